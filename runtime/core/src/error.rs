@@ -1,0 +1,97 @@
+use std::path::Path;
+use std::{fmt, io};
+
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, as far as a script needs to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    /// A check failed, or the step was refused.
+    Refused,
+    /// Bad usage, or input that is missing or unreadable.
+    Input,
+    /// The evidence was altered.
+    Altered,
+}
+
+impl ErrorKind {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Refused => 1,
+            Self::Input => 2,
+            Self::Altered => 4,
+        }
+    }
+}
+
+/// An error cannot be made without saying how to get past it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Error {
+    pub kind: ErrorKind,
+    /// What was seen.
+    pub cause: String,
+    /// What to do about it.
+    pub remedy: String,
+    /// Several lines from another program, such as a compiler's diagnostics.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl Error {
+    fn new(kind: ErrorKind, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { kind, cause: cause.into(), remedy: remedy.into(), detail: None }
+    }
+
+    pub fn refused(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, cause, remedy)
+    }
+
+    pub fn input(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, cause, remedy)
+    }
+
+    pub fn altered(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Altered, cause, remedy)
+    }
+
+    pub fn with_detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()), ..self }
+    }
+
+    /// Puts the place where it happened in front of the cause.
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        Self { cause: format!("{place}: {}", self.cause), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Turns an I/O error into one that names the file and a remedy.
+pub trait IoContext<T> {
+    /// `action` completes "cannot …", as in "read".
+    fn or_cannot(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn or_cannot(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|error| {
+            let remedy = match error.kind() {
+                io::ErrorKind::NotFound => "check the path, then run the command again",
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    "free some disk space, then run the command again"
+                }
+                _ => "check the path and its permissions, then run the command again",
+            };
+            Error::input(format!("cannot {action} {}: {error}", path.as_ref().display()), remedy)
+        })
+    }
+}

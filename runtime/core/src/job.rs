@@ -1,0 +1,52 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Hashed, Limits, Result};
+
+/// Everything but the module that decides what a run does.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// The read-only files, by path without the leading slash, such as `data/orders/a.csv`.
+    pub files: BTreeMap<String, Content>,
+    pub seed: Digest,
+    pub limits: Limits,
+}
+
+/// The bytes of a read-only file.
+#[derive(Clone, Debug)]
+pub enum Content {
+    Bytes(Arc<[u8]>),
+    /// These chunks end to end, each fetched and checked when the guest reads it.
+    Chunks(Arc<[Chunk]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chunk {
+    pub digest: Digest,
+    pub size: u32,
+}
+
+impl Chunk {
+    /// # Panics
+    /// If there are 4 GiB or more: whoever cuts chunks keeps them far smaller.
+    pub fn of(bytes: &Hashed) -> Self {
+        let size = bytes.bytes().len().try_into().expect("chunks are smaller than 4 GiB");
+        Self { digest: bytes.digest(), size }
+    }
+}
+
+/// Where chunks come from.
+pub trait ChunkSource: Send + Sync {
+    /// Reads a chunk, and checks the very bytes it returns against `digest`.
+    ///
+    /// # Errors
+    /// `Input` if the chunk is missing or unreadable; `Altered` if it has another digest.
+    fn fetch(&self, digest: Digest) -> Result<Hashed>;
+}
+
+/// Where chunks go.
+pub trait ChunkSink: Sync {
+    fn keep(&self, chunk: &Hashed) -> Result<()>;
+}

@@ -1,0 +1,85 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ChunkSource, Hashed, Job, Outcome, Result};
+
+/// Builds and loads modules. A trait, so that its users compile without Cranelift.
+pub trait Kernel: Sync {
+    fn version(&self) -> KernelVersion;
+
+    /// Turns a variant's source into a module. `shown_as` is the user's name for the main file.
+    fn build(&self, source: &Source, shown_as: &str) -> Result<Built>;
+
+    /// Compiles a module, or takes it from the cache.
+    ///
+    /// # Errors
+    /// If it is no WASI command, or imports what the sandbox does not offer.
+    fn load(&self, module: &Hashed) -> Result<Box<dyn Program>>;
+}
+
+/// A loaded module, ready to run any number of jobs on any number of threads.
+pub trait Program: Send + Sync {
+    /// The one function behind running and verifying.
+    fn run(&self, job: &Job, chunks: Arc<dyn ChunkSource>) -> Outcome;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelVersion {
+    /// Fuel is comparable only within one version of wasmtime.
+    pub wasmtime: String,
+    /// The version of everything that a guest can observe.
+    pub behaviour: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Language {
+    Rust,
+    Wat,
+    Wasm,
+}
+
+impl Language {
+    pub const ALL: [Self; 3] = [Self::Rust, Self::Wat, Self::Wasm];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Rust => "rs",
+            Self::Wat => "wat",
+            Self::Wasm => "wasm",
+        }
+    }
+
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::ALL.into_iter().find(|language| extension.eq_ignore_ascii_case(language.extension()))
+    }
+
+    /// The main file has one name, so neither a module nor a guest depends on what it was called.
+    pub fn main_file(self) -> String {
+        format!("main.{}", self.extension())
+    }
+}
+
+/// A variant's files: [`Language::main_file`], and shared code under `lib/`.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub language: Language,
+    pub files: BTreeMap<String, Hashed>,
+}
+
+impl Source {
+    pub fn main(&self) -> &[u8] {
+        self.files.get(&self.language.main_file()).map_or(&[], Hashed::bytes)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Built {
+    pub module: Hashed,
+    /// The compiler's own account of its version, if one was used.
+    pub compiler: Option<String>,
+}

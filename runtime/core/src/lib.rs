@@ -1,0 +1,22 @@
+//! The vocabulary that every part of dda shares: digests, the error type, and the [`Job`] and
+//! [`Outcome`] that make a run a pure function. This crate does no I/O.
+//!
+//! ```
+//! let digest = dda_core::Digest::of(b"abc");
+//! assert_eq!(digest.short(), "ba7816bf8f01");
+//! ```
+
+mod digest;
+mod error;
+mod job;
+mod kernel;
+mod limits;
+mod outcome;
+pub mod text;
+
+pub use digest::{Digest, Hashed, Hasher};
+pub use error::{Error, ErrorKind, IoContext, Result};
+pub use job::{Chunk, ChunkSink, ChunkSource, Content, Job};
+pub use kernel::{Built, Kernel, KernelVersion, Language, Program, Source};
+pub use limits::{LimitOverrides, Limits, MIB};
+pub use outcome::{Cause, Outcome, Status, Stop};

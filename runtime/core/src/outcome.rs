@@ -1,0 +1,132 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Limits};
+
+/// What a run did.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Why it did not complete.
+    pub stop: Option<Stop>,
+    pub fuel: u64,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// The files left under `/out`, by path below it.
+    pub outputs: BTreeMap<String, Vec<u8>>,
+    /// The chunked files that it read from.
+    pub read: BTreeSet<String>,
+    /// The bytes that were fetched and hashed for it.
+    pub bytes_checked: u64,
+    /// The error behind [`Cause::Host`].
+    pub host_error: Option<Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Completed,
+    /// It stopped by its own doing, and replays to the same.
+    Failed,
+    /// It was stopped from outside. It counts as tried, and is never replayed.
+    Aborted,
+}
+
+impl Status {
+    pub fn of(stop: Option<&Stop>) -> Self {
+        use Cause::*;
+        match stop.map(|stop| stop.cause) {
+            None => Self::Completed,
+            Some(Exit | Trap | Fuel | Memory | Output | Stdout | Files | Figures) => Self::Failed,
+            Some(Time | Interrupt | Kill | Stack | Host) => Self::Aborted,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Aborted => "aborted",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Exit,
+    Trap,
+    Fuel,
+    Memory,
+    Output,
+    Stdout,
+    Files,
+    /// `/out/figures.json` is not a set of named figures.
+    Figures,
+    Time,
+    Interrupt,
+    Kill,
+    /// The native stack overflowed, at a depth that differs from one processor to another.
+    Stack,
+    Host,
+}
+
+impl Cause {
+    /// The name and value of the limit that this cause stands for, if it is one.
+    pub fn limit(self, limits: &Limits) -> Option<(&'static str, u64)> {
+        match self {
+            Self::Fuel => Some(("fuel", limits.fuel)),
+            Self::Memory => Some(("memory_mb", limits.memory_mb)),
+            Self::Time => Some(("seconds", limits.seconds)),
+            Self::Output => Some(("output_mb", limits.output_mb)),
+            Self::Stdout => Some(("stdout_mb", limits.stdout_mb)),
+            Self::Files => Some(("files", limits.files)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stop {
+    pub cause: Cause,
+    /// The exit code, for [`Cause::Exit`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<u32>,
+    /// For people. Its wording may change, so a replay does not compare it.
+    pub detail: String,
+}
+
+impl Stop {
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, code: None, detail: detail.into() }
+    }
+
+    pub fn exit(code: u32) -> Self {
+        Self { cause: Cause::Exit, code: Some(code), detail: format!("it exited with code {code}") }
+    }
+
+    /// The stop for reaching the limit that `cause` stands for.
+    pub fn at_limit(cause: Cause, limits: &Limits) -> Self {
+        let what = match cause {
+            Cause::Fuel => "it ran out of fuel",
+            Cause::Memory => "it reached the memory limit",
+            Cause::Time => "it reached the time limit",
+            Cause::Output => "it reached the output limit under /out and /tmp",
+            Cause::Stdout => "it reached the output limit on stdout and stderr",
+            _ => "it reached the limit on files under /out and /tmp",
+        };
+        let limit = cause.limit(limits).map(|(name, value)| format!(" (limits.{name} = {value})"));
+        Self::new(cause, format!("{what}{}", limit.unwrap_or_default()))
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.detail)
+    }
+}
+
+impl std::error::Error for Stop {}

@@ -1,0 +1,61 @@
+//! Text that people edit, and text that goes back to them.
+
+/// Decodes a file as editors save it (UTF-8, or UTF-16 with a byte-order mark), with `\n` for
+/// every line end. `None` if it is not such text.
+pub fn normalise(bytes: &[u8]) -> Option<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!malformed).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Quotes one word of a suggested command, so that a shell takes it as text.
+pub fn shell_word(word: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "_-./=:,+@".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// `1 run`, `2 runs`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+}
+
+/// `1,234,567`.
+pub fn thousands(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_text() {
+        let utf16: Vec<u8> =
+            "\u{feff}é\r\nb\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in
+            ["é\nb\n".as_bytes(), "\u{feff}é\r\nb\r\n".as_bytes(), "é\rb\r".as_bytes(), &utf16]
+        {
+            assert_eq!(normalise(saved).unwrap(), "é\nb\n");
+        }
+        assert_eq!(normalise(b"caf\xe9"), None);
+    }
+
+    #[test]
+    fn a_suggested_word_cannot_become_a_command() {
+        assert_eq!(shell_word("variants/a.rs"), "variants/a.rs");
+        assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+    }
+
+    #[test]
+    fn numbers_are_grouped() {
+        assert_eq!(count(1_002_030, "row"), "1,002,030 rows");
+        assert_eq!(count(1, "row"), "1 row");
+    }
+}
