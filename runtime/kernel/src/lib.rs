@@ -1,0 +1,94 @@
+//! The sealed kernel: wasmtime, a WASI preview 1 that shows a guest nothing of the host, and the
+//! building of variants. It knows no git, journal or spec.
+//!
+//! A run is a pure function of the module and a [`dda_core::Job`]. Only the time limit, an
+//! interrupt, the native stack and host errors fall outside that, and they end a run as aborted.
+//!
+//! ```
+//! use dda_core::{Hashed, Kernel};
+//!
+//! let kernel = dda_kernel::SealedKernel::new(None)?;
+//! assert!(kernel.load(&Hashed::new("not a module")).is_err());
+//! # Ok::<(), dda_core::Error>(())
+//! ```
+
+mod cache;
+mod engine;
+mod memory;
+mod program;
+mod rustc;
+mod wasi;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use dda_core::{Built, Error, Hashed, Kernel, KernelVersion, Language, Program, Result, Source};
+
+pub use cache::check_private;
+pub use rustc::Rustc;
+
+/// Raised whenever anything that a guest can observe changes. SPEC.md describes this version.
+const BEHAVIOUR: u32 = 1;
+const WASMTIME_VERSION: &str = "48.0.11";
+
+pub struct SealedKernel {
+    linker: wasmtime::Linker<wasi::Sandbox>,
+    cache: cache::Cache,
+    interrupt: Arc<AtomicBool>,
+}
+
+impl SealedKernel {
+    /// Compiled code is kept under `cache`, if that folder can be made private to the user.
+    pub fn new(cache: Option<PathBuf>) -> Result<Self> {
+        let linker = engine::linker().map_err(|error| {
+            Error::input(
+                format!("wasmtime cannot start on this machine: {error:#}"),
+                "use a 64-bit machine whose processor has SIMD",
+            )
+        })?;
+        Ok(Self { linker, cache: cache::Cache::new(cache), interrupt: Arc::default() })
+    }
+
+    /// Setting this flag aborts every run within milliseconds.
+    pub fn interrupt_flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.interrupt)
+    }
+}
+
+impl Kernel for SealedKernel {
+    fn version(&self) -> KernelVersion {
+        KernelVersion { wasmtime: WASMTIME_VERSION.into(), behaviour: BEHAVIOUR }
+    }
+
+    fn build(&self, source: &Source, shown_as: &str) -> Result<Built> {
+        let ready = |module: Vec<u8>| Built { module: Hashed::new(module), compiler: None };
+        match source.language {
+            Language::Rust => Rustc::find()?.build(source, shown_as, &self.cache),
+            Language::Wasm => Ok(ready(source.main().to_vec())),
+            Language::Wat => wat::Parser::new()
+                .parse_bytes(Some(shown_as.as_ref()), source.main())
+                .map(|module| ready(module.into_owned()))
+                .map_err(|error| does_not_compile(shown_as, error.to_string())),
+        }
+    }
+
+    fn load(&self, module: &Hashed) -> Result<Box<dyn Program>> {
+        let compiled = self.cache.module(self.linker.engine(), module)?;
+        Ok(Box::new(program::Command::link(&self.linker, &compiled, self.interrupt_flag())?))
+    }
+}
+
+fn does_not_compile(shown_as: &str, diagnostics: String) -> Error {
+    Error::refused(format!("{shown_as} does not compile"), "fix it and run the command again")
+        .with_detail(diagnostics)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_recorded_wasmtime_version_is_the_one_linked() {
+        let pinned = format!("name = \"wasmtime\"\nversion = \"{}\"", super::WASMTIME_VERSION);
+        assert!(include_str!("../../../Cargo.lock").contains(&pinned));
+    }
+}

@@ -1,0 +1,107 @@
+//! Reading files that are stored as chunks.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use dda_core::{Cause, Chunk, ChunkSource, Error, Hashed, Stop};
+
+use super::{Call, stop};
+
+/// Checked chunks are kept up to this size, so that small reads do not hash one again and again.
+const KEPT_BYTES: usize = 32 << 20;
+
+pub struct ChunkedFile {
+    path: String,
+    chunks: Arc<[Chunk]>,
+    /// Where each chunk ends in the file.
+    ends: Vec<u64>,
+}
+
+impl ChunkedFile {
+    pub fn new(path: &str, chunks: Arc<[Chunk]>) -> Self {
+        let ends = chunks.iter().scan(0, |end, chunk| {
+            *end += u64::from(chunk.size);
+            Some(*end)
+        });
+        Self { path: format!("/{path}"), ends: ends.collect(), chunks }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.ends.last().copied().unwrap_or(0)
+    }
+}
+
+pub struct Reader {
+    source: Arc<dyn ChunkSource>,
+    /// The most recently used first.
+    kept: VecDeque<Hashed>,
+    kept_bytes: usize,
+    pub files_read: BTreeSet<String>,
+    pub bytes_checked: u64,
+    pub error: Option<Error>,
+}
+
+impl Reader {
+    pub fn new(source: Arc<dyn ChunkSource>) -> Self {
+        Self {
+            source,
+            kept: VecDeque::new(),
+            kept_bytes: 0,
+            files_read: BTreeSet::new(),
+            bytes_checked: 0,
+            error: None,
+        }
+    }
+
+    /// Fills `buffer` from `offset`, as far as the file goes.
+    pub fn read(&mut self, file: &ChunkedFile, offset: u64, buffer: &mut [u8]) -> Call<usize> {
+        let mut filled = 0;
+        let first = file.ends.partition_point(|&end| end <= offset);
+        for (chunk, end) in file.chunks.iter().zip(&file.ends).skip(first) {
+            if filled == buffer.len() {
+                break;
+            }
+            let left_in_chunk = (end - (offset + filled as u64)) as usize;
+            let bytes = &self.checked(chunk)?[chunk.size as usize - left_in_chunk..];
+            filled += super::files::copy_prefix(bytes, &mut buffer[filled..]);
+        }
+        if filled > 0 && !self.files_read.contains(&file.path) {
+            self.files_read.insert(file.path.clone());
+        }
+        Ok(filled)
+    }
+
+    /// A chunk that cannot be had stops the run: as an errno, the host would leak into the result.
+    fn checked(&mut self, chunk: &Chunk) -> Call<&[u8]> {
+        self.bring_to_front(chunk).map_err(|error| {
+            let stopped = stop(Stop::new(Cause::Host, error.to_string()));
+            self.error = Some(error);
+            stopped
+        })?;
+        Ok(self.kept[0].bytes())
+    }
+
+    fn bring_to_front(&mut self, chunk: &Chunk) -> Result<(), Error> {
+        let position = self.kept.iter().position(|kept| kept.digest() == chunk.digest);
+        let bytes = match position.and_then(|position| self.kept.remove(position)) {
+            Some(bytes) => bytes,
+            None => {
+                while self.kept_bytes > KEPT_BYTES || self.kept.len() > 256 {
+                    self.kept_bytes -= self.kept.pop_back().map_or(0, |old| old.bytes().len());
+                }
+                let bytes = self.source.fetch(chunk.digest)?;
+                self.bytes_checked += bytes.bytes().len() as u64;
+                self.kept_bytes += bytes.bytes().len();
+                bytes
+            }
+        };
+        let as_listed = bytes.bytes().len() == chunk.size as usize;
+        self.kept.push_front(bytes);
+        as_listed.then_some(()).ok_or_else(|| {
+            Error::altered(
+                format!("chunk {} has another size than the snapshot lists", chunk.digest.short()),
+                "get a fresh copy of the analysis",
+            )
+        })
+    }
+}
