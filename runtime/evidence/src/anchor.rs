@@ -1,0 +1,142 @@
+//! `refs/dda/<analysis id>`: a chain of commits that no branch operation touches. Each holds only
+//! what one append added.
+//!
+//! ```text
+//! lines             the new lines; they replace any earlier ones from their first `seq` on
+//! objects/<digest>  the objects that those lines name
+//! workdir           where the workdir is in the repository
+//! ```
+
+use dda_core::{Digest, Error, Hashed, Result};
+use gix::ObjectId;
+
+use crate::git::{GitContext, Repo};
+use crate::journal::{Journal, Line, is_analysis_id};
+
+const PREFIX: &str = "refs/dda/";
+
+pub struct Anchor<'repo> {
+    repo: &'repo Repo,
+    pub name: String,
+    tip: Option<ObjectId>,
+}
+
+impl<'repo> Anchor<'repo> {
+    pub fn of(repo: &'repo Repo, id: &str) -> Result<Self> {
+        let name = format!("{PREFIX}{id}");
+        let git = repo.git();
+        let reference = git.try_find_reference(name.as_str()).or_git(&format!("read {name}"))?;
+        let tip = reference.and_then(|reference| Some(reference.try_id()?.detach()));
+        Ok(Self { repo, name, tip })
+    }
+
+    /// The analysis that was last written to at `place` in the repository.
+    pub fn last_at(repo: &Repo, place: &str) -> Result<Option<String>> {
+        let git = repo.git();
+        let references = git.references().or_git("list refs")?;
+        let mut found = Vec::new();
+        for reference in references.prefixed(PREFIX).or_git("list refs")?.flatten() {
+            let id = reference.name().as_bstr().to_string().split_off(PREFIX.len());
+            let anchor = Anchor::of(repo, &id)?;
+            if is_analysis_id(&id) && anchor.place()?.as_deref() == Some(place) {
+                let last_written = anchor
+                    .commits()
+                    .next()
+                    .transpose()?
+                    .map(|tip| anchor.lines_in(tip))
+                    .transpose()?;
+                found.push((last_written.map(|(first, _)| first.at), id));
+            }
+        }
+        Ok(found.into_iter().max().map(|(_, id)| id))
+    }
+
+    pub fn place(&self) -> Result<Option<String>> {
+        let place = self.tip.map(|tip| self.repo.file_in(tip, "workdir")).transpose()?.flatten();
+        Ok(place.map(|place| String::from_utf8_lossy(&place).into_owned()))
+    }
+
+    /// The newest first.
+    fn commits(&self) -> impl Iterator<Item = Result<ObjectId>> {
+        std::iter::successors(self.tip.map(Ok), |commit: &Result<ObjectId>| {
+            let git = self.repo.git();
+            let commit =
+                git.find_commit(*commit.as_ref().ok()?).or_git(&format!("read {}", self.name));
+            commit.map(|commit| commit.parent_ids().next().map(gix::Id::detach)).transpose()
+        })
+    }
+
+    fn broken(&self, problem: &str) -> Error {
+        Error::altered(
+            format!("{} was altered: {problem}", self.name),
+            format!(
+                "fetch it again, or run `git update-ref -d {}` and then `dda recover`",
+                self.name
+            ),
+        )
+    }
+
+    /// The first of a commit's lines, and all their bytes.
+    fn lines_in(&self, commit: ObjectId) -> Result<(Line, Vec<u8>)> {
+        let bytes = self.repo.file_in(commit, "lines")?.unwrap_or_default();
+        let first = Line::parse(bytes.split(|&byte| byte == b'\n').next().unwrap_or_default());
+        Ok((first.map_err(|problem| self.broken(&format!("a line {problem}")))?, bytes))
+    }
+
+    /// The anchored journal. Commits are read back only until they meet `known`: usually just one.
+    pub fn journal(&self, known: &Journal) -> Result<Journal> {
+        let mut pieces = Vec::new();
+        let mut first_seq = u64::MAX;
+        for commit in self.commits() {
+            let (first, mut bytes) = self.lines_in(commit?)?;
+            if first.seq < first_seq {
+                let still_valid = usize::try_from(first_seq - first.seq).unwrap_or(usize::MAX);
+                let lines = bytes.split_inclusive(|&byte| byte == b'\n').take(still_valid);
+                bytes.truncate(lines.map(<[u8]>::len).sum());
+                pieces.push(bytes);
+                first_seq = first.seq;
+                if known.leads_to(&first) {
+                    pieces.push(known.bytes(..first_seq as usize));
+                    break;
+                }
+            }
+        }
+        pieces.reverse();
+        Ok(Journal::parse(&pieces.concat(), known)
+            .map_err(|problem| self.broken(&problem))?
+            .journal)
+    }
+
+    pub fn object(&self, digest: Digest) -> Result<Option<Hashed>> {
+        for commit in self.commits() {
+            let found = self.repo.file_in(commit?, &format!("objects/{digest}"))?.map(Hashed::new);
+            if let Some(object) = found.filter(|object| object.digest() == digest) {
+                return Ok(Some(object));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Adds a commit, unless the ref has moved since it was read. The caller holds dda's lock.
+    pub fn extend(
+        &mut self,
+        lines: &[u8],
+        objects: &[Hashed],
+        place: &str,
+        message: &str,
+    ) -> Result<()> {
+        let repo = self.repo;
+        let mut files = vec![
+            ("lines".to_owned(), repo.write_blob(lines)?),
+            ("workdir".to_owned(), repo.write_blob(place.as_bytes())?),
+        ];
+        for object in objects {
+            files.push((format!("objects/{}", object.digest()), repo.write_blob(object.bytes())?));
+        }
+        let tree = repo.write_tree(repo.git().empty_tree().id, &files)?;
+        // Only dda moves this ref, so under dda's lock git's lock file is one that a kill left.
+        std::fs::remove_file(repo.common.join(format!("{}.lock", self.name))).ok();
+        self.tip = Some(repo.commit(&self.name, self.tip, tree, message)?);
+        repo.sync_file(&self.name)
+    }
+}

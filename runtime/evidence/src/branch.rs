@@ -1,0 +1,110 @@
+//! Committing dda's own files to the user's branch, leaving every other path as it is in HEAD, in
+//! the index and on disk.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use dda_core::{Error, IoContext, Result};
+use gix::ObjectId;
+use gix::bstr::BStr;
+use gix::index::entry::{Flags, Mode, Stat};
+
+use crate::git::{GitContext, Repo};
+
+impl Repo {
+    fn head(&self) -> Result<Option<ObjectId>> {
+        Ok(self.git().head().or_git("read HEAD")?.id().map(gix::Id::detach))
+    }
+
+    pub fn committed(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.head()?.map(|head| self.file_in(head, path)).transpose()?.flatten())
+    }
+
+    /// A commit in the middle of a merge or a rebase would become part of it.
+    pub fn require_at_rest(&self) -> Result<()> {
+        match self.git().state() {
+            None | Some(gix::state::InProgress::Bisect) => Ok(()),
+            Some(_) => Err(Error::refused(
+                "dda has to commit, and git is in the middle of a merge, rebase or the like",
+                "finish or abort it (`git status` says how), then run the command again",
+            )),
+        }
+    }
+
+    /// Commits `files`, each a path from the top of the work tree and its bytes.
+    pub fn commit_to_branch(&self, files: &[(String, Vec<u8>)], message: &str) -> Result<()> {
+        self.require_at_rest()?;
+        let index_path = self.git().index_path();
+        let patience = gix::lock::acquire::Fail::AfterDurationWithBackoff(Duration::from_secs(2));
+        let mut index_lock = gix::lock::File::acquire(&index_path, patience, None, Default::default(), None).map_err(|_| {
+            Error::refused(
+                format!("cannot commit: {}.lock exists, or cannot be made", index_path.display()),
+                "wait for the other git command, or remove the file if there is none; then run the command again",
+            )
+        })?;
+
+        let blobs = files.iter().map(|(path, bytes)| Ok((path.clone(), self.write_blob(bytes)?)));
+        let blobs = blobs.collect::<Result<Vec<_>>>()?;
+        let head = self.head()?;
+        let base = self.git().head_tree_id_or_empty().or_git("read HEAD")?.detach();
+        let tree = self.write_tree(base, &blobs)?;
+
+        let mut index = Vec::new();
+        self.index_with(&blobs)?
+            .write_to(&mut index, Default::default())
+            .or_git("write the index")?;
+        std::io::Write::write_all(&mut index_lock, &index).or_cannot("write", &index_path)?;
+        if tree != base {
+            self.commit("HEAD", head, tree, &format!("{message}\n"))?;
+        }
+        index_lock.commit().map(drop).or_git("replace the index")
+    }
+
+    fn index_with(&self, blobs: &[(String, ObjectId)]) -> Result<gix::index::File> {
+        let mut index =
+            gix::index::File::clone(&*self.git().index_or_empty().or_git("read the index")?);
+        let ours: HashSet<&BStr> = blobs.iter().map(|(path, _)| path.as_str().into()).collect();
+        index.remove_entries(|_, path, _| ours.contains(path));
+
+        // git distrusts the size and time of a file that is as new as the index. A newer index would
+        // end that distrust and hide an edit, so mark those entries as git itself does.
+        let written = index.timestamp().unix_seconds();
+        for entry in index
+            .entries_mut()
+            .iter_mut()
+            .filter(|entry| i64::from(entry.stat.mtime.secs) >= written)
+        {
+            entry.stat.size = 0;
+        }
+        for (path, blob) in blobs {
+            let metadata = gix::index::fs::Metadata::from_path_no_follow(&self.top.join(path)).ok();
+            let stat =
+                metadata.and_then(|metadata| Stat::from_fs(&metadata).ok()).unwrap_or_default();
+            index.dangerously_push_entry(
+                stat,
+                *blob,
+                Flags::empty(),
+                Mode::FILE,
+                path.as_str().into(),
+            );
+        }
+        index.sort_entries();
+        // The cached trees describe the old entries.
+        index.remove_tree();
+        Ok(index)
+    }
+
+    /// The versions of `path` that an unresolved merge holds.
+    pub fn conflicting(&self, path: &str) -> Result<Vec<Vec<u8>>> {
+        let index = self.git().index_or_empty().or_git("read the index")?;
+        let stages = index
+            .entries()
+            .iter()
+            .filter(|entry| entry.stage_raw() > 1 && entry.path(&index) == path);
+        stages
+            .map(|entry| {
+                Ok(self.git().find_object(entry.id).or_git("read the index")?.detach().data)
+            })
+            .collect()
+    }
+}

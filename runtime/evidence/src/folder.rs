@@ -1,0 +1,110 @@
+//! A folder that dda writes in, and the ways it does so that survive a crash. All access goes
+//! through a handle to the folder, so a link in a cloned repository cannot lead outside it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{Dir, OpenOptions};
+use dda_core::{IoContext, Result};
+
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn open(&self) -> io::Result<Dir> {
+        Dir::open_ambient_dir(&self.0, cap_std::ambient_authority())
+    }
+
+    fn open_for(&self, name: &str) -> io::Result<Dir> {
+        std::fs::create_dir_all(&self.0)?;
+        let folder = self.open()?;
+        folder.create_dir_all(Path::new(name).with_file_name(""))?;
+        Ok(folder)
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        match self.open().and_then(|folder| folder.read(name)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).or_cannot("read", self.0.join(name)),
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.open().is_ok_and(|folder| folder.is_file(name))
+    }
+
+    /// The names in the subfolder `name`, sorted; none if there is no such folder.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let entries =
+            self.open().and_then(|folder| folder.read_dir(name)).into_iter().flatten().flatten();
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    /// Writes a whole file or none of it.
+    pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let temporary =
+            Path::new(name).with_file_name(format!(".{}.tmp", crate::random_id::<8>()?));
+        let write = || {
+            let folder = self.open_for(name)?;
+            let written = folder
+                .create(&temporary)
+                .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+                .and_then(|()| folder.rename(&temporary, &folder, name));
+            if written.is_err() {
+                folder.remove_file(&temporary).ok();
+            }
+            written.and_then(|()| sync_folder_of(&self.0.join(name)))
+        };
+        write().or_cannot("write", self.0.join(name))
+    }
+
+    pub fn append(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let write = || {
+            let mut file = self.open()?.open_with(name, OpenOptions::new().append(true))?;
+            file.write_all(bytes)?;
+            file.sync_data()
+        };
+        write().or_cannot("append to", self.0.join(name))
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        match self.open().and_then(|folder| folder.remove_file(name)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.or_cannot("remove", self.0.join(name)),
+        }
+    }
+
+    /// Waits for the lock on a file. The system releases it when the process ends, however it ends.
+    pub fn lock(&self, name: &str) -> Result<std::fs::File> {
+        let lock = || {
+            let file = self
+                .open_for(name)?
+                .open_with(name, OpenOptions::new().create(true).write(true))?
+                .into_std();
+            file.lock().map(|()| file)
+        };
+        lock().or_cannot("lock", self.0.join(name))
+    }
+
+    pub fn is_locked(&self, name: &str) -> bool {
+        let file = self.open().and_then(|folder| folder.open(name));
+        file.is_ok_and(|file| file.into_std().try_lock_shared().is_err())
+    }
+}
+
+/// Makes the name of a new file durable. Only Unix has, or needs, a way to ask for that.
+pub fn sync_folder_of(file: &Path) -> io::Result<()> {
+    if cfg!(unix) { std::fs::File::open(file.with_file_name(""))?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,140 @@
+//! The git repository that a workdir lies in.
+
+use std::path::{Path, PathBuf};
+
+use dda_core::{Error, IoContext, Result};
+use gix::ObjectId;
+use gix::objs::tree::EntryKind;
+
+use crate::folder::{Folder, sync_folder_of};
+
+pub struct Repo {
+    shared: gix::ThreadSafeRepository,
+    /// The top of the work tree.
+    pub top: PathBuf,
+    /// git's own directory, the one that all worktrees share.
+    pub common: PathBuf,
+}
+
+/// Turns one of gix's errors into ours.
+pub trait GitContext<T> {
+    fn or_git(self, action: &str) -> Result<T>;
+}
+
+impl<T, E: std::fmt::Display> GitContext<T> for Result<T, E> {
+    fn or_git(self, action: &str) -> Result<T> {
+        self.map_err(|error| {
+            Error::input(
+                format!("cannot {action}: {error:#}"),
+                "check the repository with `git status` and `git fsck`, then run the command again",
+            )
+        })
+    }
+}
+
+impl Repo {
+    /// The repository around `folder`, if there is one.
+    pub fn around(folder: &Path) -> Result<Option<Self>> {
+        let Some(top) = folder.ancestors().find(|folder| folder.join(".git").exists()) else {
+            return Ok(None);
+        };
+        Self::of(gix::open(top).or_git("open the git repository")?, top).map(Some)
+    }
+
+    pub fn init(folder: &Path) -> Result<Self> {
+        Self::of(gix::init(folder).or_git("make a git repository")?, folder)
+    }
+
+    fn of(git: gix::Repository, top: &Path) -> Result<Self> {
+        let common = git.common_dir().canonicalize().or_cannot("resolve", git.common_dir())?;
+        Ok(Self { shared: git.into_sync(), top: top.into(), common })
+    }
+
+    pub fn git(&self) -> gix::Repository {
+        self.shared.to_thread_local()
+    }
+
+    /// dda's folder inside git's, where `git add` and `git clean` do not reach.
+    pub fn private(&self) -> Folder {
+        Folder::at(self.common.join("dda"))
+    }
+
+    /// The file at `path` in a commit.
+    pub fn file_in(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
+        let read = || -> gix::Result<_> {
+            match self.git().find_commit(commit)?.tree()?.lookup_entry(path.split('/'))? {
+                Some(entry) => Ok(Some(entry.object()?.detach().data)),
+                None => Ok(None),
+            }
+        };
+        read().or_git(&format!("read {path} from commit {commit}"))
+    }
+
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<ObjectId> {
+        let blob = self.git().write_blob(bytes).or_git("write a git object")?.detach();
+        self.sync(blob).map(|()| blob)
+    }
+
+    /// Writes the tree `base` with `files` put in it.
+    pub fn write_tree(&self, base: ObjectId, files: &[(String, ObjectId)]) -> Result<ObjectId> {
+        let write = || -> gix::Result<_> {
+            let git = self.git();
+            let mut editor = git.edit_tree(base)?;
+            for (path, blob) in files {
+                editor.upsert(path.as_str(), EntryKind::Blob, *blob)?;
+            }
+            let tree = git.find_tree(editor.write()?)?;
+            let folders = files
+                .iter()
+                .flat_map(|(path, _)| path.match_indices('/').map(|(end, _)| &path[..end]));
+            let mut written = vec![tree.id];
+            for folder in folders.collect::<std::collections::BTreeSet<_>>() {
+                written
+                    .extend(tree.lookup_entry(folder.split('/'))?.map(|entry| entry.object_id()));
+            }
+            Ok(written)
+        };
+        let trees = write().or_git("write a git tree")?;
+        trees.iter().try_for_each(|tree| self.sync(*tree))?;
+        Ok(trees[0])
+    }
+
+    /// Commits `tree`, and moves `reference` there only if it is still at `parent`.
+    pub fn commit(
+        &self,
+        reference: &str,
+        parent: Option<ObjectId>,
+        tree: ObjectId,
+        message: &str,
+    ) -> Result<ObjectId> {
+        let unnamed = gix::actor::Signature {
+            name: "dda".into(),
+            email: "dda@localhost".into(),
+            time: gix::date::Time::now_utc(),
+        };
+        let mut time = gix::date::parse::TimeBuf::default();
+        let git = self.git();
+        let who = git.committer().and_then(Result::ok).unwrap_or(unnamed.to_ref(&mut time));
+        let action = format!("commit to {reference}");
+        // Synced before the ref names it. `commit_as` then finds the same object already there.
+        self.sync(git.new_commit_as(who, who, message, tree, parent).or_git(&action)?.id)?;
+        Ok(git.commit_as(who, who, reference, message, tree, parent).or_git(&action)?.detach())
+    }
+
+    /// gix syncs nothing, and a ref to an object that a power cut emptied would break the repository.
+    fn sync(&self, object: ObjectId) -> Result<()> {
+        let name = object.to_string();
+        self.sync_file(&format!("objects/{}/{}", &name[..2], &name[2..]))
+    }
+
+    /// A file that is not there is in a pack, which git has synced.
+    pub fn sync_file(&self, name: &str) -> Result<()> {
+        let path = self.common.join(name);
+        match std::fs::File::open(&path) {
+            Ok(file) if cfg!(unix) => {
+                file.sync_all().and_then(|()| sync_folder_of(&path)).or_cannot("sync", &path)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The evidence of an analysis: a hash-chained journal and the objects that it names.
+//!
+//! The same evidence is kept three times: in the workdir, under `refs/dda/<id>` in its repository,
+//! and in the user's register. A judge [reads](Workdir::read) and compares them. A
+//! [writer](Workdir::writer) first brings them into line, then appends to all three.
+//!
+//! This crate knows only the events `init`, `mend` and `join`; the rest are opaque to it. It detects
+//! slips and accidents. Whoever controls the account can rewrite all three copies.
+//!
+//! ```
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let (folder, state) = (scratch.path().join("study"), scratch.path().join("state"));
+//! let workdir = dda_evidence::Workdir::create(&folder, &state)?;
+//! workdir.begin()?.append(&serde_json::json!({"kind": "note"}), &[])?;
+//! assert_eq!(workdir.read()?.sound()?.journal.lines().len(), 2);
+//! # Ok::<(), dda_core::Error>(())
+//! ```
+
+mod anchor;
+mod branch;
+mod folder;
+mod git;
+mod journal;
+mod objects;
+mod opening;
+mod register;
+mod running;
+mod survey;
+mod workdir;
+mod writer;
+
+pub use journal::{FORMAT, Journal, Line};
+pub use objects::Objects;
+pub use register::{Register, Sighting};
+pub use running::Running;
+pub use survey::{Reading, Ring};
+pub use workdir::{ANALYSIS, CONFIG, SPEC, Workdir};
+pub use writer::Writer;
+
+use dda_core::{Error, Result};
+
+/// What gets past most trouble with the evidence.
+const RECOVER: &str = "run `dda recover`";
+
+/// `N` random bytes in hexadecimal.
+pub fn random_id<const N: usize>() -> Result<String> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        Error::input(format!("the system gave no random numbers: {error}"), "run the command again")
+    })?;
+    Ok(hex::encode(bytes))
+}

@@ -1,0 +1,108 @@
+use std::path::PathBuf;
+
+use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Result};
+
+use crate::RECOVER;
+use crate::folder::Folder;
+
+/// Files named by their SHA-256.
+#[derive(Clone, Debug)]
+pub struct Objects {
+    parent: Folder,
+    name: &'static str,
+}
+
+impl Objects {
+    /// The folder `name` in `parent`. Nothing is made before the first write.
+    pub fn new(parent: PathBuf, name: &'static str) -> Self {
+        Self { parent: Folder::at(parent), name }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.parent.path().join(self.name)
+    }
+
+    fn file(&self, digest: Digest) -> String {
+        format!("{}/{digest}", self.name)
+    }
+
+    /// Whether a file of that name exists. Its bytes are checked when they are read.
+    pub fn has(&self, digest: Digest) -> bool {
+        self.parent.has(&self.file(digest))
+    }
+
+    /// `None` if there is no such object.
+    ///
+    /// # Errors
+    /// `Altered` if its bytes have another digest.
+    pub fn get(&self, digest: Digest) -> Result<Option<Hashed>> {
+        match self.parent.read(&self.file(digest))?.map(Hashed::new) {
+            Some(object) if object.digest() != digest => Err(Error::altered(
+                format!(
+                    "{} was altered: its bytes have another digest",
+                    self.path().join(digest.to_string()).display()
+                ),
+                RECOVER,
+            )),
+            found => Ok(found),
+        }
+    }
+
+    /// Stores an object once. A damaged copy is replaced.
+    pub fn put(&self, object: &Hashed) -> Result<()> {
+        let file = self.file(object.digest());
+        match self.parent.read(&file) {
+            Ok(Some(stored)) if stored == object.bytes() => Ok(()),
+            _ => self.parent.replace(&file, object.bytes()),
+        }
+    }
+}
+
+impl ChunkSource for Objects {
+    fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        self.get(digest)?.ok_or_else(|| {
+            Error::input(
+                format!("{} is missing from the store, {}", digest.short(), self.path().display()),
+                "put the source files where the config names them, then run `dda recover`",
+            )
+        })
+    }
+}
+
+impl ChunkSink for Objects {
+    fn keep(&self, chunk: &Hashed) -> Result<()> {
+        self.put(chunk)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use dda_core::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn every_flipped_bit_is_rejected_and_a_put_heals_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let objects = Objects::new(scratch.path().into(), "objects");
+        let object = Hashed::new("a figure");
+        objects.put(&object).unwrap();
+        for bit in 0..object.bytes().len() * 8 {
+            let mut flipped = object.bytes().to_vec();
+            flipped[bit / 8] ^= 1 << (bit % 8);
+            std::fs::write(objects.path().join(object.digest().to_string()), flipped).unwrap();
+            assert_eq!(objects.fetch(object.digest()).unwrap_err().kind, ErrorKind::Altered);
+        }
+        objects.put(&object).unwrap();
+        assert_eq!(objects.fetch(object.digest()).unwrap(), object);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_cannot_lead_a_write_outside() {
+        let (scratch, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        std::os::unix::fs::symlink(outside.path(), scratch.path().join("objects")).unwrap();
+        assert!(Objects::new(scratch.path().into(), "objects").put(&Hashed::new("x")).is_err());
+        assert_eq!(std::fs::read_dir(outside.path()).unwrap().count(), 0);
+    }
+}

@@ -1,0 +1,83 @@
+//! The user's register, outside any repository: a copy of each analysis's evidence, and which data
+//! each has looked at.
+//!
+//! ```text
+//! analyses/<id>/journal.jsonl, objects/, workdir, lock
+//! looks/<key>/<id>
+//! ```
+
+use std::path::{Path, PathBuf};
+
+use dda_core::{Digest, Result};
+
+use crate::folder::Folder;
+use crate::journal::is_analysis_id;
+
+const WORKDIR: &str = "workdir";
+
+#[derive(Clone, Debug)]
+pub struct Register(Folder);
+
+/// How a source file is recognised.
+#[derive(Clone, Debug)]
+pub enum Sighting {
+    Bytes(Digest),
+    Path(PathBuf),
+}
+
+impl Sighting {
+    fn folder(&self) -> String {
+        let key = match self {
+            Self::Bytes(digest) => *digest,
+            Self::Path(path) => {
+                Digest::derive("dda source path", &[path.as_os_str().as_encoded_bytes()])
+            }
+        };
+        format!("looks/{key}")
+    }
+}
+
+impl Register {
+    pub(crate) fn at(state: &Path) -> Self {
+        Self(Folder::at(state.into()))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(crate) fn entry(&self, id: &str) -> Folder {
+        Folder::at(self.path().join("analyses").join(id))
+    }
+
+    pub(crate) fn note_workdir(&self, id: &str, workdir: &Path) -> Result<()> {
+        let (entry, path) = (self.entry(id), workdir.as_os_str().as_encoded_bytes());
+        if entry.read(WORKDIR)?.as_deref() == Some(path) {
+            Ok(())
+        } else {
+            entry.replace(WORKDIR, path)
+        }
+    }
+
+    /// The analysis that was last written to in `workdir`.
+    pub(crate) fn last_at(&self, workdir: &Path) -> Option<String> {
+        let here = self.0.list("analyses").into_iter().filter(|id| {
+            let noted = self.entry(id).read(WORKDIR).ok().flatten();
+            is_analysis_id(id) && noted.as_deref() == Some(workdir.as_os_str().as_encoded_bytes())
+        });
+        here.max_by_key(|id| {
+            let journal = self.entry(id).path().join(crate::workdir::JOURNAL);
+            journal.metadata().and_then(|metadata| metadata.modified()).ok()
+        })
+    }
+
+    pub fn note_look(&self, id: &str, at: &Sighting) -> Result<()> {
+        let name = format!("{}/{id}", at.folder());
+        if self.0.has(&name) { Ok(()) } else { self.0.replace(&name, b"") }
+    }
+
+    /// The analyses that have looked at this.
+    pub fn lookers(&self, at: &Sighting) -> Vec<String> {
+        self.0.list(&at.folder()).into_iter().filter(|id| is_analysis_id(id)).collect()
+    }
+}

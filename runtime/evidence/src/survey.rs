@@ -1,0 +1,218 @@
+//! Comparing the three copies of the evidence. Nothing here writes.
+
+use dda_core::text::count;
+use dda_core::{Error, Result};
+use serde::Serialize;
+
+use crate::anchor::Anchor;
+use crate::folder::Folder;
+use crate::journal::{FORMAT, Journal, Parsed};
+use crate::workdir::{ANALYSIS, JOURNAL};
+use crate::{RECOVER, Workdir};
+
+/// The three copies as they were found. One that is missing is an empty journal.
+pub(crate) struct Survey<'w> {
+    pub id: String,
+    pub own: Result<Parsed>,
+    pub anchor: Anchor<'w>,
+    pub anchored: Journal,
+    pub registered: Result<Parsed>,
+}
+
+/// What a judge sees.
+pub struct Reading {
+    /// The fullest journal that could be found. It is the workdir's own unless there is a `problem`.
+    pub journal: Journal,
+    pub problem: Option<Error>,
+    pub anchor: Ring,
+    pub register: Ring,
+    /// This workdir was copied from another in the same repository.
+    pub is_copy: bool,
+    /// What the next writer will mend; none of it is tampering.
+    pub notes: Vec<String>,
+}
+
+/// How one of the other copies stands to the workdir's journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ring {
+    Agrees,
+    /// It agrees as far as it goes.
+    Lagging,
+    /// There is none, so nothing could be checked against it.
+    Absent,
+}
+
+impl Reading {
+    /// Fails if there is a problem.
+    pub fn sound(self) -> Result<Self> {
+        self.problem.clone().map_or(Ok(self), Err)
+    }
+}
+
+pub(crate) fn read_journal(folder: &Folder, known: &Journal) -> Result<Parsed> {
+    let bytes = folder.read(JOURNAL)?.unwrap_or_default();
+    let parsed = Journal::parse(&bytes, known).map_err(|problem| {
+        Error::altered(
+            format!("{} was altered: {problem}", folder.path().join(JOURNAL).display()),
+            RECOVER,
+        )
+    })?;
+    match parsed.journal.init() {
+        Some(init) if init.format > FORMAT => Err(Error::input(
+            format!("this analysis has format {}, and this dda reads up to {FORMAT}", init.format),
+            "install a newer dda",
+        )),
+        _ => Ok(parsed),
+    }
+}
+
+impl Workdir {
+    /// The id in the journal, or else that of the analysis that was last here.
+    pub(crate) fn identify(&self, own: &Result<Parsed>) -> Result<Option<String>> {
+        if let Some(id) = own.as_ref().ok().and_then(|own| own.journal.id()) {
+            return Ok(Some(id));
+        }
+        Ok(Anchor::last_at(&self.repo, &self.place)?
+            .or_else(|| self.register().last_at(self.root())))
+    }
+
+    pub(crate) fn own_journal(&self) -> Result<Parsed> {
+        read_journal(&self.folder(), &Journal::default())
+    }
+
+    pub(crate) fn require_id(&self, own: &Result<Parsed>) -> Result<String> {
+        self.identify(own)?.ok_or_else(|| match own {
+            Ok(_) => Error::input(format!("{} has no journal yet", self.root().display()), "run `dda init`"),
+            Err(error) if error.remedy != RECOVER => error.clone(),
+            Err(error) => Error {
+                remedy: format!("no other copy is at hand: run `git checkout -- {ANALYSIS}`, or get a fresh clone"),
+                ..error.clone()
+            },
+        })
+    }
+
+    /// Reads in the reverse of the order of writing, so that an append that is under way makes the
+    /// others seem to lag, and never the workdir.
+    pub(crate) fn survey(&self, id: String, known: &Journal) -> Result<Survey<'_>> {
+        let registered = read_journal(&self.register().entry(&id), known);
+        let anchor = Anchor::of(&self.repo, &id)?;
+        let anchored = anchor.journal(known)?;
+        let own = read_journal(&self.folder(), known);
+        Ok(Survey { id, own, anchor, anchored, registered })
+    }
+
+    /// The workdir in this repository that this one is a copy of, if it is one.
+    pub(crate) fn original(&self, survey: &Survey) -> Result<Option<String>> {
+        let elsewhere = survey.anchor.place()?.filter(|place| *place != self.place);
+        Ok(elsewhere.filter(|place| {
+            let there = read_journal(
+                &Folder::at(self.repo.top.join(place).join(ANALYSIS)),
+                &survey.anchored,
+            );
+            there.is_ok_and(|there| there.journal.id().as_ref() == Some(&survey.id))
+        }))
+    }
+
+    /// Checks the chain, the anchors and every committed object, and writes nothing.
+    pub fn read(&self) -> Result<Reading> {
+        let first_look = self.own_journal();
+        let id = self.require_id(&first_look)?;
+        let survey = self.survey(id, &first_look.unwrap_or_default().journal)?;
+        let own = survey.own.clone().unwrap_or_default();
+        let registered = survey.registered.clone().unwrap_or_default().journal;
+
+        let mut notes = Vec::new();
+        if own.torn {
+            notes.push(
+                "a crash left part of a line at the end of the journal; the next write mends it"
+                    .into(),
+            );
+        }
+        let original = self.original(&survey)?;
+        if let Some(original) = &original {
+            notes.push(format!("this is a copy of ./{original}; `dda init` makes it a new analysis that follows that one"));
+        }
+        let ring = |copy: &Journal| match copy.lines() {
+            [] => Ring::Absent,
+            _ if copy.head() == own.journal.head() => Ring::Agrees,
+            _ => Ring::Lagging,
+        };
+        let (anchor, register) = (ring(&survey.anchored), ring(&registered));
+        let (journal, problem) = match survey.fullest() {
+            Ok(fullest) if fullest.head() == own.journal.head() => {
+                let problem = self.check_objects(&fullest).err();
+                (fullest, problem)
+            }
+            Ok(fullest) => {
+                let problem = behind(&own.journal, &fullest);
+                (fullest, Some(problem))
+            }
+            Err(problem) => {
+                let copies = [registered, survey.anchored, own.journal].into_iter();
+                (copies.max_by_key(|copy| copy.lines().len()).unwrap_or_default(), Some(problem))
+            }
+        };
+        Ok(Reading { journal, problem, anchor, register, is_copy: original.is_some(), notes })
+    }
+
+    fn check_objects(&self, journal: &Journal) -> Result<()> {
+        let objects = self.objects();
+        let mut missing = None;
+        for digest in journal.objects_from(0) {
+            if objects.get(digest)?.is_none() {
+                missing.get_or_insert(digest);
+            }
+        }
+        missing.map_or(Ok(()), |digest| {
+            Err(Error::refused(
+                format!("the journal names {ANALYSIS}/objects/{digest}, which is missing"),
+                RECOVER,
+            ))
+        })
+    }
+}
+
+impl Survey<'_> {
+    /// The copy that covers the other two.
+    ///
+    /// # Errors
+    /// `Altered` if one is broken, or none covers the rest.
+    pub fn fullest(&self) -> Result<Journal> {
+        let own = &self.own.as_ref().map_err(Error::clone)?.journal;
+        let registered = &self.registered.as_ref().map_err(Error::clone)?.journal;
+        let copies = [own, &self.anchored, registered];
+        if let Some(fullest) =
+            copies.into_iter().find(|copy| copies.iter().all(|other| copy.covers(other)))
+        {
+            return Ok(fullest.clone());
+        }
+        let apart = |one: &Journal, other: &Journal| !one.covers(other) && !other.covers(one);
+        let (ours, one, theirs, other) = if apart(own, &self.anchored) {
+            ("the journal", own, self.anchor.name.as_str(), &self.anchored)
+        } else if apart(own, registered) {
+            ("the journal", own, "your register", registered)
+        } else {
+            (self.anchor.name.as_str(), &self.anchored, "your register", registered)
+        };
+        Err(Error::altered(
+            format!(
+                "{ours} differs from {theirs} from line {} on: it was rewritten, or two clones both appended",
+                one.shared_with(other) + 1
+            ),
+            "run `dda recover`, which keeps the events of both",
+        ))
+    }
+}
+
+fn behind(own: &Journal, fullest: &Journal) -> Error {
+    let dropped = fullest.lines().len().saturating_sub(own.lines().len());
+    let cause = match own.lines() {
+        [] => format!(
+            "{ANALYSIS}/{JOURNAL} is gone, and its anchors hold {}",
+            count(dropped, "event")
+        ),
+        _ => format!("the journal is behind its anchors: it lacks {}", count(dropped, "event")),
+    };
+    Error::refused(cause, RECOVER)
+}

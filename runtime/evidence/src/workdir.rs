@@ -1,0 +1,140 @@
+use std::path::{Path, PathBuf};
+
+use dda_core::{ChunkSource, Digest, Error, Hashed, IoContext, Result};
+
+use crate::anchor::Anchor;
+use crate::folder::Folder;
+use crate::git::Repo;
+use crate::{Objects, Register};
+
+pub const ANALYSIS: &str = ".analysis";
+pub const SPEC: &str = "spec.md";
+pub const CONFIG: &str = "config.yaml";
+pub(crate) const JOURNAL: &str = "journal.jsonl";
+pub(crate) const OBJECTS: &str = "objects";
+
+/// The folder of one analysis, and the places outside it where its evidence is kept.
+pub struct Workdir {
+    root: PathBuf,
+    /// The path from the top of the repository, with a slash after each name.
+    pub(crate) place: String,
+    pub(crate) repo: Repo,
+    register: Register,
+}
+
+impl Workdir {
+    /// Makes the folder, and a git repository in it if it lies in none.
+    pub fn create(folder: &Path, state: &Path) -> Result<Self> {
+        std::fs::create_dir_all(folder).or_cannot("make", folder)?;
+        let root = folder.canonicalize().or_cannot("resolve", folder)?;
+        let repo = Repo::around(&root)?.map_or_else(|| Repo::init(&root), Ok)?;
+        Self::new(root, repo, state)
+    }
+
+    /// The nearest workdir from `start` upward, even one whose `.analysis` is gone.
+    pub fn find(start: &Path, state: &Path) -> Result<Self> {
+        let start = start.canonicalize().or_cannot("open", start)?;
+        let none = || {
+            Error::input(
+                format!("there is no analysis in or above {}", start.display()),
+                "run `dda init`",
+            )
+        };
+        let Some(repo) = Repo::around(&start)? else {
+            let root =
+                start.ancestors().find(|folder| folder.join(ANALYSIS).is_dir()).ok_or_else(none)?;
+            return Err(Error::input(
+                format!("{} is not in a git repository", root.display()),
+                "run `git init` there",
+            ));
+        };
+        for root in start.ancestors().take_while(|folder| folder.starts_with(&repo.top)) {
+            if root.join(ANALYSIS).is_dir()
+                || Anchor::last_at(&repo, &place_of(root, &repo)?)?.is_some()
+            {
+                return Self::new(root.into(), repo, state);
+            }
+        }
+        let register = Register::at(state);
+        let root = start
+            .ancestors()
+            .take_while(|folder| folder.starts_with(&repo.top))
+            .find(|root| register.last_at(root).is_some());
+        Self::new(root.ok_or_else(none)?.into(), repo, state)
+    }
+
+    fn new(root: PathBuf, repo: Repo, state: &Path) -> Result<Self> {
+        Ok(Self { place: place_of(&root, &repo)?, root, repo, register: Register::at(state) })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The top of the repository's work tree.
+    pub fn repository(&self) -> &Path {
+        &self.repo.top
+    }
+
+    pub fn register(&self) -> &Register {
+        &self.register
+    }
+
+    pub(crate) fn folder(&self) -> Folder {
+        Folder::at(self.root.join(ANALYSIS))
+    }
+
+    /// The path of a file in `.analysis`, as git names it.
+    pub(crate) fn git_path(&self, name: &str) -> String {
+        format!("{}{ANALYSIS}/{name}", self.place)
+    }
+
+    /// A file in `.analysis`; `None` if it is missing.
+    pub fn read_file(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.folder().read(name)
+    }
+
+    /// Writes a file by its path in the workdir, whole or not at all.
+    pub fn write_file(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        Folder::at(self.root.clone()).replace(path, bytes)
+    }
+
+    /// The committed objects.
+    pub fn objects(&self) -> Objects {
+        Objects::new(self.root.join(ANALYSIS), OBJECTS)
+    }
+
+    /// What is never committed: snapshots, outputs and large modules.
+    pub fn store(&self) -> Objects {
+        Objects::new(self.repo.private().path().into(), "store")
+    }
+
+    /// Notes on large source files, which spare hashing them again to learn that they are unchanged.
+    pub fn stamps(&self) -> Objects {
+        Objects::new(self.repo.private().path().into(), "stamps")
+    }
+
+    /// A committed object, or else one from the store.
+    pub fn object(&self, digest: Digest) -> Result<Hashed> {
+        self.objects().get(digest)?.map_or_else(|| self.store().fetch(digest), Ok)
+    }
+
+    /// Whether the journal on the current branch names `digest`.
+    pub fn is_committed(&self, digest: Digest) -> Result<bool> {
+        let journal = self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&journal).contains(&digest.to_string()))
+    }
+
+    /// Fails if dda could not commit now.
+    pub fn require_committable(&self) -> Result<()> {
+        self.repo.require_at_rest()
+    }
+}
+
+fn place_of(root: &Path, repo: &Repo) -> Result<String> {
+    let names = root.strip_prefix(&repo.top).unwrap_or(root).iter();
+    let place: Option<String> = names.map(|name| Some(format!("{}/", name.to_str()?))).collect();
+    place.ok_or_else(|| {
+        Error::input(format!("the name of {} is not UTF-8", root.display()), "rename the folder")
+    })
+}

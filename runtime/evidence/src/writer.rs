@@ -1,0 +1,234 @@
+//! Bringing the three copies into line, and appending to them.
+
+use std::fs::File;
+
+use dda_core::text::count;
+use dda_core::{Digest, Error, Hashed, Result};
+use serde::Serialize;
+
+use crate::anchor::Anchor;
+use crate::folder::Folder;
+use crate::journal::{FORMAT, Init, Journal, Parsed};
+use crate::survey::Survey;
+use crate::workdir::{ANALYSIS, CONFIG, JOURNAL, OBJECTS, SPEC};
+use crate::{Objects, Workdir, random_id};
+
+/// Larger objects go to the store, to keep the repository small.
+const MAX_COMMITTED_BYTES: usize = 4 << 20;
+
+const ATTRIBUTES: &str = ".gitattributes";
+/// Evidence is checked byte for byte, and two journals are joined by `dda recover`, not by git.
+const ATTRIBUTES_TEXT: &str = "* -text -ident -filter\njournal.jsonl -merge\n";
+
+/// The right to append. Other writers in the repository wait until it is dropped.
+pub struct Writer<'w> {
+    workdir: &'w Workdir,
+    id: String,
+    journal: Journal,
+    anchor: Anchor<'w>,
+    /// What was mended when this writer was opened. It is in the journal too.
+    pub mended: Vec<String>,
+    /// Lines that the workdir had lost were put back.
+    pub restored: bool,
+    /// The journal of the analysis that this one has just begun to follow.
+    pub followed: Option<Journal>,
+    _locks: [File; 2],
+}
+
+/// Where the three copies stand before a flush. `None` is a file that has to be written anew.
+struct Held<'a> {
+    own: Option<&'a Journal>,
+    anchored: &'a Journal,
+    registered: Option<&'a Journal>,
+}
+
+impl<'w> Writer<'w> {
+    pub(crate) fn first(
+        workdir: &'w Workdir,
+        followed: Option<Journal>,
+        lock: File,
+    ) -> Result<Self> {
+        let id = random_id::<16>()?;
+        let mut journal = Journal::default();
+        let follows = followed.as_ref().and_then(Journal::id);
+        journal.push(&Init { format: FORMAT, analysis: id.clone(), follows }, &[]);
+        let mut writer = Self {
+            workdir,
+            journal,
+            anchor: Anchor::of(&workdir.repo, &id)?,
+            mended: Vec::new(),
+            restored: false,
+            followed,
+            _locks: [lock, workdir.register().entry(&id).lock("lock")?],
+            id,
+        };
+        writer.flush(&Held { own: None, anchored: &Journal::default(), registered: None })?;
+        writer.settle().map(|()| writer)
+    }
+
+    /// Makes `journal` the journal of all three copies, and journals what that took.
+    pub(crate) fn mend(
+        mut mended: Vec<String>,
+        workdir: &'w Workdir,
+        survey: Survey<'w>,
+        mut journal: Journal,
+        others: &[Objects],
+        locks: [File; 2],
+    ) -> Result<Self> {
+        let Survey { id, own, anchor, anchored, registered } = survey;
+        let register = Objects::new(workdir.register().entry(&id).path().into(), OBJECTS);
+        let mut lost_objects = 0;
+        for digest in journal.objects_from(0) {
+            if workdir.objects().get(digest)?.is_none() {
+                let nearby = [&register]
+                    .into_iter()
+                    .chain(others)
+                    .find_map(|objects| objects.get(digest).ok()?);
+                let object =
+                    nearby.map_or_else(|| anchor.object(digest), |object| Ok(Some(object)))?;
+                workdir.objects().put(&object.ok_or_else(|| no_copy_of(digest))?)?;
+                lost_objects += 1;
+            }
+        }
+
+        let own_lines = own.as_ref().map_or(0, |own| own.journal.shared_with(&journal));
+        let lost_lines = journal.lines().len() - own_lines;
+        if own.as_ref().is_ok_and(|own| own.torn) {
+            mended.push("dropped the part of a line that a crash left".into());
+        }
+        for (lost, noun) in [(lost_lines, "event"), (lost_objects, "object")] {
+            if lost > 0 {
+                mended.push(format!("restored {} to the workdir", count(lost, noun)));
+            }
+        }
+        if anchored.head() != journal.head() && lost_lines == 0 {
+            mended.push(format!("brought {} up to the journal", anchor.name));
+        }
+        if !mended.is_empty() {
+            journal.push(&serde_json::json!({"kind": "mend", "mended": mended}), &[]);
+        }
+
+        let whole =
+            |copy: Result<Parsed>| copy.ok().filter(|copy| !copy.torn).map(|copy| copy.journal);
+        let (own, registered) = (whole(own), whole(registered));
+        let mut writer = Self {
+            workdir,
+            id,
+            journal,
+            anchor,
+            mended,
+            restored: lost_lines > 0,
+            followed: None,
+            _locks: locks,
+        };
+        writer.flush(&Held {
+            own: own.as_ref(),
+            anchored: &anchored,
+            registered: registered.as_ref(),
+        })?;
+        writer.settle().map(|()| writer)
+    }
+
+    fn settle(&self) -> Result<()> {
+        if !self.workdir.folder().has(ATTRIBUTES) {
+            self.workdir.folder().replace(ATTRIBUTES, ATTRIBUTES_TEXT.as_bytes())?;
+        }
+        self.workdir.register().note_workdir(&self.id, self.workdir.root())
+    }
+
+    /// Writes what each copy lacks: the journal, then the ref, then the register.
+    fn flush(&mut self, held: &Held) -> Result<()> {
+        let (workdir, journal) = (self.workdir, &self.journal);
+        let objects_from =
+            |first| journal.objects_from(first).into_iter().map(|digest| workdir.object(digest));
+        write_journal(&workdir.folder(), held.own, journal)?;
+
+        let anchored = held.anchored.shared_with(journal);
+        if let Some(last) = journal.lines()[anchored..].last() {
+            let objects = objects_from(anchored).collect::<Result<Vec<_>>>()?;
+            self.anchor.extend(
+                &journal.bytes(anchored..),
+                &objects,
+                &workdir.place,
+                &format!("{} {}\n", last.seq, last.kind),
+            )?;
+        }
+
+        let entry = workdir.register().entry(&self.id);
+        let register = Objects::new(entry.path().into(), OBJECTS);
+        for object in
+            objects_from(held.registered.map_or(0, |registered| registered.shared_with(journal)))
+        {
+            register.put(&object?)?;
+        }
+        write_journal(&entry, held.registered, journal)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    /// Stores `objects`, then journals and anchors `event`, which must serialise as an object with
+    /// a `kind`. Once this returns, killing the process erases nothing.
+    pub fn append(&mut self, event: &impl Serialize, objects: &[&Hashed]) -> Result<()> {
+        self.append_all([(event, objects)])
+    }
+
+    /// [`Writer::append`] for several events, with one sync of each copy.
+    pub fn append_all<'a, E: Serialize + 'a>(
+        &mut self,
+        events: impl IntoIterator<Item = (&'a E, &'a [&'a Hashed])>,
+    ) -> Result<()> {
+        let before = self.journal.clone();
+        for (event, objects) in events {
+            let mut committed = Vec::new();
+            for object in objects {
+                if object.bytes().len() > MAX_COMMITTED_BYTES {
+                    self.workdir.store().put(object)?;
+                } else if !committed.contains(&object.digest()) {
+                    self.workdir.objects().put(object)?;
+                    committed.push(object.digest());
+                }
+            }
+            self.journal.push(event, &committed);
+        }
+        self.flush(&Held { own: Some(&before), anchored: &before, registered: Some(&before) })
+    }
+
+    /// Commits the spec, the config and the evidence to the current branch, and nothing else.
+    pub fn commit(&self, message: &str) -> Result<()> {
+        let objects =
+            self.journal.objects_from(0).into_iter().map(|digest| format!("{OBJECTS}/{digest}"));
+        let mut files = Vec::new();
+        for name in [ATTRIBUTES, CONFIG, SPEC, JOURNAL].map(String::from).into_iter().chain(objects)
+        {
+            files.extend(
+                self.workdir.read_file(&name)?.map(|bytes| (self.workdir.git_path(&name), bytes)),
+            );
+        }
+        self.workdir.repo.commit_to_branch(&files, message)
+    }
+}
+
+fn write_journal(folder: &Folder, held: Option<&Journal>, journal: &Journal) -> Result<()> {
+    match held.map(|held| (held.lines().len(), held.shared_with(journal))) {
+        Some((length, shared)) if length == shared && length == journal.lines().len() => Ok(()),
+        Some((length, shared)) if length == shared && length > 0 => {
+            folder.append(JOURNAL, &journal.bytes(length..))
+        }
+        _ => folder.replace(JOURNAL, &journal.bytes(..)),
+    }
+}
+
+fn no_copy_of(digest: Digest) -> Error {
+    Error::input(
+        format!("no copy of the object {digest} is at hand"),
+        format!(
+            "in the clone that made it, commit {ANALYSIS}/{OBJECTS}; or run `dda recover --from` with that clone's path"
+        ),
+    )
+}

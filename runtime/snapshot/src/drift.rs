@@ -1,0 +1,46 @@
+//! Whether the live files still are what the snapshot holds. Runs never read them, so drift is
+//! reported and fails nothing.
+
+use std::path::Path;
+
+use dda_core::{Digest, Hashed};
+
+use crate::{Located, RawFile, SourceManifest, raw};
+
+/// Ties a large file's size and times to its digest, as git's index does. Small files are simply
+/// hashed, and get none.
+pub fn stamp(path: &Path, file: &RawFile) -> Option<Hashed> {
+    let metadata = path.metadata().ok().filter(|metadata| metadata.len() > raw::CHUNK_BYTES)?;
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.created().ok();
+    Some(Hashed::new(format!(
+        "{} {} {:?} {changed:?}",
+        file.sha256,
+        metadata.len(),
+        metadata.modified().ok()?
+    )))
+}
+
+/// How the `live` files differ from `source`, if they do. `stamped` knows the stamps made with it.
+pub fn drift(
+    source: &SourceManifest,
+    live: &[Located],
+    stamped: impl Fn(Digest) -> bool,
+) -> Option<String> {
+    if !live.iter().map(|file| &file.name).eq(source.files.iter().map(|file| &file.name)) {
+        return Some("its paths now match other files".into());
+    }
+    let unchanged = |path: &Path, file: &RawFile| {
+        path.metadata().is_ok_and(|metadata| metadata.len() == file.size)
+            && (stamp(path, file).is_some_and(|stamp| stamped(stamp.digest()))
+                || raw::sha256(path) == Ok(file.sha256))
+    };
+    let (changed, _) =
+        live.iter().zip(&source.files).find(|(live, file)| !unchanged(&live.path, file))?;
+    Some(format!("{} has changed", changed.name))
+}
