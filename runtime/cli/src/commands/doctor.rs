@@ -1,0 +1,121 @@
+use dda_core::text::count;
+use dda_core::{Error, IoContext, Kernel, Result};
+use dda_evidence::Workdir;
+use dda_kernel::{Rustc, SealedKernel};
+use dda_pipeline::Plan;
+use serde_json::json;
+
+use crate::context::{Context, cache_folder, lies_in, state_folder};
+use crate::reply::Reply;
+
+/// Whether dda can work without the thing checked.
+#[derive(PartialEq)]
+enum Need {
+    Required,
+    Optional,
+}
+
+pub fn doctor(context: &mut Context) -> Reply {
+    let workdir = context.workdir();
+    let mut checks = vec![
+        ("kernel", Need::Required, kernel()),
+        (
+            "rustc",
+            Need::Optional,
+            Rustc::find().map(|rustc| format!("{}, with wasm32-wasip1", rustc.version())),
+        ),
+        ("cache", Need::Optional, cache(workdir.as_ref().ok())),
+        ("register", Need::Required, register(workdir.as_ref().ok())),
+    ];
+    match &workdir {
+        Err(error) => checks.push(("workdir", Need::Optional, Err(error.clone()))),
+        Ok(workdir) => {
+            let chain = dda_pipeline::check_chain(workdir);
+            checks.extend([
+                (
+                    "plan",
+                    Need::Required,
+                    Plan::read(workdir).map(|_| "the spec and the config parse".into()),
+                ),
+                (
+                    "evidence",
+                    Need::Required,
+                    chain.map(|chain| {
+                        format!(
+                            "the chain of {} holds",
+                            count(chain.reading.journal.lines().len(), "event")
+                        )
+                    }),
+                ),
+                (
+                    "git",
+                    Need::Optional,
+                    workdir
+                        .require_committable()
+                        .map(|()| workdir.repository().display().to_string()),
+                ),
+            ]);
+        }
+    }
+
+    let mut reply = Reply::new(json!({}));
+    let mut results = Vec::new();
+    for (name, need, result) in checks {
+        let (status, detail, remedy) = match &result {
+            Ok(detail) => ("ok", detail, None),
+            Err(error) => (
+                if need == Need::Required { "fail" } else { "warn" },
+                &error.cause,
+                Some(&error.remedy),
+            ),
+        };
+        reply.text.line(format_args!("{status:<4}  {name:<8}  {detail}"));
+        if let Some(remedy) = remedy {
+            reply.text.line(format_args!("{:16}fix: {remedy}", ""));
+        }
+        results.push(json!({"check": name, "status": status, "detail": detail, "remedy": remedy}));
+        if need == Need::Required {
+            reply.error = reply.error.or(result.err());
+        }
+    }
+    reply.json["checks"] = results.into();
+    reply
+}
+
+fn kernel() -> Result<String> {
+    let version = SealedKernel::new(None)?.version();
+    Ok(format!(
+        "dda {}, wasmtime {}, sandbox version {}",
+        env!("CARGO_PKG_VERSION"),
+        version.wasmtime,
+        version.behaviour
+    ))
+}
+
+fn cache(workdir: Option<&Workdir>) -> Result<String> {
+    let unused = |why: String| {
+        Error::input(
+            format!("compiled code is not cached: {why}"),
+            "set DDA_CACHE_DIR to a folder of your own, outside the workdir",
+        )
+    };
+    let folder = cache_folder().ok_or_else(|| unused("there is no home folder".into()))?;
+    if workdir.is_some_and(|workdir| lies_in(&folder, workdir.root())) {
+        return Err(unused(format!("{} lies in the workdir", folder.display())));
+    }
+    dda_kernel::check_private(&folder)
+        .map_err(|error| unused(format!("{}: {error}", folder.display())))?;
+    Ok(folder.display().to_string())
+}
+
+fn register(workdir: Option<&Workdir>) -> Result<String> {
+    let folder = state_folder()?;
+    if workdir.is_some_and(|workdir| lies_in(&folder, workdir.repository())) {
+        return Ok(format!(
+            "{} (inside the repository, so an older copy of that would replace it too)",
+            folder.display()
+        ));
+    }
+    std::fs::create_dir_all(&folder).or_cannot("make", &folder)?;
+    Ok(folder.display().to_string())
+}

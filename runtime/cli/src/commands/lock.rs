@@ -1,0 +1,77 @@
+//! `init`, `lock` and `snapshot`.
+
+use dda_core::Result;
+use dda_core::text::count;
+use dda_evidence::Workdir;
+use dda_pipeline::{Lock, LockLabel, Locked};
+use serde_json::{Value, json};
+
+use super::with_next;
+use crate::context::{Context, state_folder};
+use crate::reply::Reply;
+use crate::text::size;
+
+pub fn init(context: &mut Context) -> Result<Reply> {
+    let workdir = Workdir::create(context.folder(), &state_folder()?)?;
+    let id = dda_pipeline::init(&workdir, &mut context.notes)?;
+    let root = workdir.root().to_string_lossy();
+    let mut reply = Reply::new(json!({"analysis": id, "workdir": root}));
+    reply
+        .text
+        .line(format_args!("analysis {id} in {root}"))
+        .line("  .analysis/spec.md      the question and the plan")
+        .line("  .analysis/config.yaml  where the data is")
+        .line("  variants/              the code");
+    with_next(reply, &workdir)
+}
+
+pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    with_next(describe(&dda_pipeline::lock(&workdir, amend, &mut context.notes)?), &workdir)
+}
+
+pub fn snapshot(context: &mut Context) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    with_next(describe(&dda_pipeline::snapshot(&workdir, &mut context.notes)?), &workdir)
+}
+
+pub fn lock_json(lock: &Lock, label: LockLabel) -> Value {
+    json!({
+        "version": lock.version,
+        "lock": lock.event.lock,
+        "snapshot": lock.snapshot,
+        "label": label,
+        "at": lock.at,
+        "question": lock.event.summary.question,
+        "tier": lock.event.summary.tier,
+        "variants": lock.event.summary.variants,
+        "reason": lock.event.reason,
+        "seed": lock.seed,
+    })
+}
+
+fn describe(Locked { lock, label, manifest }: &Locked) -> Reply {
+    let mut reply = Reply::new(lock_json(lock, *label));
+    reply
+        .text
+        .line(format_args!("locked: version {}, {label}", lock.version))
+        .field("question", &lock.event.summary.question)
+        .field("lock", lock.event.lock.short())
+        .field(
+            "snapshot",
+            lock.snapshot.map_or("not bound yet".into(), |snapshot| snapshot.short()),
+        );
+    reply.json["sources"] = json!({});
+    for (alias, source) in &manifest.sources {
+        let files = source
+            .files
+            .iter()
+            .map(|file| json!({"name": file.name, "size": file.size, "sha256": file.sha256}));
+        reply.json["sources"][alias] = json!({"files": files.collect::<Vec<_>>()});
+        reply.text.field(
+            "source",
+            format_args!("{alias}: {}, {}", count(source.files.len(), "file"), size(source.size())),
+        );
+    }
+    reply
+}

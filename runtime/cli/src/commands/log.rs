@@ -1,0 +1,151 @@
+//! `log` and `show`.
+
+use std::io::IsTerminal;
+
+use dda_core::text::{count, thousands};
+use dda_core::{Error, ErrorKind, Result};
+use dda_pipeline::{Figures, Run, check_chain, output, recorded_figures, remedy_for};
+use serde_json::json;
+
+use super::lock::lock_json;
+use super::run::Shown;
+use crate::context::Context;
+use crate::reply::Reply;
+
+const FIGURES_IN_A_ROW: usize = 3;
+
+fn figures_of(workdir: &dda_evidence::Workdir, run: &Run) -> Result<Figures> {
+    run.end.as_ref().map_or(Ok(Figures::new()), |end| recorded_figures(workdir, end))
+}
+
+pub fn log(context: &mut Context) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let state = check_chain(&workdir)?.state;
+    let mut reply = Reply::new(json!({"tried": state.tried()}));
+
+    reply.json["locks"] =
+        state.locks.iter().map(|lock| lock_json(lock, state.lock_label(lock))).collect();
+    for lock in &state.locks {
+        let about = lock.event.reason.as_ref().unwrap_or(&lock.event.summary.question);
+        reply.text.line(format_args!(
+            "lock {}, {}, {}: {about}",
+            lock.version,
+            state.lock_label(lock),
+            lock.at
+        ));
+    }
+    reply.json["exposures"] = json!(state.exposures);
+    for exposure in &state.exposures {
+        let data =
+            exposure.source.as_ref().map_or("this data".into(), |alias| format!("`{alias}`"));
+        reply.text.line(format_args!("exposure: analysis {} looked at {data}", exposure.analysis));
+    }
+    reply.json["mends"] =
+        state.mends.iter().map(|(at, mended)| json!({"at": at, "mended": mended})).collect();
+    for (at, mended) in &state.mends {
+        reply.text.line(format_args!("mended, {at}: {}", mended.join("; ")));
+    }
+
+    let mut runs = Vec::new();
+    let mut rows = vec![["run", "variant", "label", "status", "fuel", "result"].map(String::from)];
+    for run in &state.runs {
+        let figures = figures_of(&workdir, run)?;
+        let shown =
+            Shown { workdir: &workdir, run, label: state.run_label(run), figures: &figures };
+        let mut result: Vec<_> = figures
+            .iter()
+            .take(FIGURES_IN_A_ROW)
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        result.extend((figures.len() > FIGURES_IN_A_ROW).then(|| "…".into()));
+        result.extend(run.end.as_ref().and_then(|end| end.stop.as_ref()).map(ToString::to_string));
+        result.extend(run.start.why.as_ref().map(|why| format!("(why: {why})")));
+        let fuel = thousands(run.end.as_ref().map_or(0, |end| end.fuel));
+        rows.push([
+            run.start.run.clone(),
+            shown.name(),
+            shown.label.to_string(),
+            shown.status(),
+            fuel,
+            result.join(" "),
+        ]);
+        runs.push(shown.json());
+    }
+    if !runs.is_empty() {
+        reply.text.table("", &rows);
+    }
+    reply.text.line(format_args!("{} tried, in {}", state.tried(), count(runs.len(), "run")));
+    reply.json["runs"] = runs.into();
+    Ok(reply)
+}
+
+pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let state = check_chain(&workdir)?.state;
+    let run = state.find_run(id)?;
+    if let Some(name) = name {
+        return show_output(&workdir, run, name);
+    }
+    // A clone has the figures and not the store, and that is no reason to show nothing.
+    let mut stream =
+        |name: &str, digest: Option<_>| match digest.map(|digest| output(&workdir, digest)) {
+            Some(Err(error)) if error.kind == ErrorKind::Input => {
+                context
+                    .notes
+                    .push(format!("its {name} is not in this store; `dda recover` restores it"));
+                Ok(Vec::new())
+            }
+            found => found.unwrap_or(Ok(Vec::new())),
+        };
+    let stdout = stream("stdout", run.end.as_ref().map(|end| end.stdout))?;
+    let stderr = stream("stderr", run.end.as_ref().map(|end| end.stderr))?;
+
+    let figures = figures_of(&workdir, run)?;
+    let shown = Shown { workdir: &workdir, run, label: state.run_label(run), figures: &figures };
+    let mut reply = Reply::default();
+    reply.json = shown.with_streams(&mut reply.text, &stdout, &stderr);
+    reply.text.field("started", &run.at).field("snapshot", run.start.snapshot.short());
+    let read =
+        run.end.iter().flat_map(|end| &end.read).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let stop = run.end.as_ref().and_then(|end| end.stop.as_ref()).map(ToString::to_string);
+    let facts = [
+        ("read", Some(read).filter(|read| !read.is_empty())),
+        ("why", run.start.why.clone()),
+        ("stopped", stop),
+        ("fix", remedy_for(&state, run)),
+    ];
+    for (name, fact) in facts {
+        if let Some(fact) = fact {
+            reply.text.field(name, fact);
+        }
+    }
+    Ok(reply)
+}
+
+fn show_output(workdir: &dda_evidence::Workdir, run: &Run, name: &str) -> Result<Reply> {
+    let streams = run.end.iter().flat_map(|end| [("stdout", end.stdout), ("stderr", end.stderr)]);
+    let files =
+        run.end.iter().flat_map(|end| &end.outputs).map(|(name, digest)| (name.as_str(), *digest));
+    let outputs: Vec<_> = files.chain(streams).collect();
+    let wanted = name.strip_prefix("/out/").unwrap_or(name);
+    let &(_, digest) = outputs.iter().find(|(name, _)| *name == wanted).ok_or_else(|| {
+        let names: Vec<_> = outputs.iter().take(20).map(|(name, _)| *name).collect();
+        Error::input(
+            format!("run {} has no output `{name}`", run.start.run),
+            format!("name one of: {}", names.join(", ")),
+        )
+    })?;
+    let bytes = output(workdir, digest)?;
+    let text = std::str::from_utf8(&bytes).ok();
+    let mut reply = Reply::new(
+        json!({"run": run.start.run, "output": wanted, "digest": digest, "size": bytes.len(), "text": text}),
+    );
+    if std::io::stdout().is_terminal() {
+        for line in String::from_utf8_lossy(&bytes).lines() {
+            reply.text.line(line);
+        }
+    } else {
+        reply.raw = Some(bytes);
+    }
+    Ok(reply)
+}

@@ -1,0 +1,47 @@
+//! One module for each group of commands. Each turns a step's result into a [`Reply`].
+
+mod doctor;
+mod lock;
+mod log;
+mod run;
+mod status;
+mod verify;
+
+use dda_core::Result;
+use dda_evidence::Workdir;
+
+use crate::args::Command;
+use crate::context::{Context, from_here};
+use crate::reply::Reply;
+
+pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
+    match command {
+        Command::Init(place) => lock::init(context.at(place)?),
+        Command::Lock { place, amend } => lock::lock(context.at(place)?, amend.as_deref()),
+        Command::Snapshot(place) => lock::snapshot(context.at(place)?),
+        Command::Run(args) => run::run(context, args),
+        Command::Verify(place) => Ok(verify::verify(context.at(place)?)),
+        Command::VerifyChain(place) => verify::verify_chain(context.at(place)?),
+        Command::Recover { place, from } => verify::recover(context.at(place)?, &from),
+        Command::Status(place) => Ok(status::status(context.at(place)?)),
+        Command::Log(place) => log::log(context.at(place)?),
+        Command::Show { variant, output } => log::show(context, &variant, output.as_deref()),
+        Command::Doctor(place) => Ok(doctor::doctor(context.at(place)?)),
+    }
+}
+
+/// Ends a reply with the command to run next.
+fn with_next(mut reply: Reply, workdir: &Workdir) -> Result<Reply> {
+    let standing = dda_pipeline::status(workdir, &mut Vec::new())?;
+    say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, workdir));
+    Ok(reply)
+}
+
+fn say_next(reply: &mut Reply, first: Option<&str>, next: &str) {
+    if let Some(first) = first {
+        reply.json["first"] = first.into();
+        reply.text.line(format_args!("first: {first}"));
+    }
+    reply.json["next"] = next.into();
+    reply.text.line(format_args!("next: {next}"));
+}

@@ -1,0 +1,73 @@
+use dda_core::Result;
+use dda_core::text::count;
+use serde_json::json;
+
+use super::lock::lock_json;
+use super::say_next;
+use crate::context::{Context, from_here};
+use crate::reply::Reply;
+
+/// Even when it fails, it says what to run next.
+pub fn status(context: &mut Context) -> Reply {
+    describe(context).unwrap_or_else(|error| {
+        let mut reply = Reply::new(json!({"tried": null, "store": null}));
+        say_next(&mut reply, None, error.remedy.split('`').nth(1).unwrap_or("dda doctor"));
+        Reply { error: Some(error), ..reply }
+    })
+}
+
+fn describe(context: &mut Context) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let standing = dda_pipeline::status(&workdir, &mut context.notes)?;
+    let state = &standing.state;
+    let (root, store) = (workdir.root().to_string_lossy(), workdir.store().path());
+    let mut reply = Reply::new(json!({
+        "analysis": standing.id,
+        "follows": state.follows,
+        "workdir": root,
+        "store": store.to_string_lossy(),
+        "lock": state.lock().map(|lock| lock_json(lock, state.lock_label(lock))),
+        "label": state.lock().map(|lock| state.lock_label(lock)),
+        "tried": state.tried(),
+    }));
+    reply.text.line(format_args!("analysis {} in {root}", standing.id));
+    if let Some(follows) = &state.follows {
+        reply.text.field("follows", follows);
+    }
+    match state.lock() {
+        None => {
+            reply.text.field("lock", "none yet");
+        }
+        Some(lock) => {
+            let summary = &lock.event.summary;
+            let planned = summary.variants.iter().map(|id| {
+                let last = state
+                    .runs
+                    .iter()
+                    .rfind(|run| run.start.variant == *id && run.start.params.is_empty());
+                let status =
+                    last.map_or("not run".into(), |run| super::run::status_of(&workdir, run));
+                format!("{id} ({status})")
+            });
+            reply
+                .text
+                .field("question", &summary.question)
+                .field(
+                    "lock",
+                    format_args!(
+                        "version {}, {}, {}",
+                        lock.version,
+                        state.lock_label(lock),
+                        summary.tier
+                    ),
+                )
+                .field("planned", planned.collect::<Vec<_>>().join(", "))
+                .field(
+                    "tried",
+                    format_args!("{}, in {}", state.tried(), count(state.runs.len(), "run")),
+                );
+        }
+    }
+    say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, &workdir));
+    Ok(Reply { error: standing.problem, ..reply })
+}

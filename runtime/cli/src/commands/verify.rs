@@ -1,0 +1,104 @@
+//! `verify`, `verify-chain` and `recover`.
+
+use std::path::PathBuf;
+
+use dda_core::text::count;
+use dda_core::{Error, Result};
+use dda_evidence::{Reading, Ring};
+use serde_json::json;
+
+use super::with_next;
+use crate::context::Context;
+use crate::reply::Reply;
+use crate::text::size;
+
+pub fn verify(context: &mut Context) -> Reply {
+    replay(context).unwrap_or_else(|error| {
+        let mut reply = Reply::new(json!({"replayed": 0, "mismatches": []}));
+        reply.text.line("verify: failed");
+        Reply { error: Some(error), ..reply }
+    })
+}
+
+fn replay(context: &mut Context) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let verdict = dda_pipeline::verify(&workdir, &context.kernel(&workdir)?, &mut context.notes)?;
+    let mut reply = chain(&verdict.chain.reading);
+    reply.json["replayed"] = verdict.replayed.into();
+    reply.json["mismatches"] = json!(verdict.mismatches);
+    reply.json["bytes_checked"] = verdict.bytes_checked.into();
+    reply.text.line(format_args!(
+        "replayed {}, on {} of checked data",
+        count(verdict.replayed, "run"),
+        size(verdict.bytes_checked)
+    ));
+    for mismatch in &verdict.mismatches {
+        reply
+            .text
+            .line(format_args!(
+                "run {} of {} differs in {}",
+                mismatch.run, mismatch.variant, mismatch.what
+            ))
+            .field("recorded", &mismatch.recorded)
+            .field("replayed", &mismatch.replayed);
+    }
+    reply.text.line(if verdict.mismatches.is_empty() { "verify: ok" } else { "verify: failed" });
+    reply.error = verdict.mismatches.first().map(|first| {
+        Error::refused(
+            format!("run {} of {} does not replay to its record", first.run, first.variant),
+            format!("do not rely on its numbers; `dda show {}` has the record", first.run),
+        )
+    });
+    Ok(reply)
+}
+
+pub fn verify_chain(context: &mut Context) -> Result<Reply> {
+    let mut reading = dda_pipeline::check_chain(&context.workdir()?)?.reading;
+    context.notes.append(&mut reading.notes);
+    Ok(chain(&reading))
+}
+
+fn chain(reading: &Reading) -> Reply {
+    let journal = &reading.journal;
+    let mut reply = Reply::new(json!({
+        "analysis": journal.id(),
+        "events": journal.lines().len(),
+        "head": journal.head(),
+        "rings": {"ref": reading.anchor, "register": reading.register},
+    }));
+    let told = |ring: Ring, absent: &'static str| match ring {
+        Ring::Agrees => "agrees",
+        Ring::Lagging => "agrees as far as it goes; the next write brings it up to date",
+        Ring::Absent => absent,
+    };
+    reply
+        .text
+        .line("chains: ok")
+        .field("journal", format_args!("{}, head {}", count(journal.lines().len(), "event"), journal.head().short()))
+        .field("git ref", told(reading.anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
+        .field("register", told(reading.register, "not checked: this account has not written to the analysis"));
+    reply
+}
+
+pub fn recover(context: &mut Context, others: &[PathBuf]) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let mut done = Vec::new();
+    let recovered = dda_pipeline::recover(
+        &workdir,
+        &context.kernel(&workdir)?,
+        others,
+        &mut done,
+        &mut context.notes,
+    );
+    let mut reply = Reply::new(json!({"recovered": done}));
+    for line in &done {
+        reply.text.line(line);
+    }
+    if let Err(error) = recovered {
+        return Ok(Reply { error: Some(error), ..reply });
+    }
+    if done.is_empty() {
+        reply.text.line("nothing to recover");
+    }
+    with_next(reply, &workdir)
+}

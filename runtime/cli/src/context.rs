@@ -1,0 +1,88 @@
+//! What every command needs from its surroundings.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use dda_core::text::shell_word;
+use dda_core::{Error, Result};
+use dda_evidence::Workdir;
+use dda_kernel::SealedKernel;
+use dda_pipeline::Notes;
+use etcetera::BaseStrategy;
+
+use crate::args::Place;
+
+pub struct Context {
+    given: Option<PathBuf>,
+    pub notes: Notes,
+}
+
+impl Context {
+    pub fn new(workdir: Option<PathBuf>) -> Self {
+        Self { given: workdir, notes: Notes::new() }
+    }
+
+    /// Takes a command's own folder argument in place of `--workdir`.
+    pub fn at(&mut self, place: Place) -> Result<&mut Self> {
+        match (&self.given, place.dir) {
+            (Some(given), Some(dir)) if *given != dir => {
+                return Err(Error::input(
+                    "two different workdirs were given",
+                    "give the folder or --workdir, not both",
+                ));
+            }
+            (_, Some(dir)) => self.given = Some(dir),
+            (_, None) => {}
+        }
+        Ok(self)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.given.as_deref().unwrap_or(".".as_ref())
+    }
+
+    pub fn workdir(&self) -> Result<Workdir> {
+        Workdir::find(self.folder(), &state_folder()?)
+    }
+
+    /// Native code that came with a workdir must never run, so a cache inside one is not used.
+    pub fn kernel(&self, workdir: &Workdir) -> Result<SealedKernel> {
+        SealedKernel::new(cache_folder().filter(|cache| !lies_in(cache, workdir.root())))
+    }
+}
+
+/// `command` so that it works from the current folder.
+pub fn from_here(command: &str, workdir: &Workdir) -> String {
+    if lies_in(".".as_ref(), workdir.root()) {
+        command.into()
+    } else {
+        format!("{command} --workdir {}", shell_word(&workdir.root().to_string_lossy()))
+    }
+}
+
+pub fn lies_in(path: &Path, folder: &Path) -> bool {
+    let absolute = std::path::absolute(path).unwrap_or_default();
+    absolute
+        .ancestors()
+        .find_map(|existing| existing.canonicalize().ok())
+        .is_some_and(|path| path.starts_with(folder))
+}
+
+fn overridden(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(variable)?).ok()
+}
+
+pub fn state_folder() -> Result<PathBuf> {
+    let usual = || {
+        let folders = etcetera::choose_base_strategy().ok()?;
+        Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("dda"))
+    };
+    overridden("DDA_STATE_DIR").or_else(usual).ok_or_else(|| {
+        Error::input("there is no home folder for the register", "set DDA_STATE_DIR")
+    })
+}
+
+pub fn cache_folder() -> Option<PathBuf> {
+    overridden("DDA_CACHE_DIR")
+        .or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("dda")))
+}

@@ -1,0 +1,32 @@
+//! The `dda` command: the only crate that prints.
+
+mod args;
+mod commands;
+mod context;
+mod reply;
+mod text;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::Args;
+use crate::context::Context;
+use crate::reply::Reply;
+
+fn main() -> ExitCode {
+    let args = match Args::try_parse() {
+        Ok(args) => args,
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let cause = usage.to_string();
+            let cause =
+                cause.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            return Reply::failure(dda_core::Error::input(cause, "see `dda --help`"))
+                .print(true, &[]);
+        }
+        Err(usage) => usage.exit(),
+    };
+    let mut context = Context::new(args.workdir);
+    let reply = commands::dispatch(args.command, &mut context).unwrap_or_else(Reply::failure);
+    reply.print(args.json, &context.notes)
+}

@@ -1,0 +1,151 @@
+//! The events of the journal. SPEC.md describes each field.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop};
+use serde::{Deserialize, Serialize};
+
+use crate::spec::Tier;
+
+/// Each value is a number, a boolean or text.
+pub type Params = BTreeMap<String, serde_json::Value>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Event {
+    Init {
+        follows: Option<String>,
+    },
+    Mend {
+        mended: Vec<String>,
+    },
+    /// The joined events that follow branched off after the first `shared` lines.
+    Join {
+        shared: u64,
+    },
+    Lock(LockEvent),
+    /// Binds the sources that did not exist when `lock` was made.
+    Snapshot {
+        lock: Digest,
+        snapshot: Digest,
+    },
+    Exposure(Exposure),
+    Freeze(Freeze),
+    Start(Start),
+    End(End),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LockEvent {
+    pub lock: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub amends: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub spec: Digest,
+    pub config: Digest,
+    /// Of the sources that existed.
+    pub snapshot: Digest,
+    /// The sources that did not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<String>,
+    #[serde(flatten)]
+    pub summary: Summary,
+}
+
+/// What labels need from the spec, so that they can be computed from the journal alone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    pub question: String,
+    pub tier: Tier,
+    pub variants: Vec<String>,
+    pub exposure_declared: bool,
+}
+
+impl Summary {
+    pub fn of(spec: &crate::spec::Spec) -> Self {
+        Self {
+            question: spec.question.trim().into(),
+            tier: spec.tier,
+            variants: spec.variants.clone(),
+            exposure_declared: spec.declares_exposure(),
+        }
+    }
+}
+
+impl LockEvent {
+    /// Of content alone: starting afresh with the same plan and data buys no new seed.
+    pub fn digest(&self) -> Digest {
+        let amends = self.amends.unwrap_or(Digest::ZERO);
+        let reason = self.reason.as_deref().unwrap_or_default().as_bytes();
+        let parts: [&[u8]; 5] = [
+            self.spec.as_bytes(),
+            self.config.as_bytes(),
+            self.snapshot.as_bytes(),
+            amends.as_bytes(),
+            reason,
+        ];
+        Digest::derive("dda lock", &parts)
+    }
+}
+
+/// Another analysis has looked at this data.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exposure {
+    pub analysis: String,
+    /// `None` if this analysis is a copy of that one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Freeze {
+    pub variant: String,
+    /// Where the main file was, from the workdir.
+    pub path: String,
+    pub language: Language,
+    pub files: BTreeMap<String, Digest>,
+    /// `None` for a planned variant that is fixed before its own first run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compiler: Option<String>,
+}
+
+impl Freeze {
+    /// One digest for all the files.
+    pub fn source(&self) -> Digest {
+        let parts =
+            self.files.iter().flat_map(|(name, digest)| [name.as_bytes(), digest.as_bytes()]);
+        Digest::derive("dda source", &parts.collect::<Vec<_>>())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    pub run: String,
+    pub variant: String,
+    pub params: Params,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    pub lock: Digest,
+    pub snapshot: Digest,
+    pub source: Digest,
+    pub module: Digest,
+    pub seed: Digest,
+    pub limits: Limits,
+    pub kernel: KernelVersion,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct End {
+    pub run: String,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+    pub fuel: u64,
+    pub stdout: Digest,
+    pub stderr: Digest,
+    pub outputs: BTreeMap<String, Digest>,
+    pub read: BTreeSet<String>,
+}

@@ -1,0 +1,60 @@
+//! Finding out from the register whether another analysis has seen this data.
+
+use dda_core::Result;
+use dda_evidence::Sighting;
+use dda_snapshot::{Manifest, locate};
+
+use crate::Notes;
+use crate::event::{Event, Exposure};
+use crate::plan::Plan;
+use crate::session::Session;
+
+/// Each source's files, by their bytes and by where they lie.
+pub struct Sightings(Vec<(String, Sighting)>);
+
+impl Sightings {
+    pub fn of(session: &Session, plan: &Plan, manifest: &Manifest) -> Self {
+        let mut sightings = Vec::new();
+        for (alias, root) in plan.sources() {
+            let files = manifest.sources.get(alias).into_iter().flat_map(|source| &source.files);
+            let bytes = files.filter(|file| file.size > 0).map(|file| Sighting::Bytes(file.sha256));
+            let live =
+                locate(session.workdir.root(), &root.paths).ok().flatten().unwrap_or_default();
+            let paths = live.into_iter().map(|file| Sighting::Path(file.path));
+            sightings.extend(bytes.chain(paths).map(|sighting| (alias.clone(), sighting)));
+        }
+        Self(sightings)
+    }
+
+    /// Journals each look by another analysis that is not on the record yet.
+    pub fn record_exposure(&self, session: &mut Session, notes: &mut Notes) -> Result<()> {
+        let mut found = Vec::new();
+        for (alias, sighting) in &self.0 {
+            for analysis in session.workdir.register().lookers(sighting) {
+                let exposure = Exposure { analysis, source: Some(alias.clone()) };
+                let known =
+                    session.state.exposures.contains(&exposure) || found.contains(&exposure);
+                if exposure.analysis != session.writer.id() && !known {
+                    notes.push(format!(
+                        "analysis {} has already looked at the data of `{alias}`",
+                        exposure.analysis
+                    ));
+                    found.push(exposure);
+                }
+            }
+        }
+        session.record_all(
+            &found
+                .into_iter()
+                .map(|exposure| (Event::Exposure(exposure), Vec::new()))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// Tells the register that this analysis is about to look.
+    pub fn register_look(&self, session: &Session) -> Result<()> {
+        self.0.iter().try_for_each(|(_, sighting)| {
+            session.workdir.register().note_look(session.writer.id(), sighting)
+        })
+    }
+}

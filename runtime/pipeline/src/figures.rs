@@ -1,0 +1,93 @@
+//! `/out/figures.json`: the named numbers of a run. They are committed, so their size is limited.
+
+use std::fmt;
+
+use dda_core::{Result, Status};
+use dda_evidence::Workdir;
+use indexmap::IndexMap;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+
+use crate::event::End;
+
+pub const FILE: &str = "figures.json";
+const MAX_BYTES: usize = 1 << 20;
+const MAX_TEXT_BYTES: usize = 200;
+
+/// In the order that the variant gave them.
+pub type Figures = IndexMap<String, Value>;
+
+pub fn parse(bytes: &[u8]) -> Result<Figures, String> {
+    if bytes.len() > MAX_BYTES {
+        return Err("it is over 1 MiB".into());
+    }
+    let mut json = serde_json::Deserializer::from_slice(bytes);
+    let figures =
+        json.deserialize_map(FiguresVisitor).and_then(|figures| json.end().map(|()| figures));
+    figures.map_err(|error| error.to_string())
+}
+
+/// Only a completed run has figures.
+pub fn recorded_figures(workdir: &Workdir, end: &End) -> Result<Figures> {
+    match end.outputs.get(FILE) {
+        Some(digest) if end.status == Status::Completed => {
+            Ok(parse(workdir.object(*digest)?.bytes()).unwrap_or_default())
+        }
+        _ => Ok(Figures::new()),
+    }
+}
+
+struct FiguresVisitor;
+
+impl<'de> Visitor<'de> for FiguresVisitor {
+    type Value = Figures;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("one object of named numbers")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Figures, A::Error> {
+        let mut figures = Figures::new();
+        while let Some((name, value)) = entries.next_entry::<String, Value>()? {
+            let too_long = name.len().max(value.as_str().map_or(0, str::len)) > MAX_TEXT_BYTES;
+            let problem = match value {
+                _ if too_long => format!("a name or a text is over {MAX_TEXT_BYTES} bytes"),
+                _ if figures.contains_key(&name) => format!("`{name}` is given twice"),
+                Value::Array(_) | Value::Object(_) => format!("`{name}` is not a single value"),
+                _ => {
+                    figures.insert(name, value);
+                    continue;
+                }
+            };
+            return Err(de::Error::custom(problem));
+        }
+        Ok(figures)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_their_order_and_every_digit() {
+        let figures = parse(br#"{"z": 0.30000000000000004, "a": 9007199254740993}"#).unwrap();
+        assert_eq!(
+            serde_json::to_string(&figures).unwrap(),
+            r#"{"z":0.30000000000000004,"a":9007199254740993}"#
+        );
+    }
+
+    #[test]
+    fn what_is_not_a_set_of_figures_is_named() {
+        for (json, problem) in [
+            (r#"{"a":1,"a":2}"#, "`a` is given twice"),
+            (r#"{"a":[1]}"#, "`a` is not a single value"),
+            ("[1]", "one object of named numbers"),
+            (r#"{"a":NaN}"#, "expected value"),
+            (r#"{"a":1} x"#, "trailing characters"),
+        ] {
+            assert!(parse(json.as_bytes()).unwrap_err().contains(problem), "{json}");
+        }
+    }
+}

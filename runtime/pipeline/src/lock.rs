@@ -1,0 +1,160 @@
+//! Locking the question, amending the lock, and binding sources that came later.
+
+use dda_core::{Digest, Error, Result};
+use dda_evidence::Workdir;
+use dda_snapshot::Manifest;
+
+use crate::event::{Event, LockEvent, Summary};
+use crate::exposure::Sightings;
+use crate::labels::LockLabel;
+use crate::plan::{Plan, require_unchanged};
+use crate::session::Session;
+use crate::state::Lock;
+use crate::{Notes, sources};
+
+pub struct Locked {
+    pub lock: Lock,
+    pub label: LockLabel,
+    pub manifest: Manifest,
+}
+
+/// Locks the spec, the config and the data, and commits. With nothing changed it adds no lock.
+///
+/// # Errors
+/// If the plan is incomplete, or differs from an earlier lock and `amend` gives no reason.
+pub fn lock(workdir: &Workdir, amend: Option<&str>, notes: &mut Notes) -> Result<Locked> {
+    if amend.is_some_and(|reason| reason.trim().is_empty()) {
+        return Err(Error::input(
+            "the reason for the amendment is empty",
+            "say after --amend what changed and why",
+        ));
+    }
+    let mut session = Session::over(workdir, workdir.begin()?, notes)?;
+    let earlier = session.state.lock().cloned();
+    match (&earlier, amend) {
+        (None, Some(_)) => {
+            return Err(Error::refused("there is no lock to amend", "run `dda lock`"));
+        }
+        (Some(earlier), None) => {
+            require_unchanged(workdir, earlier)?;
+            notes.push("nothing in the plan has changed since the lock".into());
+            return finish(session, notes);
+        }
+        _ => {}
+    }
+    let plan = Plan::read(workdir)?;
+    plan.require_lockable()?;
+    workdir.require_committable()?;
+
+    let before = earlier
+        .as_ref()
+        .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
+        .transpose()?;
+    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), notes)?;
+    let snapshot = manifest.to_object();
+    let mut event = LockEvent {
+        lock: Digest::ZERO,
+        amends: earlier.as_ref().map(|lock| lock.event.lock),
+        reason: amend.map(str::to_owned),
+        spec: plan.spec_text.digest(),
+        config: plan.config_text.digest(),
+        snapshot: snapshot.digest(),
+        pending,
+        summary: Summary::of(&plan.spec),
+    };
+    event.lock = event.digest();
+    session.record(Event::Lock(event), &[&plan.spec_text, &plan.config_text, &snapshot])?;
+    finish(session, notes)
+}
+
+/// The snapshot of every source that exists, and the aliases of those that do not.
+fn take_snapshot(
+    workdir: &Workdir,
+    plan: &Plan,
+    before: Option<&(Plan, Manifest)>,
+    notes: &mut Notes,
+) -> Result<(Manifest, Vec<String>)> {
+    let mut manifest = Manifest::default();
+    let mut pending = Vec::new();
+    for (alias, root) in plan.sources() {
+        let locked = before.and_then(|(plan, manifest)| {
+            Some((plan.config.data_roots.get(alias)?, manifest.sources.get(alias)?))
+        });
+        let source = match (sources::capture(workdir, alias, root)?, locked) {
+            (Some(source), locked) => {
+                if locked.is_some_and(|(_, locked)| *locked != source) {
+                    notes.push(format!(
+                        "`{alias}` has changed, and this lock holds a new snapshot of it"
+                    ));
+                }
+                source
+            }
+            (None, Some((locked_root, locked))) if locked_root == root => locked.clone(),
+            (None, _) => {
+                pending.push(alias.clone());
+                continue;
+            }
+        };
+        manifest.sources.insert(alias.clone(), source);
+    }
+    Ok((manifest, pending))
+}
+
+/// Binds the sources that did not exist at the lock. Once all are bound it only confirms them.
+///
+/// # Errors
+/// If a source still does not exist, or a bound one has changed: that takes an amendment.
+pub fn snapshot(workdir: &Workdir, notes: &mut Notes) -> Result<Locked> {
+    let mut session = Session::open(workdir, notes)?;
+    let lock = session.state.require_lock()?.clone();
+    require_unchanged(workdir, &lock)?;
+    let plan = Plan::of(&lock, workdir)?;
+    let mut manifest = bound(workdir, &lock)?;
+    if lock.snapshot.is_some() {
+        if let Some(drift) = sources::drift(workdir, &plan, &manifest).first() {
+            return Err(Error::refused(
+                format!("the lock has its snapshot already ({drift})"),
+                "taking another is an amendment: run `dda lock --amend REASON`",
+            ));
+        }
+        notes.push("the lock has its snapshot already, and the files are unchanged".into());
+        return finish(session, notes);
+    }
+    workdir.require_committable()?;
+    for (alias, root) in plan.sources().filter(|(alias, _)| lock.event.pending.contains(alias)) {
+        let source = sources::capture(workdir, alias, root)?.ok_or_else(|| {
+            Error::input(
+                format!("source `{alias}` does not exist yet: {}", root.paths.join(", ")),
+                "put the files there and run `dda snapshot`, or correct the config and run `dda lock --amend REASON`",
+            )
+        })?;
+        manifest.sources.insert(alias.clone(), source);
+    }
+    let snapshot = manifest.to_object();
+    session.record(
+        Event::Snapshot { lock: lock.event.lock, snapshot: snapshot.digest() },
+        &[&snapshot],
+    )?;
+    finish(session, notes)
+}
+
+/// What `lock` holds of the data so far.
+pub(crate) fn bound(workdir: &Workdir, lock: &Lock) -> Result<Manifest> {
+    sources::manifest(workdir, lock.snapshot.unwrap_or(lock.event.snapshot))
+}
+
+fn finish(mut session: Session, notes: &mut Notes) -> Result<Locked> {
+    let lock = session.state.require_lock()?.clone();
+    let (plan, manifest) = (Plan::of(&lock, session.workdir)?, bound(session.workdir, &lock)?);
+    Sightings::of(&session, &plan, &manifest).record_exposure(&mut session, notes)?;
+    session.commit_lock()?;
+    for (alias, root) in plan.sources().filter(|(alias, _)| !manifest.sources.contains_key(*alias))
+    {
+        notes.push(format!(
+            "source `{alias}` does not exist yet ({}); `dda snapshot` binds it",
+            root.paths.join(", ")
+        ));
+    }
+    notes.extend(sources::drift(session.workdir, &plan, &manifest));
+    Ok(Locked { label: session.state.lock_label(&lock), lock, manifest })
+}

@@ -1,0 +1,54 @@
+//! Checking that the record is whole, and consistent with itself, without running anything.
+
+use dda_core::{Error, Result};
+use dda_evidence::{Reading, Workdir};
+
+use crate::event::Summary;
+use crate::plan::Plan;
+use crate::state::State;
+
+pub struct Chain {
+    pub reading: Reading,
+    pub state: State,
+}
+
+/// Checks the journal's chain, its anchors and every committed object.
+///
+/// # Errors
+/// `Refused` if the journal is behind an anchor; `Altered` if anything was changed.
+pub fn check_chain(workdir: &Workdir) -> Result<Chain> {
+    let reading = workdir.read()?.sound()?;
+    let state = State::fold(&reading.journal)?;
+    let forged = |what: String| {
+        Error::altered(
+            format!("the journal was altered: {what}"),
+            "get a fresh clone of the analysis",
+        )
+    };
+    for lock in &state.locks {
+        let event = &lock.event;
+        if event.lock != event.digest()
+            || event.summary != Summary::of(&Plan::of(lock, workdir)?.spec)
+        {
+            return Err(forged(format!(
+                "lock {} is not what its spec, config and snapshot give",
+                lock.version
+            )));
+        }
+    }
+    for start in state.runs.iter().map(|run| &run.start) {
+        let lock = state.lock_named(start.lock);
+        // Two clones may each have bound a lock's missing source, so only a complete lock pins it.
+        let as_locked = lock.is_some_and(|lock| {
+            lock.seed == start.seed
+                && (lock.event.snapshot == start.snapshot || !lock.event.pending.is_empty())
+        });
+        if !as_locked || state.freeze_of(start).is_none() {
+            return Err(forged(format!(
+                "run {} does not have the seed, snapshot and code that were fixed for it",
+                start.run
+            )));
+        }
+    }
+    Ok(Chain { reading, state })
+}

@@ -1,0 +1,120 @@
+//! A writer together with the state that its journal folds to.
+
+use dda_core::{Cause, Hashed, Outcome, Result, Stop};
+use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir, Writer};
+
+use crate::Notes;
+use crate::event::{Event, Exposure};
+use crate::job::Finished;
+use crate::plan::read_text;
+use crate::state::{Lock, State};
+
+pub struct Session<'w> {
+    pub workdir: &'w Workdir,
+    pub writer: Writer<'w>,
+    pub state: State,
+}
+
+impl<'w> Session<'w> {
+    pub fn open(workdir: &'w Workdir, notes: &mut Notes) -> Result<Self> {
+        Self::over(workdir, workdir.writer()?, notes)
+    }
+
+    /// Finishes the mending that needs to know what the events mean.
+    pub fn over(workdir: &'w Workdir, mut writer: Writer<'w>, notes: &mut Notes) -> Result<Self> {
+        notes.append(&mut writer.mended);
+        let mut session = Self { workdir, state: State::fold(writer.journal())?, writer };
+        session.inherit_exposure(notes)?;
+        session.close_killed_runs(notes)?;
+        session.restore_plan(notes)?;
+        Ok(session)
+    }
+
+    pub fn record(&mut self, event: Event, objects: &[&Hashed]) -> Result<()> {
+        self.record_all(&[(event, objects.to_vec())])
+    }
+
+    pub fn record_all(&mut self, events: &[(Event, Vec<&Hashed>)]) -> Result<()> {
+        if !events.is_empty() {
+            self.writer
+                .append_all(events.iter().map(|(event, objects)| (event, objects.as_slice())))?;
+            self.state = State::fold(self.writer.journal())?;
+        }
+        Ok(())
+    }
+
+    /// Commits the lock in force, unless the branch has it already.
+    pub fn commit_lock(&self) -> Result<bool> {
+        let lock = self.state.require_lock()?;
+        let snapshot = lock.snapshot.unwrap_or(lock.event.snapshot);
+        if self.workdir.is_committed(lock.event.lock)? && self.workdir.is_committed(snapshot)? {
+            return Ok(false);
+        }
+        let summary = lock.event.reason.as_ref().unwrap_or(&lock.event.summary.question);
+        let summary: String =
+            summary.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+        let action = if lock.version == 1 { "Lock the question" } else { "Amend the lock" };
+        let label = self.state.lock_label(lock);
+        let message = format!(
+            "{action} (version {}, {label})\n\n{summary}\n\ndda-lock: {}",
+            lock.version, lock.event.lock
+        );
+        self.writer.commit(&message).map(|()| true)
+    }
+
+    fn inherit_exposure(&mut self, notes: &mut Notes) -> Result<()> {
+        let Some(followed) = self.writer.followed.take() else { return Ok(()) };
+        let analysis = followed.id().unwrap_or_default();
+        notes.push(format!(
+            "this workdir was a copy, and is now a new analysis that follows {analysis}"
+        ));
+        let earlier = State::fold(&followed)?;
+        if earlier.has_looked() || earlier.exposed {
+            self.record(Event::Exposure(Exposure { analysis, source: None }), &[])?;
+        }
+        Ok(())
+    }
+
+    fn close_killed_runs(&mut self, notes: &mut Notes) -> Result<()> {
+        let unended = self.state.runs.iter().filter(|run| run.end.is_none()).map(|run| &run.start);
+        let mut ends = Vec::new();
+        for start in unended.filter(|start| !self.workdir.is_running(&start.run)) {
+            let stop = Stop::new(Cause::Kill, "its process ended before the run did");
+            notes.push(format!(
+                "run {} of {} was killed; it counts as tried",
+                start.run, start.variant
+            ));
+            ends.push((
+                Event::End(
+                    Finished::new(&start.run, Outcome { stop: Some(stop), ..Outcome::default() })
+                        .end,
+                ),
+                Vec::new(),
+            ));
+        }
+        self.record_all(&ends)
+    }
+
+    /// Puts back a spec or config that is missing, or that went back to an earlier lock along with
+    /// the journal. Anything else is the user's edit, and stays.
+    fn restore_plan(&self, notes: &mut Notes) -> Result<()> {
+        let Some(lock) = self.state.lock() else { return Ok(()) };
+        for name in [SPEC, CONFIG] {
+            let locked =
+                |lock: &Lock| if name == SPEC { lock.event.spec } else { lock.event.config };
+            let rolled_back = self.writer.restored
+                && read_text(self.workdir, name).is_ok_and(|text| {
+                    text.digest() != locked(lock)
+                        && self.state.locks.iter().any(|earlier| locked(earlier) == text.digest())
+                });
+            if rolled_back || self.workdir.read_file(name)?.is_none() {
+                self.workdir.write_file(
+                    &format!("{ANALYSIS}/{name}"),
+                    self.workdir.object(locked(lock))?.bytes(),
+                )?;
+                notes.push(format!("restored {ANALYSIS}/{name} from the lock"));
+            }
+        }
+        Ok(())
+    }
+}

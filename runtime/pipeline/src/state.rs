@@ -1,0 +1,234 @@
+//! Where an analysis stands: a fold over its journal, and nothing else.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use dda_core::{Cause, Digest, Error, Result, Status};
+use dda_evidence::{Journal, Line};
+
+use crate::event::{End, Event, Exposure, Freeze, LockEvent, Start};
+
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub event: LockEvent,
+    /// 1 for the first lock, and one more for each amendment.
+    pub version: usize,
+    pub seq: u64,
+    pub at: String,
+    /// `None` while a source is still to be bound.
+    pub snapshot: Option<Digest>,
+    pub seed: Digest,
+    /// A look came before it, or may have.
+    pub(crate) after_look: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub start: Start,
+    pub at: String,
+    /// `None` while it runs, or if it was killed and no writer has come since.
+    pub end: Option<End>,
+}
+
+impl Run {
+    /// Its end, unless it was aborted.
+    pub fn result(&self) -> Option<&End> {
+        self.end.as_ref().filter(|end| end.status != Status::Aborted)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct State {
+    pub follows: Option<String>,
+    pub locks: Vec<Lock>,
+    pub runs: Vec<Run>,
+    pub exposures: Vec<Exposure>,
+    /// What was mended, and when.
+    pub mends: Vec<(String, Vec<String>)>,
+    pub(crate) freezes: BTreeMap<String, Vec<Freeze>>,
+    /// Exposure was declared or found before the first look.
+    pub(crate) exposed: bool,
+    /// The variants whose code was fixed by the time the first run began.
+    pub(crate) fixed_in_time: BTreeSet<String>,
+    first_look: Option<u64>,
+    first_run: Option<u64>,
+    run_index: HashMap<String, usize>,
+    branch: Option<Branch>,
+}
+
+/// The tail of another clone's journal, while it is being folded in.
+#[derive(Debug)]
+struct Branch {
+    shared: u64,
+    /// What it fixed before its own first run; `None` once that has begun.
+    fixed: Option<BTreeSet<String>>,
+}
+
+impl State {
+    /// # Errors
+    /// If an event is of a kind or shape that this dda does not know.
+    pub fn fold(journal: &Journal) -> Result<Self> {
+        let mut state = Self::default();
+        for line in journal.lines() {
+            let event = line.event().map_err(|error| {
+                Error::input(
+                    format!(
+                        "line {} of the journal is an event that this dda cannot read: {error}",
+                        line.seq + 1
+                    ),
+                    "install a newer dda",
+                )
+            })?;
+            state.apply(line, event);
+        }
+        Ok(state)
+    }
+
+    fn apply(&mut self, line: &Line, event: Event) {
+        if !line.joined {
+            self.branch = None;
+        }
+        match event {
+            Event::Init { follows } => self.follows = follows,
+            Event::Mend { mended } => self.mends.push((line.at.clone(), mended)),
+            Event::Join { shared } => {
+                let shared = self.branch.as_ref().map_or(shared, |outer| outer.shared.min(shared));
+                self.branch = Some(Branch { shared, fixed: Some(BTreeSet::new()) });
+            }
+            Event::Lock(event) => self.add_lock(line, event),
+            Event::Snapshot { lock, snapshot } => {
+                if let Some(lock) = self.locks.iter_mut().find(|known| known.event.lock == lock) {
+                    lock.snapshot.get_or_insert(snapshot);
+                }
+            }
+            Event::Exposure(exposure) => {
+                self.exposed |= self.first_look.is_none() || line.joined;
+                self.exposures.push(exposure);
+            }
+            Event::Freeze(freeze) => {
+                if self.first_run.is_none() {
+                    self.fixed_in_time.insert(freeze.variant.clone());
+                }
+                if let Some(fixed) = self.branch.as_mut().and_then(|branch| branch.fixed.as_mut()) {
+                    fixed.insert(freeze.variant.clone());
+                }
+                self.freezes.entry(freeze.variant.clone()).or_default().push(freeze);
+            }
+            Event::Start(start) => self.add_run(line, start),
+            Event::End(end) => {
+                let Some(&index) = self.run_index.get(&end.run) else { return };
+                // One clone may take a run for killed while it still goes on in another.
+                let presumed =
+                    |end: &End| end.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Kill);
+                let known = &mut self.runs[index].end;
+                if known.as_ref().is_none_or(presumed) {
+                    *known = Some(end);
+                }
+            }
+        }
+    }
+
+    fn add_lock(&mut self, line: &Line, event: LockEvent) {
+        if self.lock_named(event.lock).is_some() {
+            return;
+        }
+        let amended = event.amends.and_then(|amended| self.lock_named(amended));
+        let seed = amended
+            .map_or_else(|| Digest::derive("dda seed", &[event.lock.as_bytes()]), |lock| lock.seed);
+        self.exposed |= event.summary.exposure_declared && self.first_look.is_none();
+        self.locks.push(Lock {
+            version: self.locks.len() + 1,
+            seq: line.seq,
+            at: line.at.clone(),
+            snapshot: event.pending.is_empty().then_some(event.snapshot),
+            seed,
+            after_look: self.first_look.is_some(),
+            event,
+        });
+    }
+
+    fn add_run(&mut self, line: &Line, start: Start) {
+        if self.run_index.contains_key(&start.run) {
+            return;
+        }
+        // Nothing orders two clones' events, so what one did is taken to follow the other's look.
+        if let Some(branch) = &mut self.branch {
+            for lock in self.locks.iter_mut().filter(|lock| lock.seq >= branch.shared) {
+                lock.after_look |= lock.event.lock != start.lock;
+            }
+            if let Some(fixed) = branch.fixed.take()
+                && self.first_run.is_none_or(|first| first >= branch.shared)
+            {
+                self.fixed_in_time.retain(|variant| fixed.contains(variant));
+            }
+        }
+        self.first_look.get_or_insert(line.seq);
+        self.first_run.get_or_insert(line.seq);
+        self.run_index.insert(start.run.clone(), self.runs.len());
+        self.runs.push(Run { start, at: line.at.clone(), end: None });
+    }
+
+    /// The lock in force.
+    pub fn lock(&self) -> Option<&Lock> {
+        self.locks.last()
+    }
+
+    pub(crate) fn require_lock(&self) -> Result<&Lock> {
+        self.lock()
+            .ok_or_else(|| Error::refused("the question is not locked yet", "run `dda lock`"))
+    }
+
+    pub(crate) fn lock_named(&self, digest: Digest) -> Option<&Lock> {
+        self.locks.iter().find(|lock| lock.event.lock == digest)
+    }
+
+    pub(crate) fn has_looked(&self) -> bool {
+        self.first_look.is_some()
+    }
+
+    /// What the variant's id is tied to: the first source, with its module once it has one.
+    pub(crate) fn frozen(&self, variant: &str) -> Option<&Freeze> {
+        let freezes = self.freezes.get(variant)?;
+        let first = freezes.first()?;
+        freezes
+            .iter()
+            .find(|freeze| freeze.files == first.files && freeze.module.is_some())
+            .or(Some(first))
+    }
+
+    /// The freeze whose source and module a run used.
+    pub(crate) fn freeze_of(&self, start: &Start) -> Option<&Freeze> {
+        let freezes = self.freezes.get(&start.variant)?;
+        freezes
+            .iter()
+            .find(|freeze| freeze.module == Some(start.module) && freeze.source() == start.source)
+    }
+
+    /// The run with this id, or else the latest run of the variant with this id.
+    pub fn find_run(&self, id: &str) -> Result<&Run> {
+        let by_id = self.run_index.get(id).map(|&index| &self.runs[index]);
+        by_id.or_else(|| self.runs.iter().rfind(|run| run.start.variant == id)).ok_or_else(|| {
+            Error::input(
+                format!("no variant or run is called `{id}`"),
+                "run `dda log` to see what was run",
+            )
+        })
+    }
+
+    /// How many distinct pairs of variant and parameters were started.
+    pub fn tried(&self) -> usize {
+        let pairs = self.runs.iter().map(|run| (&run.start.variant, &run.start.params));
+        pairs.collect::<std::collections::HashSet<_>>().len()
+    }
+
+    /// An id like `variant` that is neither frozen nor planned.
+    pub(crate) fn unused_id(&self, variant: &str) -> String {
+        let stem = variant
+            .rsplit_once('-')
+            .filter(|(_, number)| number.parse::<u32>().is_ok())
+            .map_or(variant, |(stem, _)| stem);
+        let planned =
+            |id: &String| self.lock().is_some_and(|lock| lock.event.summary.variants.contains(id));
+        let mut candidates = (2_u32..).map(|number| format!("{stem}-{number}"));
+        candidates.find(|id| !self.freezes.contains_key(id) && !planned(id)).unwrap_or_default()
+    }
+}
