@@ -9,7 +9,9 @@ fn show<T: std::fmt::Debug>(what: &str, result: Result<T>) {
 }
 
 fn names(folder: &str) -> Result<Vec<String>> {
-    let mut names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect::<Result<Vec<_>>>()?;
+    let mut names = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.file_name().to_string_lossy().into()))
+        .collect::<Result<Vec<_>>>()?;
     names.sort();
     Ok(names)
 }
@@ -36,11 +38,27 @@ fn main() -> Result<()> {
     show("with the hole", fs::read("a/f"));
     file.rewind()?;
     let (mut first, mut second) = ([0; 3], [0; 4]);
-    show("vectored", file.read_vectored(&mut [IoSliceMut::new(&mut first), IoSliceMut::new(&mut second)]));
+    show(
+        "vectored",
+        file.read_vectored(&mut [IoSliceMut::new(&mut first), IoSliceMut::new(&mut second)]),
+    );
     show("position", file.stream_position().map(|position| (position, first, second)));
-    show("truncate", file.set_len(5).and_then(|()| file.sync_all()).and_then(|()| fs::read_to_string("a/f")));
-    show("append", File::options().append(true).open("a/f")?.write_all(b"+").and_then(|()| fs::read_to_string("a/f")));
-    show("write when opened to read", File::open("a/f")?.write(b"x").map_err(|_| std::io::ErrorKind::Other.into()));
+    show(
+        "truncate",
+        file.set_len(5).and_then(|()| file.sync_all()).and_then(|()| fs::read_to_string("a/f")),
+    );
+    show(
+        "append",
+        File::options()
+            .append(true)
+            .open("a/f")?
+            .write_all(b"+")
+            .and_then(|()| fs::read_to_string("a/f")),
+    );
+    show(
+        "write when opened to read",
+        File::open("a/f")?.write(b"x").map_err(|_| std::io::ErrorKind::Other.into()),
+    );
     show("copy", fs::copy("a/f", "a/g"));
 
     show("rename over a file", fs::rename("a/g", "a/f"));
@@ -49,20 +67,30 @@ fn main() -> Result<()> {
     show("rename folder over file", fs::rename("a/b", "a/f"));
     show("rename into itself", fs::rename("a", "a/b/c/d"));
     show("rename folder", fs::rename("a/b", "moved").and_then(|()| names("moved/c/..")));
-    show("rename over a full folder", fs::rename("a", "moved"));
+    // Rust has no kind for this error on WASI, so its words are compared.
+    let not_empty = |error: std::io::Error| Ok(error.to_string().contains("Directory not empty"));
+    show("rename over a full folder", fs::rename("a", "moved").map(|()| false).or_else(not_empty));
     show("rename nothing", fs::rename("nothing", "x"));
-    show("rmdir a full folder", fs::remove_dir("a"));
+    show("rmdir a full folder", fs::remove_dir("a").map(|()| false).or_else(not_empty));
     show("rmdir a file", fs::remove_dir("a/f"));
     show("unlink a folder", fs::remove_file("a"));
     show("unlink", fs::remove_file("a/f").and_then(|()| fs::exists("a/f")));
     let mut kept = String::new();
-    show("read after unlink", file.rewind().and_then(|()| file.read_to_string(&mut kept)).map(|_| kept));
+    show(
+        "read after unlink",
+        file.rewind().and_then(|()| file.read_to_string(&mut kept)).map(|_| kept),
+    );
 
     for number in 0..700 {
         fs::write(format!("a/a rather long name {number}"), "")?;
     }
     show("many", names("a").map(|names| names.len()));
-    show("delete while listing", fs::read_dir("a")?.try_for_each(|entry| fs::remove_file(entry?.path())).and_then(|()| names("a")));
+    show(
+        "delete while listing",
+        fs::read_dir("a")?
+            .try_for_each(|entry| fs::remove_file(entry?.path()))
+            .and_then(|()| names("a")),
+    );
     show("rm -r", fs::remove_dir_all("moved").and_then(|()| names(".")));
     Ok(())
 }

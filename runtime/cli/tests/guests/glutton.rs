@@ -16,7 +16,9 @@ fn main() {
             "output" => file.write_all(&[0; 1 << 16]).unwrap(),
             "hole" => file.set_len(1 << 60).unwrap(),
             "files" => std::fs::write(format!("/out/{round}"), "").unwrap(),
-            "churn" => std::fs::write("/out/x", [0; 1 << 16]).and_then(|()| std::fs::remove_file("/out/x")).unwrap(),
+            "churn" => std::fs::write("/out/x", [0; 1 << 16])
+                .and_then(|()| std::fs::remove_file("/out/x"))
+                .unwrap(),
             _ => unreachable!(),
         }
     }

@@ -39,9 +39,15 @@ fn main() {
 
         let draft = fopen(c"/tmp/draft".as_ptr(), c"w+".as_ptr());
         fprintf(draft, c"mean %.2f\n".as_ptr(), 21.0);
-        assert_eq!((fflush(draft), pwrite(fileno(draft), b"M".as_ptr(), 1, 0), fclose(draft)), (0, 1, 0));
+        assert_eq!(
+            (fflush(draft), pwrite(fileno(draft), b"M".as_ptr(), 1, 0), fclose(draft)),
+            (0, 1, 0)
+        );
         assert_eq!(rename(c"/tmp/draft".as_ptr(), c"/out/final.txt".as_ptr()), 0);
-        assert_eq!((access(c"/out/final.txt".as_ptr(), 0), access(c"/tmp/draft".as_ptr(), 0)), (0, -1));
+        assert_eq!(
+            (access(c"/out/final.txt".as_ptr(), 0), access(c"/tmp/draft".as_ptr(), 0)),
+            (0, -1)
+        );
 
         let before = time(std::ptr::null_mut());
         assert_eq!((sleep(3600), time(std::ptr::null_mut()) - before, isatty(1)), (0, 3600, 0));

@@ -7,7 +7,13 @@ use std::time::{Duration, Instant, SystemTime};
 #[link(wasm_import_module = "wasi_snapshot_preview1")]
 unsafe extern "C" {
     fn random_get(buffer: *mut u8, length: usize) -> i32;
-    fn path_filestat_get(fd: i32, flags: i32, path: *const u8, length: usize, stat: *mut u64) -> i32;
+    fn path_filestat_get(
+        fd: i32,
+        flags: i32,
+        path: *const u8,
+        length: usize,
+        stat: *mut u64,
+    ) -> i32;
 }
 
 fn walk(folder: &str) {
@@ -15,7 +21,9 @@ fn walk(folder: &str) {
         let path = entry.unwrap().path().display().to_string();
         let mut stat = [0_u64; 8];
         // SAFETY: the path is valid for its length, and a filestat is 64 bytes.
-        let errno = unsafe { path_filestat_get(3, 0, path[1..].as_ptr(), path.len() - 1, stat.as_mut_ptr()) };
+        let errno = unsafe {
+            path_filestat_get(3, 0, path[1..].as_ptr(), path.len() - 1, stat.as_mut_ptr())
+        };
         println!("stat {path} {errno} inode {} size {} times {:?}", stat[1], stat[4], &stat[5..]);
         if std::path::Path::new(&path).is_dir() {
             walk(&path);
@@ -38,8 +46,17 @@ fn main() {
     println!("slept {} s", before.elapsed().as_secs());
 
     let (zero, signalling) = black_box((0.0_f64, f64::from_bits(0xfff0_0000_0000_0001)));
-    println!("nan {:x} {:x} {:x}", (zero / black_box(zero)).to_bits(), (signalling + 1.0).to_bits(), black_box(-1.0_f32).sqrt().to_bits());
-    println!("args {:?} env {:?}", std::env::args().collect::<Vec<_>>(), std::env::vars().collect::<Vec<_>>());
+    println!(
+        "nan {:x} {:x} {:x}",
+        (zero / black_box(zero)).to_bits(),
+        (signalling + 1.0).to_bits(),
+        black_box(-1.0_f32).sqrt().to_bits()
+    );
+    println!(
+        "args {:?} env {:?}",
+        std::env::args().collect::<Vec<_>>(),
+        std::env::vars().collect::<Vec<_>>()
+    );
 
     for name in ["b", "é", "Z", "a"] {
         std::fs::write(format!("/tmp/{name}"), name).unwrap();

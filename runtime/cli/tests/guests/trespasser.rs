@@ -4,8 +4,24 @@ use std::fs::{self, File};
 
 #[link(wasm_import_module = "wasi_snapshot_preview1")]
 unsafe extern "C" {
-    fn path_open(fd: i32, lookup: i32, path: *const u8, length: usize, how: i32, rights: u64, inherited: u64, flags: i32, out: *mut i32) -> i32;
-    fn path_symlink(target: *const u8, target_length: usize, fd: i32, path: *const u8, length: usize) -> i32;
+    fn path_open(
+        fd: i32,
+        lookup: i32,
+        path: *const u8,
+        length: usize,
+        how: i32,
+        rights: u64,
+        inherited: u64,
+        flags: i32,
+        out: *mut i32,
+    ) -> i32;
+    fn path_symlink(
+        target: *const u8,
+        target_length: usize,
+        fd: i32,
+        path: *const u8,
+        length: usize,
+    ) -> i32;
     fn fd_prestat_get(fd: i32, out: *mut u64) -> i32;
     fn sock_accept(fd: i32, flags: i32, out: *mut i32) -> i32;
 }
@@ -31,7 +47,10 @@ fn main() {
     // SAFETY: every pointer is to a live value of the size that WASI gives it.
     unsafe {
         for path in ["..", "../etc/passwd", "data/../../etc", "/etc/passwd"] {
-            println!("open {path}: {}", path_open(3, 1, path.as_ptr(), path.len(), 0, 2, 0, 0, &mut 0));
+            println!(
+                "open {path}: {}",
+                path_open(3, 1, path.as_ptr(), path.len(), 0, 2, 0, 0, &mut 0)
+            );
         }
         println!("symlink: {}", path_symlink(b"/".as_ptr(), 1, 3, b"tmp/l".as_ptr(), 5));
         println!("second handle: {}", fd_prestat_get(4, &mut 0));

@@ -1,4 +1,6 @@
-use crate::lab::{CONFIG, Lab, ORDERS, SPEC, echo, files_in, spec, test_data};
+use crate::lab::{
+    CONFIG, Lab, ORDERS, SPEC, copy_folder, echo, files_in, project, spec, test_data,
+};
 
 #[test]
 fn penguins_replay_in_a_copy_with_no_state_cache_or_compiler() {
@@ -116,5 +118,22 @@ fn rows_stay_out_of_what_is_committed() {
     lab.dda("show a stdout").ok().says("b,32");
     for (path, bytes) in files_in(&lab.path(".analysis")).into_iter().chain(files_in(&lab.state)) {
         assert!(!String::from_utf8_lossy(&bytes).contains("b,32"), "{path:?}");
+    }
+}
+
+#[test]
+fn the_example_gives_the_reference_interval() {
+    let lab = Lab::new();
+    lab.dda("init").ok();
+    copy_folder(&project("snapshots/checkout/data"), &lab.path("data"));
+    copy_folder(&project("variants"), &lab.path("variants"));
+    for (from, to) in [("spec.md", SPEC), ("config.yaml", CONFIG)] {
+        std::fs::copy(project("snapshots/checkout").join(from), lab.path(to)).unwrap();
+    }
+    lab.dda("lock").ok();
+    let figures = &lab.json("run --all")["runs"][0]["figures"];
+    // statsmodels' confint_proportions_2indep.
+    for (name, expected) in [("lift", 0.0819204), ("ci_low", 0.0452501), ("ci_high", 0.1185906)] {
+        assert!((figures[name].as_f64().unwrap() - expected).abs() < 1e-7, "{figures}");
     }
 }
