@@ -1,5 +1,8 @@
 //! As much JSON as it takes to read what the host writes, and to write figures.
 
+use std::path::Path;
+use std::str::FromStr;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Json {
     /// A number, `true`, `false` or `null`, as it was written.
@@ -11,7 +14,7 @@ pub enum Json {
 
 impl Json {
     /// Reads a file that the host wrote, which has no white space between tokens.
-    pub fn read(path: &str) -> Option<Self> {
+    pub fn read(path: impl AsRef<Path>) -> Option<Self> {
         Self::parse(&mut std::fs::read_to_string(path).ok()?.as_str())
     }
 
@@ -42,6 +45,18 @@ impl Json {
             Self::Word(text) | Self::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    pub fn parsed<T: FromStr>(&self) -> Option<T> {
+        self.as_str()?.parse().ok()
+    }
+
+    pub fn items(&self) -> Option<&[Self]> {
+        if let Self::List(items) = self { Some(items) } else { None }
+    }
+
+    pub fn numbers<T: FromStr>(&self) -> Option<Vec<T>> {
+        self.items()?.iter().map(Self::parsed).collect()
     }
 }
 
