@@ -15,6 +15,7 @@ mod json;
 mod outputs;
 mod params;
 mod rng;
+pub mod stats;
 
 pub use outputs::{Figure, figure, output};
 pub use params::{param, param_or};
