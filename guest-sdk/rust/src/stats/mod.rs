@@ -15,17 +15,32 @@
 //! is recorded as null; the result's `problem` says why. No value is ever skipped. A mistake in the
 //! code (unequal lengths, a share outside 0 to 1, an unknown term) panics and names the remedy.
 
+mod adjust;
+mod anova;
+mod chi_square;
+mod correlation;
 pub mod distribution;
 mod estimate;
 mod means;
+mod noncentral;
+mod proportion;
 mod quantile;
+mod regression;
+mod resampling;
 mod special;
 mod summary;
 mod wide;
 
+pub use adjust::{benjamini_hochberg, holm};
+pub use anova::{Anova, anova};
+pub use chi_square::{ChiSquareTest, chi_square_fit, chi_square_independence};
+pub use correlation::{Pairs, pearson, spearman};
 pub use estimate::Estimate;
 pub use means::{one_sample_t, paired_t, welch_t};
+pub use proportion::{Successes, proportion, two_proportions};
 pub use quantile::{median, quantile, quantile_estimate, quantiles};
+pub use regression::{Fit, LeastSquares, Robust, RobustPass, least_squares, robust_least_squares};
+pub use resampling::Resampling;
 pub use summary::{Summary, mean};
 
 #[track_caller]
