@@ -103,7 +103,12 @@ impl Estimate {
             "the confidence level is {level}; give one between 0 and 1, such as 0.99 for 99%"
         );
         let (ci_low, ci_high) = (self.interval)((1.0 - level) / 2.0);
-        Self { ci_low, ci_high, level, ..self.clone() }
+        // A sample can be large enough for one level and too small for another.
+        let problem = match self.problem {
+            _ if ci_low <= ci_high => None,
+            problem => problem.or(Some(TOO_FEW)),
+        };
+        Self { ci_low, ci_high, level, problem, ..self.clone() }
     }
 
     /// Records the figures `name`, `name_ci_low`, `name_ci_high` and `name_p_value`. NaN is null.

@@ -17,6 +17,10 @@ pub fn noncentrality(tail: f64, guess: f64, central: impl Fn(f64) -> Tails) -> (
 
 /// The average of `central(j)` when `j` is Poisson with this mean.
 fn mixture(mean: f64, central: impl Fn(f64) -> Tails) -> Tails {
+    if mean > 1e20 {
+        // Floats can hardly resolve so narrow a peak, and it is as good as one point.
+        return central(mean);
+    }
     // The terms are smooth on the scale of one deviation, so three a deviation lose no digit.
     let deviation = mean.sqrt();
     let stride = (deviation / 3.0).floor().max(1.0);

@@ -61,14 +61,15 @@ pub fn quantile_estimate(values: &[f64], p: f64) -> Estimate {
     // How likely it is that more than k values (lower) or at most k (upper) lie below the quantile.
     let beyond = move |k: usize| beta_tails((k + 1) as f64, (n - k) as f64, p / (1.0 - p));
     let values = Mutex::new(values.to_vec());
-    Estimate::new("quantile", estimate, move |tail| {
+    let interval = move |tail| {
         let mut values = values.lock().unwrap_or_else(PoisonError::into_inner);
         let first = |holds: &dyn Fn(Tails) -> bool| first_where(n, |k| holds(beyond(k)));
         let low = first(&|tails| tails.upper >= tail).checked_sub(1);
         let high = Some(first(&|tails| tails.lower <= tail)).filter(|&rank| rank < n);
         let mut at = |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
         (low.map_or(f64::NAN, &mut at), high.map_or(f64::NAN, &mut at))
-    })
+    };
+    Estimate::new("quantile", estimate, interval)
 }
 
 /// The quantile of values whose ranks on both sides of it are in their sorted places.
