@@ -4,7 +4,7 @@ export CARGO_TARGET_DIR
 ALL := --release --workspace --locked
 DDA := $(CARGO_TARGET_DIR)/release/dda
 DEMO := $(CARGO_TARGET_DIR)/demo
-GUESTS := $(wildcard variants/*.rs runtime/cli/tests/guests/*.rs)
+GUESTS := $(wildcard variants/*.rs guest-sdk/profile/main.rs runtime/cli/tests/guests/*.rs)
 GUEST_LINT := $(CARGO_TARGET_DIR)/guest-lint
 GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "$(GUEST_LINT)"
 
@@ -23,7 +23,7 @@ demo: build
 	@"$(DDA)" init "$(DEMO)/checkout" > /dev/null
 	@cp -R snapshots/checkout/data variants "$(DEMO)/checkout"
 	@cp snapshots/checkout/spec.md snapshots/checkout/config.yaml "$(DEMO)/checkout/.analysis"
-	@cd "$(DEMO)/checkout" && for step in lock "run --all" log verify; do \
+	@cd "$(DEMO)/checkout" && for step in "meta visits" "rehearse variants/baseline.rs" lock profile "run --all" verify; do \
 		printf '\n$$ dda %s\n' "$$step" && "$(DDA)" $$step || exit; done
 
 test: wasm-target

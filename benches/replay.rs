@@ -3,9 +3,11 @@
 use std::error::Error;
 use std::fs;
 use std::hint::black_box;
+use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use dda_core::Digest;
+use dda_core::{Digest, Host};
+use dda_engines::Shelf;
 use dda_evidence::Workdir;
 use dda_kernel::SealedKernel;
 use dda_pipeline::Request;
@@ -36,7 +38,7 @@ fn main() {
 /// An analysis with `runs` recorded runs, each of which reads all of `data`.
 struct Recorded {
     workdir: Workdir,
-    kernel: SealedKernel,
+    host: Host,
     _scratch: tempfile::TempDir,
 }
 
@@ -44,7 +46,11 @@ impl Recorded {
     fn new(data: &[u8], runs: u64) -> Result<Self, Box<dyn Error>> {
         let scratch = tempfile::tempdir()?;
         let workdir = Workdir::create(&scratch.path().join("work"), &scratch.path().join("state"))?;
-        let kernel = SealedKernel::new(Some(scratch.path().join("cache")))?;
+        let host = Host {
+            kernel: Arc::new(SealedKernel::new(Some(scratch.path().join("cache")))?),
+            engines: Arc::new(Shelf::new(None, None)),
+            progress: Arc::new(()),
+        };
         let notes = &mut Vec::new();
         dda_pipeline::init(&workdir, notes)?;
         for (path, text) in [
@@ -55,21 +61,22 @@ impl Recorded {
             fs::write(workdir.root().join(path), text)?;
         }
         fs::write(workdir.root().join("bytes.bin"), data)?;
-        dda_pipeline::lock(&workdir, None, notes)?;
+        dda_pipeline::lock(&workdir, None, &(), notes)?;
         let request = Request {
             variant: "scan".into(),
             file: workdir.root().join("variants/scan.rs"),
             ..Request::default()
         };
         for _ in 0..runs {
-            dda_pipeline::run(&workdir, &kernel, &request, &|| (), notes)?;
+            dda_pipeline::run(&workdir, &host, &request, notes)?;
         }
-        Ok(Self { workdir, kernel, _scratch: scratch })
+        Ok(Self { workdir, host, _scratch: scratch })
     }
 
     fn verify(&self) {
-        let verdict = dda_pipeline::verify(&self.workdir, &self.kernel, &mut Vec::new())
-            .expect("the record is sound");
+        let verdict =
+            dda_pipeline::verify(&self.workdir, &self.host, &Default::default(), &mut Vec::new())
+                .expect("the record is sound");
         assert!(verdict.replayed > 0 && verdict.mismatches.is_empty());
     }
 }

@@ -1,4 +1,5 @@
-//! As much JSON as it takes to read what the host writes, and to write figures.
+//! As much JSON as it takes to read what the host writes, and to write figures. It is public
+//! only for dda's own guests.
 
 use std::path::Path;
 use std::str::FromStr;

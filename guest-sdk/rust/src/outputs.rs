@@ -1,14 +1,16 @@
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
 use crate::json::quote;
+use crate::{Date, Decimal, Timestamp, Value};
 
 const FIGURES: &str = "/out/figures.json";
 
-/// A value that can be a figure: a number, a boolean or a short text. `None`, NaN and the
+/// A value that can be a figure: a number, a boolean, a date or a short text. `None`, NaN and the
 /// infinities are recorded as null.
 pub trait Figure {
     #[doc(hidden)]
@@ -29,6 +31,13 @@ macro_rules! figures {
 figures!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, bool => |value| value.to_string());
 figures!(f32, f64 => |value| if value.is_finite() { format!("{value:?}") } else { "null".into() });
 figures!(str, String => |value| quote(value));
+figures!(Date, Timestamp => |value| quote(&value.to_string()));
+figures!(Decimal => |value| value.to_string());
+figures!(Value => |value| match value {
+    Value::Float(float) => float.to_json(),
+    Value::Text(_) | Value::Date(_) | Value::Timestamp(_) => quote(&value.to_string()),
+    _ => value.to_string(),
+});
 
 impl<T: Figure + ?Sized> Figure for &T {
     fn to_json(&self) -> String {
@@ -47,9 +56,9 @@ impl<T: Figure> Figure for Option<T> {
 /// # Panics
 /// If a figure of that name was recorded already.
 #[track_caller]
-pub fn figure(name: impl AsRef<str>, value: impl Figure) {
+pub fn figure(name: impl Display, value: impl Figure) {
     static NAMES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let name = name.as_ref();
+    let name = &name.to_string();
     let mut names = NAMES.lock().expect("a panic ends the run");
     assert!(
         names.insert(name.into()),

@@ -13,6 +13,8 @@ use serde_json::Value;
     after_help = "\
 Example:
   dda init study && cd study     # then write the spec and the config in .analysis/
+  dda meta                       # names and types, and no values
+  dda rehearse variants/baseline.rs
   dda lock
   dda run --variant baseline variants/baseline.rs
   dda verify
@@ -42,6 +44,18 @@ pub enum Command {
     /// Begin an analysis, and a git repository if there is none
     #[command(after_help = "Example:\n  dda init checkout-test")]
     Init(Place),
+    /// Show the files, columns, types and row count of a source, and no values
+    #[command(after_help = "Example:\n  dda meta orders\n  dda meta orders --levels arm")]
+    Meta {
+        /// The source [default: all in the config]
+        alias: Option<String>,
+        /// Also list the few labels of this category column. That is journaled, and is no look
+        #[arg(long, value_name = "COL", requires = "alias")]
+        levels: Vec<String>,
+    },
+    /// Try a variant on made-up data. Nothing is recorded or frozen
+    #[command(after_help = "Example:\n  dda rehearse variants/baseline.sql")]
+    Rehearse(RehearseArgs),
     /// Fix the question, the plan and the data, and commit them
     #[command(
         after_help = "Example:\n  dda lock\n  dda lock --amend \"add a variant without refunds\""
@@ -56,13 +70,33 @@ pub enum Command {
     /// Bind the sources that did not exist yet at the lock
     #[command(after_help = "Example:\n  dda snapshot")]
     Snapshot(Place),
+    /// Describe each column of the locked data, and check the spec's `expect`. This is a look
+    #[command(after_help = "Example:\n  dda profile")]
+    Profile {
+        #[command(flatten)]
+        place: Place,
+        #[command(flatten)]
+        limits: LimitArgs,
+    },
     /// Run a variant on the locked snapshot, and record it
     #[command(after_help = "Example:\n  dda run --variant baseline variants/baseline.rs\n  \
-        dda run --variant baseline variants/baseline.rs --param trim=0.01 --why \"one huge order\"\n  dda run --all")]
+        dda run --variant baseline variants/baseline.rs --param trim=0.01 --why \"one huge order\"\n  \
+        dda run --variant baseline-2 variants/baseline.rs --supersedes baseline\n  dda run --all")]
     Run(RunArgs),
     /// Replay every recorded run, and compare it with its record
-    #[command(after_help = "Example:\n  dda verify\n  dda verify ../checkout-test")]
-    Verify(Place),
+    #[command(
+        after_help = "Example:\n  dda verify\n  dda verify --deep\n  dda verify ../clone --data orders=exports/orders.csv"
+    )]
+    Verify {
+        #[command(flatten)]
+        place: Place,
+        /// Also derive the columns from the raw bytes, and the modules from their source
+        #[arg(long)]
+        deep: bool,
+        /// Your own copy of a source: a file, a folder or a glob
+        #[arg(long, value_name = "ALIAS=PATH", value_parser = copy_of_source)]
+        data: Vec<(String, PathBuf)>,
+    },
     /// Check the journal, its anchors and its objects, without replaying
     #[command(after_help = "Example:\n  dda verify-chain")]
     VerifyChain(Place),
@@ -94,6 +128,27 @@ pub enum Command {
     /// Check this machine, and the analysis if there is one
     #[command(after_help = "Example:\n  dda doctor")]
     Doctor(Place),
+    /// List or install the engines that run SQL and Python
+    #[command(subcommand, after_help = "Example:\n  dda engine list\n  dda engine install sql")]
+    Engine(EngineCommand),
+}
+
+#[derive(Subcommand)]
+pub enum EngineCommand {
+    /// Say which engines are installed
+    #[command(after_help = "Example:\n  dda engine list")]
+    List,
+    /// Make an engine, and compile it for this machine
+    #[command(
+        after_help = "Example:\n  dda engine install python\n  dda engine install sql --from dda-sql.wasm"
+    )]
+    Install {
+        #[arg(value_parser = ["sql", "python"])]
+        name: String,
+        /// Take it from this file: a module for sql, the pinned wheel for python
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -101,21 +156,52 @@ pub struct RunArgs {
     /// The id that this code is frozen under
     #[arg(long, value_name = "ID", required_unless_present = "all")]
     pub variant: Option<String>,
-    /// Its file: .rs, .wat or .wasm
+    /// Its file: .sql, .py, .rs, .wat or .wasm
     #[arg(required_unless_present = "all")]
     pub file: Option<PathBuf>,
     /// Make every planned run that has not been made
-    #[arg(long, conflicts_with_all = ["variant", "file", "param"])]
+    #[arg(long, conflicts_with_all = ["variant", "file", "param", "needs", "supersedes"])]
     pub all: bool,
     /// The reason for a run that the plan does not hold
     #[arg(long, value_name = "TEXT")]
     pub why: Option<String>,
+    /// Take over the role of this planned variant, to correct it. Both stay on the record
+    #[arg(long, value_name = "ID")]
+    pub supersedes: Option<String>,
+    #[command(flatten)]
+    pub inputs: InputArgs,
+}
+
+#[derive(clap::Args)]
+pub struct RehearseArgs {
+    /// The variant: .sql, .py, .rs, .wat or .wasm
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub inputs: InputArgs,
+}
+
+#[derive(clap::Args)]
+pub struct InputArgs {
     /// A parameter: a number, true, false or text
     #[arg(long, value_name = "K=V", value_parser = parameter)]
     pub param: Vec<(String, Value)>,
+    /// Also mount this variant's outputs at /in/ID, besides those that the spec's `needs` gives
+    #[arg(long, value_name = "ID")]
+    pub needs: Vec<String>,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+#[derive(clap::Args)]
+pub struct LimitArgs {
     /// Set fuel, memory_mb, seconds, output_mb, stdout_mb or files for this run
     #[arg(long, value_name = "K=N", value_parser = parameter)]
     pub limit: Vec<(String, Value)>,
+}
+
+fn copy_of_source(argument: &str) -> Result<(String, PathBuf), &'static str> {
+    let (alias, path) = argument.split_once('=').ok_or("write it as ALIAS=PATH")?;
+    Ok((alias.into(), path.into()))
 }
 
 fn parameter(argument: &str) -> Result<(String, Value), &'static str> {

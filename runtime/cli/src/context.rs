@@ -2,24 +2,28 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use dda_core::text::shell_word;
-use dda_core::{Error, Result};
+use dda_core::{Error, Host, Result};
+use dda_engines::Shelf;
 use dda_evidence::Workdir;
 use dda_kernel::SealedKernel;
 use dda_pipeline::Notes;
 use etcetera::BaseStrategy;
 
 use crate::args::Place;
+use crate::progress::Bar;
 
 pub struct Context {
     given: Option<PathBuf>,
     pub notes: Notes,
+    pub bar: Bar,
 }
 
 impl Context {
     pub fn new(workdir: Option<PathBuf>) -> Self {
-        Self { given: workdir, notes: Notes::new() }
+        Self { given: workdir, notes: Notes::new(), bar: Bar::new() }
     }
 
     /// Takes a command's own folder argument in place of `--workdir`.
@@ -45,9 +49,25 @@ impl Context {
         Workdir::find(self.folder(), &state_folder()?)
     }
 
+    pub fn host(&self, workdir: &Workdir) -> Result<Host> {
+        Ok(Host {
+            kernel: Arc::new(self.kernel(Some(workdir))?),
+            engines: Arc::new(self.shelf()),
+            progress: Arc::new(self.bar.clone()),
+        })
+    }
+
     /// Native code that came with a workdir must never run, so a cache inside one is not used.
-    pub fn kernel(&self, workdir: &Workdir) -> Result<SealedKernel> {
-        SealedKernel::new(cache_folder().filter(|cache| !lies_in(cache, workdir.root())))
+    pub fn kernel(&self, workdir: Option<&Workdir>) -> Result<SealedKernel> {
+        SealedKernel::new(
+            cache_folder()
+                .filter(|cache| workdir.is_none_or(|workdir| !lies_in(cache, workdir.root()))),
+        )
+    }
+
+    pub fn shelf(&self) -> Shelf {
+        let executable = env::current_exe().and_then(|path| path.canonicalize()).ok();
+        Shelf::new(executable.as_deref().and_then(Path::parent), cache_folder().as_deref())
     }
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod context;
+mod progress;
 mod reply;
 mod text;
 
@@ -28,5 +29,6 @@ fn main() -> ExitCode {
     };
     let mut context = Context::new(args.workdir);
     let reply = commands::dispatch(args.command, &mut context).unwrap_or_else(Reply::failure);
+    context.bar.clear();
     reply.print(args.json, &context.notes)
 }

@@ -18,6 +18,12 @@ pub trait Kernel: Sync {
     /// # Errors
     /// If it is no WASI command, or imports what the sandbox does not offer.
     fn load(&self, module: &Hashed) -> Result<Box<dyn Program>>;
+
+    /// From now on Ctrl-C aborts runs, and no longer ends the process. Until a run starts there is
+    /// nothing to record, so it is called only then.
+    fn catch_interrupts(&self);
+
+    fn was_interrupted(&self) -> bool;
 }
 
 /// A loaded module, ready to run any number of jobs on any number of threads.
@@ -37,19 +43,32 @@ pub struct KernelVersion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Language {
+    Sql,
+    Python,
     Rust,
     Wat,
     Wasm,
 }
 
 impl Language {
-    pub const ALL: [Self; 3] = [Self::Rust, Self::Wat, Self::Wasm];
+    pub const ALL: [Self; 5] = [Self::Sql, Self::Python, Self::Rust, Self::Wat, Self::Wasm];
 
     pub fn extension(self) -> &'static str {
         match self {
+            Self::Sql => "sql",
+            Self::Python => "py",
             Self::Rust => "rs",
             Self::Wat => "wat",
             Self::Wasm => "wasm",
+        }
+    }
+
+    /// The name of the engine that interprets it, if it is not built into a module of its own.
+    pub fn engine(self) -> Option<&'static str> {
+        match self {
+            Self::Sql => Some("sql"),
+            Self::Python => Some("python"),
+            Self::Rust | Self::Wat | Self::Wasm => None,
         }
     }
 
@@ -80,6 +99,6 @@ impl Source {
 #[derive(Clone, Debug)]
 pub struct Built {
     pub module: Hashed,
-    /// The compiler's own account of its version, if one was used.
+    /// The versions of the compiler and the SDK, if they were used.
     pub compiler: Option<String>,
 }

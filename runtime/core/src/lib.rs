@@ -8,15 +8,19 @@
 
 mod digest;
 mod error;
+mod host;
 mod job;
 mod kernel;
 mod limits;
 mod outcome;
 pub mod text;
+mod tier;
 
 pub use digest::{Digest, Hashed, Hasher};
 pub use error::{Error, ErrorKind, IoContext, Result};
+pub use host::{Engine, Engines, Host, Progress};
 pub use job::{Chunk, ChunkSink, ChunkSource, Content, Job};
 pub use kernel::{Built, Kernel, KernelVersion, Language, Program, Source};
 pub use limits::{LimitOverrides, Limits, MIB};
 pub use outcome::{Cause, Outcome, Status, Stop};
+pub use tier::Tier;

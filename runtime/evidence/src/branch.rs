@@ -2,6 +2,7 @@
 //! the index and on disk.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use dda_core::{Error, IoContext, Result};
@@ -96,12 +97,17 @@ impl Repo {
 
     /// The versions of `path` that an unresolved merge holds.
     pub fn conflicting(&self, path: &str) -> Result<Vec<Vec<u8>>> {
+        self.in_index(path, 2..=3)
+    }
+
+    /// Stage 0 is what is staged, and 2 and 3 are the sides of a conflict.
+    pub fn in_index(&self, path: &str, stages: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>> {
         let index = self.git().index_or_empty().or_git("read the index")?;
-        let stages = index
+        let found = index
             .entries()
             .iter()
-            .filter(|entry| entry.stage_raw() > 1 && entry.path(&index) == path);
-        stages
+            .filter(|entry| stages.contains(&entry.stage_raw()) && entry.path(&index) == path);
+        found
             .map(|entry| {
                 Ok(self.git().find_object(entry.id).or_git("read the index")?.detach().data)
             })

@@ -54,18 +54,26 @@ impl Folder {
 
     /// Writes a whole file or none of it.
     pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write(name, bytes, true)
+    }
+
+    /// Unless it is `synced`, a power cut may leave the file damaged.
+    pub fn write(&self, name: &str, bytes: &[u8], synced: bool) -> Result<()> {
         let temporary =
             Path::new(name).with_file_name(format!(".{}.tmp", crate::random_id::<8>()?));
         let write = || {
             let folder = self.open_for(name)?;
             let written = folder
                 .create(&temporary)
-                .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+                .and_then(|mut file| {
+                    file.write_all(bytes)
+                        .and_then(|()| if synced { file.sync_all() } else { Ok(()) })
+                })
                 .and_then(|()| folder.rename(&temporary, &folder, name));
             if written.is_err() {
                 folder.remove_file(&temporary).ok();
             }
-            written.and_then(|()| sync_folder_of(&self.0.join(name)))
+            written.and_then(|()| if synced { sync_folder_of(&self.0.join(name)) } else { Ok(()) })
         };
         write().or_cannot("write", self.0.join(name))
     }

@@ -17,6 +17,7 @@
 //! ```
 
 mod anchor;
+mod batch;
 mod branch;
 mod folder;
 mod git;
@@ -29,6 +30,7 @@ mod survey;
 mod workdir;
 mod writer;
 
+pub use batch::Batch;
 pub use journal::{FORMAT, Journal, Line};
 pub use objects::Objects;
 pub use register::{Register, Sighting};

@@ -50,10 +50,36 @@ impl Objects {
 
     /// Stores an object once. A damaged copy is replaced.
     pub fn put(&self, object: &Hashed) -> Result<()> {
+        self.write(object, true)
+    }
+
+    /// For what need not outlast a power cut, or is synced later.
+    pub fn put_unsynced(&self, object: &Hashed) -> Result<()> {
+        self.write(object, false)
+    }
+
+    /// Fails early if the disk has less than `bytes` free.
+    pub fn require_room(&self, bytes: u64) -> Result<()> {
+        let path = self.path();
+        match path.ancestors().find_map(|folder| fs4::available_space(folder).ok()) {
+            Some(free) if free < bytes => Err(Error::input(
+                format!(
+                    "{} needs about {} MB, and its disk has {} MB free",
+                    path.display(),
+                    bytes / 1_000_000,
+                    free / 1_000_000
+                ),
+                "free some disk space, or move the repository to a larger disk",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&self, object: &Hashed, synced: bool) -> Result<()> {
         let file = self.file(object.digest());
         match self.parent.read(&file) {
             Ok(Some(stored)) if stored == object.bytes() => Ok(()),
-            _ => self.parent.replace(&file, object.bytes()),
+            _ => self.parent.write(&file, object.bytes(), synced),
         }
     }
 }

@@ -59,6 +59,11 @@ impl Register {
         }
     }
 
+    /// The folder in which the analysis was last written to.
+    pub(crate) fn last_workdir(&self, id: &str) -> Option<String> {
+        String::from_utf8(self.entry(id).read(WORKDIR).ok()??).ok()
+    }
+
     /// The analysis that was last written to in `workdir`.
     pub(crate) fn last_at(&self, workdir: &Path) -> Option<String> {
         let here = self.0.list("analyses").into_iter().filter(|id| {

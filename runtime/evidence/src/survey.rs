@@ -145,7 +145,12 @@ impl Workdir {
                 (fullest, problem)
             }
             Ok(fullest) => {
-                let problem = behind(&own.journal, &fullest);
+                let mut problem = behind(&own.journal, &fullest);
+                let elsewhere =
+                    self.register().last_workdir(&survey.id).filter(|last| self.root() != last);
+                problem.cause.extend(
+                    elsewhere.map(|last| format!("; the analysis was last written to in {last}")),
+                );
                 (fullest, Some(problem))
             }
             Err(problem) => {

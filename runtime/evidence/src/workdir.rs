@@ -41,11 +41,15 @@ impl Workdir {
             )
         };
         let Some(repo) = Repo::around(&start)? else {
-            let root =
-                start.ancestors().find(|folder| folder.join(ANALYSIS).is_dir()).ok_or_else(none)?;
+            let root = start
+                .ancestors()
+                .find(|folder| {
+                    folder.join(ANALYSIS).is_dir() || Register::at(state).last_at(folder).is_some()
+                })
+                .ok_or_else(none)?;
             return Err(Error::input(
                 format!("{} is not in a git repository", root.display()),
-                "run `git init` there",
+                "run `git init` there, and then `dda recover`",
             ));
         };
         for root in start.ancestors().take_while(|folder| folder.starts_with(&repo.top)) {
@@ -114,6 +118,19 @@ impl Workdir {
         Objects::new(self.repo.private().path().into(), "stamps")
     }
 
+    /// The secret behind this repository's pseudonyms, made on first use and also put in the store.
+    /// The caller is a writer.
+    pub fn pseudonym_key(&self) -> Result<Hashed> {
+        const FILE: &str = "pseudonym-key";
+        let folder = self.repo.private();
+        let key = folder
+            .read(FILE)?
+            .map_or_else(|| crate::random_id::<32>().map(String::into_bytes), Ok)?;
+        let key = Hashed::new(key);
+        folder.replace(FILE, key.bytes())?;
+        self.store().put(&key).map(|()| key)
+    }
+
     /// A committed object, or else one from the store.
     pub fn object(&self, digest: Digest) -> Result<Hashed> {
         self.objects().get(digest)?.map_or_else(|| self.store().fetch(digest), Ok)
@@ -123,6 +140,16 @@ impl Workdir {
     pub fn is_committed(&self, digest: Digest) -> Result<bool> {
         let journal = self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default();
         Ok(String::from_utf8_lossy(&journal).contains(&digest.to_string()))
+    }
+
+    /// Whether the journal that the user has staged names `digest`.
+    pub fn is_staged(&self, digest: Digest) -> Result<bool> {
+        let staged = self.repo.in_index(&self.git_path(JOURNAL), 0..=0)?.concat();
+        Ok(String::from_utf8_lossy(&staged).contains(&digest.to_string()))
+    }
+
+    pub fn journal_is_in_conflict(&self) -> Result<bool> {
+        Ok(!self.repo.conflicting(&self.git_path(JOURNAL))?.is_empty())
     }
 
     /// Fails if dda could not commit now.

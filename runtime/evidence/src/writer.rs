@@ -13,9 +13,6 @@ use crate::survey::Survey;
 use crate::workdir::{ANALYSIS, CONFIG, JOURNAL, OBJECTS, SPEC};
 use crate::{Objects, Workdir, random_id};
 
-/// Larger objects go to the store, to keep the repository small.
-const MAX_COMMITTED_BYTES: usize = 4 << 20;
-
 const ATTRIBUTES: &str = ".gitattributes";
 /// Evidence is checked byte for byte, and two journals are joined by `dda recover`, not by git.
 const ATTRIBUTES_TEXT: &str = "* -text -ident -filter\njournal.jsonl -merge\n";
@@ -187,9 +184,7 @@ impl<'w> Writer<'w> {
         for (event, objects) in events {
             let mut committed = Vec::new();
             for object in objects {
-                if object.bytes().len() > MAX_COMMITTED_BYTES {
-                    self.workdir.store().put(object)?;
-                } else if !committed.contains(&object.digest()) {
+                if !committed.contains(&object.digest()) {
                     self.workdir.objects().put(object)?;
                     committed.push(object.digest());
                 }

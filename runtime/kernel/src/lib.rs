@@ -21,12 +21,12 @@ mod wasi;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use dda_core::{Built, Error, Hashed, Kernel, KernelVersion, Language, Program, Result, Source};
 
 pub use cache::check_private;
-pub use rustc::Rustc;
+pub use rustc::{Rustc, SDK};
 
 /// Raised whenever anything that a guest can observe changes. SPEC.md describes this version.
 const BEHAVIOUR: u32 = 1;
@@ -49,11 +49,6 @@ impl SealedKernel {
         })?;
         Ok(Self { linker, cache: cache::Cache::new(cache), interrupt: Arc::default() })
     }
-
-    /// Setting this flag aborts every run within milliseconds.
-    pub fn interrupt_flag(&self) -> Arc<AtomicBool> {
-        Arc::clone(&self.interrupt)
-    }
 }
 
 impl Kernel for SealedKernel {
@@ -65,6 +60,10 @@ impl Kernel for SealedKernel {
         let ready = |module: Vec<u8>| Built { module: Hashed::new(module), compiler: None };
         match source.language {
             Language::Rust => Rustc::find()?.build(source, shown_as, &self.cache),
+            Language::Sql | Language::Python => Err(Error::input(
+                format!("{shown_as} is run by an engine, and is not built"),
+                "run it with `dda run`",
+            )),
             Language::Wasm => Ok(ready(source.main().to_vec())),
             Language::Wat => wat::Parser::new()
                 .parse_bytes(Some(shown_as.as_ref()), source.main())
@@ -75,7 +74,17 @@ impl Kernel for SealedKernel {
 
     fn load(&self, module: &Hashed) -> Result<Box<dyn Program>> {
         let compiled = self.cache.module(self.linker.engine(), module)?;
-        Ok(Box::new(program::Command::link(&self.linker, &compiled, self.interrupt_flag())?))
+        Ok(Box::new(program::Command::link(&self.linker, &compiled, Arc::clone(&self.interrupt))?))
+    }
+
+    fn catch_interrupts(&self) {
+        let interrupt = Arc::clone(&self.interrupt);
+        // It fails only if the handler is there already.
+        ctrlc::set_handler(move || interrupt.store(true, Ordering::Relaxed)).ok();
+    }
+
+    fn was_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
     }
 }
 

@@ -14,7 +14,8 @@ use crate::cache::Cache;
 
 const TARGET: &str = "wasm32-wasip1";
 const SDK_LIBRARY: &str = "libdda_guest.rlib";
-const SDK: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
+/// The source files of `dda_guest`, each as `dda_guest/<path>` and its text.
+pub const SDK: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
 
 /// The user's Rust compiler.
 pub struct Rustc {
@@ -85,7 +86,9 @@ impl Rustc {
         }
         match fs::read(folder.path.join("variant.wasm")) {
             Ok(module) => {
-                Ok(Built { module: Hashed::new(module), compiler: Some(self.version().into()) })
+                let compiler =
+                    format!("{}, dda_guest {}", self.version(), self.sdk_digest().short());
+                Ok(Built { module: Hashed::new(module), compiler: Some(compiler) })
             }
             Err(_) => {
                 let diagnostics = errors(&said)
@@ -96,11 +99,16 @@ impl Rustc {
         }
     }
 
-    /// `dda_guest`, built once for each compiler.
-    fn sdk(&self, cache: &Cache) -> Result<Vec<u8>> {
+    /// Stands for the SDK, the compiler's host and dda's flags, all of which shape a module.
+    fn sdk_digest(&self) -> Digest {
         let mut parts = vec![self.about.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes()];
         parts.extend(SDK.iter().map(|(_, text)| text.as_bytes()));
-        let name = format!("{}.rlib", Digest::derive("dda guest sdk", &parts));
+        Digest::derive("dda guest sdk", &parts)
+    }
+
+    /// `dda_guest`, built once for each compiler.
+    fn sdk(&self, cache: &Cache) -> Result<Vec<u8>> {
+        let name = format!("{}.rlib", self.sdk_digest());
         if let Some(library) = cache.read(&name) {
             return Ok(library);
         }

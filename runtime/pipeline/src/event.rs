@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop};
+use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop, Tier};
 use serde::{Deserialize, Serialize};
-
-use crate::spec::Tier;
 
 /// Each value is a number, a boolean or text.
 pub type Params = BTreeMap<String, serde_json::Value>;
@@ -30,7 +28,9 @@ pub enum Event {
         snapshot: Digest,
     },
     Exposure(Exposure),
+    Levels(Listed),
     Freeze(Freeze),
+    Profile(Start),
     Start(Start),
     End(End),
 }
@@ -59,15 +59,25 @@ pub struct Summary {
     pub question: String,
     pub tier: Tier,
     pub variants: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub needs: BTreeMap<String, Vec<String>>,
     pub exposure_declared: bool,
 }
 
 impl Summary {
     pub fn of(spec: &crate::spec::Spec) -> Self {
+        // A step that is needed is planned, whether or not it is listed.
+        let mut variants = spec.variants.clone();
+        for needed in spec.needs.values().flatten() {
+            if !variants.contains(needed) {
+                variants.push(needed.clone());
+            }
+        }
         Self {
             question: spec.question.trim().into(),
             tier: spec.tier,
-            variants: spec.variants.clone(),
+            variants,
+            needs: spec.needs.clone(),
             exposure_declared: spec.declares_exposure(),
         }
     }
@@ -98,6 +108,13 @@ pub struct Exposure {
     pub source: Option<String>,
 }
 
+/// The labels of a column were shown. That is disclosed, and is no look.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listed {
+    pub source: String,
+    pub column: String,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Freeze {
     pub variant: String,
@@ -110,6 +127,8 @@ pub struct Freeze {
     pub module: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compiler: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<Digest>,
 }
 
 impl Freeze {
@@ -128,10 +147,18 @@ pub struct Start {
     pub params: Params,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
+    /// The planned variant whose role it has taken over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supersedes: Option<String>,
+    /// For each folder under `/in`, the run whose outputs it holds.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub needs: BTreeMap<String, String>,
     pub lock: Digest,
     pub snapshot: Digest,
     pub source: Digest,
     pub module: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<Digest>,
     pub seed: Digest,
     pub limits: Limits,
     pub kernel: KernelVersion,

@@ -4,28 +4,53 @@
 use std::collections::BTreeMap;
 
 use dda_core::{
-    Cause, Content, Digest, Error, Hashed, Job, Limits, Outcome, Result, Source, Status, Stop,
+    Cause, ChunkSink, Content, Digest, Engine, Error, Hashed, Job, Limits, Outcome, Result, Source,
+    Status, Stop,
 };
-use dda_evidence::Objects;
 use dda_snapshot::Manifest;
 
-use crate::event::{End, Params};
+use crate::event::{End, Params, Start};
 use crate::figures;
+use crate::state::State;
+use crate::supply::Supply;
 
-pub fn job(
-    manifest: &Manifest,
-    source: &Source,
-    params: &Params,
-    seed: Digest,
-    limits: Limits,
-) -> Job {
-    let mut files = manifest.mounts();
-    for (name, file) in &source.files {
-        files.insert(format!("variant/{name}"), Content::Bytes(file.bytes().into()));
+type Files = BTreeMap<String, Content>;
+
+/// The files that all runs of one variant on one snapshot share.
+pub struct Setting(Files);
+
+impl Setting {
+    pub fn new(manifest: &Manifest, source: &Source, engine: Option<&Engine>) -> Self {
+        let of_engine = engine.into_iter().flat_map(|engine| &engine.files);
+        let mut files: Files = of_engine
+            .map(|(path, chunks)| (path.clone(), Content::Chunks(chunks[..].into())))
+            .collect();
+        files.extend(manifest.mounts());
+        for (name, file) in &source.files {
+            files.insert(format!("variant/{name}"), Content::Bytes(file.bytes().into()));
+        }
+        Self(files)
     }
-    let params = serde_json::to_vec(params).expect("parameters have text keys");
-    files.insert("variant/params.json".into(), Content::Bytes(params.into()));
-    Job { files, seed, limits }
+
+    pub fn job(&self, params: &Params, inputs: Files, seed: Digest, limits: Limits) -> Job {
+        let mut files = self.0.clone();
+        files.extend(inputs);
+        let params = serde_json::to_vec(params).expect("parameters have text keys");
+        files.insert("variant/params.json".into(), Content::Bytes(params.into()));
+        Job { files, seed, limits }
+    }
+}
+
+/// What a run finds under `/in`.
+pub fn inputs(state: &State, start: &Start, supply: &Supply) -> Result<Files> {
+    let mut files = Files::new();
+    for (variant, run) in &start.needs {
+        for (name, digest) in state.find_run(run)?.outputs().into_iter().flatten() {
+            let bytes = supply.output(*digest)?.into_bytes();
+            files.insert(format!("in/{variant}/{name}"), Content::Bytes(bytes.into()));
+        }
+    }
+    Ok(files)
 }
 
 /// A run's end, with the bytes that it names.
@@ -70,11 +95,11 @@ impl Finished {
         self.outputs.get(figures::FILE).filter(|_| self.end.status == Status::Completed)
     }
 
-    pub fn keep_outputs(&self, store: &Objects) -> Result<()> {
+    pub fn keep_outputs(&self, store: &dyn ChunkSink) -> Result<()> {
         let outputs = [&self.stdout, &self.stderr].into_iter().chain(self.outputs.values());
         let mut private =
             outputs.filter(|output| !output.bytes().is_empty() && Some(*output) != self.figures());
-        private.try_for_each(|output| store.put(output))
+        private.try_for_each(|output| store.keep(output))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Labels are computed from the order of events. None is stored, so none can be chosen.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use dda_core::Digest;
@@ -15,10 +16,12 @@ pub enum LockLabel {
     PostData,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From the strongest to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunLabel {
     Locked,
     PostDataLocked,
+    Corrected,
     Exploratory,
 }
 
@@ -37,6 +40,7 @@ impl fmt::Display for RunLabel {
         f.pad(match self {
             Self::Locked => "locked",
             Self::PostDataLocked => "post-data-locked",
+            Self::Corrected => "corrected",
             Self::Exploratory => "exploratory",
         })
     }
@@ -58,8 +62,23 @@ impl Serialize for RunLabel {
 pub(crate) struct Attempt<'a> {
     pub variant: &'a str,
     pub params: &'a Params,
+    pub supersedes: Option<&'a str>,
+    pub needs: &'a BTreeMap<String, String>,
     pub lock: Digest,
     pub snapshot: Digest,
+}
+
+impl<'a> Attempt<'a> {
+    fn of(Run { start, .. }: &'a Run) -> Self {
+        Self {
+            variant: &start.variant,
+            params: &start.params,
+            supersedes: start.supersedes.as_deref(),
+            needs: &start.needs,
+            lock: start.lock,
+            snapshot: start.snapshot,
+        }
+    }
 }
 
 impl State {
@@ -72,21 +91,50 @@ impl State {
     }
 
     pub fn run_label(&self, run: &Run) -> RunLabel {
-        let start = &run.start;
-        let attempt = Attempt {
-            variant: &start.variant,
-            params: &start.params,
-            lock: start.lock,
-            snapshot: start.snapshot,
-        };
-        self.label(&attempt).unwrap_or(RunLabel::Exploratory)
+        self.label(&Attempt::of(run)).unwrap_or(RunLabel::Exploratory)
     }
 
-    /// The label of a planned run, or else why the run is exploratory.
+    pub(crate) fn planned_run_is_exploratory(
+        &self,
+        variant: &str,
+        lock: &Lock,
+        snapshot: Digest,
+    ) -> bool {
+        let role = self.role_of(variant);
+        let results = lock.event.summary.needs_of(role).iter().filter_map(|needed| {
+            Some((needed.clone(), self.result_of(needed, snapshot)?.start.run.clone()))
+        });
+        let (params, needs) = (&Params::new(), &results.collect());
+        let supersedes = Some(role).filter(|role| *role != variant);
+        self.label(&Attempt { variant, params, supersedes, needs, lock: lock.event.lock, snapshot })
+            .is_err()
+    }
+
+    /// The label of a planned run, or else why the run is exploratory. It is never stronger than
+    /// that of a run whose output it needs.
     pub(crate) fn label(&self, attempt: &Attempt) -> Result<RunLabel, &'static str> {
+        let mut label = self.own_label(attempt)?;
+        let (mut pending, mut seen) = (Vec::from_iter(attempt.needs.values()), BTreeSet::new());
+        while let Some(run) = pending.pop().and_then(|id| self.find_run(id).ok()) {
+            if seen.insert(&run.start.run) {
+                let inherited = self.own_label(&Attempt::of(run));
+                label =
+                    label.max(inherited.map_err(|_| "it needs the output of an exploratory run")?);
+                pending.extend(run.start.needs.values());
+            }
+        }
+        Ok(label)
+    }
+
+    fn own_label(&self, attempt: &Attempt) -> Result<RunLabel, &'static str> {
+        let role = attempt.supersedes.unwrap_or(attempt.variant);
         let plans = |lock: &Lock| {
+            let summary = &lock.event.summary;
+            let needs = summary.needs_of(role);
             lock.snapshot == Some(attempt.snapshot)
-                && lock.event.summary.variants.iter().any(|id| id == attempt.variant)
+                && summary.variants.iter().any(|id| id == role)
+                && needs.len() == attempt.needs.len()
+                && needs.iter().all(|needed| attempt.needs.contains_key(needed))
         };
         // Only the last one counts, or amending before the first look would plan everything.
         let planned_blind = self.locks.iter().rfind(|lock| !lock.after_look).is_some_and(plans);
@@ -101,6 +149,8 @@ impl State {
             Err("its parameters are not in the locked plan")
         } else if freezes.iter().any(|freeze| freeze.files != freezes[0].files) {
             Err("two clones gave it different code")
+        } else if attempt.supersedes.is_some() {
+            Ok(RunLabel::Corrected)
         } else if planned_blind && fixed_in_time {
             Ok(RunLabel::Locked)
         } else if planned_late {

@@ -4,41 +4,56 @@
 //! kernel as a trait and print nothing. Those that judge ([`status`], [`verify`], [`check_chain`])
 //! write nothing in the workdir or its repository.
 
+mod advice;
+mod code;
 mod config;
+mod derive;
 mod event;
 mod exposure;
 mod figures;
 mod init;
 mod job;
 mod labels;
+mod launch;
 mod lock;
+mod meta;
 mod names;
 mod plan;
+mod profile;
 mod record;
 mod recover;
+mod rehearse;
+mod replay;
+mod roles;
 mod run;
 mod session;
 mod sources;
 mod spec;
 mod state;
 mod status;
+mod supply;
 mod variant;
 mod verify;
 mod yaml;
 
+pub use advice::remedy_for;
 pub use event::{End, Params, Start};
 pub use figures::{Figures, recorded_figures};
 pub use init::init;
 pub use job::output;
 pub use labels::{LockLabel, RunLabel};
+pub use launch::Ran;
 pub use lock::{Locked, lock, snapshot};
+pub use meta::{Meta, levels, meta};
 pub use plan::Plan;
+pub use profile::{PROFILE_OUTPUT, profile};
 pub use record::{Chain, check_chain};
 pub use recover::recover;
-pub use run::{Ran, Request, planned_requests, run};
+pub use rehearse::{Rehearsed, rehearse};
+pub use run::{Request, planned_requests, run};
 pub use state::{Lock, Run, State};
-pub use status::{Standing, remedy_for, status};
-pub use verify::{Mismatch, Verdict, verify};
+pub use status::{Standing, status};
+pub use verify::{Depth, Mismatch, Verdict, verify};
 
 /// What a step has to tell the user besides its result, kept even if the step then fails.
 pub type Notes = Vec<String>;

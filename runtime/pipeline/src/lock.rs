@@ -1,6 +1,6 @@
 //! Locking the question, amending the lock, and binding sources that came later.
 
-use dda_core::{Digest, Error, Result};
+use dda_core::{Digest, Error, Progress, Result};
 use dda_evidence::Workdir;
 use dda_snapshot::Manifest;
 
@@ -22,7 +22,12 @@ pub struct Locked {
 ///
 /// # Errors
 /// If the plan is incomplete, or differs from an earlier lock and `amend` gives no reason.
-pub fn lock(workdir: &Workdir, amend: Option<&str>, notes: &mut Notes) -> Result<Locked> {
+pub fn lock(
+    workdir: &Workdir,
+    amend: Option<&str>,
+    progress: &dyn Progress,
+    notes: &mut Notes,
+) -> Result<Locked> {
     if amend.is_some_and(|reason| reason.trim().is_empty()) {
         return Err(Error::input(
             "the reason for the amendment is empty",
@@ -50,7 +55,7 @@ pub fn lock(workdir: &Workdir, amend: Option<&str>, notes: &mut Notes) -> Result
         .as_ref()
         .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
         .transpose()?;
-    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), notes)?;
+    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress, notes)?;
     let snapshot = manifest.to_object();
     let mut event = LockEvent {
         lock: Digest::ZERO,
@@ -63,6 +68,10 @@ pub fn lock(workdir: &Workdir, amend: Option<&str>, notes: &mut Notes) -> Result
         summary: Summary::of(&plan.spec),
     };
     event.lock = event.digest();
+    let content = |event: &LockEvent| [event.spec, event.config, event.snapshot];
+    if earlier.is_some_and(|earlier| content(&earlier.event) == content(&event)) {
+        notes.push("this amendment changes nothing in the spec, the config or the data".into());
+    }
     session.record(Event::Lock(event), &[&plan.spec_text, &plan.config_text, &snapshot])?;
     finish(session, notes)
 }
@@ -72,6 +81,7 @@ fn take_snapshot(
     workdir: &Workdir,
     plan: &Plan,
     before: Option<&(Plan, Manifest)>,
+    progress: &dyn Progress,
     notes: &mut Notes,
 ) -> Result<(Manifest, Vec<String>)> {
     let mut manifest = Manifest::default();
@@ -80,21 +90,15 @@ fn take_snapshot(
         let locked = before.and_then(|(plan, manifest)| {
             Some((plan.config.data_roots.get(alias)?, manifest.sources.get(alias)?))
         });
-        let source = match (sources::capture(workdir, alias, root)?, locked) {
-            (Some(source), locked) => {
-                if locked.is_some_and(|(_, locked)| *locked != source) {
-                    notes.push(format!(
-                        "`{alias}` has changed, and this lock holds a new snapshot of it"
-                    ));
-                }
-                source
-            }
-            (None, Some((locked_root, locked))) if locked_root == root => locked.clone(),
-            (None, _) => {
-                pending.push(alias.clone());
-                continue;
-            }
+        let same_config = locked.filter(|(locked_root, _)| *locked_root == root);
+        let earlier = same_config.map(|(_, locked)| locked);
+        let Some(source) = sources::capture(workdir, (alias, root), earlier, progress)? else {
+            pending.push(alias.clone());
+            continue;
         };
+        if locked.is_some_and(|(_, locked)| *locked != source) {
+            notes.push(format!("`{alias}` has changed, and this lock holds a new snapshot of it"));
+        }
         manifest.sources.insert(alias.clone(), source);
     }
     Ok((manifest, pending))
@@ -104,7 +108,7 @@ fn take_snapshot(
 ///
 /// # Errors
 /// If a source still does not exist, or a bound one has changed: that takes an amendment.
-pub fn snapshot(workdir: &Workdir, notes: &mut Notes) -> Result<Locked> {
+pub fn snapshot(workdir: &Workdir, progress: &dyn Progress, notes: &mut Notes) -> Result<Locked> {
     let mut session = Session::open(workdir, notes)?;
     let lock = session.state.require_lock()?.clone();
     require_unchanged(workdir, &lock)?;
@@ -122,7 +126,7 @@ pub fn snapshot(workdir: &Workdir, notes: &mut Notes) -> Result<Locked> {
     }
     workdir.require_committable()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| lock.event.pending.contains(alias)) {
-        let source = sources::capture(workdir, alias, root)?.ok_or_else(|| {
+        let source = sources::capture(workdir, (alias, root), None, progress)?.ok_or_else(|| {
             Error::input(
                 format!("source `{alias}` does not exist yet: {}", root.paths.join(", ")),
                 "put the files there and run `dda snapshot`, or correct the config and run `dda lock --amend REASON`",

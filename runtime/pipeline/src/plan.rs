@@ -1,10 +1,11 @@
 //! The spec and the config together, and what they must satisfy to be locked.
 
-use dda_core::{Error, Hashed, Result, text};
+use dda_core::{Error, Hashed, Result, Tier, text};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_snapshot::Source;
 
-use crate::config::{self, Config, DataRoot};
-use crate::spec::{self, Audience, Spec, Tier};
+use crate::config::{self, Config};
+use crate::spec::{self, Audience, Spec};
 use crate::state::Lock;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -49,7 +50,7 @@ impl Plan {
     }
 
     /// The sources that the spec uses.
-    pub(crate) fn sources(&self) -> impl Iterator<Item = (&String, &DataRoot)> {
+    pub(crate) fn sources(&self) -> impl Iterator<Item = (&String, &Source)> {
         self.spec.sources.iter().filter_map(|alias| self.config.data_roots.get_key_value(alias))
     }
 

@@ -36,7 +36,10 @@ pub fn check_chain(workdir: &Workdir) -> Result<Chain> {
             )));
         }
     }
-    for start in state.runs.iter().map(|run| &run.start) {
+    if state.needs_unknown_run {
+        return Err(forged("a run needs the output of one that did not come before it".into()));
+    }
+    for start in state.looks().map(|run| &run.start) {
         let lock = state.lock_named(start.lock);
         // Two clones may each have bound a lock's missing source, so only a complete lock pins it.
         let as_locked = lock.is_some_and(|lock| {

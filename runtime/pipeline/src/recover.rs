@@ -1,24 +1,28 @@
 //! Putting back everything that can be put back.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use dda_core::text::count;
-use dda_core::{Hashed, Kernel, Result};
-use dda_evidence::Workdir;
+use dda_core::{ChunkSource, Engine, Hashed, Host, Result};
+use dda_evidence::{Batch, Workdir};
+use dda_snapshot::locate;
 
+use crate::derive::{Locked, locked_sources};
 use crate::job::output;
-use crate::plan::Plan;
+use crate::profile::PROFILE;
+use crate::replay::Replayer;
 use crate::session::Session;
 use crate::state::State;
-use crate::{Notes, lock, sources, verify};
+use crate::supply::Supply;
+use crate::{Notes, sources};
 
 /// Restores the journal and its objects, joins in the journals of the workdirs `others`, then puts
 /// back frozen files, snapshot chunks and outputs that are missing. What it did goes to `done`, and
 /// what it could not do to `notes`.
 pub fn recover(
     workdir: &Workdir,
-    kernel: &dyn Kernel,
+    host: &Host,
     others: &[PathBuf],
     done: &mut Notes,
     notes: &mut Notes,
@@ -28,11 +32,12 @@ pub fn recover(
         return Ok(());
     }
     restore_variants(workdir, &session.state, done, notes)?;
-    if restore_snapshots(workdir, &session.state, done, notes)? {
-        restore_outputs(workdir, kernel, &session.state, done)?;
+    restore_engines(workdir, host, &session.state, done)?;
+    if restore_snapshots(workdir, host, &session.state, done, notes)? {
+        restore_outputs(workdir, host, &session.state, done)?;
     }
     // In the middle of a merge the user's own commit will hold the lock.
-    if workdir.require_committable().is_ok() && session.commit_lock()? {
+    if workdir.require_committable().is_ok() && session.restore_commit()? {
         done.push("committed the lock again".into());
     }
     Ok(())
@@ -46,7 +51,9 @@ fn restore_variants(
 ) -> Result<()> {
     // The latest first: one path may have held the code of several variants in turn.
     let latest = state.runs.iter().rev().filter_map(|run| state.freeze_of(&run.start));
-    for freeze in latest.chain(state.freezes.values().flatten()) {
+    for freeze in
+        latest.chain(state.freezes.values().flatten()).filter(|freeze| freeze.variant != PROFILE)
+    {
         for (name, digest) in &freeze.files {
             let path = freeze.path_of(name);
             let file = workdir.root().join(&path);
@@ -75,57 +82,81 @@ fn restore_variants(
 /// Returns whether every snapshot is whole now.
 fn restore_snapshots(
     workdir: &Workdir,
+    host: &Host,
     state: &State,
     done: &mut Notes,
     notes: &mut Notes,
 ) -> Result<bool> {
     let mut whole = true;
-    for lock in state.locks.iter().rev() {
-        let (plan, manifest) = (Plan::of(lock, workdir)?, lock::bound(workdir, lock)?);
-        for (alias, root) in plan.sources() {
-            let Some(source) =
-                manifest.sources.get(alias).filter(|source| !sources::is_whole(workdir, source))
-            else {
-                continue;
-            };
-            sources::capture(workdir, alias, root)?;
-            if sources::is_whole(workdir, source) {
-                done.push(format!("restored the snapshot of `{alias}` from its files"));
+    for Locked { alias, config, source } in locked_sources(workdir, state)? {
+        if sources::is_whole(workdir, &source) {
+            continue;
+        }
+        let live = locate(workdir.root(), &config.paths)?.unwrap_or_default();
+        // The stored files do as well, if it is only columns that were lost.
+        let supply = Supply::of(workdir, host)?;
+        let stored = || supply.files_of(&source).ok().map(|(folder, files)| (Some(folder), files));
+        if let Some((_folder, copies)) =
+            sources::copies_of(&source, &live).map(|copies| (None, copies)).or_else(stored)
+        {
+            host.progress.doing(&format!("reading {alias}"));
+            let batch = Batch::into(workdir.store());
+            sources::derive(workdir, &source, &copies, &batch, &*host.progress)?;
+            batch.finish()?;
+        }
+        if sources::is_whole(workdir, &source) {
+            done.push(format!("restored the snapshot of `{alias}` from its files"));
+        } else {
+            whole = false;
+            let lacks_key = source
+                .table
+                .as_ref()
+                .and_then(|table| table.key)
+                .is_some_and(|key| !workdir.store().has(key));
+            let key = if lacks_key {
+                ", and the key of its pseudonyms from the analyst's store"
             } else {
-                whole = false;
-                notes.push(format!(
-                    "the snapshot of `{alias}` in lock {} needs the original files at {}",
-                    lock.version,
-                    root.paths.join(", ")
-                ));
-            }
+                ""
+            };
+            notes.push(format!(
+                "a snapshot of `{alias}` needs the original files at {}{key}",
+                config.paths.join(", ")
+            ));
         }
     }
     Ok(whole)
 }
 
 /// Outputs are stored under their digests, so a replay can only ever put back the recorded ones.
-fn restore_outputs(
-    workdir: &Workdir,
-    kernel: &dyn Kernel,
-    state: &State,
-    done: &mut Notes,
-) -> Result<()> {
-    let lacking = state.runs.iter().filter(|run| {
+fn restore_outputs(workdir: &Workdir, host: &Host, state: &State, done: &mut Notes) -> Result<()> {
+    let lacking = state.looks().filter(|run| {
         run.result().is_some_and(|end| end.digests().any(|digest| output(workdir, digest).is_err()))
     });
     let lacking: Vec<_> = lacking.collect();
     if !lacking.is_empty() {
-        let store = workdir.store();
-        verify::replay(
-            workdir,
-            kernel,
-            state,
-            &lacking,
-            Arc::new(store.clone()),
-            |_, replayed| replayed.keep_outputs(&store),
-        )?;
+        let (store, supply) = (workdir.store(), Supply::of(workdir, host)?);
+        Replayer { workdir, host, state, supply }
+            .replay(&lacking, |_, replayed| replayed.keep_outputs(&store))?;
         done.push(format!("replayed {} to restore their outputs", count(lacking.len(), "run")));
+    }
+    Ok(())
+}
+
+/// Puts back the engines that the store lacks or holds damaged, as far as they are installed.
+fn restore_engines(workdir: &Workdir, host: &Host, state: &State, done: &mut Notes) -> Result<()> {
+    let store = workdir.store();
+    for digest in state.looks().filter_map(|run| run.start.engine).collect::<BTreeSet<_>>() {
+        let engine = Engine::parse(&workdir.object(digest)?)?;
+        let mut restored = false;
+        for object in engine
+            .objects()
+            .filter(|object| store.fetch(*object).is_err())
+            .flat_map(|object| host.engines.fetch(object))
+        {
+            store.put(&object)?;
+            restored = true;
+        }
+        done.extend(restored.then(|| format!("restored engine {} to the store", digest.short())));
     }
     Ok(())
 }

@@ -62,6 +62,13 @@ impl<'w> Session<'w> {
         self.writer.commit(&message).map(|()| true)
     }
 
+    /// Commits the lock again if the branch has lost it. One that the user has staged, as when
+    /// they move the workdir, is theirs to commit.
+    pub fn restore_commit(&self) -> Result<bool> {
+        let lock = self.state.require_lock()?.event.lock;
+        Ok(!self.workdir.is_staged(lock)? && self.commit_lock()?)
+    }
+
     fn inherit_exposure(&mut self, notes: &mut Notes) -> Result<()> {
         let Some(followed) = self.writer.followed.take() else { return Ok(()) };
         let analysis = followed.id().unwrap_or_default();
@@ -76,7 +83,7 @@ impl<'w> Session<'w> {
     }
 
     fn close_killed_runs(&mut self, notes: &mut Notes) -> Result<()> {
-        let unended = self.state.runs.iter().filter(|run| run.end.is_none()).map(|run| &run.start);
+        let unended = self.state.looks().filter(|run| run.end.is_none()).map(|run| &run.start);
         let mut ends = Vec::new();
         for start in unended.filter(|start| !self.workdir.is_running(&start.run)) {
             let stop = Stop::new(Cause::Kill, "its process ended before the run did");

@@ -1,39 +1,71 @@
 //! Between the live source files and the snapshot.
 
-use dda_core::{ChunkSource, Digest, Result};
-use dda_evidence::Workdir;
-use dda_snapshot::{Manifest, SourceManifest, locate};
+use dda_core::{ChunkSource, Digest, Error, Progress, Result};
+use dda_evidence::{Batch, Workdir};
+use dda_snapshot::{Key, Located, Manifest, Source, SourceManifest, locate};
 
-use crate::config::DataRoot;
 use crate::plan::Plan;
 
 pub fn manifest(workdir: &Workdir, snapshot: Digest) -> Result<Manifest> {
     Manifest::parse(&workdir.object(snapshot)?)
 }
 
-/// Copies a source into the store. `None` if it does not exist yet.
-pub fn capture(workdir: &Workdir, alias: &str, root: &DataRoot) -> Result<Option<SourceManifest>> {
+/// Names the source in an error.
+pub fn in_source(alias: &str) -> impl Fn(Error) -> Error {
+    move |error| error.within(format!("source `{alias}`"))
+}
+
+/// Copies a source into the store. `None` if it does not exist yet. If `earlier` is a snapshot of
+/// the same files under the same config, it is used again.
+pub fn capture(
+    workdir: &Workdir,
+    (alias, source): (&str, &Source),
+    earlier: Option<&SourceManifest>,
+    progress: &dyn Progress,
+) -> Result<Option<SourceManifest>> {
     let capture = || {
-        let Some(files) = locate(workdir.root(), &root.paths)? else { return Ok(None) };
-        let source = dda_snapshot::capture(&files, &workdir.store())?;
+        let Some(files) = locate(workdir.root(), &source.paths)? else {
+            return Ok(earlier.cloned());
+        };
+        let unchanged = |earlier: &&SourceManifest| {
+            drift_of(workdir, earlier, &files).is_none() && is_stored(workdir, earlier)
+        };
+        if let Some(earlier) = earlier.filter(unchanged) {
+            return Ok(Some(earlier.clone()));
+        }
+        progress.doing(&format!("reading {alias}"));
+        // The files themselves, and columns that seldom take more than half as much.
+        workdir.store().require_room(files.iter().map(Located::size).sum::<u64>() / 2 * 3)?;
+        let key = (!source.pii_columns.is_empty()).then(|| workdir.pseudonym_key()).transpose()?;
+        let batch = Batch::into(workdir.store());
+        let captured = dda_snapshot::capture(
+            &files,
+            source,
+            key.as_ref().map(Key::new).as_ref(),
+            &batch,
+            progress,
+        )?;
+        batch.finish()?;
         let stamps = files
             .iter()
-            .zip(&source.files)
+            .zip(&captured.files)
             .filter_map(|(live, file)| dda_snapshot::stamp(&live.path, file));
         stamps.into_iter().try_for_each(|stamp| workdir.stamps().put(&stamp))?;
-        Ok(Some(source))
+        Ok(Some(captured))
     };
-    capture().map_err(|error: dda_core::Error| error.within(format!("source `{alias}`")))
+    capture().map_err(in_source(alias))
+}
+
+fn drift_of(workdir: &Workdir, source: &SourceManifest, live: &[Located]) -> Option<String> {
+    dda_snapshot::drift(source, live, |stamp| workdir.stamps().has(stamp))
 }
 
 /// One line for each source whose live files are no longer the locked ones.
 pub fn drift(workdir: &Workdir, plan: &Plan, manifest: &Manifest) -> Vec<String> {
-    let drifted = plan.sources().filter_map(|(alias, root)| {
-        let source = manifest.sources.get(alias)?;
-        let how = match locate(workdir.root(), &root.paths) {
-            Ok(Some(live)) => {
-                dda_snapshot::drift(source, &live, |stamp| workdir.stamps().has(stamp))?
-            }
+    let drifted = plan.sources().filter_map(|(alias, source)| {
+        let locked = manifest.sources.get(alias)?;
+        let how = match locate(workdir.root(), &source.paths) {
+            Ok(Some(live)) => drift_of(workdir, locked, &live)?,
             _ => "its files are not here".into(),
         };
         Some(format!("drift in `{alias}`: {how}; runs use the locked snapshot"))
@@ -41,8 +73,51 @@ pub fn drift(workdir: &Workdir, plan: &Plan, manifest: &Manifest) -> Vec<String>
     drifted.collect()
 }
 
+/// Whether the store has a file for every chunk of `source`.
+pub fn is_stored(workdir: &Workdir, source: &SourceManifest) -> bool {
+    let store = workdir.store();
+    source.chunks().all(|chunk| store.has(chunk.digest))
+}
+
 /// Whether the store holds every chunk of `source`, unaltered.
 pub fn is_whole(workdir: &Workdir, source: &SourceManifest) -> bool {
     let store = workdir.store();
     source.chunks().all(|chunk| store.fetch(chunk.digest).is_ok())
+}
+
+/// The files among `candidates` that have the bytes of `source`'s files, under the locked names.
+pub fn copies_of(source: &SourceManifest, candidates: &[Located]) -> Option<Vec<Located>> {
+    let sizes: Vec<_> = source.files.iter().map(|file| file.size).collect();
+    let plausible = candidates.iter().filter(|candidate| sizes.contains(&candidate.size()));
+    let digests: Vec<_> =
+        plausible.map(|candidate| (dda_snapshot::sha256(&candidate.path), candidate)).collect();
+    let copies = source.files.iter().map(|file| {
+        let (_, copy) = digests.iter().find(|(digest, _)| *digest == Ok(file.sha256))?;
+        Some(Located { name: file.name.clone(), path: copy.path.clone() })
+    });
+    copies.collect()
+}
+
+/// The key of a source's pseudonyms, if it has any and this store holds it.
+pub fn key_of(workdir: &Workdir, source: &SourceManifest) -> Result<Option<Key>> {
+    let digest = source.table.as_ref().and_then(|table| table.key);
+    Ok(digest
+        .map(|digest| workdir.store().get(digest))
+        .transpose()?
+        .flatten()
+        .as_ref()
+        .map(Key::new))
+}
+
+/// Makes the chunks of `source` again from `copies` of its files, read as they were at the lock.
+pub fn derive(
+    workdir: &Workdir,
+    source: &SourceManifest,
+    copies: &[Located],
+    sink: &dyn dda_core::ChunkSink,
+    progress: &dyn Progress,
+) -> Result<SourceManifest> {
+    let schema = source.table.as_ref().map(|table| table.schema.clone());
+    progress.begin(source.size() * (1 + u64::from(schema.is_some())));
+    dda_snapshot::store(copies, schema, key_of(workdir, source)?.as_ref(), sink, progress)
 }

@@ -1,13 +1,16 @@
 //! `.analysis/spec.md`: the question and the plan.
 
-use std::fmt;
+use std::collections::BTreeMap;
 
-use dda_core::{Error, LimitOverrides, Result};
-use serde::{Deserialize, Serialize};
+use dda_core::{Error, LimitOverrides, Result, Tier};
+use dda_snapshot::Expectation;
+use serde::Deserialize;
 
+use crate::event::Summary;
 use crate::names::require_name;
 
 pub const FILE: &str = ".analysis/spec.md";
+const MAX_VARIANTS: usize = 200;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +29,10 @@ pub struct Spec {
     pub tags: Vec<String>,
     #[serde(default)]
     pub limits: LimitOverrides,
+    #[serde(default)]
+    pub expect: BTreeMap<String, Expectation>,
+    #[serde(default)]
+    pub needs: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -35,20 +42,6 @@ pub enum Audience {
     Oneself,
     Team,
     External,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Tier {
-    Explore,
-    Decide,
-    Publish,
-}
-
-impl fmt::Display for Tier {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_uppercase())
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -73,7 +66,44 @@ impl Spec {
                 }
             }
         }
+        if let Some(alias) = spec.expect.keys().find(|alias| !spec.sources.contains(alias)) {
+            return Err(Error::input(
+                format!("{FILE}: `expect` names `{alias}`, which is not among its `sources`"),
+                "write it like `expect: {orders: {total: {min: 0}}}`",
+            ));
+        }
+        spec.check_needs().map_err(|error| error.within(FILE))?;
         Ok(spec)
+    }
+
+    fn check_needs(&self) -> Result<()> {
+        let summary = Summary::of(self);
+        if summary.variants.len() > MAX_VARIANTS {
+            return Err(Error::input(
+                format!("it plans over {MAX_VARIANTS} variants"),
+                "plan fewer",
+            ));
+        }
+        for (variant, needed) in &self.needs {
+            needed.iter().try_for_each(|needed| require_name("a variant's id", needed))?;
+            if !summary.variants.contains(variant)
+                || (1..needed.len()).any(|index| needed[..index].contains(&needed[index]))
+            {
+                return Err(Error::input(
+                    format!(
+                        "`needs` names `{variant}`, which is not planned or needs one step twice"
+                    ),
+                    "write it like `needs: {baseline: [clean]}`",
+                ));
+            }
+        }
+        if summary.has_a_cycle() {
+            return Err(Error::input(
+                "in `needs`, a variant comes to need itself",
+                "take out one of those steps",
+            ));
+        }
+        Ok(())
     }
 
     pub fn declares_exposure(&self) -> bool {

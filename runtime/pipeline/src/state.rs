@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use dda_core::{Cause, Digest, Error, Result, Status};
 use dda_evidence::{Journal, Line};
 
-use crate::event::{End, Event, Exposure, Freeze, LockEvent, Start};
+use crate::event::{End, Event, Exposure, Freeze, Listed, LockEvent, Start};
+use crate::profile::PROFILE;
 
 #[derive(Clone, Debug)]
 pub struct Lock {
@@ -34,6 +35,14 @@ impl Run {
     pub fn result(&self) -> Option<&End> {
         self.end.as_ref().filter(|end| end.status != Status::Aborted)
     }
+
+    pub fn outputs(&self) -> Option<&BTreeMap<String, Digest>> {
+        self.end.as_ref().map(|end| &end.outputs)
+    }
+
+    pub fn is_profile(&self) -> bool {
+        self.start.variant == PROFILE
+    }
 }
 
 #[derive(Debug, Default)]
@@ -41,6 +50,9 @@ pub struct State {
     pub follows: Option<String>,
     pub locks: Vec<Lock>,
     pub runs: Vec<Run>,
+    pub profiles: Vec<Run>,
+    /// The columns whose labels were shown.
+    pub listed: Vec<Listed>,
     pub exposures: Vec<Exposure>,
     /// What was mended, and when.
     pub mends: Vec<(String, Vec<String>)>,
@@ -49,6 +61,7 @@ pub struct State {
     pub(crate) exposed: bool,
     /// The variants whose code was fixed by the time the first run began.
     pub(crate) fixed_in_time: BTreeSet<String>,
+    pub(crate) needs_unknown_run: bool,
     first_look: Option<u64>,
     first_run: Option<u64>,
     run_index: HashMap<String, usize>,
@@ -104,6 +117,7 @@ impl State {
                 self.exposed |= self.first_look.is_none() || line.joined;
                 self.exposures.push(exposure);
             }
+            Event::Levels(listed) => self.listed.push(listed),
             Event::Freeze(freeze) => {
                 if self.first_run.is_none() {
                     self.fixed_in_time.insert(freeze.variant.clone());
@@ -114,12 +128,16 @@ impl State {
                 self.freezes.entry(freeze.variant.clone()).or_default().push(freeze);
             }
             Event::Start(start) => self.add_run(line, start),
+            Event::Profile(start) => self.add_profile(line, start),
             Event::End(end) => {
-                let Some(&index) = self.run_index.get(&end.run) else { return };
+                let run = match self.run_index.get(&end.run) {
+                    Some(&index) => self.runs.get_mut(index),
+                    None => self.profiles.iter_mut().find(|profile| profile.start.run == end.run),
+                };
+                let Some(Run { end: known, .. }) = run else { return };
                 // One clone may take a run for killed while it still goes on in another.
                 let presumed =
                     |end: &End| end.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Kill);
-                let known = &mut self.runs[index].end;
                 if known.as_ref().is_none_or(presumed) {
                     *known = Some(end);
                 }
@@ -146,25 +164,47 @@ impl State {
         });
     }
 
+    fn add_look(&mut self, line: &Line, start: &Start) {
+        // Nothing orders two clones' events, so what one did is taken to follow the other's look.
+        if let Some(branch) = &self.branch {
+            for lock in self.locks.iter_mut().filter(|lock| lock.seq >= branch.shared) {
+                lock.after_look |= lock.event.lock != start.lock;
+            }
+        }
+        self.first_look.get_or_insert(line.seq);
+    }
+
+    fn add_profile(&mut self, line: &Line, start: Start) {
+        if !self.profiles.iter().any(|profile| profile.start.run == start.run) {
+            self.add_look(line, &start);
+            self.profiles.push(Run { start, at: line.at.clone(), end: None });
+        }
+    }
+
     fn add_run(&mut self, line: &Line, start: Start) {
         if self.run_index.contains_key(&start.run) {
             return;
         }
-        // Nothing orders two clones' events, so what one did is taken to follow the other's look.
-        if let Some(branch) = &mut self.branch {
-            for lock in self.locks.iter_mut().filter(|lock| lock.seq >= branch.shared) {
-                lock.after_look |= lock.event.lock != start.lock;
-            }
-            if let Some(fixed) = branch.fixed.take()
-                && self.first_run.is_none_or(|first| first >= branch.shared)
-            {
-                self.fixed_in_time.retain(|variant| fixed.contains(variant));
-            }
+        self.add_look(line, &start);
+        if let Some(branch) = &mut self.branch
+            && let Some(fixed) = branch.fixed.take()
+            && self.first_run.is_none_or(|first| first >= branch.shared)
+        {
+            self.fixed_in_time.retain(|variant| fixed.contains(variant));
         }
-        self.first_look.get_or_insert(line.seq);
         self.first_run.get_or_insert(line.seq);
-        self.run_index.insert(start.run.clone(), self.runs.len());
-        self.runs.push(Run { start, at: line.at.clone(), end: None });
+        let mut run = Run { start, at: line.at.clone(), end: None };
+        // Only an earlier run can be needed, which also keeps labels from going round in a circle.
+        self.needs_unknown_run |=
+            run.start.needs.values().any(|needed| !self.run_index.contains_key(needed));
+        run.start.needs.retain(|_, needed| self.run_index.contains_key(needed));
+        self.run_index.insert(run.start.run.clone(), self.runs.len());
+        self.runs.push(run);
+    }
+
+    /// Every profile, and then every run.
+    pub fn looks(&self) -> impl Iterator<Item = &Run> {
+        self.profiles.iter().chain(&self.runs)
     }
 
     /// The lock in force.
@@ -198,20 +238,25 @@ impl State {
     /// The freeze whose source and module a run used.
     pub(crate) fn freeze_of(&self, start: &Start) -> Option<&Freeze> {
         let freezes = self.freezes.get(&start.variant)?;
-        freezes
-            .iter()
-            .find(|freeze| freeze.module == Some(start.module) && freeze.source() == start.source)
+        freezes.iter().find(|freeze| {
+            freeze.module == Some(start.module)
+                && freeze.engine == start.engine
+                && freeze.source() == start.source
+        })
     }
 
-    /// The run with this id, or else the latest run of the variant with this id.
+    /// The run with this id, or else the latest run of the variant with this id, or of `profile`.
     pub fn find_run(&self, id: &str) -> Result<&Run> {
         let by_id = self.run_index.get(id).map(|&index| &self.runs[index]);
-        by_id.or_else(|| self.runs.iter().rfind(|run| run.start.variant == id)).ok_or_else(|| {
-            Error::input(
-                format!("no variant or run is called `{id}`"),
-                "run `dda log` to see what was run",
-            )
-        })
+        by_id
+            .or_else(|| self.runs.iter().rfind(|run| run.start.variant == id))
+            .or_else(|| self.profiles.iter().rfind(|run| run.start.run == id || id == "profile"))
+            .ok_or_else(|| {
+                Error::input(
+                    format!("no variant or run is called `{id}`"),
+                    "run `dda log` to see what was run",
+                )
+            })
     }
 
     /// How many distinct pairs of variant and parameters were started.

@@ -1,15 +1,12 @@
 //! Where an analysis stands, and the one command to run next.
 
-use dda_core::text::shell_word;
-use dda_core::{Cause, Error, Limits, Result};
+use dda_core::{Error, Result, Status};
 use dda_evidence::{CONFIG, SPEC, Workdir};
 
-use crate::labels::{Attempt, RunLabel};
 use crate::plan::{Plan, require_unchanged};
-use crate::run::{run_command, still_to_run};
-use crate::state::{Run, State};
+use crate::state::{Lock, State};
 use crate::variant::{FOLDER, Variant};
-use crate::{Notes, lock, sources};
+use crate::{Notes, advice, lock, sources};
 
 pub struct Standing {
     pub id: String,
@@ -28,13 +25,17 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     let (first, next) = match (&reading.problem, state.lock()) {
         _ if reading.is_copy => (None, "dda init".into()),
         (Some(_), _) => (None, "dda recover".into()),
+        (None, _) if workdir.journal_is_in_conflict()? => {
+            notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
+            (None, "dda recover".into())
+        }
         (None, None) => {
             let unready = Plan::read(workdir).and_then(|plan| plan.require_lockable()).err();
             (unready.map(|error| format!("{}: {}", error.cause, error.remedy)), "dda lock".into())
         }
-        (None, Some(_)) => {
+        (None, Some(lock)) => {
             notes.extend(changes_since_lock(workdir, &state)?);
-            next_once_locked(workdir, &state)?
+            next_once_locked(workdir, &state, lock)?
         }
     };
     Ok(Standing {
@@ -46,37 +47,69 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     })
 }
 
-/// How the plan and the live data differ from the lock in force. Neither changes a recorded run.
+/// How the plan, the code and the live data differ from what is recorded. None changes a run.
 pub(crate) fn changes_since_lock(workdir: &Workdir, state: &State) -> Result<Notes> {
     let Some(lock) = state.lock() else { return Ok(Notes::new()) };
     let mut changes =
         sources::drift(workdir, &Plan::of(lock, workdir)?, &lock::bound(workdir, lock)?);
     changes.extend(require_unchanged(workdir, lock).err().map(|error| error.cause));
+    changes.extend(advice::edited_variants(workdir, state).iter().map(ToString::to_string));
     Ok(changes)
 }
 
-fn next_once_locked(workdir: &Workdir, state: &State) -> Result<(Option<String>, String)> {
-    let lock = state.require_lock()?;
+fn next_once_locked(
+    workdir: &Workdir,
+    state: &State,
+    lock: &Lock,
+) -> Result<(Option<String>, String)> {
     if workdir.read_file(SPEC)?.is_none() || workdir.read_file(CONFIG)?.is_none() {
         return Ok((None, "dda recover".into()));
     }
     if require_unchanged(workdir, lock).is_err() {
         return Ok((None, "dda lock --amend REASON".into()));
     }
-    let Some(snapshot) = lock.snapshot else {
-        return Ok((
-            Some(format!(
-                "put the files of {} where the config names them",
-                lock.event.pending.join(", ")
-            )),
-            "dda snapshot".into(),
-        ));
+    let put_files = |aliases: &[String]| {
+        Some(format!("put the files of {} where the config names them", aliases.join(", ")))
     };
-    let Some(id) = still_to_run(state).next() else { return Ok((None, "dda verify".into())) };
+    let Some(snapshot) = lock.snapshot else {
+        return Ok((put_files(&lock.event.pending), "dda snapshot".into()));
+    };
+    let lacking = lock::bound(workdir, lock)?
+        .sources
+        .into_iter()
+        .filter(|(_, source)| !sources::is_stored(workdir, source));
+    let lacking: Vec<_> = lacking.map(|(alias, _)| alias).collect();
+    if !lacking.is_empty() {
+        return Ok((put_files(&lacking), "dda recover".into()));
+    }
+    let profiled = state
+        .profiles
+        .iter()
+        .any(|profile| profile.start.lock == lock.event.lock && profile.result().is_some());
+    if !profiled && !Plan::of(lock, workdir)?.spec.expect.is_empty() {
+        return Ok((None, "dda profile".into()));
+    }
+    if let Some(edited) = advice::edited_variants(workdir, state).into_iter().next() {
+        return Ok((None, edited.command));
+    }
 
-    let last =
-        state.runs.iter().rfind(|run| run.start.variant == *id && run.start.params.is_empty());
-    if let Some(command) = last.and_then(|run| with_higher_limit(state, run)) {
+    let waiting = state.still_to_run();
+    for id in lock.event.summary.variants.iter().map(|planned| state.holder_of(planned)) {
+        let failed = state
+            .plain_runs(id, snapshot)
+            .next()
+            .filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
+        if let Some(command) = failed
+            .filter(|_| !waiting.contains(&id))
+            .and_then(|run| advice::once_repaired(state, run))
+        {
+            return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
+        }
+    }
+    let Some(&id) = waiting.first() else { return Ok((None, "dda verify".into())) };
+    if let Some(command) =
+        state.plain_runs(id, snapshot).next().and_then(|run| advice::with_higher_limit(state, run))
+    {
         return Ok((None, command));
     }
     let file = Variant::planned_file(workdir, id).ok().flatten();
@@ -85,50 +118,9 @@ fn next_once_locked(workdir: &Workdir, state: &State) -> Result<(Option<String>,
         .and_then(|file| file.file_name())
         .map_or(format!("{id}.rs"), |name| name.to_string_lossy().into());
     let path = state.frozen(id).map_or(format!("{FOLDER}/{name}"), |frozen| frozen.path.clone());
-    let params = Default::default();
-    let exploratory = state
-        .label(&Attempt { variant: id, params: &params, lock: lock.event.lock, snapshot })
-        .is_err();
-    let first = (!workdir.root().join(&path).exists()).then(|| format!("write {path}"));
-    Ok((first, run_command(id, &path, &params) + if exploratory { " --why REASON" } else { "" }))
-}
-
-/// The command that makes `run` again, as it was.
-fn same_again(state: &State, run: &Run) -> Option<String> {
-    let start = &run.start;
-    let why = start.why.as_ref().filter(|_| state.run_label(run) == RunLabel::Exploratory);
-    let why = why.map(|why| format!(" --why {}", shell_word(why))).unwrap_or_default();
-    Some(run_command(&start.variant, &state.freeze_of(start)?.path, &start.params) + &why)
-}
-
-fn with_higher_limit(state: &State, run: &Run) -> Option<String> {
-    let cause = run.end.as_ref()?.stop.as_ref()?.cause;
-    let (name, value) = cause.limit(&run.start.limits)?;
-    let ceiling = if cause == Cause::Memory { Limits::MAX_MEMORY_MB } else { u64::MAX };
-    let higher = value.max(1).saturating_mul(10).min(ceiling);
-    (higher > value).then_some(format!("{} --limit {name}={higher}", same_again(state, run)?))
-}
-
-/// What to do about a run that did not complete.
-pub fn remedy_for(state: &State, run: &Run) -> Option<String> {
-    if let Some(command) = with_higher_limit(state, run) {
-        return Some(format!(
-            "raise the limit for one run, which keeps its label: `{command}`; or set `limits` in the spec"
-        ));
-    }
-    let cause = run.end.as_ref()?.stop.as_ref()?.cause;
-    if matches!(cause, Cause::Interrupt | Cause::Kill | Cause::Host) {
-        return Some(format!("run it again: `{}`", same_again(state, run)?));
-    }
-    let fix = if cause == Cause::Memory {
-        "4 GiB is all that a guest can address, so hold less in memory"
-    } else {
-        "fix the code"
-    };
-    let command = run_command(
-        &state.unused_id(&run.start.variant),
-        &state.freeze_of(&run.start)?.path,
-        &run.start.params,
-    );
-    Some(format!("{fix}, and run it under a new id: `{command} --why REASON`"))
+    let first = (!workdir.root().join(&path).exists())
+        .then(|| format!("write {path}, or the same as .sql or .py"));
+    let why =
+        if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
+    Ok((first, advice::command(id, &path, &Default::default(), None, &[]) + why))
 }

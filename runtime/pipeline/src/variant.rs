@@ -84,6 +84,7 @@ impl Variant {
                 .collect(),
             module: None,
             compiler: None,
+            engine: None,
         }
     }
 

@@ -6,9 +6,6 @@ pub fn parse<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
         let message =
             error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        Error::input(
-            format!("{file}: {message}"),
-            format!("correct {file}; docs/reference.md in dda lists its keys"),
-        )
+        Error::input(format!("{file}: {message}"), format!("correct that line of {file}"))
     })
 }

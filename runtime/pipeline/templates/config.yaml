@@ -1,7 +1,10 @@
 # Where the data is. An unknown or repeated key is an error.
 version: 1
 data_roots:
-  # The alias: a variant finds these files under /data/orders/.
+  # The alias, which names the table in a variant.
   orders:
-    # Relative to the workdir, or absolute. Globs work.
+    # CSV, TSV, xlsx, Parquet or JSON Lines. Relative to the workdir, or absolute. Globs work.
     paths: [TODO]
+    # `dda meta orders` shows how it is read, and names the key for anything that is in doubt.
+    # pii_columns: [email]     # these reach a variant only as pseudonyms
+    # types: {total: decimal}  # exact, for money

@@ -1,20 +1,51 @@
-//! Turns source files into an immutable snapshot: chunks named by their SHA-256, and a manifest
-//! that lists them. Nothing here shows a value from the data.
+//! Turns source files into an immutable snapshot: the raw bytes and typed columns, as chunks named
+//! by their SHA-256, and a manifest that lists them.
+//!
+//! A table is read twice, streaming and on all cores: once to find types that fit every row, and
+//! once to convert. Apart from [`levels`], nothing here returns a value from the data, and no
+//! message or note quotes one.
+//!
+//! ```
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let folder = scratch.path();
+//! std::fs::write(folder.join("a.csv"), "Item;Price\nA;1,50\n").unwrap();
+//! let files = dda_snapshot::locate(folder, &["a.csv".into()])?.unwrap();
+//! let schema = dda_snapshot::describe(&files, &Default::default(), &())?.unwrap();
+//! assert_eq!(schema.columns[1].name, "price");
+//! assert_eq!(schema.columns[1].kind, dda_snapshot::Type::Float);
+//! # Ok::<(), dda_core::Error>(())
+//! ```
 
+mod capture;
+mod cell;
+mod convert;
 mod drift;
+mod encode;
+mod expect;
+mod groups;
+mod infer;
 mod locate;
 mod manifest;
+mod names;
+mod parallel;
+mod pseudonym;
 mod raw;
+mod read;
+mod schema;
+mod source;
+mod twin;
+mod values;
 
-use dda_core::{ChunkSink, Result};
+use dda_core::Progress;
 
+pub use capture::{capture, describe, levels, store};
 pub use drift::{drift, stamp};
+pub use expect::{Expectation, Expected};
 pub use locate::{Located, locate};
-pub use manifest::{Manifest, RawFile, SourceManifest};
-
-/// Copies the files of one source into `sink`.
-pub fn capture(files: &[Located], sink: &dyn ChunkSink) -> Result<SourceManifest> {
-    Ok(SourceManifest {
-        files: files.iter().map(|file| raw::copy(file, sink)).collect::<Result<_>>()?,
-    })
-}
+pub use manifest::{Manifest, RawFile, SourceManifest, Table};
+pub use names::column_name;
+pub use pseudonym::Key;
+pub use raw::{restore, sha256};
+pub use schema::{Column, INFERENCE, Part, Schema, Type};
+pub use source::{Format, Source, TypeName};
+pub use twin::{expected_schema, twin};

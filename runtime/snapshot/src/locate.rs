@@ -15,6 +15,13 @@ pub struct Located {
     pub path: PathBuf,
 }
 
+impl Located {
+    /// 0 if it cannot be told: reading the file will say why.
+    pub fn size(&self) -> u64 {
+        self.path.metadata().map_or(0, |metadata| metadata.len())
+    }
+}
+
 /// The files that `patterns` name, in the order given and sorted within a glob. `None` if a pattern
 /// matches nothing yet.
 pub fn locate(workdir: &Path, patterns: &[String]) -> Result<Option<Vec<Located>>> {

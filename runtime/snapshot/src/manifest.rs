@@ -3,6 +3,8 @@ use std::collections::BTreeMap;
 use dda_core::{Chunk, Content, Digest, Error, Hashed, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::schema::{MAX_DECIMAL_DIGITS, Schema, Type};
+
 /// What a snapshot holds. The snapshot's digest is that of this, as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -12,6 +14,8 @@ pub struct Manifest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceManifest {
     pub files: Vec<RawFile>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<Table>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,14 +28,34 @@ pub struct RawFile {
     pub chunks: Vec<Chunk>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    pub schema: Schema,
+    /// The key of its pseudonyms, in the store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Digest>,
+    /// How many rows each group has.
+    pub groups: Vec<u32>,
+    /// For each column, the chunk of each group.
+    pub chunks: Vec<Vec<Chunk>>,
+}
+
 impl Manifest {
     pub fn parse(object: &Hashed) -> Result<Self> {
-        serde_json::from_slice(object.bytes()).map_err(|error| {
+        let unreadable = |problem: String| {
             Error::input(
-                format!("snapshot {} cannot be read: {error}", object.digest().short()),
+                format!("snapshot {} cannot be read: {problem}", object.digest().short()),
                 "install the dda that made it, or a newer one",
             )
-        })
+        };
+        let manifest: Self = serde_json::from_slice(object.bytes())
+            .map_err(|error| unreadable(error.to_string()))?;
+        match manifest.sources.iter().find(|(_, source)| !source.is_consistent()) {
+            Some((alias, _)) => {
+                Err(unreadable(format!("the parts of `{alias}` do not fit together")))
+            }
+            None => Ok(manifest),
+        }
     }
 
     pub fn to_object(&self) -> Hashed {
@@ -40,13 +64,27 @@ impl Manifest {
 
     /// The files that a guest sees of it.
     pub fn mounts(&self) -> BTreeMap<String, Content> {
+        let chunked = |chunks: &[Chunk]| Content::Chunks(chunks.into());
         let mut mounts = BTreeMap::new();
         for (alias, source) in &self.sources {
-            for file in &source.files {
+            if source.table.as_ref().is_none_or(|table| !table.schema.has_pii()) {
+                for file in &source.files {
+                    mounts.insert(format!("data/{alias}/{}", file.name), chunked(&file.chunks));
+                }
+            }
+            if let Some(table) = &source.table {
                 mounts.insert(
-                    format!("data/{alias}/{}", file.name),
-                    Content::Chunks(file.chunks.as_slice().into()),
+                    format!("tables/{alias}/table.json"),
+                    Content::Bytes(table.layout().into()),
                 );
+                for (index, (column, chunks)) in
+                    table.schema.columns.iter().zip(&table.chunks).enumerate()
+                {
+                    mounts.insert(
+                        format!("tables/{alias}/{}", file_name(index, &column.name)),
+                        chunked(chunks),
+                    );
+                }
             }
         }
         mounts
@@ -58,7 +96,62 @@ impl SourceManifest {
         self.files.iter().fold(0, |total, file| total.saturating_add(file.size))
     }
 
+    /// Of the files, and of the columns.
     pub fn chunks(&self) -> impl Iterator<Item = &Chunk> {
-        self.files.iter().flat_map(|file| &file.chunks)
+        let columns = self.table.iter().flat_map(|table| table.chunks.iter().flatten());
+        self.files.iter().flat_map(|file| &file.chunks).chain(columns)
+    }
+
+    fn is_consistent(&self) -> bool {
+        let whole = |file: &RawFile| {
+            file.chunks.iter().map(|chunk| u64::from(chunk.size)).sum::<u64>() == file.size
+        };
+        self.files.iter().all(whole)
+            && self.table.as_ref().is_none_or(|Table { schema, groups, chunks, .. }| {
+                let too_fine = |kind| matches!(kind, Type::Decimal { scale } if u32::from(scale) > MAX_DECIMAL_DIGITS);
+                schema.parts.len() == self.files.len()
+                    && schema.rows == groups.iter().map(|&rows| u64::from(rows)).sum::<u64>()
+                    && schema.columns.len() == chunks.len()
+                    && schema.columns.iter().all(|column| !too_fine(column.kind))
+                    && chunks.iter().all(|column| column.len() == groups.len())
+            })
+    }
+}
+
+/// With the name in it, the record of what a run read can be read by a person.
+fn file_name(index: usize, column: &str) -> String {
+    let plain = column.chars().take(48).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    format!("{index}.{}", plain.collect::<String>())
+}
+
+impl Table {
+    /// `table.json`. Guests read these very bytes, so they are part of the stored format.
+    fn layout(&self) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Layout<'a> {
+            rows: u64,
+            groups: &'a [u32],
+            columns: Vec<Listed<'a>>,
+        }
+        #[derive(Serialize)]
+        struct Listed<'a> {
+            name: &'a str,
+            header: &'a str,
+            #[serde(flatten)]
+            kind: Type,
+            file: String,
+            sizes: Vec<u32>,
+        }
+        let columns = self.schema.columns.iter().zip(&self.chunks).enumerate();
+        let columns = columns.map(|(index, (column, chunks))| Listed {
+            name: &column.name,
+            header: &column.header,
+            kind: column.kind,
+            file: file_name(index, &column.name),
+            sizes: chunks.iter().map(|chunk| chunk.size).collect(),
+        });
+        let layout =
+            Layout { rows: self.schema.rows, groups: &self.groups, columns: columns.collect() };
+        serde_json::to_vec(&layout).expect("a layout has only text keys")
     }
 }

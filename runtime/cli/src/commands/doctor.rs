@@ -1,5 +1,5 @@
 use dda_core::text::count;
-use dda_core::{Error, IoContext, Kernel, Result};
+use dda_core::{Error, IoContext, Kernel, Language, Result};
 use dda_evidence::Workdir;
 use dda_kernel::{Rustc, SealedKernel};
 use dda_pipeline::Plan;
@@ -27,6 +27,9 @@ pub fn doctor(context: &mut Context) -> Reply {
         ("cache", Need::Optional, cache(workdir.as_ref().ok())),
         ("register", Need::Required, register(workdir.as_ref().ok())),
     ];
+    for name in Language::ALL.into_iter().filter_map(Language::engine) {
+        checks.push((name, Need::Optional, engine(context, name)));
+    }
     match &workdir {
         Err(error) => checks.push(("workdir", Need::Optional, Err(error.clone()))),
         Ok(workdir) => {
@@ -90,6 +93,17 @@ fn kernel() -> Result<String> {
         version.wasmtime,
         version.behaviour
     ))
+}
+
+fn engine(context: &Context, name: &str) -> Result<String> {
+    let problem = match context.shelf().find(name)? {
+        Some(installed) if !dda_engines::is_outdated(name, &installed.engine) => {
+            return Ok(installed.engine.about);
+        }
+        Some(_) => "the engine was made by another version of dda",
+        None => "the engine is not installed",
+    };
+    Err(Error::input(problem, format!("run `dda engine install {name}`")))
 }
 
 fn cache(workdir: Option<&Workdir>) -> Result<String> {

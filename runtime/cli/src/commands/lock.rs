@@ -6,6 +6,7 @@ use dda_evidence::Workdir;
 use dda_pipeline::{Lock, LockLabel, Locked};
 use serde_json::{Value, json};
 
+use super::meta::table_json;
 use super::with_next;
 use crate::context::{Context, state_folder};
 use crate::reply::Reply;
@@ -27,12 +28,18 @@ pub fn init(context: &mut Context) -> Result<Reply> {
 
 pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
     let workdir = context.workdir()?;
-    with_next(describe(&dda_pipeline::lock(&workdir, amend, &mut context.notes)?), &workdir)
+    with_next(
+        describe(&dda_pipeline::lock(&workdir, amend, &context.bar, &mut context.notes)?),
+        &workdir,
+    )
 }
 
 pub fn snapshot(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    with_next(describe(&dda_pipeline::snapshot(&workdir, &mut context.notes)?), &workdir)
+    with_next(
+        describe(&dda_pipeline::snapshot(&workdir, &context.bar, &mut context.notes)?),
+        &workdir,
+    )
 }
 
 pub fn lock_json(lock: &Lock, label: LockLabel) -> Value {
@@ -67,11 +74,23 @@ fn describe(Locked { lock, label, manifest }: &Locked) -> Reply {
             .files
             .iter()
             .map(|file| json!({"name": file.name, "size": file.size, "sha256": file.sha256}));
-        reply.json["sources"][alias] = json!({"files": files.collect::<Vec<_>>()});
+        let schema = source.table.as_ref().map(|table| &table.schema);
+        reply.json["sources"][alias] = schema.map_or(json!({"format": "raw"}), table_json);
+        reply.json["sources"][alias]["files"] = files.collect();
+        let shape = schema.map_or("no table".into(), |schema| {
+            format!("{}, {}", count(schema.rows, "row"), count(schema.columns.len(), "column"))
+        });
         reply.text.field(
             "source",
-            format_args!("{alias}: {}, {}", count(source.files.len(), "file"), size(source.size())),
+            format_args!(
+                "{alias}: {}, {}, {shape}",
+                count(source.files.len(), "file"),
+                size(source.size())
+            ),
         );
+        for note in schema.iter().flat_map(|schema| &schema.notes) {
+            reply.text.field("", format_args!("- {note}"));
+        }
     }
     reply
 }

@@ -4,11 +4,13 @@ use std::io::IsTerminal;
 
 use dda_core::text::{count, thousands};
 use dda_core::{Error, ErrorKind, Result};
-use dda_pipeline::{Figures, Run, check_chain, output, recorded_figures, remedy_for};
+use dda_pipeline::{
+    Figures, PROFILE_OUTPUT, Run, check_chain, output, recorded_figures, remedy_for,
+};
 use serde_json::json;
 
 use super::lock::lock_json;
-use super::run::Shown;
+use super::run::{Shown, status_of};
 use crate::context::Context;
 use crate::reply::Reply;
 
@@ -26,14 +28,31 @@ pub fn log(context: &mut Context) -> Result<Reply> {
     reply.json["locks"] =
         state.locks.iter().map(|lock| lock_json(lock, state.lock_label(lock))).collect();
     for lock in &state.locks {
-        let about = lock.event.reason.as_ref().unwrap_or(&lock.event.summary.question);
+        let (label, question) = (state.lock_label(lock), &lock.event.summary.question);
+        reply.text.line(format_args!("lock {}, {label}, {}: {question}", lock.version, lock.at));
+        if let Some(reason) = &lock.event.reason {
+            reply.text.field("amended", reason);
+        }
+    }
+    reply.json["levels"] = json!(state.listed);
+    for listed in &state.listed {
         reply.text.line(format_args!(
-            "lock {}, {}, {}: {about}",
-            lock.version,
-            state.lock_label(lock),
-            lock.at
+            "levels: the labels of `{}` in `{}` were listed",
+            listed.column, listed.source
         ));
     }
+    let mut profiles = Vec::new();
+    for profile in &state.profiles {
+        let (run, status) = (&profile.start.run, status_of(&workdir, profile));
+        let unmet = figures_of(&workdir, profile)?.get("unmet").cloned();
+        let found = unmet
+            .as_ref()
+            .map(|unmet| format!(", {unmet} of the spec's expectations unmet"))
+            .unwrap_or_default();
+        reply.text.line(format_args!("profile {run}, {}: {status}{found}", profile.at));
+        profiles.push(json!({"run": run, "at": profile.at, "status": status, "unmet": unmet}));
+    }
+    reply.json["profiles"] = profiles.into();
     reply.json["exposures"] = json!(state.exposures);
     for exposure in &state.exposures {
         let data =
@@ -59,6 +78,9 @@ pub fn log(context: &mut Context) -> Result<Reply> {
             .collect();
         result.extend((figures.len() > FIGURES_IN_A_ROW).then(|| "…".into()));
         result.extend(run.end.as_ref().and_then(|end| end.stop.as_ref()).map(ToString::to_string));
+        result.extend(
+            run.start.supersedes.as_ref().map(|planned| format!("(in place of {planned})")),
+        );
         result.extend(run.start.why.as_ref().map(|why| format!("(why: {why})")));
         let fuel = thousands(run.end.as_ref().map_or(0, |end| end.fuel));
         rows.push([
@@ -83,7 +105,7 @@ pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply
     let workdir = context.workdir()?;
     let state = check_chain(&workdir)?.state;
     let run = state.find_run(id)?;
-    if let Some(name) = name {
+    if let Some(name) = name.or(run.is_profile().then_some(PROFILE_OUTPUT)) {
         return show_output(&workdir, run, name);
     }
     // A clone has the figures and not the store, and that is no reason to show nothing.
@@ -108,8 +130,11 @@ pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply
     let read =
         run.end.iter().flat_map(|end| &end.read).map(String::as_str).collect::<Vec<_>>().join(", ");
     let stop = run.end.as_ref().and_then(|end| end.stop.as_ref()).map(ToString::to_string);
+    let needs: Vec<_> =
+        run.start.needs.iter().map(|(variant, run)| format!("{variant} (run {run})")).collect();
     let facts = [
         ("read", Some(read).filter(|read| !read.is_empty())),
+        ("needs", Some(needs.join(", ")).filter(|needs| !needs.is_empty())),
         ("why", run.start.why.clone()),
         ("stopped", stop),
         ("fix", remedy_for(&state, run)),

@@ -1,32 +1,46 @@
 //! One module for each group of commands. Each turns a step's result into a [`Reply`].
 
 mod doctor;
+mod engine;
 mod lock;
 mod log;
+mod meta;
+mod profile;
+mod rehearse;
 mod run;
 mod status;
 mod verify;
 
 use dda_core::Result;
 use dda_evidence::Workdir;
+use dda_pipeline::Depth;
 
-use crate::args::Command;
+use crate::args::{Command, EngineCommand};
 use crate::context::{Context, from_here};
 use crate::reply::Reply;
 
 pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
     match command {
         Command::Init(place) => lock::init(context.at(place)?),
+        Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),
+        Command::Rehearse(args) => rehearse::rehearse(context, args),
         Command::Lock { place, amend } => lock::lock(context.at(place)?, amend.as_deref()),
         Command::Snapshot(place) => lock::snapshot(context.at(place)?),
+        Command::Profile { place, limits } => profile::profile(context.at(place)?, limits),
         Command::Run(args) => run::run(context, args),
-        Command::Verify(place) => Ok(verify::verify(context.at(place)?)),
+        Command::Verify { place, deep, data } => {
+            Ok(verify::verify(context.at(place)?, &Depth { deep, data }))
+        }
         Command::VerifyChain(place) => verify::verify_chain(context.at(place)?),
         Command::Recover { place, from } => verify::recover(context.at(place)?, &from),
         Command::Status(place) => Ok(status::status(context.at(place)?)),
         Command::Log(place) => log::log(context.at(place)?),
         Command::Show { variant, output } => log::show(context, &variant, output.as_deref()),
         Command::Doctor(place) => Ok(doctor::doctor(context.at(place)?)),
+        Command::Engine(EngineCommand::List) => engine::list(context),
+        Command::Engine(EngineCommand::Install { name, from }) => {
+            engine::install(context, &name, from.as_deref())
+        }
     }
 }
 

@@ -1,86 +1,113 @@
 //! `run`, and how a run is shown.
 
-use std::sync::atomic::Ordering;
+use std::path::PathBuf;
 
 use dda_core::text::{shell_word, thousands};
-use dda_core::{Error, LimitOverrides, Result};
+use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
-use dda_pipeline::{Figures, Params, Request, Run, RunLabel};
+use dda_pipeline::{Figures, Params, Ran, Request, Run, RunLabel, remedy_for};
 use serde_json::{Value, json};
 
 use super::with_next;
-use crate::args::RunArgs;
+use crate::args::{InputArgs, LimitArgs, RunArgs};
 use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::Text;
 
+const OUTPUTS_SHOWN: usize = 20;
+
 pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let limits: LimitOverrides = serde_json::from_value(json!(distinct("--limit", args.limit)?))
-        .map_err(|error| {
-            Error::input(
-                format!("--limit: {error}"),
-                "give a limit and a whole number, as in --limit seconds=7200",
-            )
-        })?;
-    let requests = match args.variant.zip(args.file) {
-        Some((variant, file)) => {
-            // The commands that dda suggests name files from the workdir.
-            let in_workdir =
-                Some(workdir.root().join(&file)).filter(|there| !file.exists() && there.exists());
-            let params = distinct("--param", args.param)?;
-            vec![Request {
-                variant,
-                file: in_workdir.unwrap_or(file),
-                params,
-                ..Request::default()
-            }]
+    let asked = request_for(&workdir, args.file.unwrap_or_default(), args.inputs)?;
+    let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
+    let requests = match args.variant {
+        Some(variant) => vec![Request { variant, ..asked }],
+        None => {
+            let planned = dda_pipeline::planned_requests(&workdir, &mut context.notes)?.into_iter();
+            planned
+                .map(|Request { variant, file, .. }| Request { variant, file, ..asked.clone() })
+                .collect()
         }
-        None => dda_pipeline::planned_requests(&workdir, &mut context.notes)?,
     };
     if requests.is_empty() {
         context.notes.push("every planned run has been made".into());
     }
 
-    let kernel = context.kernel(&workdir)?;
-    // Until a run starts there is nothing to record, and Ctrl-C may simply end the process.
-    let catch_interrupts = || {
-        let interrupt = kernel.interrupt_flag();
-        ctrlc::set_handler(move || interrupt.store(true, Ordering::Relaxed)).ok();
-    };
+    let host = context.host(&workdir)?;
     let mut reply = Reply::new(json!({}));
     let mut runs = Vec::new();
     for request in requests {
-        let request = Request { why: args.why.clone(), limits, ..request };
-        let ran = match dda_pipeline::run(
-            &workdir,
-            &kernel,
-            &request,
-            &catch_interrupts,
-            &mut context.notes,
-        ) {
+        let ran = match dda_pipeline::run(&workdir, &host, &request, &mut context.notes) {
             Ok(ran) => ran,
+            // A step that failed is the cause, and not the one that needed it.
             Err(error) => {
-                reply.error = Some(error);
+                reply.error.get_or_insert(error);
                 break;
             }
         };
-        let shown =
-            Shown { workdir: &workdir, run: &ran.run, label: ran.label, figures: &ran.figures };
+        let shown = Shown {
+            workdir: &workdir,
+            run: &ran.run,
+            label: ran.state.run_label(&ran.run),
+            figures: &ran.figures,
+        };
         runs.push(shown.with_streams(&mut reply.text, &ran.stdout, &ran.stderr));
-        if let Some(stop) = ran.run.end.as_ref().and_then(|end| end.stop.as_ref()) {
-            let cause = format!("`{}` {}: {stop}", request.variant, shown.status());
-            reply.error = Some(
-                ran.host_error
-                    .unwrap_or_else(|| Error::refused(cause, ran.remedy.unwrap_or_default())),
-            );
-        }
-        if kernel.interrupt_flag().load(Ordering::Relaxed) {
+        reply.error = reply.error.or(failure_of(&ran));
+        if host.kernel.was_interrupted() {
             break;
         }
     }
     reply.json["runs"] = runs.into();
     if reply.error.is_some() { Ok(reply) } else { with_next(reply, &workdir) }
+}
+
+pub fn failure_of(ran: &Ran) -> Option<Error> {
+    let stop = ran.run.end.as_ref()?.stop.as_ref()?;
+    let cause = format!("`{}` {}: {stop}", ran.run.start.variant, Status::of(Some(stop)));
+    let failure = Error::refused(cause, remedy_for(&ran.state, &ran.run).unwrap_or_default());
+    Some(ran.host_error.clone().unwrap_or(failure))
+}
+
+pub fn request_for(workdir: &Workdir, file: PathBuf, inputs: InputArgs) -> Result<Request> {
+    // The commands that dda suggests name files from the workdir.
+    let in_workdir =
+        Some(workdir.root().join(&file)).filter(|there| !file.exists() && there.exists());
+    Ok(Request {
+        file: in_workdir.unwrap_or(file),
+        params: distinct("--param", inputs.param)?,
+        needs: inputs.needs,
+        limits: limits_of(inputs.limits)?,
+        ..Request::default()
+    })
+}
+
+pub fn limits_of(LimitArgs { limit }: LimitArgs) -> Result<LimitOverrides> {
+    serde_json::from_value(json!(distinct("--limit", limit)?)).map_err(|error| {
+        Error::input(
+            format!("--limit: {error}"),
+            "give a limit and a whole number, as in --limit seconds=7200",
+        )
+    })
+}
+
+/// The figures, and the names of the other outputs.
+pub fn figures_table<'a>(
+    text: &mut Text,
+    figures: &Figures,
+    outputs: impl Iterator<Item = &'a String>,
+) {
+    let figures: Vec<_> =
+        figures.iter().map(|(name, value)| [name.clone(), format!("= {value}")]).collect();
+    text.table("  ", &figures);
+    let outputs: Vec<_> =
+        outputs.filter(|name| *name != "figures.json").map(|name| shell_word(name)).collect();
+    if !outputs.is_empty() {
+        let more = if outputs.len() > OUTPUTS_SHOWN { ", …" } else { "" };
+        text.line(format_args!(
+            "  outputs: {}{more}",
+            outputs[..outputs.len().min(OUTPUTS_SHOWN)].join(", ")
+        ));
+    }
 }
 
 fn distinct(flag: &str, pairs: Vec<(String, Value)>) -> Result<Params> {
@@ -128,12 +155,15 @@ impl Shown<'_> {
             "variant": start.variant,
             "params": start.params,
             "why": start.why,
+            "supersedes": start.supersedes,
+            "needs": start.needs,
             "at": self.run.at,
             "label": self.label,
             "status": self.status(),
             "stop": end.and_then(|end| end.stop.as_ref()),
             "fuel": end.map_or(0, |end| end.fuel),
             "module": start.module,
+            "engine": start.engine,
             "snapshot": start.snapshot,
             "seed": start.seed,
             "figures": self.figures,
@@ -145,33 +175,24 @@ impl Shown<'_> {
     /// Writes the whole run to `text`, and returns the same as JSON.
     pub fn with_streams(&self, text: &mut Text, stdout: &[u8], stderr: &[u8]) -> Value {
         let (start, end) = (&self.run.start, self.run.end.as_ref());
-        text.line(format_args!("{}: {}, {}", self.name(), self.status(), self.label));
+        let role = start.supersedes.as_ref().map(|planned| format!(", in place of {planned}"));
+        text.line(format_args!(
+            "{}: {}, {}{}",
+            self.name(),
+            self.status(),
+            self.label,
+            role.unwrap_or_default()
+        ));
         let mut json = self.json();
         for (name, bytes) in [("stdout", stdout), ("stderr", stderr)] {
             text.quote(bytes, &format!("dda show {} {name}", start.run));
             json[name] = String::from_utf8_lossy(bytes).into();
         }
-        let figures: Vec<_> =
-            self.figures.iter().map(|(name, value)| [name.clone(), format!("= {value}")]).collect();
-        text.table("  ", &figures);
-        let outputs = end
-            .into_iter()
-            .flat_map(|end| end.outputs.keys())
-            .filter(|name| *name != "figures.json");
-        let outputs: Vec<_> = outputs.map(|name| shell_word(name)).collect();
-        if !outputs.is_empty() {
-            let more = if outputs.len() > 20 { ", …" } else { "" };
-            text.line(format_args!(
-                "  outputs: {}{more}",
-                outputs[..outputs.len().min(20)].join(", ")
-            ));
-        }
+        figures_table(text, self.figures, end.into_iter().flat_map(|end| end.outputs.keys()));
         let fuel = thousands(end.map_or(0, |end| end.fuel));
-        text.line(format_args!(
-            "  run {}, fuel {fuel}, module {}",
-            start.run,
-            start.module.short()
-        ));
+        let (code, digest) =
+            start.engine.map_or(("module", start.module), |engine| ("engine", engine));
+        text.line(format_args!("  run {}, fuel {fuel}, {code} {}", start.run, digest.short()));
         json
     }
 }

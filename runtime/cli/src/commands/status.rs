@@ -40,14 +40,19 @@ fn describe(context: &mut Context) -> Result<Reply> {
         }
         Some(lock) => {
             let summary = &lock.event.summary;
-            let planned = summary.variants.iter().map(|id| {
+            let planned = summary.variants.iter().map(|planned| {
+                let id = state.holder_of(planned);
                 let last = state
                     .runs
                     .iter()
-                    .rfind(|run| run.start.variant == *id && run.start.params.is_empty());
+                    .rfind(|run| run.start.variant == id && run.start.params.is_empty());
                 let status =
                     last.map_or("not run".into(), |run| super::run::status_of(&workdir, run));
-                format!("{id} ({status})")
+                if id == planned {
+                    format!("{id} ({status})")
+                } else {
+                    format!("{planned} (corrected by {id}, {status})")
+                }
             });
             reply
                 .text

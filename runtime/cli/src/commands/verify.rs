@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use dda_core::text::count;
 use dda_core::{Error, Result};
 use dda_evidence::{Reading, Ring};
+use dda_pipeline::{Depth, Mismatch};
 use serde_json::json;
 
 use super::with_next;
@@ -12,17 +13,18 @@ use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::size;
 
-pub fn verify(context: &mut Context) -> Reply {
-    replay(context).unwrap_or_else(|error| {
+pub fn verify(context: &mut Context, depth: &Depth) -> Reply {
+    replay(context, depth).unwrap_or_else(|error| {
         let mut reply = Reply::new(json!({"replayed": 0, "mismatches": []}));
         reply.text.line("verify: failed");
         Reply { error: Some(error), ..reply }
     })
 }
 
-fn replay(context: &mut Context) -> Result<Reply> {
+fn replay(context: &mut Context, depth: &Depth) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let verdict = dda_pipeline::verify(&workdir, &context.kernel(&workdir)?, &mut context.notes)?;
+    let verdict =
+        dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?;
     let mut reply = chain(&verdict.chain.reading);
     reply.json["replayed"] = verdict.replayed.into();
     reply.json["mismatches"] = json!(verdict.mismatches);
@@ -32,21 +34,30 @@ fn replay(context: &mut Context) -> Result<Reply> {
         count(verdict.replayed, "run"),
         size(verdict.bytes_checked)
     ));
+    reply.json["deep"] = depth.deep.into();
+    let subject = |Mismatch { run, variant, .. }: &Mismatch| {
+        run.as_ref()
+            .zip(variant.as_ref())
+            .map_or("the snapshot".into(), |(run, variant)| format!("run {run} of {variant}"))
+    };
     for mismatch in &verdict.mismatches {
         reply
             .text
-            .line(format_args!(
-                "run {} of {} differs in {}",
-                mismatch.run, mismatch.variant, mismatch.what
-            ))
+            .line(format_args!("{} differs in {}", subject(mismatch), mismatch.what))
             .field("recorded", &mismatch.recorded)
             .field("replayed", &mismatch.replayed);
     }
+    if depth.deep && verdict.mismatches.is_empty() {
+        reply
+            .text
+            .line("derived the columns from the raw bytes, and the modules from their source");
+    }
     reply.text.line(if verdict.mismatches.is_empty() { "verify: ok" } else { "verify: failed" });
     reply.error = verdict.mismatches.first().map(|first| {
+        let record = first.run.as_ref().map_or("dda log".into(), |run| format!("dda show {run}"));
         Error::refused(
-            format!("run {} of {} does not replay to its record", first.run, first.variant),
-            format!("do not rely on its numbers; `dda show {}` has the record", first.run),
+            format!("{} does not replay to its record", subject(first)),
+            format!("do not rely on its numbers; `{record}` has the record"),
         )
     });
     Ok(reply)
@@ -85,7 +96,7 @@ pub fn recover(context: &mut Context, others: &[PathBuf]) -> Result<Reply> {
     let mut done = Vec::new();
     let recovered = dda_pipeline::recover(
         &workdir,
-        &context.kernel(&workdir)?,
+        &context.host(&workdir)?,
         others,
         &mut done,
         &mut context.notes,

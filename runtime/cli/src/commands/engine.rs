@@ -1,0 +1,57 @@
+//! `engine list` and `engine install`.
+
+use std::path::Path;
+
+use dda_core::{Language, Progress, Result};
+use dda_engines::{Installed, Installer, is_outdated};
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::reply::Reply;
+use crate::text::Text;
+
+pub fn list(context: &Context) -> Result<Reply> {
+    let (shelf, mut reply) = (context.shelf(), Reply::new(json!({})));
+    let names = Language::ALL.into_iter().filter_map(Language::engine);
+    let engines = names.map(|name| Ok(describe(name, shelf.find(name)?.as_ref(), &mut reply.text)));
+    reply.json["engines"] = engines.collect::<Result<_>>()?;
+    Ok(reply)
+}
+
+pub fn install(context: &Context, name: &str, from: Option<&Path>) -> Result<Reply> {
+    let installer = Installer {
+        shelf: &context.shelf(),
+        kernel: &context.kernel(context.workdir().ok().as_ref())?,
+        say: &|step| {
+            context.bar.say(step);
+            context.bar.doing("working");
+        },
+    };
+    let installed = installer.install(name, from)?;
+    let mut reply = Reply::default();
+    reply.json = describe(name, Some(&installed), &mut reply.text);
+    Ok(reply)
+}
+
+fn describe(name: &str, installed: Option<&Installed>, text: &mut Text) -> Value {
+    let Some(Installed { manifest, engine, folder }) = installed else {
+        text.line(format_args!("{name}: not installed; run `dda engine install {name}`"));
+        return json!({"name": name, "installed": false});
+    };
+    let outdated = is_outdated(name, engine);
+    text.line(format_args!("{name}: {}", engine.about))
+        .field("engine", manifest.digest().short())
+        .field("in", folder.display());
+    if outdated {
+        text.field("outdated", format_args!("`dda engine install {name}` makes this dda's own"));
+    }
+    json!({
+        "name": name,
+        "installed": true,
+        "about": engine.about,
+        "engine": manifest.digest(),
+        "module": engine.module,
+        "folder": folder.to_string_lossy(),
+        "outdated": outdated,
+    })
+}

@@ -1,0 +1,101 @@
+use dda_core::Result;
+use dda_core::text::count;
+use dda_pipeline::Meta;
+use dda_snapshot::{Schema, Type};
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::reply::Reply;
+use crate::text::{Text, size};
+
+const FILES_SHOWN: usize = 10;
+
+pub fn meta(context: &mut Context, alias: Option<&str>, columns: &[String]) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let host = context.host(&workdir)?;
+    let (metas, levels) = match alias.filter(|_| !columns.is_empty()) {
+        Some(alias) => {
+            let (meta, levels) =
+                dda_pipeline::levels(&workdir, &host, alias, columns, &mut context.notes)?;
+            (vec![meta], levels)
+        }
+        None => (dda_pipeline::meta(&workdir, &host, alias)?, Vec::new()),
+    };
+    let mut reply = Reply::default();
+    let described: Vec<_> = metas.iter().map(|meta| describe(meta, &mut reply.text)).collect();
+    reply.json = match (alias, &described[..]) {
+        (Some(_), [one]) => one.clone(),
+        _ => json!({"sources": described}),
+    };
+    for (column, labels) in &levels {
+        reply.json["levels"][column] = json!(labels);
+        // As JSON, which is YAML too, so that it can be pasted.
+        reply.text.line(format_args!(
+            "levels, for `expect` in the spec: {}: {{levels: {}}}",
+            json!(column),
+            json!(labels)
+        ));
+    }
+    if !levels.is_empty() {
+        context
+            .notes
+            .push("the journal now says that these labels were seen; that is no look".into());
+    }
+    Ok(reply)
+}
+
+pub fn table_json(schema: &Schema) -> Value {
+    json!({"format": schema.format, "rows": schema.rows, "columns": schema.columns, "reading": schema.notes})
+}
+
+fn describe(meta: &Meta, text: &mut Text) -> Value {
+    let Meta { alias, files, schema, locked } = meta;
+    let shape = schema.as_ref().map_or(
+        "no table, only files; `format` in the config makes it one".into(),
+        |schema| {
+            format!("{}, {}", count(schema.rows, "row"), count(schema.columns.len(), "column"))
+        },
+    );
+    text.line(format_args!("{alias}: {shape}{}", if *locked { ", as locked" } else { "" }));
+    let mut listed = Vec::new();
+    for (index, (name, bytes)) in files.iter().enumerate() {
+        let part = schema.as_ref().map(|schema| schema.parts[index].clone()).unwrap_or_default();
+        if index < FILES_SHOWN {
+            let delimiter = part.delimiter.map(|delimiter| format!(", split at {delimiter:?}"));
+            let sheet = part
+                .sheet
+                .as_ref()
+                .map(|sheet| format!(", sheet {sheet} (of {})", part.sheets.join(", ")));
+            text.line(format_args!(
+                "  file {name}, {}{}",
+                size(*bytes),
+                sheet.or(delimiter).unwrap_or_default()
+            ));
+        }
+        listed.push(json!({"name": name, "size": bytes, "delimiter": part.delimiter, "sheet": part.sheet, "sheets": part.sheets}));
+    }
+    if files.len() > FILES_SHOWN {
+        text.line(format_args!("  and {} more", count(files.len() - FILES_SHOWN, "file")));
+    }
+    let mut json = schema
+        .as_ref()
+        .map_or(json!({"format": "raw", "rows": null, "columns": [], "reading": []}), table_json);
+    (json["source"], json["locked"], json["files"]) = (json!(alias), json!(locked), json!(listed));
+
+    if let Some(schema) = schema {
+        let columns = schema.columns.iter().map(|column| {
+            let more = match column.kind {
+                _ if column.pii => " (pseudonyms)".into(),
+                Type::Decimal { scale } => format!(" ({})", count(scale, "place")),
+                Type::Timestamp { utc: true } => " (UTC)".into(),
+                _ => String::new(),
+            };
+            [column.name.clone(), format!("{}{more}", column.kind.name())]
+        });
+        text.table("    ", &columns.collect::<Vec<_>>());
+        for note in &schema.notes {
+            text.line(format_args!("  - {note}"));
+        }
+    }
+    json
+}

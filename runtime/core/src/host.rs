@@ -1,0 +1,64 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Chunk, ChunkSource, Digest, Error, Hashed, Kernel, Language, Result};
+
+/// What the steps of an analysis need from the machine that they run on.
+#[derive(Clone)]
+pub struct Host {
+    pub kernel: Arc<dyn Kernel + Send>,
+    pub engines: Arc<dyn Engines>,
+    pub progress: Arc<dyn Progress + Send>,
+}
+
+/// Hears what a long step is doing. `()` ignores it.
+pub trait Progress: Sync {
+    fn doing(&self, _what: &str) {}
+    /// What it is doing has this many bytes to go through.
+    fn begin(&self, _total: u64) {}
+    fn advance(&self, _bytes: u64) {}
+}
+
+impl Progress for () {}
+
+/// The installed engines. As a source, it has the objects that they name.
+pub trait Engines: ChunkSource {
+    /// The manifest of the engine for `language`.
+    ///
+    /// # Errors
+    /// If none is installed. The remedy is the command that installs it.
+    fn current(&self, language: Language) -> Result<Hashed>;
+}
+
+/// The manifest of a module that interprets `/variant/`. An engine's digest is that of this, as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Engine {
+    pub about: String,
+    /// Stands for what it was made from, unless it came ready-made.
+    pub recipe: Option<Digest>,
+    pub module: Digest,
+    /// Mounted read-only in each of its runs, by path without the leading slash.
+    pub files: BTreeMap<String, Vec<Chunk>>,
+}
+
+impl Engine {
+    pub fn parse(object: &Hashed) -> Result<Self> {
+        serde_json::from_slice(object.bytes()).map_err(|error| {
+            Error::input(
+                format!("engine {} cannot be read: {error}", object.digest().short()),
+                "install the dda that made it, or a newer one",
+            )
+        })
+    }
+
+    pub fn to_object(&self) -> Hashed {
+        Hashed::new(serde_json::to_vec(self).expect("a manifest has only text keys"))
+    }
+
+    /// Its module, and the chunks of its files.
+    pub fn objects(&self) -> impl Iterator<Item = Digest> {
+        [self.module].into_iter().chain(self.files.values().flatten().map(|chunk| chunk.digest))
+    }
+}

@@ -1,0 +1,7 @@
+//! Engines are modules that interpret a variant. This crate makes them and keeps them on a shelf.
+
+mod install;
+mod shelf;
+
+pub use install::{Installer, is_outdated};
+pub use shelf::{Installed, Shelf};

@@ -1,0 +1,123 @@
+//! Where installed engines lie: `engines/<name>`, a manifest's digest, and `engines/objects/`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use dda_core::{
+    Chunk, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
+    Result,
+};
+use dda_evidence::{Batch, Objects};
+
+/// A guest's small read costs the hashing of one chunk.
+const CHUNK_BYTES: usize = 256 << 10;
+
+pub struct Shelf {
+    /// In the order in which they are searched.
+    folders: Vec<PathBuf>,
+    writable: Option<PathBuf>,
+}
+
+pub struct Installed {
+    pub manifest: Hashed,
+    pub engine: Engine,
+    pub folder: PathBuf,
+}
+
+fn objects_in(folder: &Path) -> Objects {
+    Objects::new(folder.into(), "objects")
+}
+
+impl Shelf {
+    /// Engines are looked for beside the executable, and then in the cache, where they are installed.
+    pub fn new(beside_executable: Option<&Path>, cache: Option<&Path>) -> Self {
+        let folders =
+            beside_executable.into_iter().chain(cache).map(|folder| folder.join("engines"));
+        Self { folders: folders.collect(), writable: cache.map(|cache| cache.join("engines")) }
+    }
+
+    pub fn find(&self, name: &str) -> Result<Option<Installed>> {
+        let named = self
+            .folders
+            .iter()
+            .find_map(|folder| Some((folder, fs::read_to_string(folder.join(name)).ok()?)));
+        let Some((folder, digest)) = named else { return Ok(None) };
+        let manifest =
+            digest.trim().parse().ok().and_then(|digest| objects_in(folder).get(digest).ok()?);
+        let manifest = manifest.ok_or_else(|| {
+            Error::input(
+                format!("the {name} engine in {} is damaged", folder.display()),
+                format!("run `dda engine install {name}`"),
+            )
+        })?;
+        Ok(Some(Installed { engine: Engine::parse(&manifest)?, manifest, folder: folder.clone() }))
+    }
+
+    pub fn folder(&self) -> Result<&Path> {
+        self.writable.as_deref().ok_or_else(|| {
+            Error::input(
+                "there is no cache folder to install an engine in",
+                "set DDA_CACHE_DIR to a folder outside the workdir",
+            )
+        })
+    }
+
+    /// Makes an engine the one for `name`. The objects of earlier ones stay.
+    pub fn put(
+        &self,
+        name: &str,
+        engine: Engine,
+        module: &Hashed,
+        files: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<Installed> {
+        let folder = self.folder()?;
+        let batch = Batch::into(objects_in(folder));
+        let keep = |bytes: &[u8]| {
+            let chunk = Hashed::new(bytes);
+            batch.keep(&chunk).map(|()| Chunk::of(&chunk))
+        };
+        let files = files.iter().map(|(path, bytes)| {
+            Ok((path.clone(), bytes.chunks(CHUNK_BYTES).map(keep).collect::<Result<_>>()?))
+        });
+        let engine = Engine { files: files.collect::<Result<_>>()?, ..engine };
+        let manifest = engine.to_object();
+        batch.keep(module)?;
+        batch.keep(&manifest)?;
+        batch.finish()?;
+        let (pointer, unfinished) =
+            (folder.join(name), folder.join(format!(".{name}.{}", std::process::id())));
+        let written = fs::write(&unfinished, manifest.digest().to_string());
+        written.and_then(|()| fs::rename(&unfinished, &pointer)).or_cannot("write", &pointer)?;
+        Ok(Installed { manifest, engine, folder: folder.into() })
+    }
+}
+
+impl ChunkSource for Shelf {
+    fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        self.folders.iter().find_map(|folder| objects_in(folder).get(digest).ok()?).ok_or_else(
+            || {
+                Error::input(
+                    format!("no installed engine has {}", digest.short()),
+                    "run `dda engine install` for it again",
+                )
+            },
+        )
+    }
+}
+
+impl Engines for Shelf {
+    fn current(&self, language: Language) -> Result<Hashed> {
+        let name = language.engine().unwrap_or_default();
+        let installed = self.find(name)?.ok_or_else(|| {
+            Error::input(
+                format!(
+                    "a .{} variant needs the {name} engine, which is not installed",
+                    language.extension()
+                ),
+                format!("run `dda engine install {name}`"),
+            )
+        })?;
+        Ok(installed.manifest)
+    }
+}

@@ -1,0 +1,124 @@
+//! The commands that dda suggests.
+
+use std::fmt;
+
+use dda_core::text::shell_word;
+use dda_core::{Cause, Limits};
+use dda_evidence::Workdir;
+
+use crate::event::Params;
+use crate::state::{Run, State};
+use crate::variant::Variant;
+
+pub fn command(
+    id: &str,
+    path: &str,
+    params: &Params,
+    supersedes: Option<&str>,
+    needs: &[String],
+) -> String {
+    let params = params.iter().map(|(name, value)| {
+        let plain =
+            value.as_str().filter(|text| serde_json::from_str::<serde_json::Value>(text).is_err());
+        ("param", format!("{name}={}", plain.map_or_else(|| value.to_string(), str::to_owned)))
+    });
+    let flags = params
+        .chain(supersedes.map(|planned| ("supersedes", planned.into())))
+        .chain(needs.iter().map(|needed| ("needs", needed.clone())));
+    let flags: String =
+        flags.map(|(flag, value)| format!(" --{flag} {}", shell_word(&value))).collect();
+    format!("dda run --variant {} {}{flags}", shell_word(id), shell_word(path))
+}
+
+/// The command that runs changed code in the place of the frozen variant `id`.
+fn successor(state: &State, id: &str, path: &str, params: &Params) -> String {
+    let role = state.role_of(id);
+    let planned = state
+        .lock()
+        .is_some_and(|lock| lock.event.summary.variants.iter().any(|planned| planned == role));
+    let supersedes = (planned && params.is_empty()).then_some(role);
+    command(&state.unused_id(id), path, params, supersedes, &[]) + " --why REASON"
+}
+
+pub fn under_a_new_id(state: &State, id: &str, path: &str, params: &Params) -> String {
+    format!("run the changed code under a new id: `{}`", successor(state, id, path, params))
+}
+
+/// A variant in a planned role whose file is no longer what was frozen.
+pub struct Edited {
+    variant: String,
+    file: String,
+    pub command: String,
+}
+
+impl fmt::Display for Edited {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { variant, file, command } = self;
+        write!(
+            f,
+            "{file} has changed since `{variant}` was frozen, and the change has not been run; `{command}` runs it"
+        )
+    }
+}
+
+pub fn edited_variants(workdir: &Workdir, state: &State) -> Vec<Edited> {
+    let planned = state.lock().into_iter().flat_map(|lock| &lock.event.summary.variants);
+    let edited = planned.map(|planned| state.holder_of(planned)).filter_map(|id| {
+        let frozen = state.frozen(id)?;
+        let mut variant = Variant::read(workdir, &workdir.root().join(&frozen.path)).ok()?;
+        let now = variant.freeze(id).files;
+        let file = variant.compare_with(frozen)?;
+        let was_run = state.freezes.values().flatten().any(|freeze| freeze.files == now);
+        let command = successor(state, id, &frozen.path, &Params::new());
+        (!was_run).then(|| Edited { variant: id.into(), file, command })
+    });
+    edited.collect()
+}
+
+/// The command that makes `run` again, as it was.
+fn same_again(state: &State, run: &Run) -> Option<String> {
+    let start = &run.start;
+    if run.is_profile() {
+        return Some("dda profile".into());
+    }
+    let planned =
+        state.lock_named(start.lock)?.event.summary.needs_of(state.role_of(&start.variant));
+    let needs: Vec<_> =
+        start.needs.keys().filter(|needed| !planned.contains(needed)).cloned().collect();
+    let why =
+        start.why.as_ref().map(|why| format!(" --why {}", shell_word(why))).unwrap_or_default();
+    Some(command(&start.variant, &state.freeze_of(start)?.path, &start.params, None, &needs) + &why)
+}
+
+pub fn with_higher_limit(state: &State, run: &Run) -> Option<String> {
+    let cause = run.end.as_ref()?.stop.as_ref()?.cause;
+    let (name, value) = cause.limit(&run.start.limits)?;
+    let ceiling = if cause == Cause::Memory { Limits::MAX_MEMORY_MB } else { u64::MAX };
+    let higher = value.max(1).saturating_mul(10).min(ceiling);
+    (higher > value).then_some(format!("{} --limit {name}={higher}", same_again(state, run)?))
+}
+
+/// The command that runs the repaired code of a run that failed by its own doing.
+pub fn once_repaired(state: &State, run: &Run) -> Option<String> {
+    let start = &run.start;
+    Some(successor(state, &start.variant, &state.freeze_of(start)?.path, &start.params))
+}
+
+/// What to do about a run that did not complete.
+pub fn remedy_for(state: &State, run: &Run) -> Option<String> {
+    if let Some(command) = with_higher_limit(state, run) {
+        return Some(format!(
+            "raise the limit for one run, which keeps its label: `{command}`; or set `limits` in the spec"
+        ));
+    }
+    let cause = run.end.as_ref()?.stop.as_ref()?.cause;
+    if run.is_profile() || matches!(cause, Cause::Interrupt | Cause::Kill | Cause::Host) {
+        return Some(format!("run it again: `{}`", same_again(state, run)?));
+    }
+    let fix = if cause == Cause::Memory {
+        "4 GiB is all that a guest can address, so hold less in memory"
+    } else {
+        "fix the code, try it with `dda rehearse`"
+    };
+    Some(format!("{fix}, and run it under a new id: `{}`", once_repaired(state, run)?))
+}

@@ -1,0 +1,253 @@
+//! What a plain replay takes as given, made again: columns from the raw bytes, and modules from
+//! their source.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use dda_core::text::shell_word;
+use dda_core::{ChunkSink, Error, Hashed, Language, Result};
+use dda_snapshot::{Located, Schema, Source, SourceManifest, locate};
+
+use crate::code::Code;
+use crate::event::Freeze;
+use crate::plan::Plan;
+use crate::replay::Replayer;
+use crate::sources::{self, in_source};
+use crate::state::Run;
+use crate::variant::Variant;
+use crate::verify::{Mismatch, compare};
+use crate::{Notes, lock};
+
+/// A source as one of the locks holds it.
+pub struct Locked {
+    pub alias: String,
+    pub config: Source,
+    pub source: SourceManifest,
+}
+
+/// Each distinct one, the latest first.
+pub fn locked_sources(
+    workdir: &dda_evidence::Workdir,
+    state: &crate::State,
+) -> Result<Vec<Locked>> {
+    let mut all = Vec::<Locked>::new();
+    for lock in state.locks.iter().rev() {
+        let plan = Plan::of(lock, workdir)?;
+        for (alias, source) in lock::bound(workdir, lock)?.sources {
+            if !all.iter().any(|known| known.alias == alias && known.source == source) {
+                all.push(Locked { config: plan.config.source(&alias)?.clone(), alias, source });
+            }
+        }
+    }
+    Ok(all)
+}
+
+struct Nowhere;
+
+impl ChunkSink for Nowhere {
+    fn keep(&self, _: &Hashed) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Replayer<'_> {
+    /// Derives snapshots from the reviewer's own files: those in `data`, and where the store lacks a
+    /// source, those that the config names.
+    pub fn bring_data(
+        &self,
+        data: &[(String, PathBuf)],
+        notes: &mut Notes,
+    ) -> Result<Vec<Mismatch>> {
+        let all = locked_sources(self.workdir, self.state)?;
+        let mut given = BTreeMap::<&str, Vec<Located>>::new();
+        for (alias, path) in data {
+            given.entry(alias).or_default().extend(files_at(path)?);
+        }
+        for (alias, files) in &given {
+            let mut versions = all.iter().filter(|locked| locked.alias == *alias).peekable();
+            let latest = versions.peek().copied().ok_or_else(|| {
+                Error::input(
+                    format!("no lock holds a source `{alias}`"),
+                    "`dda meta` lists the sources",
+                )
+            })?;
+            if !versions.any(|locked| sources::copies_of(&locked.source, files).is_some()) {
+                let wanted = latest.source.files.iter().take(5).map(|file| {
+                    format!("{} ({} bytes, SHA-256 {})", file.name, file.size, file.sha256)
+                });
+                return Err(Error::refused(
+                    format!(
+                        "your copy of `{alias}` is not the locked data: {}",
+                        wanted.collect::<Vec<_>>().join(", ")
+                    ),
+                    "get those very files; opening and saving one, or git changing its line ends, makes it differ",
+                ));
+            }
+        }
+
+        let mut mismatches = Vec::new();
+        for locked @ Locked { alias, config, source } in &all {
+            let candidates = match given.get(alias.as_str()) {
+                Some(files) => files.clone(),
+                None if source.chunks().all(|chunk| self.supply.has(chunk.digest)) => continue,
+                None => {
+                    locate(self.workdir.root(), &config.paths).ok().flatten().unwrap_or_default()
+                }
+            };
+            if let Some(copies) = sources::copies_of(source, &candidates) {
+                mismatches.extend(self.derive(locked, &copies, &*self.supply, notes)?);
+                notes.push(format!(
+                    "`{alias}` was derived again from your copy, which has the locked SHA-256"
+                ));
+            }
+        }
+        Ok(mismatches)
+    }
+
+    fn derive(
+        &self,
+        locked: &Locked,
+        copies: &[Located],
+        sink: &dyn ChunkSink,
+        notes: &mut Notes,
+    ) -> Result<Vec<Mismatch>> {
+        let Locked { alias, source, .. } = locked;
+        self.host.progress.doing(&format!("deriving {alias}"));
+        let derived = sources::derive(self.workdir, source, copies, sink, &*self.host.progress)
+            .map_err(in_source(alias))?;
+        let mut mismatches = Vec::new();
+        for (file, again) in
+            source.files.iter().zip(&derived.files).filter(|(file, again)| file != again)
+        {
+            mismatches.push(Mismatch::of_data(
+                format!("file {} of {alias}", file.name),
+                file.sha256,
+                again.sha256,
+            ));
+        }
+        let Some((table, again)) = source.table.as_ref().zip(derived.table) else {
+            return Ok(mismatches);
+        };
+        for (column, (chunks, derived)) in
+            table.schema.columns.iter().zip(table.chunks.iter().zip(&again.chunks))
+        {
+            if column.pii && again.key.is_none() {
+                notes.push(format!("the pseudonyms in `{}` of `{alias}` cannot be derived: their key is only in the analyst's store", column.name));
+            } else if chunks != derived || table.groups != again.groups {
+                let differing =
+                    chunks.iter().zip(derived).find(|(chunk, derived)| chunk != derived);
+                let (was, now) = differing
+                    .map_or(("its rows".into(), "other rows".into()), |(was, now)| {
+                        (was.digest.to_string(), now.digest.to_string())
+                    });
+                mismatches.push(Mismatch::of_data(
+                    format!("column {} of {alias}", column.name),
+                    was,
+                    now,
+                ));
+            }
+        }
+        Ok(mismatches)
+    }
+
+    /// Reads each locked source again from its stored bytes.
+    pub fn derive_sources(&self, notes: &mut Notes) -> Result<Vec<Mismatch>> {
+        let mut mismatches = Vec::new();
+        for locked in &locked_sources(self.workdir, self.state)? {
+            let (_folder, files) =
+                self.supply.files_of(&locked.source).map_err(in_source(&locked.alias))?;
+            mismatches.extend(self.derive(locked, &files, &Nowhere, notes)?);
+            let store = self.workdir.store();
+            locked.source.chunks().try_for_each(|chunk| store.get(chunk.digest).map(drop))?;
+
+            let Some(recorded) = locked.source.table.as_ref().map(|table| &table.schema) else {
+                continue;
+            };
+            if recorded.inference != dda_snapshot::INFERENCE {
+                notes.push(format!("the types of `{}` were found by other rules than this dda's, and were taken as recorded", locked.alias));
+                continue;
+            }
+            let found = dda_snapshot::describe(&files, &locked.config, &*self.host.progress)
+                .map_err(in_source(&locked.alias))?;
+            let outline =
+                |schema: &Schema| serde_json::json!(Schema { notes: Vec::new(), ..schema.clone() });
+            let (was, now) = (outline(recorded), found.as_ref().map(outline).unwrap_or_default());
+            if was != now {
+                mismatches.push(Mismatch::of_data(format!("schema of {}", locked.alias), was, now));
+            }
+        }
+        Ok(mismatches)
+    }
+
+    /// Builds each module again. Another compiler makes other bytes, which must then give the same
+    /// results.
+    pub fn rebuild_modules(&self, runs: &[&Run], notes: &mut Notes) -> Result<Vec<Mismatch>> {
+        let build = |freeze: &Freeze| {
+            let variant = Variant { path: freeze.path.clone(), source: freeze.load(self.workdir)? };
+            Code::new(self.host, &self.supply, &variant)
+        };
+        let mut by_code = BTreeMap::<_, Vec<&Run>>::new();
+        for run in runs {
+            by_code
+                .entry((run.start.source, run.start.module, run.start.engine))
+                .or_default()
+                .push(run);
+        }
+        let mut mismatches = Vec::new();
+        for runs in by_code.values() {
+            let frozen = self.freeze_of(runs[0])?;
+            let name = shell_word(&frozen.variant);
+            if frozen.language == Language::Wasm {
+                notes.push(format!("{name} is a ready module, with no source to build it from"));
+            }
+            let again = match (build(frozen), frozen.language.engine()) {
+                (Err(_), Some(engine)) => {
+                    notes.push(format!("the engine of {name} was taken as recorded; after `dda engine install {engine}` it is held against your own"));
+                    continue;
+                }
+                (built, _) => built?,
+            };
+            let rebuilt = again.freeze(frozen.clone());
+            if rebuilt.module == frozen.module && rebuilt.engine == frozen.engine {
+                continue;
+            } else if rebuilt.compiler == frozen.compiler && frozen.engine.is_none() {
+                mismatches.push(Mismatch::of_run(
+                    runs[0],
+                    "module",
+                    runs[0].start.module,
+                    again.module.digest(),
+                ));
+                continue;
+            }
+            notes.push(format!("{name} was recorded with another compiler or engine than yours, so it was also replayed with yours"));
+            let compared = self.replay_with(
+                runs,
+                |_| Ok(again.clone()),
+                |run, replayed| compare(self.workdir, run, &replayed, false),
+            )?;
+            // What a guest prints of itself, and which of its engine's files it reads, go with the build.
+            mismatches.extend(
+                compared
+                    .into_iter()
+                    .flatten()
+                    .filter(|mismatch| !["stderr", "files read"].contains(&mismatch.what.as_str())),
+            );
+        }
+        Ok(mismatches)
+    }
+}
+
+/// A file, a glob, or everything in a folder.
+fn files_at(path: &Path) -> Result<Vec<Located>> {
+    let (base, pattern) = if path.is_dir() {
+        (path, "**/*".into())
+    } else {
+        (Path::new("."), path.to_string_lossy().into_owned())
+    };
+    locate(base, &[pattern])?.ok_or_else(|| {
+        Error::input(
+            format!("there is no file at {}", path.display()),
+            "check the path after --data ALIAS=",
+        )
+    })
+}

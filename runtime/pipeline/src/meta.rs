@@ -1,0 +1,125 @@
+//! What may be known of a source without a look: its files, names, types and number of rows.
+
+use dda_core::{Error, Host, Result};
+use dda_evidence::Workdir;
+use dda_snapshot::{Located, Schema, Source, SourceManifest, column_name, locate};
+
+use crate::config::{self, Config};
+use crate::event::{Event, Listed};
+use crate::plan::Plan;
+use crate::session::Session;
+use crate::sources::in_source;
+use crate::state::State;
+use crate::supply::Supply;
+use crate::{Notes, lock};
+
+pub struct Meta {
+    pub alias: String,
+    /// Names and sizes.
+    pub files: Vec<(String, u64)>,
+    /// `None` for a source that is only files.
+    pub schema: Option<Schema>,
+    /// This describes the snapshot, and not the live files.
+    pub locked: bool,
+}
+
+enum Found {
+    Locked(SourceManifest),
+    Live(Vec<Located>),
+}
+
+/// The snapshot of a source, unless its config has changed since; otherwise its files, if they exist.
+fn find(workdir: &Workdir, state: &State, alias: &str, source: &Source) -> Result<Option<Found>> {
+    if let Some(lock) = state.lock()
+        && Plan::of(lock, workdir)?.config.data_roots.get(alias) == Some(source)
+        && let Some(locked) = lock::bound(workdir, lock)?.sources.remove(alias)
+    {
+        return Ok(Some(Found::Locked(locked)));
+    }
+    Ok(locate(workdir.root(), &source.paths)?.map(Found::Live))
+}
+
+impl Found {
+    fn describe(&self, alias: &str, source: &Source, host: &Host) -> Result<Meta> {
+        host.progress.doing(&format!("reading {alias}"));
+        let (files, schema) = match self {
+            Self::Locked(locked) => (
+                locked.files.iter().map(|file| (file.name.clone(), file.size)).collect(),
+                locked.table.as_ref().map(|table| table.schema.clone()),
+            ),
+            Self::Live(files) => (
+                files.iter().map(|file| (file.name.clone(), file.size())).collect(),
+                dda_snapshot::describe(files, source, &*host.progress)?,
+            ),
+        };
+        Ok(Meta { alias: alias.into(), files, schema, locked: matches!(self, Self::Locked(_)) })
+    }
+}
+
+/// `None` if the source does not exist yet.
+pub(crate) fn describe(
+    workdir: &Workdir,
+    host: &Host,
+    state: &State,
+    (alias, source): (&str, &Source),
+) -> Result<Option<Meta>> {
+    let found = find(workdir, state, alias, source).map_err(in_source(alias))?;
+    found.map(|found| found.describe(alias, source, host).map_err(in_source(alias))).transpose()
+}
+
+fn missing(alias: &str, source: &Source) -> Error {
+    Error::input(
+        format!("source `{alias}` does not exist: {}", source.paths.join(", ")),
+        format!("correct its `paths` in {}", config::FILE),
+    )
+}
+
+/// Describes the source `alias`, or else every source of the config. It writes nothing.
+pub fn meta(workdir: &Workdir, host: &Host, alias: Option<&str>) -> Result<Vec<Meta>> {
+    let (config, state) = (Config::read(workdir)?, State::fold(&workdir.read()?.journal)?);
+    let aliases = alias.map_or_else(
+        || config.data_roots.keys().map(String::as_str).collect(),
+        |alias| vec![alias],
+    );
+    let metas = aliases.into_iter().map(|alias| {
+        let source = config.source(alias)?;
+        describe(workdir, host, &state, (alias, source))?.ok_or_else(|| missing(alias, source))
+    });
+    metas.collect()
+}
+
+/// The labels of category columns. They are returned only once the journal says that they were seen.
+pub fn levels(
+    workdir: &Workdir,
+    host: &Host,
+    alias: &str,
+    columns: &[String],
+    notes: &mut Notes,
+) -> Result<(Meta, Vec<(String, Vec<String>)>)> {
+    let (config, state) = (Config::read(workdir)?, State::fold(&workdir.read()?.journal)?);
+    let source = config.source(alias)?;
+    let found = find(workdir, &state, alias, source)?.ok_or_else(|| missing(alias, source))?;
+    let meta = found.describe(alias, source, host).map_err(in_source(alias))?;
+    let schema = meta.schema.as_ref().ok_or_else(|| {
+        Error::input(
+            format!("source `{alias}` has no table, and so no columns"),
+            "set its `format`",
+        )
+    })?;
+    let supply = Supply::of(workdir, host)?;
+    let (_folder, files) = match found {
+        Found::Locked(locked) => {
+            supply.files_of(&locked).map(|(folder, files)| (Some(folder), files))?
+        }
+        Found::Live(files) => (None, files),
+    };
+    let levels = columns.iter().map(|column| {
+        Ok((column_name(column), dda_snapshot::levels(&files, schema, column, &*host.progress)?))
+    });
+    let levels = levels.collect::<Result<Vec<_>>>().map_err(in_source(alias))?;
+    let events = levels.iter().map(|(column, _)| {
+        (Event::Levels(Listed { source: alias.into(), column: column.clone() }), Vec::new())
+    });
+    Session::open(workdir, notes)?.record_all(&events.collect::<Vec<_>>())?;
+    Ok((meta, levels))
+}

@@ -1,0 +1,86 @@
+//! The profile: a look at each column by itself, made in the kernel by a guest of dda's own.
+
+use std::collections::BTreeMap;
+
+use dda_core::{Digest, Error, Hashed, Host, Language, LimitOverrides, Result, Source};
+use dda_evidence::Workdir;
+use serde_json::json;
+
+use crate::code::Code;
+use crate::event::Event;
+use crate::launch::{Ran, Ready};
+use crate::plan::Plan;
+use crate::run::{Admitted, Request, snapshot_in_force};
+use crate::session::Session;
+use crate::supply::Supply;
+use crate::variant::Variant;
+use crate::{Notes, sources};
+
+/// No variant can have this id.
+pub(crate) const PROFILE: &str = "(profile)";
+pub const PROFILE_OUTPUT: &str = "profile.json";
+const PLAN_FILE: &str = "plan.json";
+
+const PROGRAM: [(&str, &str); 3] = [
+    ("main.rs", include_str!("../../../guest-sdk/profile/main.rs")),
+    ("lib/checks.rs", include_str!("../../../guest-sdk/profile/lib/checks.rs")),
+    ("lib/column.rs", include_str!("../../../guest-sdk/profile/lib/column.rs")),
+];
+
+/// The program, with what it is to check and to hide.
+fn program(session: &Session, snapshot: Digest) -> Result<Variant> {
+    let plan = Plan::of(session.state.require_lock()?, session.workdir)?;
+    let manifest = sources::manifest(session.workdir, snapshot)?;
+    let tables =
+        manifest.sources.iter().filter_map(|(alias, source)| Some((alias, source.table.as_ref()?)));
+    let pii = tables.map(|(alias, table)| {
+        let columns = table.schema.columns.iter().filter(|column| column.pii);
+        (alias, columns.map(|column| &column.name).collect::<Vec<_>>())
+    });
+    let asked =
+        json!({"expect": plan.spec.expect, "pii": pii.collect::<BTreeMap<_, _>>()}).to_string();
+    let files = PROGRAM.into_iter().chain([(PLAN_FILE, asked.as_str())]);
+    let files = files.map(|(name, text)| (name.into(), Hashed::new(text))).collect();
+    Ok(Variant { path: PROFILE.into(), source: Source { language: Language::Rust, files } })
+}
+
+/// Profiles every table. It is a look, and is journaled and replayed like a run. Its figure `unmet`
+/// counts what it found against the spec's `expect`.
+pub fn profile(
+    workdir: &Workdir,
+    host: &Host,
+    limits: LimitOverrides,
+    notes: &mut Notes,
+) -> Result<Ran> {
+    let session = Session::open(workdir, notes)?;
+    let (snapshot, lock) = (snapshot_in_force(&session)?, session.state.require_lock()?.event.lock);
+    let variant = program(&session, snapshot)?;
+    let files = variant.freeze(PROFILE).files;
+    let frozen = session
+        .state
+        .freezes
+        .get(PROFILE)
+        .into_iter()
+        .flatten()
+        .find(|frozen| frozen.files == files)
+        .cloned();
+    drop(session);
+    let supply = Supply::of(workdir, host)?;
+    let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
+    let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
+    let program = code.load(host)?;
+
+    let session = Session::open(workdir, notes)?;
+    if session.state.require_lock()?.event.lock != lock {
+        return Err(Error::refused("the lock was amended meanwhile", "run `dda profile` again"));
+    }
+    let request = Request { variant: PROFILE.into(), limits, ..Request::default() };
+    let admitted = Admitted { snapshot, supersedes: None, needs: BTreeMap::new() };
+    Ready { workdir, host, supply, variant, code, program }.launch(
+        session,
+        (&request, admitted),
+        Event::Profile,
+        &[],
+        notes,
+    )
+}

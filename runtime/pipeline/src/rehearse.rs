@@ -1,0 +1,159 @@
+//! Running a variant on the synthetic twin. It is no look: nothing is journaled or frozen.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use dda_core::{Content, Digest, Error, Host, Limits, Result, Stop};
+use dda_evidence::Workdir;
+use dda_snapshot::{Manifest, expected_schema, twin};
+
+use crate::code::Code;
+use crate::event::Summary;
+use crate::figures::{self, Figures};
+use crate::job::{Finished, Setting};
+use crate::plan::Plan;
+use crate::run::Request;
+use crate::sources::in_source;
+use crate::state::State;
+use crate::supply::Supply;
+use crate::variant::{FOLDER, Variant};
+use crate::{Notes, meta};
+
+pub struct Rehearsed {
+    /// The file that ran last: the one asked for, or a step that it needs and that failed.
+    pub path: String,
+    pub stop: Option<Stop>,
+    pub fuel: u64,
+    pub figures: Figures,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub outputs: BTreeMap<String, Vec<u8>>,
+}
+
+struct Stage<'a> {
+    workdir: &'a Workdir,
+    host: &'a Host,
+    supply: Arc<Supply>,
+    state: State,
+    summary: Summary,
+    twins: Manifest,
+    limits: Limits,
+}
+
+/// Rehearses `request.file`, after the steps that it needs, under the spec and the config as they
+/// are now. `request.variant` says which planned variant it is to be, if any.
+pub fn rehearse(
+    workdir: &Workdir,
+    host: &Host,
+    request: &Request,
+    notes: &mut Notes,
+) -> Result<Rehearsed> {
+    let variant = Variant::read(workdir, &request.file)?;
+    let (plan, state) = (Plan::read(workdir)?, State::fold(&workdir.read()?.journal)?);
+    let supply = Supply::of(workdir, host)?;
+    let stage = Stage {
+        twins: twins(workdir, host, (&plan, &state), &supply, notes)?,
+        summary: Summary::of(&plan.spec),
+        limits: request.limits.over(plan.spec.limits.over(Limits::default())),
+        workdir,
+        host,
+        supply,
+        state,
+    };
+    stage.play(&variant, request)
+}
+
+fn twins(
+    workdir: &Workdir,
+    host: &Host,
+    (plan, state): (&Plan, &State),
+    supply: &Supply,
+    notes: &mut Notes,
+) -> Result<Manifest> {
+    let mut twins = Manifest::default();
+    for alias in &plan.spec.sources {
+        let source = plan.config.source(alias)?;
+        let expectation = plan.spec.expect.get(alias).cloned().unwrap_or_default();
+        let (names, schema) = match meta::describe(workdir, host, state, (alias, source))? {
+            Some(meta) => (meta.files.into_iter().map(|(name, _)| name).collect(), meta.schema),
+            None => {
+                notes.push(format!("source `{alias}` does not exist yet, so its twin has only the columns in `expect`"));
+                let name =
+                    Path::new(&source.paths[0]).file_name().unwrap_or_default().to_string_lossy();
+                (vec![name.to_string()], expected_schema(&name, source, &expectation))
+            }
+        };
+        if schema.is_none() {
+            notes
+                .push(format!("source `{alias}` has no table, so the files of its twin are empty"));
+        }
+        let twin =
+            twin(alias, &names, schema.as_ref(), &expectation, supply).map_err(in_source(alias))?;
+        twins.sources.insert(alias.clone(), twin);
+    }
+    Ok(twins)
+}
+
+impl Stage<'_> {
+    fn play(&self, variant: &Variant, request: &Request) -> Result<Rehearsed> {
+        let role = self.state.role_of(request.supersedes.as_ref().unwrap_or(&request.variant));
+        let mut inputs = BTreeMap::new();
+        for needed in self.summary.needs_of(role).iter().chain(&request.needs) {
+            let step = self.play(
+                &self.step(needed)?,
+                &Request { variant: needed.clone(), ..Request::default() },
+            )?;
+            if step.stop.is_some() {
+                return Ok(step);
+            }
+            let outputs = step.outputs.into_iter();
+            inputs.extend(outputs.map(|(name, bytes)| {
+                (format!("in/{needed}/{name}"), Content::Bytes(bytes.into()))
+            }));
+        }
+        let code = Code::new(self.host, &self.supply, variant)?;
+        let program = code.load(self.host)?;
+        self.host.progress.doing(&format!("rehearsing {}", variant.path));
+        // Not the lock's seed: a rehearsal must not show which numbers the run will draw.
+        let seed = Digest::derive("dda rehearsal", &[]);
+        let job = Setting::new(&self.twins, &variant.source, code.engine()).job(
+            &request.params,
+            inputs,
+            seed,
+            self.limits,
+        );
+        let mut finished = Finished::new("", program.run(&job, Arc::clone(&self.supply) as _));
+        finished.host_error.take().map_or(Ok(()), Err)?;
+        Ok(Rehearsed {
+            path: variant.path.clone(),
+            figures: finished
+                .figures()
+                .and_then(|file| figures::parse(file.bytes()).ok())
+                .unwrap_or_default(),
+            stop: finished.end.stop,
+            fuel: finished.end.fuel,
+            stdout: finished.stdout.into_bytes(),
+            stderr: finished.stderr.into_bytes(),
+            outputs: finished
+                .outputs
+                .into_iter()
+                .map(|(name, output)| (name, output.into_bytes()))
+                .collect(),
+        })
+    }
+
+    /// The code that a real run would get its input from.
+    fn step(&self, id: &str) -> Result<Variant> {
+        if let Some(frozen) = self.state.frozen(self.state.holder_of(id)) {
+            return Ok(Variant { path: frozen.path.clone(), source: frozen.load(self.workdir)? });
+        }
+        let file = Variant::planned_file(self.workdir, id)?.ok_or_else(|| {
+            Error::input(
+                format!("the step `{id}` is needed, and has no file"),
+                format!("write {FOLDER}/{id}.sql, .py or .rs"),
+            )
+        })?;
+        Variant::read(self.workdir, &file)
+    }
+}

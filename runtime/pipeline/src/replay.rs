@@ -1,0 +1,156 @@
+//! Making recorded runs again.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use dda_core::text::count;
+use dda_core::{Error, Host, Limits, Program, Result};
+use dda_evidence::Workdir;
+use rayon::prelude::*;
+
+use crate::code::Code;
+use crate::event::Freeze;
+use crate::job::{Finished, Setting, inputs};
+use crate::sources;
+use crate::state::{Run, State};
+use crate::supply::Supply;
+
+/// Fuel bounds a replay, so a slower machine can be given this many times the recorded time limit.
+const PATIENCE: u64 = 10;
+
+pub struct Replayer<'a> {
+    pub workdir: &'a Workdir,
+    pub host: &'a Host,
+    pub state: &'a State,
+    pub supply: Arc<Supply>,
+}
+
+impl Replayer<'_> {
+    pub fn freeze_of(&self, run: &Run) -> Result<&Freeze> {
+        self.state.freeze_of(&run.start).ok_or_else(|| {
+            Error::altered(
+                format!("run {} has no frozen code", run.start.run),
+                "run `dda verify-chain`",
+            )
+        })
+    }
+
+    /// Replays `runs` on all cores with their frozen code, and returns what `then` makes of each.
+    pub fn replay<T: Send>(
+        &self,
+        runs: &[&Run],
+        then: impl Fn(&Run, Finished) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let frozen = |freeze: &Freeze| {
+            Code::frozen(&self.supply, freeze).expect("a run's freeze has a module")
+        };
+        self.replay_with(runs, frozen, then)
+    }
+
+    /// Like [`Replayer::replay`], with the code that `code_of` gives. Each module is loaded once.
+    pub fn replay_with<T: Send>(
+        &self,
+        runs: &[&Run],
+        code_of: impl Fn(&Freeze) -> Result<Code> + Sync,
+        then: impl Fn(&Run, Finished) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        if let Some(run) = runs
+            .iter()
+            .find(|run| run.start.kernel.behaviour != self.host.kernel.version().behaviour)
+        {
+            return Err(Error::input(
+                format!(
+                    "run {} needs version {} of the sandbox",
+                    run.start.run, run.start.kernel.behaviour
+                ),
+                "install a newer dda",
+            ));
+        }
+        let programs = once_each(
+            runs,
+            |run| (run.start.module, run.start.engine),
+            |run| {
+                let code = code_of(self.freeze_of(run)?)?;
+                Ok((code.load(self.host)?, code.engine().cloned()))
+            },
+        )?;
+        let manifests = once_each(
+            runs,
+            |run| run.start.snapshot,
+            |run| sources::manifest(self.workdir, run.start.snapshot),
+        )?;
+        let setting_of = |run: &Run| (run.start.snapshot, run.start.source, run.start.engine);
+        let settings = once_each(runs, setting_of, |run| {
+            let (_, engine) = &programs[&(run.start.module, run.start.engine)];
+            Ok(Setting::new(
+                &manifests[&run.start.snapshot],
+                &self.freeze_of(run)?.load(self.workdir)?,
+                engine.as_ref(),
+            ))
+        })?;
+
+        self.host.progress.doing(&format!("replaying {}", count(runs.len(), "run")));
+        let needed: BTreeSet<_> = runs.iter().flat_map(|run| run.start.needs.values()).collect();
+        let mut results = BTreeMap::new();
+        for mut wave in waves(runs) {
+            // The longest first, so that no core is left alone with one at the end.
+            wave.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
+            let replayed = wave.into_iter().par_bridge().map(|(index, run)| {
+                let (program, _) = &programs[&(run.start.module, run.start.engine)];
+                let finished = self.once(run, &**program, &settings[&setting_of(run)]);
+                let finished = finished.map_err(|error| {
+                    error.within(format!("run {} of {}", run.start.run, run.start.variant))
+                })?;
+                if needed.contains(&run.start.run) {
+                    finished.keep_outputs(&*self.supply)?;
+                }
+                Ok((index, then(run, finished)?))
+            });
+            results.extend(replayed.collect::<Result<Vec<_>>>()?);
+        }
+        Ok(results.into_values().collect())
+    }
+
+    fn once(&self, run: &Run, program: &dyn Program, setting: &Setting) -> Result<Finished> {
+        let start = &run.start;
+        let limits =
+            Limits { seconds: start.limits.seconds.saturating_mul(PATIENCE), ..start.limits };
+        let job = setting.job(
+            &start.params,
+            inputs(self.state, start, &self.supply)?,
+            start.seed,
+            limits,
+        );
+        let mut finished =
+            Finished::new(&start.run, program.run(&job, Arc::clone(&self.supply) as _));
+        finished.host_error.take().map_or(Ok(finished), Err)
+    }
+}
+
+/// A clone has no outputs, so each run comes in a later wave than those whose outputs it needs.
+fn waves<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
+    let (mut waves, mut wave_of) = (Vec::<Vec<_>>::new(), BTreeMap::new());
+    for (index, &run) in runs.iter().enumerate() {
+        let wave = run
+            .start
+            .needs
+            .values()
+            .filter_map(|needed| wave_of.get(needed))
+            .max()
+            .map_or(0, |wave| wave + 1);
+        wave_of.insert(&run.start.run, wave);
+        waves.resize_with(waves.len().max(wave + 1), Vec::new);
+        waves[wave].push((index, run));
+    }
+    waves
+}
+
+fn once_each<K: Ord + Send, T: Send>(
+    runs: &[&Run],
+    key: impl Fn(&Run) -> K,
+    load: impl Fn(&Run) -> Result<T> + Sync,
+) -> Result<BTreeMap<K, T>> {
+    let distinct: BTreeMap<_, _> = runs.iter().map(|run| (key(run), *run)).collect();
+    distinct.into_par_iter().map(|(key, run)| Ok((key, load(run)?))).collect()
+}

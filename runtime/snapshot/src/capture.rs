@@ -1,0 +1,167 @@
+//! The steps from a source's files to its schema, its labels and its snapshot.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use dda_core::{Chunk, ChunkSink, Error, Hashed, Result};
+
+use crate::encode::encode;
+use crate::groups::read_groups;
+use crate::infer::{format_of, infer};
+use crate::names::column_name;
+use crate::{Format, Key, Located, Progress, Schema, Source, SourceManifest, Table, Type, raw};
+
+const MAX_LEVELS: usize = 50;
+const MAX_LEVEL_BYTES: usize = 200;
+
+fn size_of(files: &[Located]) -> u64 {
+    files.iter().map(Located::size).sum()
+}
+
+/// The schema that [`capture`] would give the source; `None` if it has no table. Stores nothing.
+pub fn describe(
+    files: &[Located],
+    source: &Source,
+    progress: &dyn Progress,
+) -> Result<Option<Schema>> {
+    let format = format_of(files, source)?;
+    if format == Format::Raw {
+        return Ok(None);
+    }
+    // Only converting shows whether every value fits a type that the config declares.
+    let converts = !source.types.is_empty();
+    progress.begin(size_of(files) * (1 + u64::from(converts)));
+    let schema = infer(files, source, format, progress)?;
+    if converts {
+        read_groups(files, &schema, None, progress, |_| Ok(()))?;
+    }
+    Ok(Some(schema))
+}
+
+/// Copies the files of one source into `sink`, and their table if they have one. `key` is needed
+/// if the source has `pii_columns`.
+pub fn capture(
+    files: &[Located],
+    source: &Source,
+    key: Option<&Key>,
+    sink: &dyn ChunkSink,
+    progress: &dyn Progress,
+) -> Result<SourceManifest> {
+    let format = format_of(files, source)?;
+    let before = raw::states(files)?;
+    progress.begin(size_of(files) * if format == Format::Raw { 1 } else { 3 });
+    // Nothing is stored of a source that cannot be read.
+    let schema =
+        (format != Format::Raw).then(|| infer(files, source, format, progress)).transpose()?;
+    let captured = store(files, schema, key, sink, progress);
+    raw::require_unchanged(files, &before).and(captured)
+}
+
+/// Makes the chunks of a source again, read as `schema` says, with nothing inferred anew.
+pub fn store(
+    files: &[Located],
+    schema: Option<Schema>,
+    key: Option<&Key>,
+    sink: &dyn ChunkSink,
+    progress: &dyn Progress,
+) -> Result<SourceManifest> {
+    thread::scope(|scope| {
+        let copies = scope.spawn(|| {
+            files.iter().map(|file| raw::copy(file, sink, progress)).collect::<Result<_>>()
+        });
+        let table = schema.map(|schema| columns(files, schema, key, sink, progress)).transpose();
+        let files = copies.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok(SourceManifest { files, table: table? })
+    })
+}
+
+/// Derives the columns of a table, and keeps their chunks in `sink`.
+fn columns(
+    files: &[Located],
+    schema: Schema,
+    key: Option<&Key>,
+    sink: &dyn ChunkSink,
+    progress: &dyn Progress,
+) -> Result<Table> {
+    let kept = Mutex::new(BTreeMap::new());
+    let groups = read_groups(files, &schema, key, progress, |(number, columns)| {
+        let chunks = columns.into_iter().map(|values| {
+            let chunk = Hashed::new(encode(&values));
+            sink.keep(&chunk).map(|()| Chunk::of(&chunk))
+        });
+        let chunks = chunks.collect::<Result<Vec<_>>>()?;
+        kept.lock().unwrap_or_else(PoisonError::into_inner).insert(number, chunks);
+        Ok(())
+    })?;
+    let kept = kept.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let chunks =
+        (0..schema.columns.len()).map(|column| kept.values().map(|group| group[column]).collect());
+    Ok(Table {
+        key: key.filter(|_| schema.has_pii()).map(Key::digest),
+        groups,
+        chunks: chunks.collect(),
+        schema,
+    })
+}
+
+/// The distinct labels of a category column, sorted, without their counts.
+///
+/// # Errors
+/// If the column holds personal data, measurements, or too many labels to be a category.
+pub fn levels(
+    files: &[Located],
+    schema: &Schema,
+    name: &str,
+    progress: &dyn Progress,
+) -> Result<Vec<String>> {
+    let Some(column) = schema.columns.iter().find(|column| column.name == column_name(name)) else {
+        let names: Vec<_> = schema.columns.iter().map(|column| column.name.as_str()).collect();
+        return Err(Error::input(
+            format!("there is no column `{name}`"),
+            format!("name one of: {}", names.join(", ")),
+        ));
+    };
+    let no_category = |why: &str| {
+        Error::refused(
+            format!("`{}` {why}, so listing its values would be a look at the data", column.name),
+            "lock the question first; `dda profile` then describes every column",
+        )
+    };
+    if column.pii {
+        return Err(Error::refused(
+            format!("`{}` is among the `pii_columns`, whose values are never shown", column.name),
+            "use its pseudonyms in a variant",
+        ));
+    }
+    if !matches!(column.kind, Type::Text | Type::Boolean | Type::Integer) {
+        return Err(no_category(&format!("is of type {}", column.kind.name())));
+    }
+    let parts = schema
+        .parts
+        .iter()
+        .map(|part| crate::Part { fields: Some(schema.fields_of(part)), ..part.clone() });
+    let alone = Schema { columns: vec![column.clone()], parts: parts.collect(), ..schema.clone() };
+    let labels = Mutex::new(BTreeSet::new());
+    progress.begin(size_of(files));
+    read_groups(files, &alone, None, progress, |(_, columns)| {
+        let mut labels = labels.lock().unwrap_or_else(PoisonError::into_inner);
+        for row in (0..columns[0].rows()).filter(|&row| columns[0].valid[row]) {
+            let label = columns[0].spelled(row, column.kind);
+            if label.len() > MAX_LEVEL_BYTES || labels.insert(label) && labels.len() > MAX_LEVELS {
+                return Err(no_category(&format!(
+                    "has over {MAX_LEVELS} labels, or one of over {MAX_LEVEL_BYTES} bytes"
+                )));
+            }
+        }
+        Ok(())
+    })?;
+    let mut labels = Vec::from_iter(labels.into_inner().unwrap_or_else(PoisonError::into_inner));
+    if column.kind == Type::Integer {
+        if labels.len() as u64 * 2 > schema.rows.max(4) {
+            return Err(no_category("holds numbers that hardly repeat"));
+        }
+        labels.sort_by_key(|label| label.parse::<i64>().ok());
+    }
+    Ok(labels)
+}

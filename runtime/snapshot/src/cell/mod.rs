@@ -1,0 +1,63 @@
+//! Reading one cell.
+
+pub mod moment;
+pub mod number;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell<'a> {
+    /// Without the space round it.
+    pub text: &'a str,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// As somebody wrote it: it may be of any type, in any spelling.
+    Written,
+    /// A typed value of the file, spelled by us: a decimal point, and ISO dates.
+    Typed,
+    /// A string in a format that has numbers too, so it is no number unless the config says so.
+    Quoted,
+}
+
+/// As programs and spreadsheets write one, in English, German, French and Spanish.
+pub fn boolean(text: &str) -> Option<bool> {
+    among(text, &["true", "wahr", "vrai", "verdadero"], &["false", "falsch", "faux", "falso"])
+}
+
+/// In a column that the config declares boolean.
+pub fn declared_boolean(text: &str) -> Option<bool> {
+    boolean(text).or_else(|| among(text, &["1", "yes", "y", "t"], &["0", "no", "n", "f"]))
+}
+
+fn among(text: &str, truths: &[&str], falsehoods: &[&str]) -> Option<bool> {
+    let has = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if has(truths) { Some(true) } else { has(falsehoods).then_some(false) }
+}
+
+/// Whether this could label a row of totals.
+pub fn says_total(text: &str) -> bool {
+    const WORDS: [&str; 15] = [
+        "total",
+        "totals",
+        "grand total",
+        "subtotal",
+        "sum",
+        "summe",
+        "gesamt",
+        "gesamtsumme",
+        "totale",
+        "totaal",
+        "suma",
+        "somme",
+        "итого",
+        "合计",
+        "总计",
+    ];
+    let word = text.trim_end_matches([':', ' ']);
+    WORDS.iter().any(|known| {
+        known.len() == word.len()
+            && (known.eq_ignore_ascii_case(word)
+                || !word.is_ascii() && word.to_lowercase() == *known)
+    })
+}

@@ -1,0 +1,291 @@
+//! What the cells of one column have shown. Every cell is seen, and none is kept.
+
+use unicode_normalization::is_nfc;
+
+use crate::cell::moment::{Moment, Readings};
+use crate::cell::number::{EXACT_IN_A_FLOAT, Number, Plain};
+use crate::cell::{Cell, Origin, boolean, says_total};
+use crate::source::{Mark, Source};
+
+/// The most that a float is ever written with.
+const FLOAT_DIGITS: usize = 17;
+
+/// A file of the source by its number, and a line in it.
+pub type Place = (usize, u64);
+
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    pub count: u64,
+    pub first: Option<Place>,
+}
+
+impl Seen {
+    #[inline]
+    fn add(&mut self, place: Place) {
+        self.count = self.count.wrapping_add(1);
+        self.first.get_or_insert(place);
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            first: self.first.into_iter().chain(other.first).min(),
+        }
+    }
+}
+
+/// The cells that are numbers under one decimal mark.
+#[derive(Clone, Copy, Default)]
+pub struct Numbers {
+    pub count: u64,
+    pub sum: f64,
+    pub whole_digits: u32,
+    pub scale: u32,
+    pub has_mark: bool,
+    /// An exponent or an infinity: these were floats when they were written.
+    pub scientific: bool,
+    pub beyond_integer: bool,
+    /// A float would lose digits of it.
+    pub beyond_float: bool,
+    pub grouped: bool,
+    pub bracketed: bool,
+    pub percents: u64,
+    pub currency: Option<&'static str>,
+    pub several_currencies: bool,
+    pub has_codes: bool,
+    pub possible_codes: u64,
+}
+
+impl Numbers {
+    #[inline]
+    fn add_plain(&mut self, plain: Plain) {
+        self.count = self.count.wrapping_add(1);
+        self.sum += plain.float();
+        self.whole_digits = self.whole_digits.max(plain.whole_digits);
+        self.scale = self.scale.max(plain.scale);
+        self.has_mark |= plain.scale > 0;
+        if plain.digits > EXACT_IN_A_FLOAT {
+            let too_long =
+                plain.digits >= 10_u64.pow(FLOAT_DIGITS as u32) && !plain.digits.is_multiple_of(10);
+            self.beyond_float |= plain.scale == 0 || too_long;
+        }
+    }
+
+    fn add(&mut self, number: &Number) {
+        let integer = number.scaled(0).filter(|_| !number.has_mark && !number.has_exponent);
+        *self = self.and(Self {
+            count: 1,
+            sum: number.float(),
+            whole_digits: number.whole_digits().max(0) as u32,
+            scale: number.scale.max(0) as u32,
+            has_mark: number.has_mark,
+            scientific: number.has_exponent || number.infinite,
+            beyond_integer: integer.is_none_or(|integer| i64::try_from(integer).is_err()),
+            beyond_float: number.significant_digits() > FLOAT_DIGITS
+                || integer.is_some_and(|integer| integer.unsigned_abs() > EXACT_IN_A_FLOAT.into()),
+            grouped: number.grouped,
+            bracketed: number.bracketed,
+            percents: number.percent.into(),
+            currency: number.currency,
+            several_currencies: false,
+            has_codes: number.is_code,
+            possible_codes: number.may_be_code.into(),
+        });
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            whole_digits: self.whole_digits.max(other.whole_digits),
+            scale: self.scale.max(other.scale),
+            has_mark: self.has_mark || other.has_mark,
+            scientific: self.scientific || other.scientific,
+            beyond_integer: self.beyond_integer || other.beyond_integer,
+            beyond_float: self.beyond_float || other.beyond_float,
+            grouped: self.grouped || other.grouped,
+            bracketed: self.bracketed || other.bracketed,
+            percents: self.percents + other.percents,
+            currency: self.currency.or(other.currency),
+            several_currencies: self.several_currencies
+                || other.several_currencies
+                || self.currency.zip(other.currency).is_some_and(|(ours, theirs)| ours != theirs),
+            has_codes: self.has_codes || other.has_codes,
+            possible_codes: self.possible_codes + other.possible_codes,
+        }
+    }
+}
+
+/// The cells that are dates under one way of reading them.
+#[derive(Clone, Copy, Default)]
+pub struct Moments {
+    pub count: u64,
+    pub zoned: u64,
+    pub timed: bool,
+    pub cut: bool,
+}
+
+impl Moments {
+    fn add(&mut self, moment: Option<Moment>) {
+        if let Some(Moment { timed, zoned, cut, .. }) = moment {
+            *self = self.and(Self { count: 1, zoned: zoned.into(), timed, cut });
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            zoned: self.zoned + other.zoned,
+            timed: self.timed || other.timed,
+            cut: self.cut || other.cut,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Evidence {
+    // Each cell that is not null counts in exactly one of these five.
+    pub numbers: Seen,
+    pub booleans: Seen,
+    pub dates: Seen,
+    pub words: Seen,
+    pub null_like: Seen,
+
+    /// Numbers that the decimal mark makes no difference to.
+    unmarked: Numbers,
+    point: Numbers,
+    comma: Numbers,
+    pub day_first: Moments,
+    pub month_first: Moments,
+    pub order_matters: bool,
+    pub formatted: Moments,
+    /// The first cell that the config's `date_format` does not read.
+    pub off_format: Option<Place>,
+    pub totals: Seen,
+    pub decomposed: u64,
+    pub nested: bool,
+}
+
+/// What the config says about a column.
+#[derive(Clone, Copy)]
+pub struct Hints<'a> {
+    pub source: &'a Source,
+    pub declared: bool,
+    pub date_format: Option<&'a str>,
+}
+
+impl Evidence {
+    #[inline]
+    pub fn add(&mut self, cell: Cell, place: Place, hints: Hints) {
+        let text = cell.text;
+        if hints.source.is_null(text) {
+            return;
+        }
+        if let Some(format) = hints.date_format.filter(|_| self.off_format.is_none()) {
+            let moment = Moment::formatted(text, format);
+            self.formatted.add(moment);
+            self.off_format = (moment.is_none() && !hints.source.looks_null(text)).then_some(place);
+        }
+        let may_be_number = cell.origin != Origin::Quoted || hints.declared;
+        match Plain::parse(text, Mark::Point).filter(|_| may_be_number) {
+            Some(plain) if plain.scale == 0 || cell.origin == Origin::Typed => {
+                self.unmarked.add_plain(plain)
+            }
+            Some(plain) => {
+                // `1.234` could be a thousand, as long as every number so far could be read so.
+                if plain.scale == 3
+                    && self.comma.count >= self.point.count
+                    && let Some(number) = Number::parse(text, Mark::Comma)
+                {
+                    self.comma.add(&number);
+                }
+                self.point.add_plain(plain);
+            }
+            None if may_be_number && self.add_unusual_number(cell) => {}
+            None => return self.add_other(cell, place, hints.source),
+        }
+        self.numbers.add(place);
+    }
+
+    fn add_unusual_number(&mut self, Cell { text, origin }: Cell) -> bool {
+        if let Some(plain) = Plain::parse(text, Mark::Comma).filter(|plain| plain.scale != 3) {
+            self.comma.add_plain(plain);
+            return true;
+        }
+        if text.len() > 9 && !text.bytes().any(|byte| byte.is_ascii_digit()) {
+            return false;
+        }
+        let under = |mark, numbers: &mut Numbers| {
+            Number::parse(text, mark).inspect(|number| numbers.add(number)).is_some()
+        };
+        if origin == Origin::Typed || !text.contains(['.', ',']) {
+            return under(Mark::Point, &mut self.unmarked);
+        }
+        under(Mark::Point, &mut self.point) | under(Mark::Comma, &mut self.comma)
+    }
+
+    fn add_other(&mut self, Cell { text, origin }: Cell, place: Place, source: &Source) {
+        if source.looks_null(text) {
+            self.null_like.add(place);
+        } else if origin != Origin::Quoted && boolean(text).is_some() {
+            self.booleans.add(place);
+        } else if let Some(readings) = Readings::parse(text) {
+            self.dates.add(place);
+            self.day_first.add(readings.day_first);
+            self.month_first.add(readings.month_first);
+            self.order_matters |= readings.day_first != readings.month_first;
+        } else {
+            self.words.add(place);
+            if says_total(text) {
+                self.totals.add(place);
+            }
+            self.decomposed += u64::from(!text.is_ascii() && !is_nfc(text));
+            self.nested |= origin == Origin::Quoted && text.starts_with(['[', '{']);
+        }
+    }
+
+    pub fn merge(&mut self, later: &Self) {
+        *self = Self {
+            numbers: self.numbers.and(later.numbers),
+            booleans: self.booleans.and(later.booleans),
+            dates: self.dates.and(later.dates),
+            words: self.words.and(later.words),
+            null_like: self.null_like.and(later.null_like),
+            unmarked: self.unmarked.and(later.unmarked),
+            point: self.point.and(later.point),
+            comma: self.comma.and(later.comma),
+            day_first: self.day_first.and(later.day_first),
+            month_first: self.month_first.and(later.month_first),
+            order_matters: self.order_matters || later.order_matters,
+            formatted: self.formatted.and(later.formatted),
+            off_format: self.off_format.or(later.off_format),
+            totals: self.totals.and(later.totals),
+            decomposed: self.decomposed + later.decomposed,
+            nested: self.nested || later.nested,
+        };
+    }
+
+    /// The cells that are neither null nor look it.
+    pub fn filled(&self) -> u64 {
+        self.typed() + self.words.count
+    }
+
+    pub fn typed(&self) -> u64 {
+        self.numbers.count + self.booleans.count + self.dates.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.filled() + self.null_like.count == 0
+    }
+
+    /// Its numbers, if all of them can be read with this mark.
+    pub fn numbers_under(&self, mark: Mark) -> Option<Numbers> {
+        let numbers = self.unmarked.and(self.marked(mark));
+        (numbers.count == self.numbers.count).then_some(numbers)
+    }
+
+    /// The numbers that hold a point or a comma, as this mark reads them.
+    pub fn marked(&self, mark: Mark) -> Numbers {
+        if mark == Mark::Point { self.point } else { self.comma }
+    }
+}

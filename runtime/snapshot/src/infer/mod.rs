@@ -1,0 +1,147 @@
+//! The first pass over a source: its shape, and types that fit every row.
+
+mod evidence;
+mod shape;
+mod survey;
+mod typed;
+mod verdict;
+
+use dda_core::{Error, Result};
+use indexmap::IndexMap;
+
+use self::survey::{Field, Survey};
+use self::verdict::{Judge, shown_mark};
+use crate::names::column_name;
+use crate::read::Sheet;
+use crate::schema::{Column, INFERENCE, Schema, Type};
+use crate::{Format, Located, Progress, Source};
+
+/// The format of a source's files: the config's, or else the one that their names agree on.
+pub fn format_of(files: &[Located], source: &Source) -> Result<Format> {
+    let named = |file: &Located| Format::named(&file.name).0;
+    let first = files.first().map_or(Format::Raw, named);
+    let alike = |format: Format| format == first || format.is_delimited() && first.is_delimited();
+    let format = match (source.format, files.iter().find(|file| !alike(named(file)))) {
+        (Some(format), _) => format,
+        (None, None) => first,
+        (None, Some(odd)) => {
+            return Err(Error::input(
+                format!("{} and {} are of different formats", files[0].name, odd.name),
+                "make each a source of its own, or set `format`; `format: raw` gives variants only the files",
+            ));
+        }
+    };
+    if format == Format::Raw && !source.pii_columns.is_empty() {
+        return Err(Error::input(
+            "it is not read as a table, so its `pii_columns` cannot be replaced by pseudonyms",
+            "set `format` to csv, tsv, jsonl, xlsx or parquet",
+        ));
+    }
+    Ok(format)
+}
+
+pub fn infer(
+    files: &[Located],
+    source: &Source,
+    format: Format,
+    progress: &dyn Progress,
+) -> Result<Schema> {
+    let mut schema = Schema {
+        inference: INFERENCE,
+        format,
+        options: Source { paths: Vec::new(), min_tier: None, ..source.clone() },
+        parts: Vec::new(),
+        rows: 0,
+        columns: Vec::new(),
+        notes: Vec::new(),
+    };
+    if format == Format::Parquet {
+        typed::describe(files, &mut schema, progress)?;
+    } else {
+        survey_all(files, &mut schema, progress)?;
+    }
+    let names: Vec<_> = schema.columns.iter().map(|column| column.name.as_str()).collect();
+    source.require_known(&names)?;
+    for part in &mut schema.parts {
+        part.fields.take_if(|fields| *fields == names);
+    }
+    for column in &schema.columns {
+        if column.name != column_name(&column.header) {
+            schema.notes.push(format!(
+                "`{}` is named so because its header is empty or repeats another",
+                column.name
+            ));
+        }
+        if column.pii {
+            schema.notes.push(format!("`{}` reaches variants only as pseudonyms", column.name));
+        }
+    }
+    Ok(schema)
+}
+
+fn survey_all(files: &[Located], schema: &mut Schema, progress: &dyn Progress) -> Result<()> {
+    let source = &schema.options;
+    let mut table = IndexMap::<String, Field>::new();
+    let mut tally = survey::Tally::default();
+    for (number, file) in files.iter().enumerate() {
+        let mut sheet =
+            Sheet::open(file, source, schema.format).map_err(|error| error.within(&file.name))?;
+        let survey = Survey::of(&mut sheet, number, progress)
+            .map_err(|error| error.within(sheet.place()))?;
+        if number > 0 && schema.format != Format::Jsonl {
+            require_same_columns((&files[0], named(&table)), (file, named(&survey.fields)))?;
+        }
+        sheet.part.fields = Some(survey.fields.keys().cloned().collect());
+        schema.parts.push(sheet.part);
+        tally.add(&survey.tally);
+        survey::merge(&mut table, survey.fields)?;
+    }
+    // A separator at the end of each line makes a column with no name and no values.
+    table.retain(|_, field| !field.header.is_empty() || !field.seen.is_empty());
+    if table.is_empty() {
+        return Err(Error::input(
+            "it has no columns",
+            "check the files; or set `format: raw`, which gives variants only the files",
+        ));
+    }
+    schema.rows = tally.rows;
+    schema.notes = tally.notes(source, &schema.parts[0]);
+
+    let place = |(number, line): (usize, u64)| match files {
+        [_] => format!("line {line}"),
+        _ => format!("line {line} of {}", files[number].name),
+    };
+    let judge = Judge {
+        source,
+        mark: shown_mark(table.values().map(|field| &field.seen)),
+        semicolons: schema.parts[0].delimiter == Some(';'),
+        place: &place,
+    };
+    for (name, field) in &table {
+        let mut column =
+            Column { pii: source.is_pii(name), ..Column::new(name, &field.header, Type::Text) };
+        if !column.pii {
+            schema.notes.extend(judge.judge(&mut column, &field.seen)?);
+        }
+        schema.columns.push(column);
+    }
+    Ok(())
+}
+
+fn named(fields: &IndexMap<String, Field>) -> Vec<&str> {
+    let named = fields.iter().filter(|(_, field)| !field.header.is_empty());
+    named.map(|(name, _)| name.as_str()).collect()
+}
+
+/// The order of the columns may differ.
+fn require_same_columns(one: (&Located, Vec<&str>), other: (&Located, Vec<&str>)) -> Result<()> {
+    for ((has, names), (lacks, others)) in [(&one, &other), (&other, &one)] {
+        if let Some(name) = names.iter().find(|name| names != others && !others.contains(name)) {
+            return Err(Error::input(
+                format!("{} has the column `{name}`, and {} does not", has.name, lacks.name),
+                "give them the same columns, or make each a source of its own; `format: raw` gives variants only the files",
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! Where the table is in a sheet. Rows that people add round it are never dropped on a guess: the
+//! message names the line, and the key that settles it either way.
+
+use dda_core::text::count;
+use dda_core::{Error, Result};
+
+use super::evidence::Evidence;
+use crate::cell::moment::Readings;
+use crate::cell::number::Number;
+use crate::cell::{boolean, says_total};
+use crate::read::{Records, Row};
+use crate::source::{Header, Mark, Source};
+
+/// How far down a header is looked for, below a title.
+const TITLE_ROWS: usize = 30;
+
+fn number(text: &str) -> Option<Number> {
+    Number::parse(text, Mark::Point).or_else(|| Number::parse(text, Mark::Comma))
+}
+
+fn is_value(text: &str) -> bool {
+    number(text).is_some_and(|number| !number.infinite)
+        || boolean(text).is_some()
+        || Readings::parse(text).is_some()
+}
+
+fn could_be_header(row: Row) -> bool {
+    let is_year = |text: &str| {
+        text.len() == 4 && text.parse().is_ok_and(|year: u16| (1800..2200).contains(&year))
+    };
+    row.filled().all(|text| !is_value(text) || is_year(text)) && !row.filled().all(is_value)
+}
+
+/// The headers, and how many of the first rows they take.
+pub fn headers(top: &Records, source: &Source) -> Result<(Vec<String>, usize)> {
+    let Some(first) = top.rows().next() else {
+        return Err(Error::input(
+            "it has no header and no rows",
+            "check the file, `sheet`, `range` and `skip_rows`; or set `format: raw`, which gives variants only the files",
+        ));
+    };
+    let rows = match &source.header {
+        Some(Header::Names(names)) => return Ok((names.clone(), 0)),
+        Some(Header::Present(present)) => usize::from(*present),
+        Some(Header::Rows(rows)) => usize::from(*rows),
+        None => {
+            refuse_a_title(top, source)?;
+            // Its values would be shown as names, before the lock.
+            if !could_be_header(first) {
+                return Err(Error::input(
+                    format!("line {} looks like data, and no header", first.line),
+                    "list the names in `header`, or set `header: false`; if it is the header, set `header: true`",
+                ));
+            }
+            1
+        }
+    };
+    let width = top.rows().take(rows.max(1)).map(Row::width).max().unwrap_or(0);
+    let joined = |index| {
+        let parts = top.rows().take(rows).map(|row| row.cell(index).text);
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    };
+    Ok(((0..width).map(joined).collect(), rows))
+}
+
+fn refuse_a_title(top: &Records, source: &Source) -> Result<()> {
+    let rows = top.rows().take(TITLE_ROWS);
+    let widest = rows.clone().map(|row| row.filled().count()).max().unwrap_or(0);
+    let is_sparse = |row: &Row| row.filled().count() * 2 <= widest;
+    // pandas leaves the name of its index empty.
+    let has_index = |row: &Row| row.width() == 2 && widest == 2 && row.cell(0).text.is_empty();
+    let title = rows.clone().next().filter(|first| is_sparse(first) && !has_index(first));
+    match title.zip(rows.clone().find(|row| !is_sparse(row))) {
+        Some((title, header)) if could_be_header(header) && source.range.is_none() => {
+            Err(Error::input(
+                format!(
+                    "line {} looks like a title, above a header on line {}",
+                    title.line, header.line
+                ),
+                format!(
+                    "set `skip_rows: {}`, or in a workbook `range`; if line {} is the header, set `header: true`, and check `delimiter`",
+                    header.line - 1,
+                    title.line
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Every row has from `least` to `most` fields, apart from empty ones at its end.
+pub fn require_width(records: &Records, least: usize, most: usize) -> Result<()> {
+    let too_wide =
+        |row: &Row| row.width() > most && row.texts().skip(most).any(|text| !text.is_empty());
+    let Some(row) = records.rows().find(|row| row.width() < least || too_wide(row)) else {
+        return Ok(());
+    };
+    let remedy = if row.width() < least {
+        "correct the line; if it is a note below the table, set `skip_footer`; if empty fields at the end were left out, set `pad_rows: true`"
+    } else {
+        "correct the line, quoting any value that holds the delimiter; or check `delimiter`, `skip_rows` and, in a workbook, `range`"
+    };
+    Err(Error::input(
+        format!("line {} has {}, and the header has {most}", row.line, count(row.width(), "field")),
+        remedy,
+    ))
+}
+
+/// A row, kept until the evidence on its columns is in.
+pub struct Edge {
+    line: u64,
+    cells: Vec<String>,
+}
+
+impl Edge {
+    pub fn of(row: Row) -> Self {
+        Self { line: row.line, cells: row.texts().map(String::from).collect() }
+    }
+
+    /// Its cells that are not null, each with the evidence on its column.
+    fn filled<'a>(
+        &'a self,
+        columns: &[&'a Evidence],
+        source: &Source,
+    ) -> Vec<(&'a str, &'a Evidence)> {
+        let cells = self.cells.iter().map(String::as_str).zip(columns.iter().copied());
+        cells.filter(|(text, _)| !source.is_null(text) && !source.looks_null(text)).collect()
+    }
+
+    /// As the first row: it is all words, and the only word in some column of other values.
+    pub fn refuse_a_second_header(&self, columns: &[&Evidence], source: &Source) -> Result<()> {
+        let cells = self.filled(columns, source);
+        let spoils = |seen: &Evidence| seen.words.count == 1 && seen.typed() > 0;
+        if source.header.is_some()
+            || cells.iter().any(|(text, _)| is_value(text))
+            || !cells.iter().any(|(_, seen)| spoils(seen))
+        {
+            return Ok(());
+        }
+        Err(Error::input(
+            format!("line {} looks like a second header row", self.line),
+            format!(
+                "set `header: 2` to join the two, or `skip_rows: {}` to use only the second; if it is data, set `header: true`",
+                self.line - 1
+            ),
+        ))
+    }
+
+    /// As the last row: it adds up the others, or is a remark below them.
+    pub fn refuse_a_footer(&self, columns: &[&Evidence], source: &Source) -> Result<()> {
+        let cells = self.filled(columns, source);
+        let Some(&(label, label_column)) = cells.first().filter(|_| source.skip_footer.is_none())
+        else {
+            return Ok(());
+        };
+        let sums: Vec<_> = cells.iter().filter_map(|(text, seen)| adds_up(text, seen)).collect();
+        let labelled = says_total(label) && label_column.totals.count == 1 && columns.len() > 1;
+        let begins_so = label.split([' ', ':']).any(says_total);
+        let unlabelled = self.cells.first().is_some_and(String::is_empty);
+        let many_rows = cells.iter().all(|(_, seen)| seen.filled() >= 10);
+        let what = if labelled
+            || sums.contains(&true) && (begins_so || unlabelled)
+            || !sums.is_empty() && !sums.contains(&false) && many_rows
+        {
+            "a total of the rows above it"
+        } else if cells.len() == 1
+            && !is_value(label)
+            && columns.iter().filter(|seen| !seen.is_empty()).count() > 1
+            && (label_column.typed() > label_column.words.count
+                || columns.len() > 2 && label.contains(' '))
+        {
+            "a note below the table"
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(
+            format!("line {} is likely {what}", self.line),
+            "set `skip_footer: 1` to leave out that many last rows, or in a workbook `range`; if it is data, set `skip_footer: 0`",
+        ))
+    }
+}
+
+/// Whether a number is the sum of the others in its column. `None` if it is no number.
+fn adds_up(text: &str, seen: &Evidence) -> Option<bool> {
+    let under = |mark| Some((Number::parse(text, mark)?.float(), seen.numbers_under(mark)?));
+    let (value, numbers) = under(Mark::Point).or_else(|| under(Mark::Comma))?;
+    // Among zeros and ones, a last 1 equals the sum of the rest too often.
+    Some(
+        numbers.count > 2
+            && value.abs() > 1.0
+            && (numbers.sum - 2.0 * value).abs() <= 1e-6 * value.abs(),
+    )
+}

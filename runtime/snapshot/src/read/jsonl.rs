@@ -1,0 +1,101 @@
+//! JSON Lines: an object a line. Its keys are the columns, in the order in which they first occur.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use dda_core::{Error, Result};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::records::Records;
+use crate::cell::Origin;
+use crate::names::{MAX_COLUMNS, column_name};
+
+/// Rows that share no keys would otherwise make a vast, empty table.
+const MAX_CELLS_A_BLOCK: usize = 8 << 20;
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct Entries;
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Vec<(Text<'de>, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
+pub fn split(text: &str, first_line: u64) -> Result<Records> {
+    let mut records = Records::default();
+    let mut fields = IndexMap::<String, String>::new();
+    let mut places = IndexMap::<Cow<str>, usize>::new();
+    let mut last_set_on = Vec::new();
+    for (object, line) in text.lines().flat_map(|line| line.split('\r')).zip(first_line..) {
+        // serde's own message may quote a value.
+        let invalid = |error: serde_json::Error| {
+            Error::input(
+                format!("line {line} is not one JSON object (column {})", error.column()),
+                "write one object a line; or set `format: raw`, which gives variants only the files",
+            )
+        };
+        if object.trim().is_empty() {
+            records.end_row(line);
+            continue;
+        }
+        let mut json = serde_json::Deserializer::from_str(object);
+        let entries = json.deserialize_map(Entries).map_err(invalid)?;
+        json.end().map_err(invalid)?;
+        for (Text(key), value) in entries {
+            let index = *places.entry(key).or_insert_with_key(|key| {
+                let entry = fields.entry(column_name(key));
+                let index = entry.index();
+                entry.or_insert_with(|| key.to_string());
+                index
+            });
+            last_set_on.resize(fields.len(), 0);
+            if std::mem::replace(&mut last_set_on[index], line) == line {
+                return Err(Error::input(
+                    format!(
+                        "line {line} has the key `{}` twice, perhaps in another case",
+                        fields[index]
+                    ),
+                    "rename one of the two",
+                ));
+            }
+            match value.get() {
+                "null" => {}
+                quoted if quoted.starts_with('"') => {
+                    let Text(text) = serde_json::from_str(quoted).map_err(invalid)?;
+                    records.set(index, &text, Origin::Quoted);
+                }
+                nested if nested.starts_with(['[', '{']) => {
+                    records.set(index, nested, Origin::Quoted)
+                }
+                scalar => records.set(index, scalar, Origin::Typed),
+            }
+        }
+        records.keep_row(line);
+        if fields.len() > MAX_COLUMNS || records.cell_count() > MAX_CELLS_A_BLOCK {
+            return Err(too_many_keys());
+        }
+    }
+    records.headers = Some(fields.into_values().collect());
+    Ok(records)
+}
+
+pub fn too_many_keys() -> Error {
+    Error::input(
+        format!(
+            "its objects have too many different keys for a table, which has at most {MAX_COLUMNS} columns"
+        ),
+        "set `format: raw`, which gives variants only the files",
+    )
+}

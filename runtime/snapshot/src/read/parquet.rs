@@ -1,0 +1,324 @@
+//! Parquet, whose columns have their types already.
+
+use std::fs::File;
+
+use dda_core::{Error, IoContext, Result};
+use jiff::SignedDuration;
+use jiff::civil::Time;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::{ByteArray, DataType};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+use rayon::prelude::*;
+
+use super::shielded;
+use crate::Located;
+use crate::names::distinct_names;
+use crate::schema::{MAX_DECIMAL_DIGITS, Type};
+use crate::values::{Data, Texts, Values};
+
+const CELLS_A_BATCH: usize = 128 << 10;
+
+/// What the stored values of a column mean.
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    As(Type),
+    Unsigned,
+    /// A timestamp, in units of so many nanoseconds.
+    Instant {
+        nanos: i64,
+        utc: bool,
+    },
+    TimeOfDay {
+        nanos: i64,
+    },
+    Uuid,
+    /// Text if all of it is UTF-8, as old writers did not say.
+    Bytes,
+}
+
+#[derive(Clone)]
+pub struct Leaf {
+    index: usize,
+    pub name: String,
+    pub header: String,
+    meaning: Meaning,
+}
+
+impl Leaf {
+    /// The type that it is read as.
+    pub fn kind(&self) -> Type {
+        match self.meaning {
+            Meaning::As(kind) => kind,
+            Meaning::Unsigned => Type::Decimal { scale: 0 },
+            Meaning::Instant { utc, .. } => Type::Timestamp { utc },
+            Meaning::TimeOfDay { .. } | Meaning::Uuid | Meaning::Bytes => Type::Text,
+        }
+    }
+
+    pub fn is_unsigned(&self) -> bool {
+        self.meaning == Meaning::Unsigned
+    }
+
+    /// Only reading it shows whether there is a [`Loss`].
+    pub fn is_doubtful(&self) -> bool {
+        matches!(
+            self.meaning,
+            Meaning::Bytes | Meaning::Unsigned | Meaning::Instant { nanos: 1, .. }
+        )
+    }
+}
+
+fn meaning(column: &ColumnDescriptor) -> Option<Meaning> {
+    use ConvertedType as Old;
+    let nanos = |unit: &TimeUnit| match unit {
+        TimeUnit::MILLIS => 1_000_000,
+        TimeUnit::MICROS => 1000,
+        TimeUnit::NANOS => 1,
+    };
+    let instant = |nanos, utc| Meaning::Instant { nanos, utc };
+    Some(match (column.logical_type_ref(), column.converted_type(), column.physical_type()) {
+        (Some(LogicalType::Timestamp(time)), ..) => {
+            instant(nanos(&time.unit), time.is_adjusted_to_u_t_c)
+        }
+        (Some(LogicalType::Time(time)), ..) => Meaning::TimeOfDay { nanos: nanos(&time.unit) },
+        (Some(LogicalType::Uuid), ..) => Meaning::Uuid,
+        (_, Old::TIMESTAMP_MILLIS, _) => instant(1_000_000, true),
+        (_, Old::TIMESTAMP_MICROS, _) => instant(1000, true),
+        (_, Old::TIME_MILLIS, _) => Meaning::TimeOfDay { nanos: 1_000_000 },
+        (_, Old::TIME_MICROS, _) => Meaning::TimeOfDay { nanos: 1000 },
+        (_, Old::DATE, _) => Meaning::As(Type::Date),
+        (_, Old::DECIMAL, _) if column.type_precision() <= MAX_DECIMAL_DIGITS as i32 => {
+            Meaning::As(Type::Decimal { scale: column.type_scale().try_into().ok()? })
+        }
+        (_, Old::UINT_32 | Old::UINT_64, _) => Meaning::Unsigned,
+        (_, Old::UTF8 | Old::ENUM | Old::JSON, _) => Meaning::As(Type::Text),
+        (.., Physical::BOOLEAN) => Meaning::As(Type::Boolean),
+        (.., Physical::INT32 | Physical::INT64) => Meaning::As(Type::Integer),
+        (.., Physical::INT96) => instant(1, false),
+        (.., Physical::FLOAT | Physical::DOUBLE) => Meaning::As(Type::Float),
+        (None, Old::NONE, _) => Meaning::Bytes,
+        _ => return None,
+    })
+}
+
+/// The library's own message may quote a value.
+fn unreadable(_: ParquetError) -> Error {
+    Error::input(
+        "it is not a readable Parquet file: it is damaged, encrypted, or of another format",
+        "export it again; or set `format`",
+    )
+}
+
+pub struct ParquetFile {
+    reader: SerializedFileReader<File>,
+    pub leaves: Vec<Leaf>,
+    /// A note on each column that is not among the leaves.
+    pub left_out: Vec<String>,
+}
+
+/// What reading a column showed that its type does not say.
+#[derive(Clone, Copy, Default)]
+pub struct Loss {
+    pub below_microseconds: bool,
+    pub not_text: bool,
+    pub beyond_integer: bool,
+}
+
+impl ParquetFile {
+    pub fn open(file: &Located) -> Result<Self> {
+        let opened = File::open(&file.path).or_cannot("open", &file.path)?;
+        let reader = shielded(|| SerializedFileReader::new(opened).map_err(unreadable))?;
+        let schema = reader.metadata().file_metadata().schema_descr();
+        let (mut leaves, mut left_out) = (Vec::new(), Vec::new());
+        for (index, column) in schema.columns().iter().enumerate() {
+            let header = schema.get_column_root(index).name();
+            let nested = column.path().parts().len() > 1 || column.max_rep_level() > 0;
+            match meaning(column).filter(|_| !nested) {
+                Some(meaning) => {
+                    leaves.push(Leaf { index, name: String::new(), header: header.into(), meaning })
+                }
+                None if nested => left_out.push(format!("`{header}` is nested, and is left out")),
+                None => left_out
+                    .push(format!("`{header}` has a type that tables lack, and is left out")),
+            }
+        }
+        left_out.dedup();
+        let headers: Vec<_> = leaves.iter().map(|leaf| leaf.header.clone()).collect();
+        leaves.iter_mut().zip(distinct_names(&headers)?).for_each(|(leaf, name)| leaf.name = name);
+        Ok(Self { reader, leaves, left_out })
+    }
+
+    pub fn rows(&self) -> u64 {
+        let groups = self.reader.metadata().row_groups().iter();
+        groups.fold(0, |rows, group| rows.saturating_add(group.num_rows().max(0) as u64))
+    }
+
+    /// Hands `emit` the values of `leaves` a batch at a time, until it returns false.
+    pub fn batches(
+        &self,
+        leaves: &[Leaf],
+        emit: &mut dyn FnMut(usize, Vec<(Values, Loss)>) -> bool,
+    ) -> Result<()> {
+        let batch = (CELLS_A_BATCH / leaves.len().max(1)).clamp(64, 8192);
+        for (index, group) in self.reader.metadata().row_groups().iter().enumerate() {
+            let mut readers = shielded(|| {
+                let group = self.reader.get_row_group(index).map_err(unreadable)?;
+                leaves
+                    .iter()
+                    .map(|leaf| group.get_column_reader(leaf.index).map_err(unreadable))
+                    .collect::<Result<Vec<_>>>()
+            })?;
+            let mut left = usize::try_from(group.num_rows()).unwrap_or(0);
+            while left > 0 {
+                let rows = left.min(batch);
+                let read = |(reader, leaf): (&mut ColumnReader, &Leaf)| {
+                    shielded(|| read(reader, leaf, rows).map_err(unreadable))
+                };
+                if !emit(rows, readers.par_iter_mut().zip(leaves).map(read).collect::<Result<_>>()?)
+                {
+                    return Ok(());
+                }
+                left -= rows;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The next `rows` of a column, with `convert` of each value and the default for each null.
+fn next<T: DataType, V: Default>(
+    reader: &mut ColumnReaderImpl<T>,
+    rows: usize,
+    mut convert: impl FnMut(&T::T) -> V,
+) -> Result<(Vec<V>, Vec<bool>), ParquetError> {
+    let (mut levels, mut stored) = (Vec::new(), Vec::new());
+    let (read, ..) = reader.read_records(rows, Some(&mut levels), None, &mut stored)?;
+    // A column that cannot be null has no levels.
+    let valid = if levels.is_empty() {
+        vec![true; read]
+    } else {
+        levels.iter().map(|&level| level > 0).collect()
+    };
+    if valid.len() != rows || valid.iter().filter(|&&valid| valid).count() != stored.len() {
+        return Err(damaged());
+    }
+    let mut stored = stored.iter();
+    let values = valid.iter().map(|valid| valid.then(|| stored.next()).flatten().map(&mut convert));
+    Ok((values.map(Option::unwrap_or_default).collect(), valid))
+}
+
+fn damaged() -> ParquetError {
+    ParquetError::General(String::new())
+}
+
+fn read(
+    reader: &mut ColumnReader,
+    leaf: &Leaf,
+    rows: usize,
+) -> Result<(Values, Loss), ParquetError> {
+    let unsigned = leaf.meaning == Meaning::Unsigned;
+    let typed = |data, valid| Ok((Values { data, valid }, Loss::default()));
+    let (integers, valid) =
+        match reader {
+            ColumnReader::FloatColumnReader(reader) => {
+                return next(reader, rows, |&value| value.into())
+                    .and_then(|(floats, valid)| typed(Data::Floats(floats), valid));
+            }
+            ColumnReader::DoubleColumnReader(reader) => {
+                return next(reader, rows, |&value| value)
+                    .and_then(|(floats, valid)| typed(Data::Floats(floats), valid));
+            }
+            ColumnReader::ByteArrayColumnReader(reader) => {
+                return from_bytes(next(reader, rows, |value| Some(value.clone()))?, leaf.meaning);
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+                return from_bytes(
+                    next(reader, rows, |value| Some(ByteArray::clone(value)))?,
+                    leaf.meaning,
+                );
+            }
+            ColumnReader::BoolColumnReader(reader) => {
+                next(reader, rows, |&value| i128::from(value))?
+            }
+            ColumnReader::Int32ColumnReader(reader) => next(reader, rows, |&value| {
+                if unsigned { value.cast_unsigned().into() } else { value.into() }
+            })?,
+            ColumnReader::Int64ColumnReader(reader) => next(reader, rows, |&value| {
+                if unsigned { value.cast_unsigned().into() } else { value.into() }
+            })?,
+            ColumnReader::Int96ColumnReader(reader) => next(reader, rows, |value| {
+                const JULIAN_1970: i128 = 2_440_588;
+                let [low, high, day] = [0, 1, 2].map(|word| i128::from(value.data()[word]));
+                (day - JULIAN_1970) * 86_400_000_000_000 + (high << 32) + low
+            })?,
+        };
+    let mut loss = Loss::default();
+    let data = match leaf.meaning {
+        Meaning::As(Type::Decimal { .. }) | Meaning::Unsigned => {
+            loss.beyond_integer = integers.iter().any(|&value| value > i64::MAX.into());
+            Data::Decimals(integers)
+        }
+        Meaning::Instant { nanos, .. } => {
+            loss.below_microseconds = nanos == 1 && integers.iter().any(|value| value % 1000 != 0);
+            let micros = integers
+                .iter()
+                .map(|value| i64::try_from((value * i128::from(nanos)).div_euclid(1000)));
+            Data::Integers(micros.collect::<Result<_, _>>().map_err(|_| damaged())?)
+        }
+        Meaning::TimeOfDay { nanos } => {
+            let mut texts = Texts::default();
+            for (value, &valid) in integers.iter().zip(&valid) {
+                let since_midnight = SignedDuration::from_nanos((value * i128::from(nanos)) as i64);
+                texts.push(&if valid {
+                    Time::midnight().wrapping_add(since_midnight).to_string()
+                } else {
+                    String::new()
+                });
+            }
+            Data::Texts(texts)
+        }
+        Meaning::As(Type::Integer | Type::Boolean | Type::Date) => {
+            Data::Integers(integers.into_iter().map(|value| value as i64).collect())
+        }
+        _ => return Err(damaged()),
+    };
+    Ok((Values { data, valid }, loss))
+}
+
+fn from_bytes(
+    (stored, valid): (Vec<Option<ByteArray>>, Vec<bool>),
+    meaning: Meaning,
+) -> Result<(Values, Loss), ParquetError> {
+    let all = stored.iter().map(|value| value.as_ref().map_or(&[][..], ByteArray::data));
+    let (mut texts, mut loss) = (Texts::default(), Loss::default());
+    if let Meaning::As(Type::Decimal { .. }) = meaning {
+        let big_endian = |bytes: &[u8]| {
+            let sign = -i128::from(bytes.first().is_some_and(|&byte| byte >= 0x80));
+            bytes.iter().fold(sign, |value, &byte| value << 8 | i128::from(byte))
+        };
+        return Ok((Values { data: Data::Decimals(all.map(big_endian).collect()), valid }, loss));
+    }
+    for bytes in all {
+        match (meaning, str::from_utf8(bytes)) {
+            (Meaning::Uuid, _) if bytes.len() == 16 => {
+                texts.push(
+                    &[0..4, 4..6, 6..8, 8..10, 10..16]
+                        .map(|part| hex::encode(&bytes[part]))
+                        .join("-"),
+                );
+            }
+            (Meaning::As(Type::Text) | Meaning::Bytes | Meaning::Uuid, Ok(text)) => {
+                texts.push(text)
+            }
+            (Meaning::Bytes, Err(_)) => {
+                loss.not_text = true;
+                texts.push("");
+            }
+            _ => return Err(damaged()),
+        }
+    }
+    Ok((Values { data: Data::Texts(texts), valid }, loss))
+}

@@ -1,0 +1,131 @@
+//! What was found out about a source: enough to derive its columns again, and no value.
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::{Format, Mark, Source, TypeName};
+
+/// The version of the rules that find a table's shape and types. Raised whenever they change.
+pub const INFERENCE: u32 = 1;
+pub const MAX_DECIMAL_DIGITS: u32 = 38;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    pub inference: u32,
+    pub format: Format,
+    pub options: Source,
+    /// One for each file.
+    pub parts: Vec<Part>,
+    pub rows: u64,
+    pub columns: Vec<Column>,
+    /// What was skipped or converted, and what looks doubtful.
+    pub notes: Vec<String>,
+}
+
+/// Where the table lies in one file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Part {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<char>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sheets: Vec<String>,
+    /// The line, from 1, of the first row of data.
+    pub first_line: u64,
+    /// The first line that is no longer data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u64>,
+    /// The names of its fields in order, unless they are those of the columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    /// As the file spells it.
+    pub header: String,
+    #[serde(flatten)]
+    pub kind: Type,
+    #[serde(flatten)]
+    pub spelling: Spelling,
+    /// Its values are replaced by pseudonyms.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pii: bool,
+}
+
+/// How a column's values are written in the file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spelling {
+    #[serde(skip_serializing_if = "is_point")]
+    pub decimal: Mark,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub day_first: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_format: Option<String>,
+}
+
+fn is_point(mark: &Mark) -> bool {
+    *mark == Mark::Point
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Type {
+    Integer,
+    Float,
+    Decimal { scale: u8 },
+    Boolean,
+    Text,
+    Date,
+    Timestamp { utc: bool },
+}
+
+impl Type {
+    pub fn name(self) -> TypeName {
+        match self {
+            Self::Integer => TypeName::Integer,
+            Self::Float => TypeName::Float,
+            Self::Decimal { .. } => TypeName::Decimal,
+            Self::Boolean => TypeName::Boolean,
+            Self::Text => TypeName::Text,
+            Self::Date => TypeName::Date,
+            Self::Timestamp { .. } => TypeName::Timestamp,
+        }
+    }
+}
+
+impl From<TypeName> for Type {
+    /// Where the data say no more, a decimal is money.
+    fn from(name: TypeName) -> Self {
+        match name {
+            TypeName::Integer => Self::Integer,
+            TypeName::Float => Self::Float,
+            TypeName::Decimal => Self::Decimal { scale: 2 },
+            TypeName::Boolean => Self::Boolean,
+            TypeName::Text => Self::Text,
+            TypeName::Date => Self::Date,
+            TypeName::Timestamp => Self::Timestamp { utc: false },
+        }
+    }
+}
+
+impl Column {
+    pub(crate) fn new(name: &str, header: &str, kind: Type) -> Self {
+        let spelling = Spelling::default();
+        Self { name: name.into(), header: header.into(), kind, spelling, pii: false }
+    }
+}
+
+impl Schema {
+    pub fn has_pii(&self) -> bool {
+        self.columns.iter().any(|column| column.pii)
+    }
+
+    pub(crate) fn fields_of(&self, part: &Part) -> Vec<String> {
+        let own = || self.columns.iter().map(|column| column.name.clone()).collect();
+        part.fields.clone().unwrap_or_else(own)
+    }
+}

@@ -1,0 +1,188 @@
+//! One entry of `data_roots` in the config: where a source is, and how to read it.
+
+use std::collections::BTreeMap;
+
+use dda_core::{Error, Result, Tier};
+use serde::{Deserialize, Serialize};
+
+use crate::names::column_name;
+
+/// The manifest keeps the part of this that says how to read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    #[serde(skip_serializing)]
+    pub paths: Vec<String>,
+    #[serde(skip_serializing)]
+    pub min_tier: Option<Tier>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pii_columns: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quotes: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<Mark>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_format: Option<DateFormat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub null_values: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_rows: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_footer: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pad_rows: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<Header>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub types: BTreeMap<String, TypeName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// No table, only the files.
+    Raw,
+    Csv,
+    Tsv,
+    #[serde(alias = "ndjson")]
+    Jsonl,
+    Xlsx,
+    Parquet,
+}
+
+/// What stands between the whole part of a number and its fraction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mark {
+    #[default]
+    #[serde(rename = ".", alias = "point")]
+    Point,
+    #[serde(rename = ",", alias = "comma")]
+    Comma,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "`date_format` is a format, or a format for each column")]
+pub enum DateFormat {
+    Any(String),
+    ByColumn(BTreeMap<String, String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "`header` is true, false, a number of rows, or a list of names")]
+pub enum Header {
+    Present(bool),
+    Rows(u8),
+    /// For a file without a header.
+    Names(Vec<String>),
+}
+
+/// A type as people name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TypeName {
+    #[serde(alias = "int")]
+    Integer,
+    Float,
+    Decimal,
+    #[serde(alias = "bool")]
+    Boolean,
+    #[serde(alias = "string")]
+    Text,
+    Date,
+    #[serde(alias = "datetime")]
+    Timestamp,
+}
+
+impl std::fmt::Display for TypeName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Format {
+    /// What a file's name says that it is, and whether it is gzipped.
+    pub(crate) fn named(name: &str) -> (Self, bool) {
+        let name = name.to_lowercase();
+        let unzipped = name.strip_suffix(".gz");
+        let format = match unzipped.unwrap_or(&name).rsplit_once('.').map(|(_, end)| end) {
+            Some("csv" | "txt" | "psv") => Self::Csv,
+            Some("tsv" | "tab") => Self::Tsv,
+            Some("jsonl" | "ndjson") => Self::Jsonl,
+            Some("xlsx" | "xlsm") if unzipped.is_none() => Self::Xlsx,
+            Some("parquet" | "pq") if unzipped.is_none() => Self::Parquet,
+            _ => Self::Raw,
+        };
+        (format, unzipped.is_some())
+    }
+
+    pub(crate) fn is_delimited(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv)
+    }
+}
+
+impl Source {
+    pub(crate) fn is_pii(&self, column: &str) -> bool {
+        self.pii_columns.iter().any(|name| column_name(name) == column)
+    }
+
+    pub(crate) fn declared(&self, column: &str) -> Option<TypeName> {
+        self.types.iter().find(|(name, _)| column_name(name) == column).map(|(_, kind)| *kind)
+    }
+
+    pub(crate) fn date_format(&self, column: &str) -> Option<&str> {
+        match self.date_format.as_ref()? {
+            DateFormat::Any(format) => Some(format),
+            DateFormat::ByColumn(formats) => {
+                let own = formats.iter().find(|(name, _)| column_name(name) == column);
+                own.map(|(_, format)| format.as_str())
+            }
+        }
+    }
+
+    /// Null in a column of any type.
+    #[inline]
+    pub(crate) fn is_null(&self, text: &str) -> bool {
+        text.is_empty() || self.null_values.iter().flatten().any(|null| null.trim() == text)
+    }
+
+    /// Null in a column that is not text, unless `null_values` says what is.
+    pub(crate) fn looks_null(&self, text: &str) -> bool {
+        const USUAL: [&str; 13] = [
+            "NA", "N/A", "NaN", "null", "None", "NaT", "<NA>", "\\N", "#N/A", "#DIV/0!", "#VALUE!",
+            "#REF!", "#NUM!",
+        ];
+        self.null_values.is_none() && USUAL.iter().any(|null| null.eq_ignore_ascii_case(text))
+    }
+
+    /// A misspelt name must not pass: in `pii_columns` it would leave the column in the clear.
+    pub(crate) fn require_known(&self, columns: &[&str]) -> Result<()> {
+        let dated = match &self.date_format {
+            Some(DateFormat::ByColumn(formats)) => formats.keys().collect(),
+            _ => Vec::new(),
+        };
+        let keys = [
+            ("pii_columns", self.pii_columns.iter().collect()),
+            ("types", self.types.keys().collect()),
+            ("date_format", dated),
+        ];
+        for (key, names) in keys {
+            if let Some(name) = names.iter().find(|name| !columns.contains(&&*column_name(name))) {
+                return Err(Error::input(
+                    format!("`{key}` names `{name}`, and there is no such column"),
+                    format!("name one of: {}", columns.join(", ")),
+                ));
+            }
+        }
+        Ok(())
+    }
+}

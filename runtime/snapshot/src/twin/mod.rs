@@ -1,0 +1,77 @@
+//! The synthetic twin of a source: the same names and types, and made-up values. It is built from
+//! the schema and the spec's `expect` alone, so it can show nothing of the data.
+
+mod files;
+mod invent;
+
+use dda_core::{Chunk, ChunkSink, Hashed, Result};
+
+use crate::encode::encode;
+use crate::schema::{Column, INFERENCE, Part, Schema, Type};
+use crate::{Expectation, Format, RawFile, Source, SourceManifest, Table, TypeName};
+
+/// The twin of a source whose files have these names. Without a schema, they are empty.
+pub fn twin(
+    alias: &str,
+    names: &[String],
+    schema: Option<&Schema>,
+    expectation: &Expectation,
+    sink: &dyn ChunkSink,
+) -> Result<SourceManifest> {
+    let keep = |bytes: Vec<u8>| {
+        let chunk = Hashed::new(bytes);
+        sink.keep(&chunk).map(|()| Chunk::of(&chunk))
+    };
+    let file = |name: &String, bytes| {
+        let chunk = keep(bytes)?;
+        Ok(RawFile {
+            name: name.clone(),
+            size: chunk.size.into(),
+            sha256: chunk.digest,
+            chunks: vec![chunk],
+        })
+    };
+    let Some(schema) = schema else {
+        let files = names.iter().map(|name| file(name, Vec::new()));
+        return Ok(SourceManifest { files: files.collect::<Result<_>>()?, table: None });
+    };
+
+    let rows = invent::rows(schema, expectation);
+    let values =
+        schema.columns.iter().map(|column| invent::column(alias, column, expectation, rows));
+    let values = values.collect::<Result<Vec<_>>>()?;
+    let files = names.iter().zip(&schema.parts).enumerate().map(|(number, (name, part))| {
+        let share = number * rows / names.len()..(number + 1) * rows / names.len();
+        file(name, files::write(name, schema, part, &values, share)?)
+    });
+    let chunks = values.iter().map(|values| Ok(vec![keep(encode(values))?]));
+    let table = Table {
+        schema: Schema { rows: rows as u64, ..schema.clone() },
+        key: None,
+        groups: vec![rows as u32],
+        chunks: chunks.collect::<Result<_>>()?,
+    };
+    Ok(SourceManifest { files: files.collect::<Result<_>>()?, table: Some(table) })
+}
+
+/// The schema of a source that does not exist yet, as far as the plan tells it.
+pub fn expected_schema(name: &str, source: &Source, expectation: &Expectation) -> Option<Schema> {
+    let format = source.format.unwrap_or(Format::named(name).0);
+    let columns = expectation.columns.iter().map(|(name, expected)| {
+        let has_bounds = expected.min.is_some() || expected.max.is_some() || expected.sum.is_some();
+        let usual = if has_bounds { TypeName::Float } else { TypeName::Text };
+        let pii = source.is_pii(name);
+        let kind = source.declared(name).or(expected.kind).unwrap_or(usual);
+        Column { pii, ..Column::new(name, name, if pii { Type::Text } else { kind.into() }) }
+    });
+    let delimiter = Some(if format == Format::Tsv { '\t' } else { ',' });
+    (format != Format::Raw && !expectation.columns.is_empty()).then(|| Schema {
+        inference: INFERENCE,
+        format,
+        options: source.clone(),
+        parts: vec![Part { delimiter, ..Part::default() }],
+        rows: 0,
+        columns: columns.collect(),
+        notes: Vec::new(),
+    })
+}
