@@ -70,6 +70,14 @@ pub fn read_groups(
     progress: &dyn Progress,
     each: impl Fn(Group) -> Result<()> + Sync,
 ) -> Result<Vec<u32>> {
+    // Every column of a Parquet file may have been left out.
+    if schema.columns.is_empty() {
+        let rows = u32::try_from(schema.rows).map_err(|_| changed())?;
+        return Ok((0..rows)
+            .step_by(MAX_ROWS)
+            .map(|first| (rows - first).min(MAX_ROWS as u32))
+            .collect());
+    }
     let source = &schema.options;
     let converters: Vec<_> =
         schema.columns.iter().map(|column| Converter { column, source, key }).collect();

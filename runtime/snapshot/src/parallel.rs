@@ -63,9 +63,17 @@ mod tests {
     fn folds_in_order_up_to_the_earliest_error() {
         let mut seen = Vec::new();
         let result = in_order(
-            |emit| Ok(drop((0..).find(|&item| !emit(item)))),
+            |emit| {
+                (0..1000)
+                    .find(|&item| !emit(item))
+                    .map(drop)
+                    .ok_or(Error::input("never stopped", ""))
+            },
             |item| if item < 500 { Ok(item) } else { Err(Error::input(item.to_string(), "")) },
-            |item: u32| Ok(seen.push(item)),
+            |item: u32| {
+                seen.push(item);
+                Ok(())
+            },
             |()| Ok(()),
         );
         assert_eq!(result.unwrap_err().cause, "500");

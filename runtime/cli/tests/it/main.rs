@@ -1,14 +1,18 @@
 //! Tests that drive the real binary, a module a topic.
 #![allow(clippy::unwrap_used)]
 
+mod blind;
 mod building;
 mod commands;
+mod deep;
 mod determinism;
 mod git;
 mod lab;
 mod labels;
 mod limits;
 mod main_job;
+mod profile;
 mod rollback;
 mod sandbox;
+mod steps;
 mod tampering;

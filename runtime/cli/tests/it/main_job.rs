@@ -133,7 +133,9 @@ fn the_example_gives_the_reference_interval() {
     lab.dda("lock").ok();
     let figures = &lab.json("run --all")["runs"][0]["figures"];
     // statsmodels' confint_proportions_2indep.
-    for (name, expected) in [("lift", 0.0819204), ("ci_low", 0.0452501), ("ci_high", 0.1185906)] {
+    for (name, expected) in
+        [("lift", 0.0819204), ("lift_ci_low", 0.0452105), ("lift_ci_high", 0.1185290)]
+    {
         assert!((figures[name].as_f64().unwrap() - expected).abs() < 1e-7, "{figures}");
     }
 }

@@ -16,7 +16,7 @@ pub enum Origin {
     Written,
     /// A typed value of the file, spelled by us: a decimal point, and ISO dates.
     Typed,
-    /// A string in a format that has numbers too, so it is no number unless the config says so.
+    /// A string in a format that has numbers too, so reading it as one deserves a note.
     Quoted,
 }
 

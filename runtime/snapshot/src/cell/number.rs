@@ -145,7 +145,9 @@ impl Number {
                     Some((sign, text.strip_prefix(sign).or_else(|| text.strip_suffix(sign))?))
                 })
             };
-            if let Some(rest) = inner.or_else(|| text.strip_prefix(['-', '−', '+'])) {
+            if let Some(rest) =
+                inner.or_else(|| text.strip_prefix(['-', '−', '+']).or(text.strip_suffix('-')))
+            {
                 (signs, minus) = (signs + 1, !text.starts_with('+'));
                 self.bracketed |= inner.is_some();
                 text = rest;
@@ -235,6 +237,7 @@ mod tests {
         for (text, mark, value) in [
             ("$1,234.50", Mark::Point, 1234.5),
             ("-$5", Mark::Point, -5.0),
+            ("5.25-", Mark::Point, -5.25),
             ("($ 5.25)", Mark::Point, -5.25),
             ("1.234,5 €", Mark::Comma, 1234.5),
             ("1\u{202f}234,5", Mark::Comma, 1234.5),

@@ -164,13 +164,14 @@ pub struct Evidence {
     pub totals: Seen,
     pub decomposed: u64,
     pub nested: bool,
+    /// A number was a JSON string.
+    pub quoted: bool,
 }
 
 /// What the config says about a column.
 #[derive(Clone, Copy)]
 pub struct Hints<'a> {
     pub source: &'a Source,
-    pub declared: bool,
     pub date_format: Option<&'a str>,
 }
 
@@ -186,8 +187,7 @@ impl Evidence {
             self.formatted.add(moment);
             self.off_format = (moment.is_none() && !hints.source.looks_null(text)).then_some(place);
         }
-        let may_be_number = cell.origin != Origin::Quoted || hints.declared;
-        match Plain::parse(text, Mark::Point).filter(|_| may_be_number) {
+        match Plain::parse(text, Mark::Point) {
             Some(plain) if plain.scale == 0 || cell.origin == Origin::Typed => {
                 self.unmarked.add_plain(plain)
             }
@@ -201,9 +201,10 @@ impl Evidence {
                 }
                 self.point.add_plain(plain);
             }
-            None if may_be_number && self.add_unusual_number(cell) => {}
+            None if self.add_unusual_number(cell) => {}
             None => return self.add_other(cell, place, hints.source),
         }
+        self.quoted |= cell.origin == Origin::Quoted;
         self.numbers.add(place);
     }
 
@@ -227,7 +228,7 @@ impl Evidence {
     fn add_other(&mut self, Cell { text, origin }: Cell, place: Place, source: &Source) {
         if source.looks_null(text) {
             self.null_like.add(place);
-        } else if origin != Origin::Quoted && boolean(text).is_some() {
+        } else if boolean(text).is_some() {
             self.booleans.add(place);
         } else if let Some(readings) = Readings::parse(text) {
             self.dates.add(place);
@@ -262,6 +263,7 @@ impl Evidence {
             totals: self.totals.and(later.totals),
             decomposed: self.decomposed + later.decomposed,
             nested: self.nested || later.nested,
+            quoted: self.quoted || later.quoted,
         };
     }
 

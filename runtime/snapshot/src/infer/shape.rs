@@ -70,7 +70,9 @@ fn refuse_a_title(top: &Records, source: &Source) -> Result<()> {
     // pandas leaves the name of its index empty.
     let has_index = |row: &Row| row.width() == 2 && widest == 2 && row.cell(0).text.is_empty();
     let title = rows.clone().next().filter(|first| is_sparse(first) && !has_index(first));
-    match title.zip(rows.clone().find(|row| !is_sparse(row))) {
+    let full =
+        rows.clone().find(|row| row.filled().count() == widest).filter(|row| could_be_header(*row));
+    match title.zip(full.or_else(|| rows.clone().find(|row| !is_sparse(row)))) {
         Some((title, header)) if could_be_header(header) && source.range.is_none() => {
             Err(Error::input(
                 format!(

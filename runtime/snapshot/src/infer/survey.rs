@@ -100,11 +100,7 @@ impl Survey {
         file: usize,
     ) -> Self {
         let field = |(index, (name, header)): (usize, (&String, &String))| {
-            let hints = Hints {
-                source,
-                declared: source.declared(name).is_some(),
-                date_format: source.date_format(name),
-            };
+            let hints = Hints { source, date_format: source.date_format(name) };
             let mut seen = Evidence::default();
             for row in records.rows() {
                 seen.add(row.cell(index), (file, row.line), hints);

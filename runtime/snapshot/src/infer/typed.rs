@@ -102,8 +102,7 @@ fn scan(
             found.loss.not_text |= loss.not_text;
             found.loss.beyond_integer |= loss.beyond_integer;
             if is_retyped(leaf, source) {
-                let hints =
-                    Hints { source, declared: true, date_format: source.date_format(&leaf.name) };
+                let hints = Hints { source, date_format: source.date_format(&leaf.name) };
                 values.as_cells((leaf.kind(), first_row), |cells| {
                     cells.for_each(|(cell, row)| found.seen.add(cell, (file, row), hints));
                 });

@@ -162,6 +162,7 @@ impl Judge<'_> {
         }
         let conversions = [
             (mark == Mark::Comma && seen.marked(mark).has_mark, "decimal commas"),
+            (seen.quoted, "quotes"),
             (numbers.grouped, "thousands separators"),
             (numbers.currency.is_some(), "a currency sign"),
             (numbers.bracketed, "brackets for negative numbers"),

@@ -34,6 +34,7 @@ impl<'de> Visitor<'de> for Entries {
 }
 
 pub fn split(text: &str, first_line: u64) -> Result<Records> {
+    let text = with_words_quoted(text);
     let mut records = Records::default();
     let mut fields = IndexMap::<String, String>::new();
     let mut places = IndexMap::<Cow<str>, usize>::new();
@@ -89,6 +90,30 @@ pub fn split(text: &str, first_line: u64) -> Result<Records> {
     }
     records.headers = Some(fields.into_values().collect());
     Ok(records)
+}
+
+/// Python writes NaN and Infinity bare, which JSON does not allow.
+fn with_words_quoted(text: &str) -> Cow<'_, str> {
+    if !text.contains("NaN") && !text.contains("Infinity") {
+        return text.into();
+    }
+    let (mut quoted, mut rest, mut in_string) = (String::new(), text.chars(), false);
+    loop {
+        let bare = ["NaN", "Infinity", "-Infinity"].into_iter().filter(|_| !in_string);
+        if let Some((word, after)) =
+            bare.filter_map(|word| Some((word, rest.as_str().strip_prefix(word)?))).next()
+        {
+            quoted.extend(["\"", word, "\""]);
+            rest = after.chars();
+        }
+        let Some(character) = rest.next() else { return quoted.into() };
+        quoted.push(character);
+        match character {
+            '\\' => quoted.extend(rest.next()),
+            '"' => in_string = !in_string,
+            _ => {}
+        }
+    }
 }
 
 pub fn too_many_keys() -> Error {

@@ -36,7 +36,7 @@ impl Lines {
         let undecodable = |before: &[u8]| {
             Error::input(
                 format!(
-                    "line {} is not text in the encoding it was read with",
+                    "line {} holds a NUL byte, or is not text in the encoding it was read with",
                     self.first + line_ends(before)
                 ),
                 "save the file as UTF-8, or name its `encoding`, such as windows-1252 or utf-16le; if it is not text, set `format`",

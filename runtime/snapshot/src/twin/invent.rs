@@ -39,8 +39,7 @@ pub fn column(
     );
     let unique = expected.unique == Some(true);
     let has_nulls = expected.nulls.unwrap_or(!unique);
-    let valid: Vec<_> =
-        (0..rows).map(|row| !has_nulls || row != 2 && rng.below(ONE_NULL_IN) > 0).collect();
+    let valid: Vec<_> = (0..rows).map(|_| !has_nulls || rng.below(ONE_NULL_IN) > 0).collect();
 
     if let Some(levels) =
         expected.levels.as_ref().filter(|levels| !levels.is_empty() && !column.pii)

@@ -1,0 +1,131 @@
+//! Before the lock: `meta` and `rehearse` show no value, and are no look.
+
+use crate::lab::{CONFIG, JOURNAL, Lab, SPEC, echo, files_in};
+
+const PEOPLE: &str = "Email,Arm,Total\nann@example.com,control,31337.25\nbo@example.com,treated,\nann@example.com,control,4242.5\n";
+const MEANS: &str = r#"fn main() {
+    let orders = dda_guest::table("orders");
+    println!("{:?}", orders.column::<Option<String>>("email"));
+    for (arm, total) in orders.group_by("arm").summary("total") {
+        dda_guest::figure(arm, total.mean());
+    }
+}"#;
+
+fn people() -> Lab {
+    let lab = Lab::planned("a");
+    lab.write("data/orders.csv", PEOPLE);
+    lab.write("variants/a.rs", MEANS);
+    lab
+}
+
+#[test]
+fn meta_gives_the_shape_and_writes_nothing() {
+    let lab = people();
+    lab.write(SPEC, "not written yet");
+    let before = files_in(&lab.work);
+    let meta =
+        lab.dda("meta orders --json").ok().hides("31337").hides("ann@").hides("control").json();
+    assert_eq!((&meta["rows"], &meta["files"][0]["name"]), (&3.into(), &"orders.csv".into()));
+    assert_eq!(
+        (&meta["columns"][2]["name"], &meta["columns"][2]["type"]),
+        (&"total".into(), &"float".into())
+    );
+    lab.dda("meta").ok().says("orders: 3 rows, 3 columns");
+    lab.dda("meta nothing").exits(2).says("only: orders");
+    assert!(before == files_in(&lab.work));
+}
+
+#[test]
+fn listing_labels_is_disclosed_and_is_no_look() {
+    let lab = people();
+    lab.edit(CONFIG, "csv]", "csv]\n    pii_columns: [email]");
+    lab.dda("meta orders --levels email").exits(1).says("pii_columns").hides("ann@");
+    lab.dda("meta orders --levels total").exits(1).hides("31337");
+    assert_eq!(lab.events().len(), 1);
+    assert_eq!(
+        lab.json("meta orders --levels ARM")["levels"]["arm"],
+        serde_json::json!(["control", "treated"])
+    );
+    assert!(!lab.read(JOURNAL).contains("control"));
+    assert_eq!(lab.json("lock")["label"], "pre-data");
+    lab.dda("log").ok().says("the labels of `arm` in `orders` were listed");
+
+    // After the lock it is the snapshot that is described.
+    lab.write("data/orders.csv", "other\n1\n");
+    lab.dda("meta orders --levels arm").ok().says("as locked").says("treated");
+}
+
+#[test]
+fn a_rehearsal_is_made_up_and_leaves_no_trace() {
+    let lab = people();
+    lab.edit(
+        SPEC,
+        "exposure: none",
+        "exposure: none\nexpect: {orders: {arm: {levels: [yes, no]}, total: {min: 5, max: 6}}}",
+    );
+    let before = (files_in(&lab.work), files_in(&lab.state));
+    let rehearsed =
+        lab.dda("rehearse variants/a.rs --json").ok().says("MADE UP").hides("ann@").json();
+    for arm in ["yes", "no", "null"] {
+        assert!((5.0..=6.0).contains(&rehearsed["figures"][arm].as_f64().unwrap()), "{rehearsed}");
+    }
+    assert!(before == (files_in(&lab.work), files_in(&lab.state)));
+
+    lab.write("variants/raw.wat", echo("raw"));
+    lab.dda("rehearse variants/raw.wat").ok().says("Email,Arm,Total").hides("31337");
+    lab.dda("lock").ok();
+    assert_eq!(lab.json("rehearse variants/a.rs")["figures"], rehearsed["figures"]);
+    lab.edit("variants/a.rs", "Option<String>", "String");
+    lab.dda("rehearse variants/a.rs").exits(1).says("`email` has nulls");
+    assert_eq!(lab.run("a.rs", MEANS, "").ok().run()["label"], "locked");
+}
+
+#[test]
+fn a_source_that_does_not_exist_yet_is_rehearsed_from_the_plan() {
+    let lab = Lab::planned("a");
+    std::fs::remove_file(lab.path("data/orders.csv")).unwrap();
+    lab.edit(
+        SPEC,
+        "exposure: none",
+        "exposure: none\nexpect: {orders: {arm: {levels: [only], nulls: false}}}",
+    );
+    lab.write("variants/a.wat", echo("a"));
+    lab.dda("rehearse variants/a.wat").ok().says("does not exist yet").says("| only");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_locks_nothing() {
+    let lab = Lab::planned("a");
+    lab.write("data/orders.csv", "arm,total\nsecret,1,2\n");
+    lab.dda("lock").exits(2).says("source `orders`: orders.csv: line 2").hides("secret");
+    assert!(lab.events().len() == 1 && !lab.store().exists());
+}
+
+#[test]
+fn personal_data_reaches_no_guest_and_nothing_committed() {
+    let lab = people();
+    lab.edit(CONFIG, "csv]", "csv]\n    pii_columns: [email]");
+    let snapshot = lab.json("lock")["snapshot"].clone();
+    let run = lab.run("a.rs", MEANS, "").ok().hides("example.com").run();
+    assert_eq!(run["figures"]["control"], 17789.875);
+    let pseudonyms: Vec<_> =
+        run["stdout"].as_str().unwrap().split('"').skip(1).step_by(2).collect();
+    assert!(pseudonyms[0] == pseudonyms[2] && pseudonyms[0] != pseudonyms[1]);
+    lab.run("raw.wat", echo("raw"), "--why test").hides("example.com");
+    lab.dda("profile").ok().hides(pseudonyms[0]);
+
+    let key = lab.read(".git/dda/pseudonym-key");
+    for (path, bytes) in files_in(&lab.path(".analysis")).into_iter().chain(files_in(&lab.state)) {
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(
+            ["ann@example", &key, pseudonyms[0]].iter().all(|secret| !text.contains(secret)),
+            "{path:?}"
+        );
+    }
+    lab.dda("verify --deep").ok();
+
+    // Another repository has another key, so its pseudonyms cannot be matched with these.
+    let other = people();
+    other.edit(CONFIG, "csv]", "csv]\n    pii_columns: [email]");
+    assert_ne!(other.json("lock")["snapshot"], snapshot);
+}

@@ -1,0 +1,70 @@
+use rust_xlsxwriter::{Formula, Workbook};
+
+use crate::harness::{assert_has, load_all, refusal};
+
+#[test]
+fn json_lines_may_differ_in_their_keys() {
+    let text = "{\"A\": 1, \"t\": \"NaN \\\" NaN\"}\r\n\n{\"a\": NaN, \"big\": 9007199254740993, \"at\": \"2021-04-03\"}\n{\"a\": \"2.5\", \"t\": [1, {}]}\n";
+    let table =
+        load_all(&[("t.jsonl", text.as_bytes())], "").unwrap().notes("JSON text").notes("quotes");
+    assert_eq!(
+        table.dump(),
+        [
+            "a float: 1|null|2.5",
+            "t text: NaN \" NaN|null|[1, {}]",
+            "big integer: null|9007199254740993|null",
+            "at date: null|2021-04-03|null"
+        ]
+    );
+    for (text, words) in
+        [("{}\n\"secret\"\n", "line 2 is not one JSON object"), ("{\"a\":1,\"A\":2}", "twice")]
+    {
+        let message = refusal(load_all(&[("t.ndjson", text.as_bytes())], ""));
+        assert!(message.contains(words) && !message.contains("secret"), "{message}");
+    }
+}
+
+#[test]
+fn files_of_one_shape_make_one_table() {
+    let table = load_all(
+        &[("1.csv", b"a,b\n1,x\n"), ("2.tsv", b"B\tA\ny\t2.5\n"), ("3.csv", b"a,b\n")],
+        "",
+    );
+    assert_eq!(table.unwrap().dump(), ["a float: 1|2.5", "b text: x|y"]);
+    assert_has(
+        &refusal(load_all(&[("1.csv", b"a,b\n1,2\n"), ("2.csv", b"a,c\n1,2\n")], "")),
+        &["1.csv has the column `b`"],
+    );
+    assert_has(
+        &refusal(load_all(&[("1.csv", b"a\n1\n"), ("2.jsonl", b"{}")], "")),
+        &["different formats"],
+    );
+}
+
+#[test]
+fn other_files_have_no_table() {
+    assert!(load_all(&[("model.bin", b"\0\xff")], "").unwrap().source.table.is_none());
+    assert!(load_all(&[("t.csv", b"\"")], r#""format":"raw""#).unwrap().source.table.is_none());
+    assert_has(&refusal(load_all(&[("t.bin", b"a")], r#""pii_columns":["a"]"#)), &["pseudonyms"]);
+}
+
+#[test]
+fn a_sheet_keeps_late_text_and_gives_the_results_of_formulas() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["n", "late", "twice"]).unwrap();
+    for row in 1..=2001 {
+        sheet.write(row, 0, row).unwrap();
+        sheet
+            .write(
+                row,
+                2,
+                Formula::new(format!("=A{}*2", row + 1)).set_result((row * 2).to_string()),
+            )
+            .unwrap();
+    }
+    sheet.write(2001, 1, "here").unwrap();
+    let table = load_all(&[("t.xlsx", &workbook.save_to_buffer().unwrap())], "").unwrap();
+    assert_eq!(table.column("late"), format!("text: {}here", "null|".repeat(2000)));
+    assert_eq!(table.table().total("twice").to_string(), (2001 * 2002).to_string());
+}
