@@ -1,6 +1,7 @@
 //! Parquet, whose columns have their types already.
 
 use std::fs::File;
+use std::path::PathBuf;
 
 use dda_core::{Error, IoContext, Result};
 use jiff::SignedDuration;
@@ -9,7 +10,7 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
@@ -112,8 +113,36 @@ fn unreadable(_: ParquetError) -> Error {
     )
 }
 
+/// Clones of one open file share its position, so columns that are read at once need their own.
+struct Reopened {
+    path: PathBuf,
+    size: u64,
+}
+
+impl Length for Reopened {
+    fn len(&self) -> u64 {
+        self.size
+    }
+}
+
+impl ChunkReader for Reopened {
+    type T = <File as ChunkReader>::T;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        File::open(&self.path)?.get_read(start)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<bytes::Bytes, ParquetError> {
+        // A damaged length must not be allocated.
+        if start.saturating_add(length as u64) > self.size {
+            return Err(damaged());
+        }
+        File::open(&self.path)?.get_bytes(start, length)
+    }
+}
+
 pub struct ParquetFile {
-    reader: SerializedFileReader<File>,
+    reader: SerializedFileReader<Reopened>,
     pub leaves: Vec<Leaf>,
     /// A note on each column that is not among the leaves.
     pub left_out: Vec<String>,
@@ -129,7 +158,8 @@ pub struct Loss {
 
 impl ParquetFile {
     pub fn open(file: &Located) -> Result<Self> {
-        let opened = File::open(&file.path).or_cannot("open", &file.path)?;
+        File::open(&file.path).or_cannot("open", &file.path)?;
+        let opened = Reopened { path: file.path.clone(), size: file.size() };
         let reader = shielded(|| SerializedFileReader::new(opened).map_err(unreadable))?;
         let schema = reader.metadata().file_metadata().schema_descr();
         let (mut leaves, mut left_out) = (Vec::new(), Vec::new());

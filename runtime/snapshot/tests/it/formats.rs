@@ -1,6 +1,8 @@
+use dda_snapshot::{Format, Schema};
 use rust_xlsxwriter::{Formula, Workbook};
 
-use crate::harness::{assert_has, load_all, refusal};
+use crate::harness::{assert_has, csv, load_all, load_path, refusal};
+use crate::twins::twin_of;
 
 #[test]
 fn json_lines_may_differ_in_their_keys() {
@@ -67,4 +69,16 @@ fn a_sheet_keeps_late_text_and_gives_the_results_of_formulas() {
     let table = load_all(&[("t.xlsx", &workbook.save_to_buffer().unwrap())], "").unwrap();
     assert_eq!(table.column("late"), format!("text: {}here", "null|".repeat(2000)));
     assert_eq!(table.table().total("twice").to_string(), (2001 * 2002).to_string());
+}
+
+#[test]
+fn parquet_columns_that_are_read_at_once_do_not_mix() {
+    let names: Vec<_> = (0..200).map(|column| format!("c{column}")).collect();
+    let schema =
+        csv(format!("{}\n{}\n", names.join(","), ["0.5"; 200].join(",")), "").schema().clone();
+    let twin = twin_of(&Schema { format: Format::Parquet, ..schema }, "t.parquet", "{}");
+    for _ in 0..5 {
+        let read = load_path(&twin.root.path().join("data/t/t.parquet"), "").unwrap();
+        assert!(read.source.table.unwrap().chunks == twin.source.table.as_ref().unwrap().chunks);
+    }
 }
