@@ -8,7 +8,10 @@ GUESTS := $(wildcard variants/*.rs guest-sdk/profile/main.rs runtime/cli/tests/g
 GUEST_LINT := $(CARGO_TARGET_DIR)/guest-lint
 GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "$(GUEST_LINT)"
 
-.PHONY: build demo test lint bench wasm-target
+PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
+REQUIREMENTS := requirements-dev.txt
+
+.PHONY: build demo engines test lint bench wasm-target
 
 build: wasm-target
 	cargo build $(ALL) --all-targets
@@ -26,16 +29,37 @@ demo: build
 	@cd "$(DEMO)/checkout" && for step in "meta visits" "rehearse variants/baseline.rs" lock profile "run --all" verify; do \
 		printf '\n$$ dda %s\n' "$$step" && "$(DDA)" $$step || exit; done
 
-test: wasm-target
+# Into the cache that the tests use. The first time takes about half an hour on 2 cores.
+engines: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+engines: build
+	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/sql" "$(DDA)" engine install sql
+	"$(DDA)" engine install python
+
+test: engines
 	cargo test $(ALL)
 
-lint: wasm-target
-	cargo fmt --all --check
+$(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
+	python3 -m venv "$(PYTHON_TOOLS)"
+	"$(PYTHON_TOOLS)/bin/pip" install --quiet --requirement $(REQUIREMENTS)
+	touch "$@"
+
+# The SQL engine is linted in the copy that `engines` builds, whose dependencies stay built.
+lint: engines $(PYTHON_TOOLS)/ready
+	for workspace in . guest-sdk/sql fuzz; do (cd $$workspace && cargo fmt --all --check) || exit; done
 	rustfmt --edition 2024 --check $(GUESTS)
 	cargo clippy $(ALL) --all-targets -- -D warnings
 	clippy-driver $(GUEST_FLAGS) -D warnings --crate-type lib --crate-name dda_guest guest-sdk/rust/src/lib.rs
 	for guest in $(GUESTS); do \
 		clippy-driver $(GUEST_FLAGS) -D warnings --extern dda_guest="$(GUEST_LINT)/libdda_guest.rmeta" $$guest || exit; done
+	cd "$(CARGO_TARGET_DIR)/sql/dda-sql-source/sql" && \
+		cargo clippy --locked --target wasm32-wasip1 --target-dir "$(CARGO_TARGET_DIR)/sql-lint" -- -D warnings
+	cd fuzz && cargo clippy --locked --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
+	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
+	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
+	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/ingest.py
+	"$(PYTHON_TOOLS)/bin/shellcheck" .ci/run
 
-bench: wasm-target
+# CSV=FILE times the lock of that file, in place of a synthetic one.
+bench: build $(PYTHON_TOOLS)/ready
 	cargo bench --profile release --workspace --locked --bench '*'
+	"$(PYTHON_TOOLS)/bin/python" benches/ingest.py "$(DDA)" $(CSV)

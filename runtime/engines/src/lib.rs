@@ -2,6 +2,7 @@
 
 mod install;
 mod shelf;
+mod sql;
 
 pub use install::{Installer, is_outdated};
 pub use shelf::{Installed, Shelf};

@@ -26,7 +26,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use dda_core::{Built, Error, Hashed, Kernel, KernelVersion, Language, Program, Result, Source};
 
 pub use cache::check_private;
-pub use rustc::{Rustc, SDK};
+pub use rustc::Rustc;
 
 /// Raised whenever anything that a guest can observe changes. SPEC.md describes this version.
 const BEHAVIOUR: u32 = 1;

@@ -14,8 +14,7 @@ use crate::cache::Cache;
 
 const TARGET: &str = "wasm32-wasip1";
 const SDK_LIBRARY: &str = "libdda_guest.rlib";
-/// The source files of `dda_guest`, each as `dda_guest/<path>` and its text.
-pub const SDK: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
+const SDK: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 /// The user's Rust compiler.
 pub struct Rustc {

@@ -1,6 +1,6 @@
 //! The module that runs a variant: its own, or the engine of its language.
 
-use dda_core::{ChunkSink, ChunkSource, Engine, Error, ErrorKind, Hashed, Host, Program, Result};
+use dda_core::{ChunkSink, ChunkSource, Engine, Error, Hashed, Host, Program, Result};
 use dda_evidence::{Batch, Workdir};
 
 use crate::event::Freeze;
@@ -32,17 +32,23 @@ impl Code {
     /// What `frozen` is tied to, whatever has been installed since. `None` before its first run.
     pub fn frozen(supply: &Supply, frozen: &Freeze) -> Option<Result<Self>> {
         let module = frozen.module?;
+        if Self::is_at_hand(supply, frozen) == Ok(false) {
+            let name = frozen.language.engine().unwrap_or_default();
+            return Some(Err(Error::input(
+                format!("`{}` is frozen to a {name} engine that is neither in the store nor installed", frozen.variant),
+                format!("run `dda engine install {name}`; if that gives another one, get a copy of the store that the run was made in"),
+            )));
+        }
         Some(match frozen.engine {
-            Some(engine) => supply.fetch(engine).and_then(|engine| Self::of_engine(supply, engine)).map_err(|error| {
-                let name = frozen.language.engine().unwrap_or_default();
-                let remedy = format!(
-                    "run `dda engine install {name}`; if that gives another engine than {}, ask for the file {module} in the analyst's store and pass it with --from",
-                    engine.short()
-                );
-                if error.kind == ErrorKind::Input { Error { remedy, ..error } } else { error }
-            }),
+            Some(engine) => supply.fetch(engine).and_then(|engine| Self::of_engine(supply, engine)),
             None => supply.fetch(module).map(|module| Self { module, compiler: frozen.compiler.clone(), engine: None }),
         })
+    }
+
+    /// Whether the engine that `frozen` is tied to, if any, is in the store or installed.
+    pub fn is_at_hand(supply: &Supply, frozen: &Freeze) -> Result<bool> {
+        let engine = frozen.engine.map(|engine| Engine::parse(&supply.fetch(engine)?)).transpose()?;
+        Ok(engine.iter().flat_map(Engine::objects).all(|object| supply.has(object) || supply.fetch(object).is_ok()))
     }
 
     fn of_engine(supply: &Supply, manifest: Hashed) -> Result<Self> {

@@ -15,7 +15,7 @@ use crate::replay::Replayer;
 use crate::sources::{self, in_source};
 use crate::state::Run;
 use crate::variant::Variant;
-use crate::verify::{Mismatch, compare};
+use crate::verify::{Mismatch, Rigour, compare};
 use crate::{Notes, lock};
 
 /// A source as one of the locks holds it.
@@ -179,13 +179,20 @@ impl Replayer<'_> {
         Ok(mismatches)
     }
 
+    /// The code that this machine makes of a frozen source.
+    fn own_code(&self, frozen: &Freeze) -> Result<Code> {
+        let variant = Variant { path: frozen.path.clone(), source: frozen.load(self.workdir)? };
+        Code::new(self.host, &self.supply, &variant)
+    }
+
+    pub fn replay_with_own_code(&self, runs: &[&Run]) -> Result<Vec<Mismatch>> {
+        let compared = |run: &Run, replayed| compare(self.workdir, run, &replayed, Rigour::Results);
+        Ok(self.replay_with(runs, |frozen| self.own_code(frozen), compared)?.concat())
+    }
+
     /// Builds each module again. Another compiler makes other bytes, which must then give the same
     /// results.
     pub fn rebuild_modules(&self, runs: &[&Run], notes: &mut Notes) -> Result<Vec<Mismatch>> {
-        let build = |freeze: &Freeze| {
-            let variant = Variant { path: freeze.path.clone(), source: freeze.load(self.workdir)? };
-            Code::new(self.host, &self.supply, &variant)
-        };
         let mut by_code = BTreeMap::<_, Vec<&Run>>::new();
         for run in runs {
             by_code
@@ -200,7 +207,7 @@ impl Replayer<'_> {
             if frozen.language == Language::Wasm {
                 notes.push(format!("{name} is a ready module, with no source to build it from"));
             }
-            let again = match (build(frozen), frozen.language.engine()) {
+            let again = match (self.own_code(frozen), frozen.language.engine()) {
                 (Err(_), Some(engine)) => {
                     notes.push(format!("the engine of {name} was taken as recorded; after `dda engine install {engine}` it is held against your own"));
                     continue;
@@ -220,18 +227,7 @@ impl Replayer<'_> {
                 continue;
             }
             notes.push(format!("{name} was recorded with another compiler or engine than yours, so it was also replayed with yours"));
-            let compared = self.replay_with(
-                runs,
-                |_| Ok(again.clone()),
-                |run, replayed| compare(self.workdir, run, &replayed, false),
-            )?;
-            // What a guest prints of itself, and which of its engine's files it reads, go with the build.
-            mismatches.extend(
-                compared
-                    .into_iter()
-                    .flatten()
-                    .filter(|mismatch| !["stderr", "files read"].contains(&mismatch.what.as_str())),
-            );
+            mismatches.extend(self.replay_with_own_code(runs)?);
         }
         Ok(mismatches)
     }

@@ -93,16 +93,16 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         return Ok(Verdict { chain, replayed: 0, mismatches, bytes_checked: 0 });
     }
     let wasmtime = host.kernel.version().wasmtime;
-    let compared = replayer.replay(&runs, |run, replayed| {
-        Ok((
-            compare(workdir, run, &replayed, run.start.kernel.wasmtime == wasmtime)?,
-            replayed.bytes_checked,
-        ))
+    let (as_recorded, without_engine) = replayer.by_engine_at_hand(&runs)?;
+    let compared = replayer.replay(&as_recorded, |run, replayed| {
+        let rigour = if run.start.kernel.wasmtime == wasmtime { Rigour::Everything } else { Rigour::AllButFuel };
+        Ok((compare(workdir, run, &replayed, rigour)?, replayed.bytes_checked))
     })?;
     let bytes_checked = compared.iter().map(|(_, bytes)| bytes).sum();
     mismatches.extend(compared.into_iter().flat_map(|(mismatches, _)| mismatches));
+    mismatches.extend(replayer.replay_with_own_code(&without_engine)?);
     if depth.deep {
-        mismatches.extend(replayer.rebuild_modules(&runs, notes)?);
+        mismatches.extend(replayer.rebuild_modules(&as_recorded, notes)?);
     }
 
     notes.extend(chain.reading.notes.iter().cloned());
@@ -111,6 +111,7 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
     };
     note_on(state.looks().count() - runs.len(), "not replayed: aborted, or still going");
+    note_on(without_engine.len(), "replayed with your own engine, as the recorded one is not here; fuel was not compared for those");
     let failed =
         runs.iter().filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
     note_on(failed.count(), "recorded as failed; fuel is not compared for those");
@@ -123,11 +124,20 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     Ok(Verdict { chain, replayed, mismatches, bytes_checked })
 }
 
+/// How much of a replay has to match its record.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rigour {
+    Everything,
+    AllButFuel,
+    /// For another build of the code, whose stderr and reading of its own files may differ too.
+    Results,
+}
+
 pub(crate) fn compare(
     workdir: &Workdir,
     run: &Run,
     replay: &Finished,
-    with_fuel: bool,
+    rigour: Rigour,
 ) -> Result<Vec<Mismatch>> {
     let (Some(recorded), replayed) = (run.result(), &replay.end) else { return Ok(Vec::new()) };
     let mut mismatches = Vec::new();
@@ -157,7 +167,8 @@ pub(crate) fn compare(
         ("stdout", recorded.stdout, replayed.stdout),
         ("stderr", recorded.stderr, replayed.stderr),
     ];
-    for (name, was, now) in streams.into_iter().filter(|(_, was, now)| was != now) {
+    let streams = streams.into_iter().filter(|(name, ..)| *name == "stdout" || rigour != Rigour::Results);
+    for (name, was, now) in streams.filter(|(_, was, now)| was != now) {
         differ(name, was.to_string(), now.to_string());
     }
     for name in recorded.outputs.keys().chain(replayed.outputs.keys()).collect::<BTreeSet<_>>() {
@@ -166,11 +177,11 @@ pub(crate) fn compare(
             differ(&format!("output {name}"), or_none(was), or_none(now));
         }
     }
-    if recorded.read != replayed.read {
+    if recorded.read != replayed.read && rigour != Rigour::Results {
         differ("files read", format!("{:?}", recorded.read), format!("{:?}", replayed.read));
     }
     // Fuel is inexact at most traps, and changes between versions of wasmtime.
-    if recorded.status == Status::Completed && with_fuel && recorded.fuel != replayed.fuel {
+    if recorded.status == Status::Completed && rigour == Rigour::Everything && recorded.fuel != replayed.fuel {
         differ("fuel", recorded.fuel.to_string(), replayed.fuel.to_string());
     }
     Ok(mismatches)

@@ -22,6 +22,7 @@ pub fn install(context: &Context, name: &str, from: Option<&Path>) -> Result<Rep
     let installer = Installer {
         shelf: &context.shelf(),
         kernel: &context.kernel(context.workdir().ok().as_ref())?,
+        progress: &context.bar,
         say: &|step| {
             context.bar.say(step);
             context.bar.doing("working");

@@ -39,6 +39,24 @@ impl Dialect {
         byte == self.delimiter || byte == b'\n' || byte == b'\r'
     }
 
+    /// Eight bytes at a time: most fields are too short for `memchr` to pay.
+    #[inline]
+    fn field_end(self, bytes: &[u8], mut at: usize) -> usize {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        while let Some(word) = bytes[at..].first_chunk() {
+            // The lowest bit that is set marks the first byte that equals `byte`.
+            let equal = |byte: u8| {
+                let differences = u64::from_le_bytes(*word) ^ ONES.wrapping_mul(byte.into());
+                differences.wrapping_sub(ONES) & !differences & ONES << 7
+            };
+            match equal(self.delimiter) | equal(b'\n') | equal(b'\r') {
+                0 => at += 8,
+                found => return at + found.trailing_zeros() as usize / 8,
+            }
+        }
+        bytes[at..].iter().position(|&byte| self.ends_field(byte)).map_or(bytes.len(), |end| at + end)
+    }
+
     #[inline]
     fn is_padding(self, byte: u8) -> bool {
         (byte == b' ' || byte == b'\t') && byte != self.delimiter
@@ -90,10 +108,7 @@ impl Dialect {
                     records.push_span(inside, end, Origin::Written);
                 }
             } else {
-                at += bytes[at..]
-                    .iter()
-                    .position(|&byte| self.ends_field(byte))
-                    .unwrap_or(length - at);
+                at = self.field_end(bytes, at);
                 records.push_span(start, at, Origin::Written);
             }
 

@@ -42,21 +42,24 @@ pub struct Row<'a> {
 
 impl Records {
     /// Adds the cell that lies between two places in `text`.
-    #[inline]
+    #[inline(always)]
     pub fn push_span(&mut self, mut start: usize, mut end: usize, origin: Origin) {
-        let edge_may_be_space = |byte: &u8| !byte.is_ascii_graphic();
-        let bytes = &self.text.as_bytes()[start..end];
-        if bytes.first().is_some_and(edge_may_be_space)
-            || bytes.last().is_some_and(edge_may_be_space)
+        if let [first, .., last] | [first @ last] = self.text.as_bytes()[start..end]
+            && !(first.is_ascii_graphic() & last.is_ascii_graphic())
         {
-            // DOS ended a file with Ctrl-Z, and joining files leaves byte-order marks inside.
-            let space = |c: char| c.is_whitespace() || matches!(c, '\u{1a}' | '\u{feff}');
-            let (whole, rest) = (end - start, self.text[start..end].trim_start_matches(space));
-            start = end - rest.len();
-            end = start + rest.trim_end_matches(space).len();
-            self.trimmed_cells += u64::from(end - start < whole);
+            (start, end) = self.trimmed(start, end);
         }
         self.spans.push(Span { start: start as u32, end: end as u32, origin });
+    }
+
+    #[inline(never)]
+    fn trimmed(&mut self, start: usize, end: usize) -> (usize, usize) {
+        // DOS ended a file with Ctrl-Z, and joining files leaves byte-order marks inside.
+        let space = |c: char| c.is_whitespace() || matches!(c, '\u{1a}' | '\u{feff}');
+        let rest = self.text[start..end].trim_start_matches(space);
+        let (first, length) = (end - rest.len(), rest.trim_end_matches(space).len());
+        self.trimmed_cells += u64::from(length < end - start);
+        (first, first + length)
     }
 
     pub fn push_text(&mut self, text: &str, origin: Origin) {

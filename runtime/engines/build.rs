@@ -1,0 +1,6 @@
+#[path = "../embed.rs"]
+mod embed;
+
+fn main() -> std::io::Result<()> {
+    embed::embed(&[("rust/src", "rust/src"), ("sql", "sql")])
+}
