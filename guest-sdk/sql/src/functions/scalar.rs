@@ -1,0 +1,134 @@
+//! A scalar function made of two closures: one for its types, one for its values.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, AsArray, Datum, PrimitiveArray, Scalar, StringViewArray};
+use datafusion::arrow::datatypes::{ArrowPrimitiveType, DataType};
+use datafusion::common::{Result, ScalarValue, exec_err};
+use datafusion::logical_expr::{
+    ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
+
+use crate::types::{Resolver, misuse};
+
+/// The arguments for one batch of rows, in the types that the resolver asked for.
+pub struct Call<'a> {
+    pub name: &'a str,
+    pub result: &'a DataType,
+    values: &'a [ColumnarValue],
+    rows: usize,
+}
+
+impl Call<'_> {
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn kind(&self, index: usize) -> DataType {
+        self.values[index].data_type()
+    }
+
+    pub fn array(&self, index: usize) -> Result<ArrayRef> {
+        self.values[index].to_array(self.rows)
+    }
+
+    /// Unlike [`array`](Self::array), this does not repeat a constant for each row.
+    pub fn datum(&self, index: usize) -> Result<Box<dyn Datum>> {
+        Ok(match &self.values[index] {
+            ColumnarValue::Array(values) => Box::new(values.clone()),
+            ColumnarValue::Scalar(value) => Box::new(Scalar::new(value.to_array()?)),
+        })
+    }
+
+    pub fn primitive<T: ArrowPrimitiveType>(&self, index: usize) -> Result<PrimitiveArray<T>> {
+        Ok(self.array(index)?.as_primitive().clone())
+    }
+
+    pub fn texts(&self, index: usize) -> Result<StringViewArray> {
+        Ok(self.array(index)?.as_string_view().clone())
+    }
+
+    /// An argument that chooses what the function does, such as a pattern or a unit.
+    pub fn constant(&self, index: usize) -> Result<&str> {
+        if let ColumnarValue::Scalar(value) = &self.values[index]
+            && let Some(Some(text)) = value.try_as_str()
+        {
+            return Ok(text);
+        }
+        exec_err!("`{}` needs one fixed text as argument {}", self.name, index + 1)
+    }
+}
+
+type Body = Box<dyn Fn(&Call) -> Result<ArrayRef> + Send + Sync>;
+
+struct Function {
+    name: String,
+    usage: &'static str,
+    resolve: Resolver,
+    body: Body,
+    signature: Signature,
+}
+
+/// `usage` completes "it takes …" in the error for wrong arguments.
+pub fn function(
+    name: impl Into<String>,
+    usage: &'static str,
+    resolve: Resolver,
+    body: impl Fn(&Call) -> Result<ArrayRef> + Send + Sync + 'static,
+) -> Arc<ScalarUDF> {
+    let signature = Signature::user_defined(Volatility::Immutable);
+    Arc::new(Function { name: name.into(), usage, resolve, body: Box::new(body), signature }.into())
+}
+
+impl ScalarUDFImpl for Function {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Wrong arguments are left for `return_type` to refuse: DataFusion buries an error from here.
+    fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
+        Ok((self.resolve)(given).map_or_else(|| given.to_vec(), |(converted, _)| converted))
+    }
+
+    fn return_type(&self, given: &[DataType]) -> Result<DataType> {
+        let result = (self.resolve)(given).map(|(_, result)| result);
+        result.ok_or_else(|| misuse(&self.name, self.usage, given))
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        let is_constant = call.args.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+        let rows = if is_constant { 1 } else { call.number_rows };
+        let (name, result) = (self.name.as_str(), call.return_type());
+        let values = (self.body)(&Call { name, result, values: &call.args, rows })?;
+        Ok(match is_constant {
+            true => ColumnarValue::Scalar(ScalarValue::try_from_array(&values, 0)?),
+            false => ColumnarValue::Array(values),
+        })
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Function {}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.name.hash(hasher);
+    }
+}

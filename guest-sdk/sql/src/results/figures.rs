@@ -1,0 +1,57 @@
+//! The columns of a last statement that gave one row.
+
+use std::collections::BTreeSet;
+
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::{Result, exec_err};
+use dda_guest::{Figure, figure};
+
+use super::Written;
+
+const MAX_BYTES: usize = 200;
+
+/// An integer, a decimal or a boolean, whose text is JSON already and has every digit.
+struct Exact<'a>(&'a str);
+
+impl Figure for Exact<'_> {
+    fn to_json(&self) -> String {
+        self.0.into()
+    }
+}
+
+pub fn record_figures(result: &Written) -> Result<()> {
+    let figures = || result.names.iter().zip(&result.types).zip(result.head.iter().flatten());
+    let mut names = BTreeSet::new();
+    for ((name, _), text) in figures() {
+        if name.len() > MAX_BYTES {
+            return exec_err!(
+                "a figure's name has at most {MAX_BYTES} bytes; name `{name:.40}…` with AS"
+            );
+        }
+        if !names.insert(name) {
+            return exec_err!("two figures are called `{name}`; give each its own name with AS");
+        }
+        if text.as_ref().is_some_and(|text| text.len() > MAX_BYTES) {
+            return exec_err!(
+                "the figure `{name}` has more than {MAX_BYTES} bytes; shorten it, or write it \
+                 with COPY (query) TO 'name.csv'"
+            );
+        }
+    }
+    for ((name, kind), text) in figures() {
+        match text.as_deref() {
+            Some(text) if kind.is_floating() => {
+                let value = text.parse::<f64>().ok().filter(|value| value.is_finite());
+                if value.is_none() {
+                    println!("The figure `{name}` is {text}, which is recorded as null.");
+                }
+                figure(name, value);
+            }
+            Some(text) if kind.is_numeric() || kind == &DataType::Boolean => {
+                figure(name, Exact(text));
+            }
+            text => figure(name, text),
+        }
+    }
+    Ok(())
+}
