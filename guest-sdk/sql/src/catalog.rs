@@ -16,7 +16,9 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::functions_table::{generate_series, range};
 use datafusion::functions_window::all_default_window_functions;
-use datafusion::logical_expr::planner::{ContextProvider, ExprPlanner, TypePlanner};
+use datafusion::logical_expr::planner::{
+    ContextProvider, ExprPlanner, RelationPlanner, TypePlanner,
+};
 use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::{
     AggregateUDF, Expr, HigherOrderUDF, LogicalPlan, ScalarUDF, TableSource, WindowUDF, lit,
@@ -26,13 +28,14 @@ use datafusion::prelude::SessionConfig;
 use datafusion::sql::planner::{NullOrdering, ParserOptions, SqlToRel};
 use datafusion::sql::sqlparser::ast::{Query, Statement};
 
-use crate::failure::no_such;
+use crate::failure::{CLOCKS, no_clock, no_such};
 use crate::tables::{self, Source};
-use crate::{aggregates, functions, mixed_types, syntax};
+use crate::{aggregates, analyzer, functions, syntax};
 
 pub struct Catalog {
     session: SessionState,
     planners: Vec<Arc<dyn ExprPlanner>>,
+    join_planners: Vec<Arc<dyn RelationPlanner>>,
     /// What the sandbox holds. Each is opened when a query first names it.
     mounted: BTreeMap<String, Source>,
     created: BTreeMap<String, Arc<dyn TableProvider>>,
@@ -40,22 +43,30 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn new() -> Result<Self> {
-        let config = SessionConfig::new()
+        let mut config = SessionConfig::new()
             .with_target_partitions(1)
             .with_create_default_catalog_and_schema(false);
+        // As in DuckDB, a LIMIT sees the order of the subquery below it.
+        config.options_mut().sql_parser.enable_subquery_sort_elimination = false;
         // `/tmp` is memory too, so spilling would gain nothing.
         let no_disk = DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled);
         let runtime = RuntimeEnvBuilder::new().with_disk_manager_builder(no_disk).build_arc()?;
         let session = SessionStateBuilder::new()
             .with_config(config)
             .with_runtime_env(runtime)
-            .with_analyzer_rules(mixed_types::analyzer_rules())
+            .with_analyzer_rules(analyzer::rules())
             .with_scalar_functions(functions::all())
             .with_aggregate_functions(aggregates::all())
             .with_window_functions(all_default_window_functions())
             .build();
         let planners = functions::planners();
-        Ok(Self { session, planners, mounted: tables::mounted(), created: BTreeMap::new() })
+        Ok(Self {
+            session,
+            planners,
+            join_planners: vec![Arc::new(syntax::MergeKeys)],
+            mounted: tables::mounted(),
+            created: BTreeMap::new(),
+        })
     }
 
     pub fn session(&self) -> &SessionState {
@@ -119,10 +130,7 @@ impl Catalog {
         DataFusionError::Plan(match name {
             _ if self.get_window_meta(name).is_some() => format!("`{name}` needs OVER (…)"),
             _ if names.iter().any(|known| known == name) => format!("`{name}` takes no OVER (…)"),
-            "now" | "today" | "current_date" | "current_time" | "current_timestamp" => format!(
-                "there is no `{name}`: a run must give the same result on any day, so write the \
-                 date out or pass it as a parameter"
-            ),
+            _ if CLOCKS.contains(&name) => no_clock(name),
             _ if name.starts_with("approx_") => format!(
                 "there is no `{name}`; use the exact quantile_cont(x, p) or count(DISTINCT x)"
             ),
@@ -181,6 +189,10 @@ impl ContextProvider for Catalog {
 
     fn get_expr_planners(&self) -> &[Arc<dyn ExprPlanner>] {
         &self.planners
+    }
+
+    fn get_relation_planners(&self) -> &[Arc<dyn RelationPlanner>] {
+        &self.join_planners
     }
 
     fn get_type_planner(&self) -> Option<Arc<dyn TypePlanner>> {

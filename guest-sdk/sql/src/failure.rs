@@ -8,7 +8,16 @@ use datafusion::common::utils::datafusion_strsim::levenshtein;
 use datafusion::common::{Column, DataFusionError, SchemaError};
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan};
 
+pub const CLOCKS: [&str; 5] = ["now", "today", "current_date", "current_time", "current_timestamp"];
 const NAMES_LISTED: usize = 20;
+const TYPE_NAMES: [(&str, &str); 6] = [
+    ("Utf8View", "text"),
+    ("Utf8", "text"),
+    ("UInt64", "integer"),
+    ("Int64", "integer"),
+    ("Float64", "float"),
+    ("Date32", "date"),
+];
 const SHOWN_BEFORE: usize = 60;
 const SHOWN_WIDTH: usize = 120;
 
@@ -26,7 +35,7 @@ impl Failure {
     /// An error in the statement that consists of `tokens`.
     pub fn within(tokens: &[TokenWithSpan], error: &DataFusionError) -> Self {
         let error = error.iter().next().unwrap_or(error);
-        let message = describe(error.find_root());
+        let message = describe(error.find_root(), tokens);
         let planned = error.diagnostic().and_then(|diagnostic| diagnostic.span);
         let at = match planned {
             Some(span) => Location::new(span.start.line, span.start.column),
@@ -59,16 +68,19 @@ fn mention(tokens: &[TokenWithSpan], message: &str) -> Option<Location> {
     let mut found = tokens.iter().filter(|token| match &token.token {
         Token::Word(word) => word.value.to_lowercase() == name,
         Token::SingleQuotedString(text) => text == quoted,
+        Token::DoubleColon => quoted == "cast",
         other => other.to_string() == quoted,
     });
     let first = found.next()?;
     (!message.starts_with('`') || found.next().is_none()).then_some(first.span.start)
 }
 
-fn describe(error: &DataFusionError) -> String {
+fn describe(error: &DataFusionError, tokens: &[TokenWithSpan]) -> String {
     match error {
         DataFusionError::SchemaError(error, _) => match error.as_ref() {
-            SchemaError::FieldNotFound { field, valid_fields } => no_column(field, valid_fields),
+            SchemaError::FieldNotFound { field, valid_fields } => {
+                no_column(field, valid_fields, tokens)
+            }
             SchemaError::AmbiguousReference { field } => {
                 format!("more than one column is called `{}`; put its table before it", field.name)
             }
@@ -90,32 +102,62 @@ fn describe(error: &DataFusionError) -> String {
     }
 }
 
-/// Drops DataFusion's lists of candidates and its dumps of syntax trees.
+/// Drops what DataFusion says to a programmer: lists of candidates, dumps of syntax trees, and
+/// Arrow's names for types.
 fn plain(detail: &str) -> String {
-    let mut line = detail.lines().next().unwrap_or_default().to_string();
-    if let Some((end, _)) = line.char_indices().nth(400) {
-        line.replace_range(end.., " …");
+    if let Some((_, rest)) = detail.split_once("While expanding wildcard, column \"")
+        && let Some((column, _)) = rest.split_once('"')
+    {
+        return format!("the column `{column}` must be in GROUP BY, or inside an aggregate");
     }
-    line.replace("Utf8View", "text").replace("Utf8", "text")
+    let mut line = detail;
+    for noise in ["\n", " { ", " (DataType: ", ". No function matches", ". Hint: Please try"] {
+        line = line.split(noise).next().unwrap_or(line);
+    }
+    let line = match line.strip_prefix("Function '").and_then(|rest| rest.split_once('\'')) {
+        Some((function, rest)) => format!("`{function}`{rest}"),
+        None => format!("{line:.400}"),
+    };
+    TYPE_NAMES.iter().fold(line, |line, (arrow, ours)| line.replace(arrow, ours))
 }
 
-fn no_column(wanted: &Column, present: &[Column]) -> String {
+pub fn no_clock(name: &str) -> String {
+    format!(
+        "there is no `{name}`: a run must give the same result on any day, so write the date out \
+         or pass it as a parameter"
+    )
+}
+
+fn no_column(wanted: &Column, present: &[Column], tokens: &[TokenWithSpan]) -> String {
+    let name = wanted.flat_name();
+    if CLOCKS.contains(&name.as_str()) {
+        return no_clock(&name);
+    }
+    let is_word = |token: &TokenWithSpan, text: &str| matches!(&token.token, Token::Word(word) if word.value.to_lowercase() == text);
+    if tokens.windows(2).any(|pair| is_word(&pair[0], "as") && is_word(&pair[1], &name)) {
+        return format!(
+            "there is no column `{name}` here; to use an alias, select from a subquery or a CTE \
+             that gives it"
+        );
+    }
     let spell = |column: &Column| match wanted.relation {
         Some(_) => column.flat_name(),
         None => column.name.clone(),
     };
     // Those with brackets are the planner's names for what the query computes.
     let names = present.iter().filter(|column| !column.name.contains('(')).map(spell).collect();
-    no_such("column", &wanted.flat_name(), names)
+    no_such("column", &name, names)
 }
 
 /// Says that there is no such thing, and offers the nearest name, or else some that there are.
 pub fn no_such(what: &str, wanted: &str, mut names: Vec<String>) -> String {
     names.sort();
     names.dedup();
-    let distance = |name: &&String| levenshtein(name, wanted);
+    // Of two that are as far off, the one of the same length has two letters swapped.
+    let distance = |name: &&String| (levenshtein(name, wanted), name.len().abs_diff(wanted.len()));
     let near = |name: &&String| {
-        distance(name) <= 2.max(wanted.len() / 3) || (wanted.len() > 2 && name.starts_with(wanted))
+        distance(name).0 <= 2.max(wanted.len() / 3)
+            || (wanted.len() > 2 && name.starts_with(wanted))
     };
     let offer = match names.iter().filter(near).min_by_key(distance) {
         Some(nearest) => format!("; did you mean `{nearest}`?"),

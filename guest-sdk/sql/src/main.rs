@@ -5,10 +5,10 @@
 //! without a word, this crate supplies the operator, cast or function instead.
 
 mod aggregates;
+mod analyzer;
 mod catalog;
 mod failure;
 mod functions;
-mod mixed_types;
 mod results;
 mod script;
 mod syntax;

@@ -14,11 +14,11 @@ use crate::types::Wants::{self, Boolean, Number};
 use crate::types::taking;
 
 const DEFAULT_LEVEL: f64 = 0.95;
-const FIELDS: [&str; 7] =
+pub const ESTIMATE_FIELDS: [&str; 7] =
     ["estimate", "ci_low", "ci_high", "p_value", "std_error", "statistic", "df"];
 
 pub fn estimate_fields() -> Fields {
-    FIELDS.iter().map(|name| Field::new(*name, DataType::Float64, true)).collect()
+    ESTIMATE_FIELDS.iter().map(|name| Field::new(*name, DataType::Float64, true)).collect()
 }
 
 pub fn all() -> Vec<Arc<AggregateUDF>> {

@@ -17,7 +17,7 @@ use datafusion::functions_aggregate::{
 };
 use datafusion::logical_expr::AggregateUDF;
 
-pub use estimates::estimate_fields;
+pub use estimates::{ESTIMATE_FIELDS, estimate_fields};
 
 pub fn all() -> Vec<Arc<AggregateUDF>> {
     // None of these does arithmetic on the values.

@@ -51,6 +51,11 @@ pub fn all() -> Vec<Arc<ScalarUDF>> {
         function(symbol, usage, resolve, move |call| operator.apply(call).map_err(explain(symbol)))
     });
     let negate = function(NEGATE, "a number or an interval", Box::new(negatable), |call| {
+        if call.result == &Float64 {
+            // A NaN with its sign set would sort before all numbers, not after them.
+            let negate = |value: f64| if value.is_nan() { value } else { -value };
+            return Ok(Arc::new(call.primitive::<Float64Type>(0)?.unary::<_, Float64Type>(negate)));
+        }
         numeric::neg(&call.array(0)?).map_err(explain("-"))
     });
     let integers = taking(&[Wants::Integer, Wants::Integer], 0, Int64);

@@ -55,12 +55,6 @@ fn convert(values: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
             )
         }
         _ if from.is_decimal() && to.is_integer() => cast(values, &whole)?,
-        _ if from.is_floating() && to.is_decimal() => {
-            // By its digits, so that 2.675 rounds up although its float lies just below.
-            let floats = cast(values, &DataType::Float64)?;
-            let digits = floats.as_primitive::<Float64Type>().iter();
-            Arc::new(digits.map(|value| Some(value?.to_string())).collect::<StringViewArray>())
-        }
         _ if from.is_string() => {
             let texts = cast(values, &TEXT)?;
             let texts = texts.as_string_view().iter().map(|text| significant(text?, to));

@@ -196,6 +196,10 @@ fn strptime(call: &Call, or_null: bool) -> Result<ArrayRef> {
 fn parse(text: &str, items: &[Item]) -> Option<i64> {
     let mut parsed = Parsed::new();
     chrono::format::parse(&mut parsed, text.trim(), items.iter()).ok()?;
+    // chrono's centuries turn one year later than DuckDB's.
+    if parsed.year_mod_100() == Some(69) {
+        parsed.set_year_div_100(19).ok()?;
+    }
     // A setter leaves a field as it is if the text gave it, and says so with an error.
     if parsed.to_naive_date().is_err() {
         if parsed.year_mod_100().is_none() {

@@ -11,7 +11,7 @@ use datafusion::logical_expr::ScalarUDF;
 use dda_guest::stats::distribution::{ChiSquare, Normal, StudentT};
 
 use super::scalar::{Call, function};
-use crate::types::Wants::Number;
+use crate::types::Wants::{Integer, Number};
 use crate::types::taking;
 
 pub fn all() -> Vec<Arc<ScalarUDF>> {
@@ -55,6 +55,33 @@ pub fn all() -> Vec<Arc<ScalarUDF>> {
         of_two("chi_square_sf", "(x, df)", |x, df| ChiSquare::new(df).sf(x)),
         of_two("chi_square_quantile", "(p, df)", |p, df| ChiSquare::new(df).quantile(p)),
     ]
+}
+
+/// Takes the place of DataFusion's `round` for a float, which is misled by its own product.
+pub fn round_float() -> Arc<ScalarUDF> {
+    function("round", "(x[, digits])", taking(&[Number, Integer], 1, Float64), |call| {
+        if call.count() == 1 {
+            return map(call, f64::round);
+        }
+        let (values, digits) = (call.primitive::<Float64Type>(0)?, call.primitive::<Int64Type>(1)?);
+        let rounded: Float64Array = binary(&values, &digits, round)?;
+        Ok(Arc::new(rounded))
+    })
+}
+
+/// To the nearest multiple of a power of ten, and from exactly halfway away from zero.
+fn round(value: f64, digits: i64) -> f64 {
+    let power = 10_f64.powi(digits.unsigned_abs().min(308) as i32);
+    let scaled = if digits < 0 { value / power } else { value * power };
+    if !scaled.is_finite() || scaled.abs() >= 1.0 / f64::EPSILON {
+        return value;
+    }
+    // Scaling may itself have rounded up to halfway: 2.675 is a little less, but gives 267.5.
+    let lost =
+        || if digits < 0 { (-scaled).mul_add(power, value) } else { value.mul_add(power, -scaled) };
+    let falls_short = scaled.fract().abs() == 0.5 && lost() * value.signum() < 0.0;
+    let whole = if falls_short { scaled.trunc() } else { scaled.round() };
+    if digits < 0 { whole * power } else { whole / power }
 }
 
 fn of_one(name: &str, formula: fn(f64) -> f64) -> Arc<ScalarUDF> {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use datafusion::functions::{core, math as numbers, regex, string, unicode};
 use datafusion::logical_expr::ScalarUDF;
 
+pub use math::round_float;
 pub use planner::{Planner, planners};
 
 // The syntax becomes calls of these. The space keeps them apart from any name in a query.

@@ -1,9 +1,11 @@
 //! From source text to syntax trees that mean to DataFusion what the source means to DuckDB.
 
+mod clauses;
 mod dialect;
 mod names;
 mod params;
 mod rewrite;
+mod using;
 
 use datafusion::common::Result;
 use datafusion::sql::sqlparser::ast::{Ident, ObjectName, Query, Statement};
@@ -15,6 +17,7 @@ use dialect::Analytic;
 pub use names::{SYNONYMS, Spellings, distinct};
 pub use params::Params;
 pub use rewrite::rewrite;
+pub use using::MergeKeys;
 
 const MAX_NESTING: usize = 200;
 
@@ -63,6 +66,7 @@ fn syntax_error(error: ParserError, end: Location) -> Failure {
     let (message, at) = located.unwrap_or((&text, end));
     let message = message
         .replace("Expected:", "expected")
+        .replace("Expected ", "expected ")
         .replace("found: EOF", "found the end of the statement")
         .replace("found:", "found");
     Failure::new(at, format!("syntax error: {message}"))

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::aggregates::ESTIMATE_FIELDS;
+
 /// Other names of functions, each with the name under which the function is registered.
 pub const SYNONYMS: &[(&str, &str)] = &[
     ("argmax", "arg_max"),
@@ -48,12 +50,8 @@ impl Spellings {
     pub fn of(&self, name: &str) -> String {
         // The planner calls the field `b` of a struct `a[b]`.
         let field = name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
-        let field = field.filter(|(column, _)| column.contains('.') && !column.contains(' '));
-        match (self.0.get(name), field) {
-            (Some(spelled), _) => spelled.clone(),
-            (None, Some((_, field))) => field.into(),
-            (None, None) => name.into(),
-        }
+        let field = field.map(|(_, field)| field).filter(|field| ESTIMATE_FIELDS.contains(field));
+        self.0.get(name).map(String::as_str).or(field).unwrap_or(name).into()
     }
 }
 

@@ -6,18 +6,21 @@ use std::ops::ControlFlow;
 
 use datafusion::common::{DataFusionError, Result, plan_err};
 use datafusion::sql::sqlparser::ast::{
-    BinaryOperator, CastKind, DataType, ExactNumberInfo, Expr, Function, FunctionArg,
+    AccessExpr, BinaryOperator, CastKind, DataType, ExactNumberInfo, Expr, Function, FunctionArg,
     FunctionArgExpr, FunctionArgumentList, FunctionArguments, Ident, Interval, NamedWindowExpr,
     ObjectName, OrderBySort, Query, Select, SelectItem, SetExpr, TableAlias, TableFactor,
     UnaryOperator, Value, VisitMut, VisitorMut, WindowFrameBound, WindowSpec, WindowType,
 };
 
-use super::{Params, SYNONYMS, Spellings, distinct};
+use super::{Params, SYNONYMS, Spellings, clauses, distinct};
 use crate::functions::{CAST, INTERVAL, NEGATE, TRY_CAST};
+
+/// Planning recurses along a chain such as `a + b + …`, and must stay within the stack.
+const MAX_DEPTH: usize = 300;
 
 pub fn rewrite(query: &mut Query, params: &Params, spellings: &mut Spellings) -> Result<()> {
     let outermost = result_aliases(&query.body);
-    if let ControlFlow::Break(error) = query.visit(&mut Rewriter { params, spellings }) {
+    if let ControlFlow::Break(error) = query.visit(&mut Rewriter { params, spellings, depth: 0 }) {
         return Err(error);
     }
     // Where one name is spelled in two ways, the result's own spelling wins.
@@ -43,9 +46,14 @@ fn result_aliases(body: &SetExpr) -> Vec<String> {
 struct Rewriter<'a> {
     params: &'a Params,
     spellings: &'a mut Spellings,
+    depth: usize,
 }
 
 type Step = ControlFlow<DataFusionError>;
+
+fn step(outcome: Result<()>) -> Step {
+    outcome.map_or_else(ControlFlow::Break, ControlFlow::Continue)
+}
 
 impl VisitorMut for Rewriter<'_> {
     type Break = DataFusionError;
@@ -67,7 +75,11 @@ impl VisitorMut for Rewriter<'_> {
         {
             self.note_columns(alias);
         }
-        ControlFlow::Continue(())
+        step(clauses::refuse_sample(table))
+    }
+
+    fn post_visit_query(&mut self, query: &mut Query) -> Step {
+        step(clauses::correct(query))
     }
 
     fn pre_visit_select(&mut self, select: &mut Select) -> Step {
@@ -89,12 +101,20 @@ impl VisitorMut for Rewriter<'_> {
         ControlFlow::Continue(())
     }
 
+    fn pre_visit_expr(&mut self, _expr: &mut Expr) -> Step {
+        self.depth += 1;
+        step(match self.depth {
+            ..=MAX_DEPTH => Ok(()),
+            _ => plan_err!(
+                "an expression chains more than {MAX_DEPTH} operators; group them in parentheses, or use IN"
+            ),
+        })
+    }
+
     fn post_visit_expr(&mut self, expr: &mut Expr) -> Step {
-        match self.expression(mem::replace(expr, Expr::value(Value::Null))) {
-            Ok(rewritten) => *expr = rewritten,
-            Err(error) => return ControlFlow::Break(error),
-        }
-        ControlFlow::Continue(())
+        self.depth -= 1;
+        let rewritten = self.expression(mem::replace(expr, Expr::value(Value::Null)));
+        step(rewritten.map(|rewritten| *expr = rewritten))
     }
 }
 
@@ -111,6 +131,7 @@ impl Rewriter<'_> {
             Expr::Value(literal) => match &literal.value {
                 Value::Placeholder(name) => constant(self.params.value(name)?),
                 Value::Number(..) => constant(literal.value),
+                Value::HexStringLiteral(_) => return plan_err!("write numbers in decimal digits"),
                 _ => Expr::Value(literal),
             },
             Expr::BinaryOp { left, op, right } => match function_for(&op) {
@@ -125,6 +146,10 @@ impl Rewriter<'_> {
                 let sample = plain_cast(Expr::value(Value::Null), data_type);
                 call(if is_try { TRY_CAST } else { CAST }, [*expr, sample])
             }
+            Expr::TypedString(typed) => call(
+                CAST,
+                [Expr::Value(typed.value), plain_cast(Expr::value(Value::Null), typed.data_type)],
+            ),
             Expr::Extract { field, expr, .. } => {
                 call("date_part", [text(field.to_string().trim_matches('\'')), *expr])
             }
@@ -144,6 +169,14 @@ impl Rewriter<'_> {
                     **pattern = call("replace", [*pattern.clone(), text("\\"), text("\\\\")]);
                 }
                 like
+            }
+            Expr::CompoundFieldAccess { root, mut access_chain } => {
+                for access in &mut access_chain {
+                    if let AccessExpr::Dot(Expr::Identifier(field)) = access {
+                        *access = AccessExpr::Dot(text(&field.value));
+                    }
+                }
+                Expr::CompoundFieldAccess { root, access_chain }
             }
             Expr::Interval(written) => interval(written)?,
             Expr::Function(called) => function(called),

@@ -6,65 +6,13 @@ use std::mem;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
-use datafusion::common::config::ConfigOptions;
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{DFSchema, Result, plan_err};
-use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::utils::merge_schema;
 use datafusion::logical_expr::{Expr, ExprSchemable, LogicalPlan, Projection, Union, cast};
-use datafusion::optimizer::AnalyzerRule;
-use datafusion::optimizer::analyzer::resolve_grouping_function::ResolveGroupingFunction;
-use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 
 const ONE_TYPE_FUNCTIONS: [&str; 4] = ["coalesce", "greatest", "least", "nullif"];
 
-pub fn analyzer_rules() -> Vec<Arc<dyn AnalyzerRule + Send + Sync>> {
-    vec![
-        Arc::new(ResolveGroupingFunction::new()),
-        Arc::new(PreferFloats),
-        Arc::new(TypeCoercion::new()),
-        Arc::new(RefuseLossyConversions),
-    ]
-}
-
-#[derive(Debug)]
-struct PreferFloats;
-
-impl AnalyzerRule for PreferFloats {
-    fn name(&self) -> &str {
-        "prefer_floats"
-    }
-
-    fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
-        let node = |plan| match plan {
-            LogicalPlan::Union(union) => float_union(union).map(Transformed::yes),
-            other => float_expressions(other).map(Transformed::yes),
-        };
-        Ok(plan.transform_up_with_subqueries(node)?.data)
-    }
-}
-
-fn float_expressions(mut plan: LogicalPlan) -> Result<LogicalPlan> {
-    let (schema, names) = (merge_schema(&plan.inputs()), NamePreserver::new(&plan));
-    if let LogicalPlan::Join(join) = &mut plan {
-        join.on.iter_mut().try_for_each(|(left, right)| unite(vec![left, right], &schema))?;
-    }
-    let mut rewrite = |expr: Expr| {
-        let name = names.save(&expr);
-        let rewritten = expr.transform_up(|mut expr| {
-            unite_operands(&mut expr, &schema)?;
-            Ok(Transformed::yes(expr))
-        })?;
-        Ok(rewritten.update_data(|expr| name.restore(expr)))
-    };
-    let plan = plan.map_expressions(|expr| match expr {
-        Expr::GroupingSet(_) => expr.map_children(&mut rewrite),
-        _ => rewrite(expr),
-    })?;
-    plan.data.recompute_schema()
-}
-
-fn unite_operands(expr: &mut Expr, schema: &DFSchema) -> Result<()> {
+pub fn unite_operands(expr: &mut Expr, schema: &DFSchema) -> Result<()> {
     let operands: Vec<&mut Expr> = match expr {
         Expr::BinaryExpr(binary) => vec![&mut binary.left, &mut binary.right],
         Expr::Between(between) => vec![&mut between.expr, &mut between.low, &mut between.high],
@@ -86,17 +34,25 @@ fn unite_operands(expr: &mut Expr, schema: &DFSchema) -> Result<()> {
     unite(operands, schema)
 }
 
-fn unite(operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
+pub fn unite(operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
     let types = operands.iter().map(|expr| expr.get_type(schema)).collect::<Result<Vec<_>>>()?;
-    if types.iter().any(DataType::is_floating) {
-        for (operand, _) in operands.into_iter().zip(types).filter(|(_, kind)| kind.is_decimal()) {
-            *operand = cast(mem::take(operand), DataType::Float64);
+    let float = types.iter().any(DataType::is_floating).then_some(&DataType::Float64);
+    let timestamp = types.iter().find(|kind| matches!(kind, DataType::Timestamp(..)));
+    for (operand, kind) in operands.into_iter().zip(&types) {
+        let common = match kind {
+            _ if kind.is_decimal() => float,
+            // DataFusion would compare in nanoseconds, which end long before 9999-12-31.
+            _ if kind.is_string() || kind == &DataType::Date32 => timestamp,
+            _ => None,
+        };
+        if let Some(common) = common {
+            *operand = cast(mem::take(operand), common.clone());
         }
     }
     Ok(())
 }
 
-fn float_union(union: Union) -> Result<LogicalPlan> {
+pub fn float_union(union: Union) -> Result<LogicalPlan> {
     let has_float = |index| {
         union.inputs.iter().any(|input| input.schema().field(index).data_type().is_floating())
     };
@@ -124,24 +80,7 @@ fn float_union(union: Union) -> Result<LogicalPlan> {
 }
 
 /// A cast that the analyst wrote is a function of ours by now, so each `Expr::Cast` is implicit.
-#[derive(Debug)]
-struct RefuseLossyConversions;
-
-impl AnalyzerRule for RefuseLossyConversions {
-    fn name(&self) -> &str {
-        "refuse_lossy_conversions"
-    }
-
-    fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
-        plan.apply_with_subqueries(|node| {
-            let schema = merge_schema(&node.inputs());
-            node.apply_expressions(|expr| expr.apply(|expr| check_conversion(expr, &schema)))
-        })?;
-        Ok(plan)
-    }
-}
-
-fn check_conversion(expr: &Expr, schema: &DFSchema) -> Result<TreeNodeRecursion> {
+pub fn check_conversion(expr: &Expr, schema: &DFSchema) -> Result<TreeNodeRecursion> {
     let Expr::Cast(conversion) = expr else { return Ok(TreeNodeRecursion::Continue) };
     match (conversion.expr.get_type(schema)?, conversion.field.data_type()) {
         (from, to) if from.is_floating() && (to.is_decimal() || to.is_integer()) => plan_err!(
