@@ -4,6 +4,7 @@
 //! So the two are merged into one column, unless the query asks for a side's own `k`. Then the
 //! join stays as DataFusion plans it, and what it would get wrong is refused.
 
+use std::cell::Cell;
 use std::mem;
 
 use datafusion::common::{JoinConstraint as Matching, JoinType, Result, plan_err};
@@ -29,10 +30,15 @@ pub fn mark_joins(select: &mut Select, order: Option<&OrderBy>) -> Result<()> {
     let mut from = mem::take(&mut select.from);
     let mut tables = Vec::new();
     from.iter().for_each(|from| collect_names(from, &mut tables));
-    let scope = Scope { select, order: order.cloned(), from: from.clone(), tables };
+    let scope =
+        Scope { select, order: order.cloned(), from: from.clone(), tables, named: Cell::new(1) };
     from.iter_mut().try_for_each(|from| scope.mark(from))?;
     select.from = from;
     Ok(())
+}
+
+fn named(name: impl Into<String>) -> TableAlias {
+    TableAlias { explicit: true, name: Ident::new(name), columns: Vec::new(), at: None }
 }
 
 fn is_nested(table: &TableFactor) -> bool {
@@ -76,6 +82,8 @@ struct Scope<'a> {
     order: Option<OrderBy>,
     from: Vec<TableWithJoins>,
     tables: Vec<String>,
+    /// The number for the next subquery that has no name.
+    named: Cell<usize>,
 }
 
 impl Scope<'_> {
@@ -84,6 +92,11 @@ impl Scope<'_> {
         for table in joins.iter_mut().map(|join| &mut join.relation).chain([&mut from.relation]) {
             if let TableFactor::NestedJoin { table_with_joins, .. } = table {
                 self.mark(table_with_joins)?;
+            }
+            // Without a name, its key could not be told from the other side's.
+            if let TableFactor::Derived { alias: alias @ None, .. } = table {
+                *alias =
+                    Some(named(format!("subquery {}", self.named.replace(self.named.get() + 1))));
             }
         }
         let count = joins.len();
@@ -102,10 +115,9 @@ impl Scope<'_> {
             from.joins.push(join);
             if merges {
                 let (relation, joins) = (from.relation.clone(), mem::take(&mut from.joins));
-                let name = Ident::new(MERGED);
                 from.relation = TableFactor::NestedJoin {
                     table_with_joins: Box::new(TableWithJoins { relation, joins }),
-                    alias: Some(TableAlias { explicit: true, name, columns: Vec::new(), at: None }),
+                    alias: Some(named(MERGED)),
                 };
             }
         }

@@ -573,7 +573,7 @@ COPY (SELECT ({'low': min(id), 'high': max(id)}).high AS high FROM orders) TO 's
 COPY (
   SELECT count(id) AS n, sum(id) AS s, count(age) AS ages
   FROM customers FULL JOIN (SELECT id + 20 AS id FROM customers) b USING (id)
-  FULL JOIN (SELECT id + 30 AS id FROM customers) c USING (id) WHERE id > 5
+  FULL JOIN (SELECT id + 30 AS id FROM customers) USING (id) WHERE id > 5
 ) TO 'full_join_using.csv';
 COPY (
   SELECT * FROM (SELECT id + 2 AS id, quantity FROM orders) z
