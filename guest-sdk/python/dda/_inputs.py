@@ -1,0 +1,44 @@
+"""The run's parameters and its random numbers."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+from functools import cache
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_generators_made = itertools.count()
+
+
+class _Params(dict[str, Any]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise KeyError(f"the parameter `{name}` is missing; pass it with --param {name}=VALUE")
+
+
+def params() -> dict[str, Any]:
+    """The parameters of this run: numbers, booleans or text, by name."""
+    with open("/variant/params.json", "rb") as file:
+        return _Params(json.load(file))
+
+
+def rng() -> np.random.Generator:
+    """A new generator, independent of those before it. The lock fixes its seed."""
+    import numpy as np
+
+    return np.random.default_rng(seed_sequence(0, next(_generators_made)))
+
+
+def seed_sequence(*key: int) -> np.random.SeedSequence:
+    import numpy as np
+
+    return np.random.SeedSequence(seed_of_the_run(), spawn_key=key)
+
+
+@cache
+def seed_of_the_run() -> int:
+    """Drawn first and once, so that no import or other draw moves it."""
+    return int.from_bytes(os.urandom(32), "little")

@@ -1,0 +1,80 @@
+"""Finding a table and its columns, as `/tables/<alias>/table.json` lists them."""
+
+from __future__ import annotations
+
+import json
+import os
+import unicodedata
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NotRequired, TypedDict
+
+from dda import _source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TABLES = "/tables"
+
+#: Every spelling that a frame was given so far, by the column's name.
+spellings: dict[str, str] = {}
+
+
+class Column(TypedDict):
+    name: str
+    header: str
+    type: str
+    scale: NotRequired[int]
+    utc: NotRequired[bool]
+    file: str
+    sizes: list[int]
+
+
+def table(alias: str, columns: Iterable[str] | None = None, *, exact: bool = False) -> pd.DataFrame:
+    """The locked source `alias`. Only `columns` are read, if they are given.
+
+    `columns` match in any case, and the frame spells them as they are given. Without them, a
+    column is named in lower case, unless the variant spells it only as the file's header does.
+
+    With `exact`, decimals are `Decimal` objects, and integers and booleans have pandas' nullable
+    types whatever they hold.
+    """
+    import pandas as pd
+
+    from dda import _columns
+
+    aliases = os.listdir(_TABLES) if os.path.isdir(_TABLES) else []
+    if alias not in aliases:
+        listed = ", ".join(aliases) or "none; a raw source's files are under /data"
+        raise LookupError(f"there is no table `{alias}`; the tables are: {listed}")
+    folder = f"{_TABLES}/{alias}"
+    with open(f"{folder}/table.json", "rb") as file:
+        layout = json.load(file)
+    chosen = _choose(alias, layout["columns"], columns)
+    spellings.update({column["name"]: label for label, column in chosen.items()})
+    values = {label: _columns.read(folder, column, exact) for label, column in chosen.items()}
+    return pd.DataFrame(values, index=pd.RangeIndex(layout["rows"]), copy=False)
+
+
+def name_of(header: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(header.split()).lower())
+
+
+def _choose(alias: str, stored: list[Column], labels: Iterable[str] | None) -> dict[str, Column]:
+    if labels is None:
+        return {_spelling(column): column for column in stored}
+    by_name = {column["name"]: column for column in stored}
+    chosen = {}
+    for label in [labels] if isinstance(labels, str) else labels:
+        if name_of(label) not in by_name:
+            raise LookupError(
+                f"`{alias}` has no column `{label}`; its columns are: {', '.join(by_name)}"
+            )
+        chosen[label] = by_name[name_of(label)]
+    return chosen
+
+
+def _spelling(column: Column) -> str:
+    name, header = column["name"], column["header"]
+    # An empty or repeated header got a made-up name, and cannot stand in for it.
+    respelled = header != name and name_of(header) == name
+    return header if respelled and _source.mentions(header) and not _source.mentions(name) else name
