@@ -12,6 +12,7 @@ mod labels;
 mod limits;
 mod main_job;
 mod profile;
+mod python;
 mod rollback;
 mod sandbox;
 mod steps;
