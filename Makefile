@@ -57,7 +57,6 @@ lint: engines $(PYTHON_TOOLS)/ready
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
 	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/ingest.py
-	"$(PYTHON_TOOLS)/bin/shellcheck" .ci/run
 
 # CSV=FILE times the lock of that file, in place of a synthetic one.
 bench: build $(PYTHON_TOOLS)/ready

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use dda_core::{ChunkSource, Digest, Engine, Error, Hashed, IoContext, Kernel, MIB, Progress, Result};
+use dda_core::{
+    ChunkSource, Digest, Engine, Error, Hashed, IoContext, Kernel, MIB, Progress, Result,
+};
 use dda_python::Parts;
 
 use crate::{Installed, Shelf, sql};
@@ -32,14 +34,20 @@ impl Installer<'_> {
     /// `name` is `sql` or `python`. What is installed already, and whole, is not made again.
     pub fn install(&self, name: &str, from: Option<&Path>) -> Result<Installed> {
         let is_current = |installed: &Installed| {
-            installed.engine.recipe == Some(recipe(name)) && installed.engine.objects().all(|object| self.shelf.fetch(object).is_ok())
+            installed.engine.recipe == Some(recipe(name))
+                && installed.engine.objects().all(|object| self.shelf.fetch(object).is_ok())
         };
-        if from.is_none() && let Some(installed) = self.shelf.find(name).ok().flatten().filter(is_current) {
+        if from.is_none()
+            && let Some(installed) = self.shelf.find(name).ok().flatten().filter(is_current)
+        {
             (self.say)("it is installed already; checking that it is compiled for this machine");
             self.kernel.load(&self.shelf.fetch(installed.engine.module)?)?;
             return Ok(installed);
         }
-        let is_wheel = |file: &Path| name == "python" && file.extension().is_some_and(|ending| ending == "whl" || ending == "zip");
+        let is_wheel = |file: &Path| {
+            name == "python"
+                && file.extension().is_some_and(|ending| ending == "whl" || ending == "zip")
+        };
         let (Parts { about, module, files }, recipe) = match from {
             Some(file) if !is_wheel(file) => (ready_made(file)?, None),
             None if name == "sql" => (self.sql()?, Some(recipe(name))),
@@ -47,25 +55,43 @@ impl Installer<'_> {
         };
         let module = Hashed::new(module);
         if files.is_empty() {
-            (self.say)(&format!("compiling it for this machine, which takes about {} seconds on 2 cores", module.bytes().len() / 700_000 + 1));
+            (self.say)(&format!(
+                "compiling it for this machine, which takes about {} seconds on 2 cores",
+                module.bytes().len() / 700_000 + 1
+            ));
         }
         self.kernel.load(&module)?;
-        let installed = self.shelf.put(name, Engine { about, recipe, module: module.digest(), files: BTreeMap::new() }, &module, &files)?;
-        if let Some(first) = self.shelf.find(name)?.filter(|first| first.manifest != installed.manifest) {
-            (self.say)(&format!("the engine in {} comes first; remove it to use this one", first.folder.display()));
+        let installed = self.shelf.put(
+            name,
+            Engine { about, recipe, module: module.digest(), files: BTreeMap::new() },
+            &module,
+            &files,
+        )?;
+        if let Some(first) =
+            self.shelf.find(name)?.filter(|first| first.manifest != installed.manifest)
+        {
+            (self.say)(&format!(
+                "the engine in {} comes first; remove it to use this one",
+                first.folder.display()
+            ));
         }
         Ok(installed)
     }
 
     fn sql(&self) -> Result<Parts> {
         let target = env::var_os("CARGO_TARGET_DIR").map(PathBuf::from);
-        let target = target.map_or_else(|| self.shelf.folder().map(|folder| folder.join("build")), Ok)?;
+        let target =
+            target.map_or_else(|| self.shelf.folder().map(|folder| folder.join("build")), Ok)?;
         let target = std::path::absolute(&target).or_cannot("resolve", &target)?;
         (self.say)(&format!(
             "building it with cargo in {}; the first time, that takes about 15 minutes on 2 cores and 2 GB of disk",
             target.display()
         ));
-        Ok(Parts { about: sql::ABOUT.into(), module: sql::build(&target, self.progress)?, files: BTreeMap::new() })
+        Ok(Parts {
+            about: sql::ABOUT.into(),
+            module: sql::build(&target, self.progress)?,
+            files: BTreeMap::new(),
+        })
     }
 
     fn python(&self, wheel: Option<&Path>) -> Result<Parts> {
@@ -73,13 +99,24 @@ impl Installer<'_> {
             (self.say)("fetching the wheel with pip");
             dda_python::fetch(&self.shelf.folder()?.join("downloads"))
         };
-        dda_python::assemble(&wheel.map_or_else(fetch, |wheel| Ok(wheel.into()))?, self.kernel, self.say)
+        dda_python::assemble(
+            &wheel.map_or_else(fetch, |wheel| Ok(wheel.into()))?,
+            self.kernel,
+            self.say,
+        )
     }
 }
 
 fn ready_made(file: &Path) -> Result<Parts> {
     if file.metadata().or_cannot("read", file)?.len() > MAX_MODULE_MB * MIB {
-        return Err(Error::input(format!("{} is over {MAX_MODULE_MB} MiB", file.display()), "give --from a WASI module"));
+        return Err(Error::input(
+            format!("{} is over {MAX_MODULE_MB} MiB", file.display()),
+            "give --from a WASI module",
+        ));
     }
-    Ok(Parts { about: "a module given with --from".into(), module: fs::read(file).or_cannot("read", file)?, files: BTreeMap::new() })
+    Ok(Parts {
+        about: "a module given with --from".into(),
+        module: fs::read(file).or_cannot("read", file)?,
+        files: BTreeMap::new(),
+    })
 }

@@ -35,20 +35,33 @@ impl Code {
         if Self::is_at_hand(supply, frozen) == Ok(false) {
             let name = frozen.language.engine().unwrap_or_default();
             return Some(Err(Error::input(
-                format!("`{}` is frozen to a {name} engine that is neither in the store nor installed", frozen.variant),
-                format!("run `dda engine install {name}`; if that gives another one, get a copy of the store that the run was made in"),
+                format!(
+                    "`{}` is frozen to a {name} engine that is neither in the store nor installed",
+                    frozen.variant
+                ),
+                format!(
+                    "run `dda engine install {name}`; if that gives another one, get a copy of the store that the run was made in"
+                ),
             )));
         }
         Some(match frozen.engine {
             Some(engine) => supply.fetch(engine).and_then(|engine| Self::of_engine(supply, engine)),
-            None => supply.fetch(module).map(|module| Self { module, compiler: frozen.compiler.clone(), engine: None }),
+            None => supply.fetch(module).map(|module| Self {
+                module,
+                compiler: frozen.compiler.clone(),
+                engine: None,
+            }),
         })
     }
 
     /// Whether the engine that `frozen` is tied to, if any, is in the store or installed.
     pub fn is_at_hand(supply: &Supply, frozen: &Freeze) -> Result<bool> {
-        let engine = frozen.engine.map(|engine| Engine::parse(&supply.fetch(engine)?)).transpose()?;
-        Ok(engine.iter().flat_map(Engine::objects).all(|object| supply.has(object) || supply.fetch(object).is_ok()))
+        let engine =
+            frozen.engine.map(|engine| Engine::parse(&supply.fetch(engine)?)).transpose()?;
+        Ok(engine
+            .iter()
+            .flat_map(Engine::objects)
+            .all(|object| supply.has(object) || supply.fetch(object).is_ok()))
     }
 
     fn of_engine(supply: &Supply, manifest: Hashed) -> Result<Self> {

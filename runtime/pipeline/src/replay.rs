@@ -38,7 +38,11 @@ impl Replayer<'_> {
 
     /// The runs whose recorded code is here, and those whose engine is not, as in a clone.
     pub fn by_engine_at_hand<'r>(&self, runs: &[&'r Run]) -> Result<(Vec<&'r Run>, Vec<&'r Run>)> {
-        let at_hand = once_each(runs, |run| run.start.engine, |run| Code::is_at_hand(&self.supply, self.freeze_of(run)?))?;
+        let at_hand = once_each(
+            runs,
+            |run| run.start.engine,
+            |run| Code::is_at_hand(&self.supply, self.freeze_of(run)?),
+        )?;
         Ok(runs.iter().partition(|run| at_hand[&run.start.engine]))
     }
 

@@ -95,7 +95,11 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     let wasmtime = host.kernel.version().wasmtime;
     let (as_recorded, without_engine) = replayer.by_engine_at_hand(&runs)?;
     let compared = replayer.replay(&as_recorded, |run, replayed| {
-        let rigour = if run.start.kernel.wasmtime == wasmtime { Rigour::Everything } else { Rigour::AllButFuel };
+        let rigour = if run.start.kernel.wasmtime == wasmtime {
+            Rigour::Everything
+        } else {
+            Rigour::AllButFuel
+        };
         Ok((compare(workdir, run, &replayed, rigour)?, replayed.bytes_checked))
     })?;
     let bytes_checked = compared.iter().map(|(_, bytes)| bytes).sum();
@@ -111,7 +115,10 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
     };
     note_on(state.looks().count() - runs.len(), "not replayed: aborted, or still going");
-    note_on(without_engine.len(), "replayed with your own engine, as the recorded one is not here; fuel was not compared for those");
+    note_on(
+        without_engine.len(),
+        "replayed with your own engine, as the recorded one is not here; fuel was not compared for those",
+    );
     let failed =
         runs.iter().filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
     note_on(failed.count(), "recorded as failed; fuel is not compared for those");
@@ -167,7 +174,8 @@ pub(crate) fn compare(
         ("stdout", recorded.stdout, replayed.stdout),
         ("stderr", recorded.stderr, replayed.stderr),
     ];
-    let streams = streams.into_iter().filter(|(name, ..)| *name == "stdout" || rigour != Rigour::Results);
+    let streams =
+        streams.into_iter().filter(|(name, ..)| *name == "stdout" || rigour != Rigour::Results);
     for (name, was, now) in streams.filter(|(_, was, now)| was != now) {
         differ(name, was.to_string(), now.to_string());
     }
@@ -181,7 +189,10 @@ pub(crate) fn compare(
         differ("files read", format!("{:?}", recorded.read), format!("{:?}", replayed.read));
     }
     // Fuel is inexact at most traps, and changes between versions of wasmtime.
-    if recorded.status == Status::Completed && rigour == Rigour::Everything && recorded.fuel != replayed.fuel {
+    if recorded.status == Status::Completed
+        && rigour == Rigour::Everything
+        && recorded.fuel != replayed.fuel
+    {
         differ("fuel", recorded.fuel.to_string(), replayed.fuel.to_string());
     }
     Ok(mismatches)

@@ -122,7 +122,7 @@ fn rows_stay_out_of_what_is_committed() {
 }
 
 #[test]
-fn the_example_gives_the_reference_interval() {
+fn the_example_gives_the_reference_result_in_all_three_languages() {
     let lab = Lab::new();
     lab.dda("init").ok();
     copy_folder(&project("snapshots/checkout/data"), &lab.path("data"));
@@ -130,12 +130,26 @@ fn the_example_gives_the_reference_interval() {
     for (from, to) in [("spec.md", SPEC), ("config.yaml", CONFIG)] {
         std::fs::copy(project("snapshots/checkout").join(from), lab.path(to)).unwrap();
     }
-    lab.dda("lock").ok();
-    let figures = &lab.json("run --all")["runs"][0]["figures"];
-    // statsmodels' confint_proportions_2indep.
-    for (name, expected) in
-        [("lift", 0.0819204), ("lift_ci_low", 0.0452105), ("lift_ci_high", 0.1185290)]
-    {
-        assert!((figures[name].as_f64().unwrap() - expected).abs() < 1e-7, "{figures}");
+    lab.edit(SPEC, "[baseline, adjusted]", "[baseline, sql, python]");
+    for file in ["baseline.rs", "sql.sql", "python.py", "adjusted.rs"] {
+        lab.dda(&format!("rehearse variants/{file}")).ok();
     }
+    lab.dda("lock").ok();
+    // From statsmodels, run natively.
+    let reference = [
+        ("lift", 0.08192035243172888),
+        ("lift_ci_low", 0.04521052803103303),
+        ("lift_ci_high", 0.11852899258982266),
+        ("lift_p_value", 1.2027171014474041e-05),
+    ];
+    let runs = lab.json("run --all")["runs"].clone();
+    for (name, expected) in reference {
+        for run in [&runs[0], &runs[1], &runs[2]] {
+            assert!(
+                (run["figures"][name].as_f64().unwrap() / expected - 1.0).abs() < 1e-12,
+                "{name}: {run}"
+            );
+        }
+    }
+    lab.verifies(3);
 }

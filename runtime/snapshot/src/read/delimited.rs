@@ -54,7 +54,10 @@ impl Dialect {
                 found => return at + found.trailing_zeros() as usize / 8,
             }
         }
-        bytes[at..].iter().position(|&byte| self.ends_field(byte)).map_or(bytes.len(), |end| at + end)
+        bytes[at..]
+            .iter()
+            .position(|&byte| self.ends_field(byte))
+            .map_or(bytes.len(), |end| at + end)
     }
 
     #[inline]

@@ -1,0 +1,32 @@
+//! What each released format stored must verify for good. `snapshots/format-*` is never edited.
+
+use crate::lab::{Lab, copy_folder, project};
+
+#[test]
+fn format_1_verifies() {
+    let (frozen, lab) = (project("snapshots/format-1"), Lab::new());
+    copy_folder(&frozen.join("workdir"), &lab.work);
+    lab.git(&["init"]);
+    lab.git(&["fetch", frozen.join("anchor.bundle").to_str().unwrap(), "refs/dda/*:refs/dda/*"]);
+    // First from the source files alone, as in a clone; then from the store alone.
+    lab.dda("verify").ok().says("git ref   agrees").says("replayed 6 runs");
+    copy_folder(&frozen.join("store"), &lab.store());
+    std::fs::remove_dir_all(lab.path("data")).unwrap();
+    lab.dda("verify --deep").ok().says("replayed 6 runs");
+
+    let log = lab.json("log");
+    let runs = log["runs"].as_array().unwrap().iter();
+    let runs: Vec<_> = runs
+        .map(|run| ["variant", "label", "status"].map(|key| run[key].as_str().unwrap()).join(" "))
+        .collect();
+    assert_eq!(
+        runs,
+        [
+            "columns locked completed",
+            "count locked failed",
+            "count-2 corrected completed",
+            "echo post-data-locked completed",
+            "echo exploratory failed"
+        ]
+    );
+}
