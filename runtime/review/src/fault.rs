@@ -1,0 +1,111 @@
+//! The ways in which one attempt can fail.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::MAX_REPLY_MIB;
+
+/// Why an attempt brought no whole reply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// One short line, which never holds a key.
+    pub detail: String,
+    /// How long the server asked us to wait. It is not capped.
+    pub retry_after: Option<Duration>,
+    /// The text of a reply that was cut off.
+    pub partial: Option<String>,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: FaultKind, detail: impl Into<String>) -> Self {
+        Self { kind, detail: detail.into(), retry_after: None, partial: None }
+    }
+
+    pub(crate) fn with_partial(self, text: String) -> Self {
+        Self { partial: (!text.is_empty()).then_some(text), ..self }
+    }
+
+    pub(crate) fn timed_out(limit: Duration) -> Self {
+        Self::new(FaultKind::TimedOut, format!("no whole reply within {} s", limit.as_secs()))
+    }
+
+    pub(crate) fn too_large() -> Self {
+        Self::new(FaultKind::Malformed, format!("the reply is over {MAX_REPLY_MIB} MiB"))
+    }
+}
+
+/// A reviewer that is not set up stays so, however often it is asked.
+impl From<dda_core::Error> for Fault {
+    fn from(error: dda_core::Error) -> Self {
+        Self::new(FaultKind::Refused, error.cause)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind, self.detail)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultKind {
+    Unreachable,
+    TimedOut,
+    RateLimited,
+    /// The server failed, or the command exited with an error.
+    ServerError,
+    CutOff,
+    Malformed,
+    /// The request was turned down, and would be again.
+    Refused,
+}
+
+impl FaultKind {
+    /// Whether the same request might succeed another time.
+    pub fn is_transient(self) -> bool {
+        self != Self::Refused
+    }
+
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Unreachable => {
+                "check the network, the reviewer's `base_url` and that its server runs, then ask \
+                 again"
+            }
+            Self::TimedOut => "ask again, or raise the reviewer's `seconds` in config.yaml",
+            Self::RateLimited => "wait a few minutes, then ask again",
+            Self::ServerError => {
+                "check that the reviewer's server or command works, then ask again"
+            }
+            Self::CutOff => {
+                "ask again, or raise the reviewer's `max_tokens` in config.yaml or its server's \
+                 context size"
+            }
+            Self::Malformed => "ask again, or list a reviewer that can reply in JSON",
+            Self::Refused => {
+                "check the reviewer's entry in config.yaml, its key and credit, and that the \
+                 packet fits its context"
+            }
+        }
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unreachable => "unreachable",
+            Self::TimedOut => "timed out",
+            Self::RateLimited => "rate limited",
+            Self::ServerError => "server error",
+            Self::CutOff => "cut off",
+            Self::Malformed => "malformed",
+            Self::Refused => "refused",
+        })
+    }
+}
