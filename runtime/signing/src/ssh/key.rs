@@ -28,6 +28,12 @@ impl PublicKey {
             ));
         }
         let words: Vec<_> = line.split_whitespace().take(2).collect();
+        if words.first().is_some_and(|kind| kind.ends_with("-cert-v01@openssh.com")) {
+            return Err(Error::input(
+                "this is an SSH certificate, not a plain key",
+                "give the key that it certifies: the .pub file without `-cert` in its name",
+            ));
+        }
         let key = ssh_key::PublicKey::from_openssh(&words.join(" ")).map_err(|_| {
             Error::input(
                 "this is not an SSH public key",
@@ -52,7 +58,6 @@ impl PublicKey {
             | KeyData::Rsa(_)
             | KeyData::SkEd25519(_)
             | KeyData::SkEcdsaSha2NistP256(_) => return Ok(Self(data.clone().into())),
-            _ if data.is_certificate() => "this is an SSH certificate, not a plain key".to_owned(),
             _ => "dda cannot check signatures by this kind of key".to_owned(),
         };
         Err(Error::input(cause, "use an Ed25519, ECDSA or FIDO key, or RSA of 2048 bits or more"))

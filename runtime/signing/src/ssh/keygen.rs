@@ -126,7 +126,7 @@ fn why_unsigned(key_file: &Path, output: &Output) -> Error {
             format!("{name} is a public key, and its private key is not in ssh-agent or beside it"),
             "give the private key's file instead, or load it with `ssh-add`",
         )
-    } else if said.contains("bad permissions") {
+    } else if said.contains("UNPROTECTED PRIVATE KEY FILE") {
         Error::refused(
             format!("other users can access {name}, so ssh-keygen will not use it"),
             format!("run `chmod 600 {}`", quoted(path)),
