@@ -1,11 +1,12 @@
 //! What every command needs from its surroundings.
 
 use std::env;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dda_core::text::shell_word;
-use dda_core::{Error, Host, Result};
+use dda_core::{Error, Host, IoContext, Result};
 use dda_engines::Shelf;
 use dda_evidence::Workdir;
 use dda_kernel::SealedKernel;
@@ -14,16 +15,48 @@ use etcetera::BaseStrategy;
 
 use crate::args::Place;
 use crate::progress::Bar;
+use crate::text::Text;
 
 pub struct Context {
     given: Option<PathBuf>,
+    json: bool,
     pub notes: Notes,
     pub bar: Bar,
 }
 
 impl Context {
-    pub fn new(workdir: Option<PathBuf>) -> Self {
-        Self { given: workdir, notes: Notes::new(), bar: Bar::new() }
+    pub fn new(workdir: Option<PathBuf>, json: bool) -> Self {
+        Self { given: workdir, json, notes: Notes::new(), bar: Bar::new() }
+    }
+
+    /// Says something now, ahead of the reply. A script that asked for JSON gets only that.
+    pub fn tell<'a>(&self, lines: impl IntoIterator<Item = &'a str>) {
+        if !self.json {
+            let mut text = Text::default();
+            for line in lines {
+                text.line(line);
+            }
+            self.bar.clear();
+            io::stderr().write_all(text.as_str().as_bytes()).ok();
+        }
+    }
+
+    /// Shows what is about to be signed. At a terminal it also asks.
+    pub fn put_to_the_person(&self, heading: &str, lines: &[String]) -> Result<()> {
+        self.tell([heading].into_iter().chain(lines.iter().map(String::as_str)));
+        if self.json || !io::stdin().is_terminal() {
+            return Ok(());
+        }
+        self.tell(["Go on? Type yes or no."]);
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).or_cannot("read", "the terminal")?;
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => Ok(()),
+            _ => Err(Error::refused(
+                "you did not say yes, so nothing was recorded",
+                "run the command again when you agree",
+            )),
+        }
     }
 
     /// Takes a command's own folder argument in place of `--workdir`.
@@ -90,6 +123,10 @@ pub fn lies_in(path: &Path, folder: &Path) -> bool {
 
 fn overridden(variable: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(variable)?).ok()
+}
+
+pub fn home_folder() -> Result<PathBuf> {
+    etcetera::home_dir().map_err(|_| Error::input("there is no home folder", "set HOME"))
 }
 
 pub fn state_folder() -> Result<PathBuf> {

@@ -6,8 +6,10 @@ mod context;
 mod progress;
 mod reply;
 mod text;
+mod waiting;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 
@@ -27,8 +29,9 @@ fn main() -> ExitCode {
         }
         Err(usage) => usage.exit(),
     };
-    let mut context = Context::new(args.workdir);
-    let reply = commands::dispatch(args.command, &mut context).unwrap_or_else(Reply::failure);
+    let mut context = Context::new(args.workdir, args.json);
+    let reply =
+        waiting::run(&args.command, &mut context, Duration::from_secs(args.wait.unwrap_or(0)));
     context.bar.clear();
     reply.print(args.json, &context.notes)
 }

@@ -3,6 +3,8 @@
 
 use std::fmt::Display;
 
+use dda_core::text::inert;
+
 /// What is shown of a guest's stdout or stderr; `dda show` has the rest.
 const MAX_QUOTED_LINES: usize = 200;
 const MAX_QUOTED_WIDTH: usize = 2000;
@@ -53,20 +55,6 @@ impl Text {
     pub fn as_str(&self) -> &str {
         &self.0
     }
-}
-
-/// Spells out control characters, and the marks that reorder text.
-pub fn inert(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character != '\t' && (character.is_control() || reorders) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// `15.2 kB`.

@@ -13,6 +13,8 @@ pub enum ErrorKind {
     Refused,
     /// Bad usage, or input that is missing or unreadable.
     Input,
+    /// The step waits for a person.
+    Parked,
     /// The evidence was altered.
     Altered,
 }
@@ -22,6 +24,7 @@ impl ErrorKind {
         match self {
             Self::Refused => 1,
             Self::Input => 2,
+            Self::Parked => 3,
             Self::Altered => 4,
         }
     }
@@ -53,12 +56,21 @@ impl Error {
         Self::new(ErrorKind::Input, cause, remedy)
     }
 
+    pub fn parked(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Parked, cause, remedy)
+    }
+
     pub fn altered(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Altered, cause, remedy)
     }
 
     pub fn with_detail(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
+    }
+
+    /// The first `dda` command that the remedy names.
+    pub fn command(&self) -> Option<&str> {
+        self.remedy.split('`').skip(1).step_by(2).find(|quoted| quoted.starts_with("dda "))
     }
 
     /// Puts the place where it happened in front of the cause.

@@ -22,29 +22,39 @@ pub struct Anchor<'repo> {
 }
 
 impl<'repo> Anchor<'repo> {
+    pub fn name_of(id: &str) -> String {
+        format!("{PREFIX}{id}")
+    }
+
     pub fn of(repo: &'repo Repo, id: &str) -> Result<Self> {
-        let name = format!("{PREFIX}{id}");
+        let name = Self::name_of(id);
         let git = repo.git();
         let reference = git.try_find_reference(name.as_str()).or_git(&format!("read {name}"))?;
         let tip = reference.and_then(|reference| Some(reference.try_id()?.detach()));
         Ok(Self { repo, name, tip })
     }
 
-    /// The analysis that was last written to at `place` in the repository.
-    pub fn last_at(repo: &Repo, place: &str) -> Result<Option<String>> {
+    /// As it stands on a remote, whose commits are in `repo`.
+    pub fn at(repo: &'repo Repo, id: &str, tip: ObjectId) -> Self {
+        Self { repo, name: Self::name_of(id), tip: Some(tip) }
+    }
+
+    /// The analyses that have a ref.
+    pub fn ids(repo: &Repo) -> Result<Vec<String>> {
         let git = repo.git();
         let references = git.references().or_git("list refs")?;
+        let references = references.prefixed(PREFIX).or_git("list refs")?.flatten();
+        let ids = references.map(|one| one.name().as_bstr().to_string().split_off(PREFIX.len()));
+        Ok(ids.filter(|id| is_analysis_id(id)).collect())
+    }
+
+    /// The analysis that was last written to at `place` in the repository.
+    pub fn last_at(repo: &Repo, place: &str) -> Result<Option<String>> {
         let mut found = Vec::new();
-        for reference in references.prefixed(PREFIX).or_git("list refs")?.flatten() {
-            let id = reference.name().as_bstr().to_string().split_off(PREFIX.len());
+        for id in Self::ids(repo)? {
             let anchor = Anchor::of(repo, &id)?;
-            if is_analysis_id(&id) && anchor.place()?.as_deref() == Some(place) {
-                let last_written = anchor
-                    .commits()
-                    .next()
-                    .transpose()?
-                    .map(|tip| anchor.lines_in(tip))
-                    .transpose()?;
+            if anchor.place()?.as_deref() == Some(place) {
+                let last_written = anchor.tip.map(|tip| anchor.lines_in(tip)).transpose()?;
                 found.push((last_written.map(|(first, _)| first.at), id));
             }
         }

@@ -95,6 +95,17 @@ impl Repo {
         Ok(index)
     }
 
+    /// The folders in which the index has a file at `path`, each with a slash after it.
+    pub fn folders_holding(&self, path: &str) -> Result<Vec<String>> {
+        let index = self.git().index_or_empty().or_git("read the index")?;
+        let folders = index
+            .entries()
+            .iter()
+            .filter_map(|entry| entry.path(&index).strip_suffix(path.as_bytes()));
+        let folders = folders.filter(|folder| folder.last().is_none_or(|last| *last == b'/'));
+        Ok(folders.map(|folder| String::from_utf8_lossy(folder).into()).collect())
+    }
+
     /// The versions of `path` that an unresolved merge holds.
     pub fn conflicting(&self, path: &str) -> Result<Vec<Vec<u8>>> {
         self.in_index(path, 2..=3)

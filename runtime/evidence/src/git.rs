@@ -45,6 +45,10 @@ impl Repo {
         Self::of(gix::init(folder).or_git("make a git repository")?, folder)
     }
 
+    pub fn bare(folder: &Path) -> Result<Self> {
+        Self::of(gix::open(folder).or_git("open a git repository")?, folder)
+    }
+
     fn of(git: gix::Repository, top: &Path) -> Result<Self> {
         let common = git.common_dir().canonicalize().or_cannot("resolve", git.common_dir())?;
         Ok(Self { shared: git.into_sync(), top: top.into(), common })

@@ -137,6 +137,11 @@ impl Journal {
         self.lines.last().map_or(Digest::ZERO, |line| line.digest)
     }
 
+    /// The line that was the last when `head` was the head.
+    pub fn seq_of(&self, head: Digest) -> Option<u64> {
+        self.lines.iter().rfind(|line| line.digest == head).map(|line| line.seq)
+    }
+
     pub(crate) fn init(&self) -> Option<Init> {
         self.lines.first().filter(|line| line.kind == "init")?.event().ok()
     }

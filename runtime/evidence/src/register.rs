@@ -4,6 +4,8 @@
 //! ```text
 //! analyses/<id>/journal.jsonl, objects/, workdir, lock
 //! looks/<key>/<id>
+//! replays/<key>
+//! keys/<digest of a public key>
 //! ```
 
 use std::path::{Path, PathBuf};
@@ -79,6 +81,29 @@ impl Register {
     pub fn note_look(&self, id: &str, at: &Sighting) -> Result<()> {
         let name = format!("{}/{id}", at.folder());
         if self.0.has(&name) { Ok(()) } else { self.0.replace(&name, b"") }
+    }
+
+    /// Remembers whether the runs that `key` stands for replayed to their record.
+    pub fn note_replay(&self, key: Digest, matched: bool) -> Result<()> {
+        self.0.write(&format!("replays/{key}"), matched.to_string().as_bytes(), false)
+    }
+
+    pub fn replay(&self, key: Digest) -> Option<bool> {
+        String::from_utf8(self.0.read(&format!("replays/{key}")).ok()??).ok()?.parse().ok()
+    }
+
+    /// Remembers where an approver's key lies, so that `doctor` can look at it.
+    pub fn note_key_file(&self, key: &str, file: &Path) -> Result<()> {
+        let file = std::path::absolute(file).unwrap_or_default();
+        self.0.replace(
+            &format!("keys/{}", Digest::of(key.as_bytes())),
+            file.to_string_lossy().as_bytes(),
+        )
+    }
+
+    pub fn key_file(&self, key: &str) -> Option<PathBuf> {
+        let noted = self.0.read(&format!("keys/{}", Digest::of(key.as_bytes()))).ok()??;
+        Some(PathBuf::from(String::from_utf8(noted).ok()?)).filter(|file| file.exists())
     }
 
     /// The analyses that have looked at this.

@@ -158,6 +158,12 @@ impl Workdir {
     }
 }
 
+impl ChunkSource for Workdir {
+    fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        self.object(digest)
+    }
+}
+
 fn place_of(root: &Path, repo: &Repo) -> Result<String> {
     let names = root.strip_prefix(&repo.top).unwrap_or(root).iter();
     let place: Option<String> = names.map(|name| Some(format!("{}/", name.to_str()?))).collect();

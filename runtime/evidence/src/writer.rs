@@ -194,8 +194,9 @@ impl<'w> Writer<'w> {
         self.flush(&Held { own: Some(&before), anchored: &before, registered: Some(&before) })
     }
 
-    /// Commits the spec, the config and the evidence to the current branch, and nothing else.
-    pub fn commit(&self, message: &str) -> Result<()> {
+    /// Commits the spec, the config, the evidence and the files `also`, each by its path in the
+    /// workdir, to the current branch, and nothing else.
+    pub fn commit(&self, message: &str, also: &[String]) -> Result<()> {
         let objects =
             self.journal.objects_from(0).into_iter().map(|digest| format!("{OBJECTS}/{digest}"));
         let mut files = Vec::new();
@@ -204,6 +205,10 @@ impl<'w> Writer<'w> {
             files.extend(
                 self.workdir.read_file(&name)?.map(|bytes| (self.workdir.git_path(&name), bytes)),
             );
+        }
+        for path in also {
+            let bytes = Folder::at(self.workdir.root().into()).read(path)?;
+            files.extend(bytes.map(|bytes| (format!("{}{path}", self.workdir.place), bytes)));
         }
         self.workdir.repo.commit_to_branch(&files, message)
     }

@@ -76,7 +76,7 @@ pub fn edited_variants(workdir: &Workdir, state: &State) -> Vec<Edited> {
 }
 
 /// The command that makes `run` again, as it was.
-fn same_again(state: &State, run: &Run) -> Option<String> {
+pub fn same_again(state: &State, run: &Run) -> Option<String> {
     let start = &run.start;
     if run.is_profile() {
         return Some("dda profile".into());

@@ -1,14 +1,18 @@
-//! `.analysis/config.yaml`: where the data is.
+//! `.analysis/config.yaml`: where the data is, and who reviews and approves.
 
 use std::collections::BTreeMap;
 
-use dda_core::{Error, Result};
+use dda_core::{Error, Hashed, Result};
 use dda_evidence::{CONFIG, Workdir};
+use dda_review::{Api, Reviewer, telegram};
+use dda_signing::ssh::PublicKey;
 use dda_snapshot::Source;
 use serde::Deserialize;
 
+use crate::approval::{Approver, approvers};
 use crate::names::require_name;
 use crate::plan::read_text;
+use crate::witness::Witnesses;
 
 pub const FILE: &str = ".analysis/config.yaml";
 
@@ -17,12 +21,24 @@ pub const FILE: &str = ".analysis/config.yaml";
 pub struct Config {
     version: u32,
     pub data_roots: BTreeMap<String, Source>,
+    #[serde(default)]
+    pub approvers: Vec<Approver>,
+    #[serde(default)]
+    pub reviewers: Vec<Reviewer>,
+    #[serde(default)]
+    pub telegram: telegram::Settings,
+    #[serde(default)]
+    pub witnesses: Witnesses,
 }
 
 impl Config {
     /// The file as it is now.
     pub fn read(workdir: &Workdir) -> Result<Self> {
-        Self::parse(&String::from_utf8_lossy(read_text(workdir, CONFIG)?.bytes()))
+        Self::of(&read_text(workdir, CONFIG)?)
+    }
+
+    pub fn of(text: &Hashed) -> Result<Self> {
+        Self::parse(&String::from_utf8_lossy(text.bytes()))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -42,7 +58,42 @@ impl Config {
                 ));
             }
         }
+        config.check_people().map_err(|error| error.within(FILE))?;
         Ok(config)
+    }
+
+    fn check_people(&self) -> Result<()> {
+        approvers::check(&self.approvers)?;
+        self.telegram.check()?;
+        for (index, reviewer) in self.reviewers.iter().enumerate() {
+            reviewer.check()?;
+            reviewer.key.as_deref().map(PublicKey::parse).transpose()?;
+            let key = self.key_of(reviewer);
+            if reviewer.api == Api::Person && key.is_none() {
+                return Err(Error::input(
+                    format!("the reviewer {} has no key to sign with", reviewer.label()),
+                    "give them a `key`, or the name of an approver who has one",
+                ));
+            }
+            let is_same = |other: &Reviewer| {
+                other.identity() == reviewer.identity()
+                    || (key.is_some() && self.key_of(other) == key)
+            };
+            if self.reviewers[..index].iter().any(is_same) {
+                return Err(Error::input(
+                    format!("the reviewer {} is listed twice", reviewer.label()),
+                    "remove one, or list another",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The key of a person who reviews: their own, or that of the approver of that name.
+    pub fn key_of(&self, reviewer: &Reviewer) -> Option<PublicKey> {
+        let own = reviewer.key.as_deref().and_then(|key| PublicKey::parse(key).ok());
+        let namesake = self.approvers.iter().find(|one| reviewer.name.as_ref() == Some(&one.name));
+        own.or_else(|| namesake?.key.clone()).filter(|_| reviewer.api == Api::Person)
     }
 
     pub fn source(&self, alias: &str) -> Result<&Source> {

@@ -5,6 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop, Tier};
 use serde::{Deserialize, Serialize};
 
+use crate::approval::{Approval, Asked};
+use crate::corrections::Adopted;
+use crate::review::{Answer, Call, Verdict};
+use crate::witness::Witnessed;
+
 /// Each value is a number, a boolean or text.
 pub type Params = BTreeMap<String, serde_json::Value>;
 
@@ -33,6 +38,22 @@ pub enum Event {
     Profile(Start),
     Start(Start),
     End(End),
+    Approval(Approval),
+    /// An approval was asked for by phone.
+    Ask(Asked),
+    Decline {
+        nonce: String,
+        user_id: i64,
+        message_id: i64,
+    },
+    Review(Call),
+    Verdict(Verdict),
+    Answer(Answer),
+    Case(Adopted),
+    Witness(Witnessed),
+    Abandon {
+        reason: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +70,12 @@ pub struct LockEvent {
     /// The sources that did not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pending: Vec<String>,
+    /// Of each of the spec's metrics.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub definitions: BTreeMap<String, Digest>,
+    /// The analysis that the spec's `follows` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<String>,
     #[serde(flatten)]
     pub summary: Summary,
 }
@@ -95,7 +122,8 @@ impl LockEvent {
             amends.as_bytes(),
             reason,
         ];
-        Digest::derive("dda lock", &parts)
+        let definitions = self.definitions.values().map(|digest| &digest.as_bytes()[..]);
+        Digest::derive("dda lock", &parts.into_iter().chain(definitions).collect::<Vec<_>>())
     }
 }
 
@@ -103,7 +131,7 @@ impl LockEvent {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exposure {
     pub analysis: String,
-    /// `None` if this analysis is a copy of that one.
+    /// `None` if this analysis follows that one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
 }

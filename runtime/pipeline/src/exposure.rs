@@ -1,13 +1,14 @@
-//! Finding out from the register whether another analysis has seen this data.
+//! Finding out whether another analysis has seen this data.
 
-use dda_core::Result;
-use dda_evidence::Sighting;
+use dda_core::{Error, Result};
+use dda_evidence::{Sighting, Workdir};
 use dda_snapshot::{Manifest, locate};
 
 use crate::Notes;
 use crate::event::{Event, Exposure};
 use crate::plan::Plan;
 use crate::session::Session;
+use crate::state::State;
 
 /// Each source's files, by their bytes and by where they lie.
 pub struct Sightings(Vec<(String, Sighting)>);
@@ -56,5 +57,20 @@ impl Sightings {
         self.0.iter().try_for_each(|(_, sighting)| {
             session.workdir.register().note_look(session.writer.id(), sighting)
         })
+    }
+}
+
+/// The analysis that the spec follows. One that a lock has bound need not be at hand any more.
+pub(crate) fn followed(workdir: &Workdir, state: &State, plan: &Plan) -> Result<Option<State>> {
+    let Some(name) = plan.spec.followed() else { return Ok(None) };
+    let found =
+        workdir.other_analysis(name)?.filter(|journal| journal.id().as_ref() != Some(&state.id));
+    match (found, state.lock()) {
+        (Some(journal), _) => State::fold(&journal).map(Some),
+        (None, Some(lock)) if Plan::of(lock, workdir)?.spec.followed() == Some(name) => Ok(None),
+        _ => Err(Error::refused(
+            format!("the spec follows `{name}`, which is no other analysis that is at hand"),
+            "set `follows` to its folder, from this one, or to its id",
+        )),
     }
 }

@@ -4,10 +4,8 @@ use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 use crate::Notes;
 use crate::session::Session;
 
-const TEMPLATES: [(&str, &str); 2] = [
-    (CONFIG, include_str!("../templates/config.yaml")),
-    (SPEC, include_str!("../templates/spec.md")),
-];
+const TEMPLATES: [(&str, &str); 2] =
+    [(CONFIG, include_str!("../templates/config.yaml")), (SPEC, crate::spec::TEMPLATE)];
 
 /// Begins an analysis, or adds what an existing one lacks. No file is overwritten. Returns its id.
 pub fn init(workdir: &Workdir, notes: &mut Notes) -> Result<String> {

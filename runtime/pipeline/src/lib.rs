@@ -4,13 +4,20 @@
 //! kernel as a trait and print nothing. Those that judge ([`status`], [`verify`], [`check_chain`])
 //! write nothing in the workdir or its repository.
 
+mod abandon;
 mod advice;
+pub mod approval;
 mod code;
+mod condition;
 mod config;
+pub mod corrections;
+mod definitions;
 mod derive;
+mod documents;
 mod event;
 mod exposure;
 mod figures;
+mod gates;
 mod init;
 mod job;
 mod labels;
@@ -24,6 +31,7 @@ mod record;
 mod recover;
 mod rehearse;
 mod replay;
+pub mod review;
 mod roles;
 mod run;
 mod session;
@@ -34,11 +42,15 @@ mod status;
 mod supply;
 mod variant;
 mod verify;
+pub mod witness;
 mod yaml;
 
+pub use abandon::abandon;
 pub use advice::remedy_for;
+pub use definitions::define;
 pub use event::{End, Params, Start};
 pub use figures::{Figures, recorded_figures};
+pub use gates::{Gate, Judge, gate};
 pub use init::init;
 pub use job::output;
 pub use labels::{LockLabel, RunLabel};
@@ -51,7 +63,7 @@ pub use record::{Chain, check_chain};
 pub use recover::recover;
 pub use rehearse::{Rehearsed, rehearse};
 pub use run::{Request, planned_requests, run};
-pub use state::{Lock, Run, State};
+pub use state::{Dated, Lock, Run, State};
 pub use status::{Standing, status};
 pub use verify::{Depth, Mismatch, Verdict, verify};
 

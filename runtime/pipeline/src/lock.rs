@@ -6,11 +6,12 @@ use dda_snapshot::Manifest;
 
 use crate::event::{Event, LockEvent, Summary};
 use crate::exposure::Sightings;
+use crate::gates::{Gate, Judge};
 use crate::labels::LockLabel;
-use crate::plan::{Plan, require_unchanged};
+use crate::plan::{Plan, lock_in_force, require_unchanged};
 use crate::session::Session;
 use crate::state::Lock;
-use crate::{Notes, sources};
+use crate::{Notes, corrections, definitions, exposure, sources};
 
 pub struct Locked {
     pub lock: Lock,
@@ -21,7 +22,7 @@ pub struct Locked {
 /// Locks the spec, the config and the data, and commits. With nothing changed it adds no lock.
 ///
 /// # Errors
-/// If the plan is incomplete, or differs from an earlier lock and `amend` gives no reason.
+/// If one of G0 to G3 fails, or the plan differs from an earlier lock and `amend` gives no reason.
 pub fn lock(
     workdir: &Workdir,
     amend: Option<&str>,
@@ -35,6 +36,7 @@ pub fn lock(
         ));
     }
     let mut session = Session::over(workdir, workdir.begin()?, notes)?;
+    session.state.require_open()?;
     let earlier = session.state.lock().cloned();
     match (&earlier, amend) {
         (None, Some(_)) => {
@@ -47,8 +49,12 @@ pub fn lock(
         }
         _ => {}
     }
-    let plan = Plan::read(workdir)?;
-    plan.require_lockable()?;
+    let judge = Judge::of(workdir, &session.state)?;
+    judge.require(&Gate::BEFORE_THE_LOCK, None)?;
+    let plan = judge.plan()?.clone();
+    let definitions = definitions::of(workdir, &plan.spec)?;
+    let followed = exposure::followed(workdir, &session.state, &plan)?;
+    let cases = corrections::adoptions(&session, &plan, notes)?;
     workdir.require_committable()?;
 
     let before = earlier
@@ -65,14 +71,23 @@ pub fn lock(
         config: plan.config_text.digest(),
         snapshot: snapshot.digest(),
         pending,
+        definitions: definitions.iter().map(|(name, text)| (name.clone(), text.digest())).collect(),
+        follows: followed.as_ref().map(|followed| followed.id.clone()),
         summary: Summary::of(&plan.spec),
     };
     event.lock = event.digest();
-    let content = |event: &LockEvent| [event.spec, event.config, event.snapshot];
+    let content =
+        |event: &LockEvent| ([event.spec, event.config, event.snapshot], event.definitions.clone());
     if earlier.is_some_and(|earlier| content(&earlier.event) == content(&event)) {
-        notes.push("this amendment changes nothing in the spec, the config or the data".into());
+        notes.push("this amendment changes nothing in the plan or the data".into());
     }
-    session.record(Event::Lock(event), &[&plan.spec_text, &plan.config_text, &snapshot])?;
+    followed.iter().try_for_each(|followed| session.inherit_from(followed))?;
+    let mut events: Vec<_> =
+        cases.iter().map(|(event, text)| (event.clone(), vec![text])).collect();
+    let objects =
+        [&plan.spec_text, &plan.config_text, &snapshot].into_iter().chain(definitions.values());
+    events.push((Event::Lock(event), objects.collect()));
+    session.record_all(&events)?;
     finish(session, notes)
 }
 
@@ -110,8 +125,7 @@ fn take_snapshot(
 /// If a source still does not exist, or a bound one has changed: that takes an amendment.
 pub fn snapshot(workdir: &Workdir, progress: &dyn Progress, notes: &mut Notes) -> Result<Locked> {
     let mut session = Session::open(workdir, notes)?;
-    let lock = session.state.require_lock()?.clone();
-    require_unchanged(workdir, &lock)?;
+    let lock = lock_in_force(workdir, &session.state)?.clone();
     let plan = Plan::of(&lock, workdir)?;
     let mut manifest = bound(workdir, &lock)?;
     if lock.snapshot.is_some() {

@@ -1,17 +1,17 @@
-//! The spec and the config together, and what they must satisfy to be locked.
+//! The spec and the config together.
 
-use dda_core::{Error, Hashed, Result, Tier, text};
+use dda_core::text::shell_word;
+use dda_core::{Error, Hashed, Result};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_signing::ssh::PublicKey;
 use dda_snapshot::Source;
 
-use crate::config::{self, Config};
-use crate::spec::{self, Audience, Spec};
-use crate::state::Lock;
+use crate::config::Config;
+use crate::spec::Spec;
+use crate::state::{Lock, State};
+use crate::{definitions, documents};
 
-const MAX_BYTES: usize = 1 << 20;
-const PLACEHOLDER: &str = "TODO";
-const TOPICS_THAT_DECIDE: [&str; 4] = ["money", "health", "trading", "safety"];
-
+#[derive(Clone)]
 pub struct Plan {
     pub(crate) spec: Spec,
     pub(crate) config: Config,
@@ -24,13 +24,7 @@ pub(crate) fn read_text(workdir: &Workdir, name: &str) -> Result<Hashed> {
     let bytes = workdir.read_file(name)?.ok_or_else(|| {
         Error::input(format!("{ANALYSIS}/{name} is missing"), "run `dda init`, which puts it back")
     })?;
-    if bytes.len() > MAX_BYTES {
-        return Err(Error::input(format!("{ANALYSIS}/{name} is over 1 MiB"), "shorten it"));
-    }
-    let text = text::normalise(&bytes).ok_or_else(|| {
-        Error::input(format!("{ANALYSIS}/{name} is not UTF-8 text"), "save it as UTF-8")
-    })?;
-    Ok(Hashed::new(text))
+    documents::decode(&bytes, &format!("{ANALYSIS}/{name}"))
 }
 
 impl Plan {
@@ -45,7 +39,7 @@ impl Plan {
 
     fn parse(spec_text: Hashed, config_text: Hashed) -> Result<Self> {
         let spec = Spec::parse(&String::from_utf8_lossy(spec_text.bytes()))?;
-        let config = Config::parse(&String::from_utf8_lossy(config_text.bytes()))?;
+        let config = Config::of(&config_text)?;
         Ok(Self { spec, config, spec_text, config_text })
     }
 
@@ -54,101 +48,54 @@ impl Plan {
         self.spec.sources.iter().filter_map(|alias| self.config.data_roots.get_key_value(alias))
     }
 
-    pub fn require_lockable(&self) -> Result<()> {
-        let spec = &self.spec;
-        let unwritten = |text: &str| text.trim().is_empty() || text.trim() == PLACEHOLDER;
-        let fields = [
-            ("question", &spec.question),
-            ("decision", &spec.decision),
-            ("prior_exposure", &spec.prior_exposure),
-        ];
-        if let Some((field, _)) = fields.iter().find(|(_, text)| unwritten(text)) {
-            return Err(Error::refused(
-                format!("`{field}` is not written yet"),
-                format!("write it in {}", spec::FILE),
-            ));
-        }
-        if spec.variants.is_empty() {
-            return Err(Error::refused(
-                "no variant is planned",
-                format!("list one in `variants` in {}", spec::FILE),
-            ));
-        }
-        if let Some(alias) =
-            spec.sources.iter().find(|alias| !self.config.data_roots.contains_key(*alias))
-        {
-            let known: Vec<_> = self.config.data_roots.keys().map(String::as_str).collect();
-            return Err(Error::refused(
-                format!(
-                    "the spec uses the source `{alias}`, and the config has only: {}",
-                    known.join(", ")
-                ),
-                format!(
-                    "correct `sources` in {}, or add it to `data_roots` in {}",
-                    spec::FILE,
-                    config::FILE
-                ),
-            ));
-        }
-        if let Some((alias, _)) =
-            self.sources().find(|(_, root)| root.paths.iter().any(|path| unwritten(path)))
-        {
-            return Err(Error::refused(
-                format!("the paths of `{alias}` are not written yet"),
-                format!("write them in {}", config::FILE),
-            ));
-        }
-        self.require_explore()
+    /// The keys of the approvers and of the people who review, each with its owner.
+    pub fn keys(&self) -> Vec<(String, PublicKey)> {
+        let config = &self.config;
+        let approvers =
+            config.approvers.iter().filter_map(|one| Some((one.name.clone(), one.key.clone()?)));
+        let reviewers = config.reviewers.iter().filter(|one| one.key.is_some());
+        approvers
+            .chain(reviewers.filter_map(|one| Some((one.label(), config.key_of(one)?))))
+            .collect()
     }
 
-    /// Higher tiers need reviews and approvals. Without those, locking one would claim too much.
-    fn require_explore(&self) -> Result<()> {
-        let spec = &self.spec;
-        let decides = |topic: &&String| {
-            TOPICS_THAT_DECIDE.iter().any(|known| topic.eq_ignore_ascii_case(known))
-        };
-        let floors = self
-            .sources()
-            .filter_map(|(alias, root)| Some((root.min_tier?, format!("`min_tier` of `{alias}`"))));
-        let floors = floors
-            .chain([(spec.tier, "`tier`".into())])
-            .chain(
-                spec.informs_a_decision()
-                    .then(|| (Tier::Decide, "a `decision` other than none".into())),
-            )
-            .chain(
-                spec.topics
-                    .iter()
-                    .find(decides)
-                    .map(|topic| (Tier::Decide, format!("the topic {topic}"))),
-            )
-            .chain(
-                (spec.audience == Audience::External)
-                    .then(|| (Tier::Publish, "`audience: external`".into())),
-            );
-        match floors.max() {
-            Some((tier, reason)) if tier > Tier::Explore => Err(Error::refused(
-                format!(
-                    "{reason} puts this analysis at {tier}, which needs reviews and approvals that this dda cannot record"
-                ),
-                "lock it at EXPLORE only if no decision rests on it and it stays in your team",
-            )),
-            _ => Ok(()),
-        }
+    pub fn reviewers(&self) -> &[dda_review::Reviewer] {
+        &self.config.reviewers
     }
 }
 
-/// Fails unless the spec and the config are the ones that `lock` holds.
+/// Fails unless the spec, the config and the definitions are the ones that `lock` holds.
 pub(crate) fn require_unchanged(workdir: &Workdir, lock: &Lock) -> Result<()> {
+    let changed = |path: &str, locked| {
+        Err(Error::refused(
+            format!("{path} has changed since the lock"),
+            format!(
+                "record the change with `dda lock --amend REASON`, or undo it with `cp {ANALYSIS}/objects/{locked} {}`",
+                shell_word(path)
+            ),
+        ))
+    };
     for (name, locked) in [(SPEC, lock.event.spec), (CONFIG, lock.event.config)] {
         if read_text(workdir, name)?.digest() != locked {
-            return Err(Error::refused(
-                format!("{ANALYSIS}/{name} has changed since the lock"),
-                format!(
-                    "record the change with `dda lock --amend REASON`, or undo it with `cp {ANALYSIS}/objects/{locked} {ANALYSIS}/{name}`"
-                ),
-            ));
+            return changed(&format!("{ANALYSIS}/{name}"), locked);
+        }
+    }
+    for (name, &locked) in &lock.event.definitions {
+        let file = definitions::file_of(workdir, name)
+            .unwrap_or(format!("{}/{name}.yaml", definitions::FOLDER).into());
+        if !documents::read_text(workdir, &file).is_ok_and(|text| text.digest() == locked) {
+            return changed(
+                &file.strip_prefix(workdir.root()).unwrap_or(&file).to_string_lossy(),
+                locked,
+            );
         }
     }
     Ok(())
+}
+
+/// The lock, if work may go on under it.
+pub(crate) fn lock_in_force<'a>(workdir: &Workdir, state: &'a State) -> Result<&'a Lock> {
+    state.require_open()?;
+    let lock = state.require_lock()?;
+    require_unchanged(workdir, lock).map(|()| lock)
 }

@@ -1,30 +1,41 @@
 //! Checking that the record is whole, and consistent with itself, without running anything.
 
-use dda_core::{Error, Result};
+use dda_core::{ChunkSource, Error, Result};
 use dda_evidence::{Reading, Workdir};
 
+use crate::approval::Ledger;
 use crate::event::Summary;
 use crate::plan::Plan;
 use crate::state::State;
+use crate::witness::{Testimony, testimonies};
 
 pub struct Chain {
     pub reading: Reading,
     pub state: State,
+    pub ledger: Ledger,
+    /// Of the witnesses whose word is in the record itself.
+    pub testimonies: Vec<Testimony>,
 }
 
-/// Checks the journal's chain, its anchors and every committed object.
+pub(crate) fn forged(what: String) -> Error {
+    Error::altered(format!("the journal was altered: {what}"), "get a fresh clone of the analysis")
+}
+
+impl State {
+    /// Checks every signature, and returns the approvals that count.
+    pub(crate) fn check_signatures(&self, objects: &dyn ChunkSource) -> Result<Ledger> {
+        self.reviews.iter().try_for_each(|review| review.check_signature(&self.id, objects))?;
+        Ledger::of(self, objects)
+    }
+}
+
+/// Checks the journal's chain, its anchors, every committed object and every signature.
 ///
 /// # Errors
 /// `Refused` if the journal is behind an anchor; `Altered` if anything was changed.
 pub fn check_chain(workdir: &Workdir) -> Result<Chain> {
     let reading = workdir.read()?.sound()?;
     let state = State::fold(&reading.journal)?;
-    let forged = |what: String| {
-        Error::altered(
-            format!("the journal was altered: {what}"),
-            "get a fresh clone of the analysis",
-        )
-    };
     for lock in &state.locks {
         let event = &lock.event;
         if event.lock != event.digest()
@@ -53,5 +64,6 @@ pub fn check_chain(workdir: &Workdir) -> Result<Chain> {
             )));
         }
     }
-    Ok(Chain { reading, state })
+    let ledger = state.check_signatures(workdir)?;
+    Ok(Chain { testimonies: testimonies(workdir, &state, &ledger)?, reading, state, ledger })
 }

@@ -12,7 +12,7 @@ use crate::event::{Event, Params};
 use crate::labels::Attempt;
 use crate::launch::{Ran, Ready};
 use crate::names::require_name;
-use crate::plan::require_unchanged;
+use crate::plan::lock_in_force;
 use crate::session::Session;
 use crate::state::State;
 use crate::supply::Supply;
@@ -78,14 +78,7 @@ pub fn run(workdir: &Workdir, host: &Host, request: &Request, notes: &mut Notes)
 
 /// The snapshot that a look would see now.
 pub(crate) fn snapshot_in_force(session: &Session) -> Result<Digest> {
-    let lock = session.state.require_lock()?;
-    require_unchanged(session.workdir, lock)?;
-    lock.snapshot.ok_or_else(|| {
-        Error::refused(
-            format!("the lock has no snapshot of {} yet", lock.event.pending.join(", ")),
-            "run `dda snapshot`",
-        )
-    })
+    lock_in_force(session.workdir, &session.state)?.require_snapshot()
 }
 
 fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<Admitted> {

@@ -3,11 +3,15 @@
 use dda_core::{Cause, Hashed, Outcome, Result, Stop};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir, Writer};
 
-use crate::Notes;
+use dda_core::text::inert;
+
+use crate::approval::Kind;
+use crate::documents::EXTENSIONS;
 use crate::event::{Event, Exposure};
 use crate::job::Finished;
 use crate::plan::read_text;
 use crate::state::{Lock, State};
+use crate::{Notes, corrections, definitions};
 
 pub struct Session<'w> {
     pub workdir: &'w Workdir,
@@ -51,15 +55,25 @@ impl<'w> Session<'w> {
             return Ok(false);
         }
         let summary = lock.event.reason.as_ref().unwrap_or(&lock.event.summary.question);
-        let summary: String =
-            summary.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
         let action = if lock.version == 1 { "Lock the question" } else { "Amend the lock" };
         let label = self.state.lock_label(lock);
-        let message = format!(
-            "{action} (version {}, {label})\n\n{summary}\n\ndda-lock: {}",
-            lock.version, lock.event.lock
-        );
-        self.writer.commit(&message).map(|()| true)
+        let body = format!("{}\n\ndda-lock: {}", inert(summary), lock.event.lock);
+        let subject = format!("{action} (version {}, {label})", lock.version);
+        self.commit(&subject, &body).map(|()| true)
+    }
+
+    /// Commits the evidence, with the workdir's definitions and corrections that it names.
+    pub fn commit(&self, subject: &str, body: &str) -> Result<()> {
+        let locked = self.state.lock().into_iter().flat_map(|lock| lock.event.definitions.keys());
+        let approved =
+            self.state.approvals.iter().flat_map(|(approval, _)| &approval.event.subjects);
+        let cases = approved.filter(|one| one.kind == Kind::Correction).flat_map(|one| &one.name);
+        let named = locked
+            .map(|name| (definitions::FOLDER, name))
+            .chain(cases.map(|name| (corrections::FOLDER, name)));
+        let files =
+            named.flat_map(|(folder, name)| EXTENSIONS.map(|end| format!("{folder}/{name}.{end}")));
+        self.writer.commit(&format!("{subject}\n\n{body}"), &files.collect::<Vec<_>>())
     }
 
     /// Commits the lock again if the branch has lost it. One that the user has staged, as when
@@ -75,9 +89,14 @@ impl<'w> Session<'w> {
         notes.push(format!(
             "this workdir was a copy, and is now a new analysis that follows {analysis}"
         ));
-        let earlier = State::fold(&followed)?;
-        if earlier.has_looked() || earlier.exposed {
-            self.record(Event::Exposure(Exposure { analysis, source: None }), &[])?;
+        self.inherit_from(&State::fold(&followed)?)
+    }
+
+    /// Whatever an analysis that this one follows has seen, this one has seen.
+    pub fn inherit_from(&mut self, earlier: &State) -> Result<()> {
+        let exposure = Exposure { analysis: earlier.id.clone(), source: None };
+        if (earlier.has_looked() || earlier.exposed) && !self.state.exposures.contains(&exposure) {
+            self.record(Event::Exposure(exposure), &[])?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use crate::event::Summary;
 use crate::names::require_name;
 
 pub const FILE: &str = ".analysis/spec.md";
+pub const TEMPLATE: &str = include_str!("../templates/spec.md");
 const MAX_VARIANTS: usize = 200;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -28,11 +29,18 @@ pub struct Spec {
     #[serde(default)]
     pub tags: Vec<String>,
     #[serde(default)]
+    pub metrics: Vec<String>,
+    /// The folder or the id of an earlier analysis, or `none`.
+    pub follows: Option<String>,
+    #[serde(default)]
     pub limits: LimitOverrides,
     #[serde(default)]
     pub expect: BTreeMap<String, Expectation>,
     #[serde(default)]
     pub needs: BTreeMap<String, Vec<String>>,
+    /// What stands below the fields.
+    #[serde(skip)]
+    prose: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -44,7 +52,7 @@ pub enum Audience {
     External,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rung {
     Glance,
@@ -55,10 +63,14 @@ pub enum Rung {
 
 impl Spec {
     pub fn parse(text: &str) -> Result<Self> {
-        let spec: Self = crate::yaml::parse(front_matter(text)?, FILE)?;
-        for (what, names) in
-            [("the alias of a source", &spec.sources), ("a variant's id", &spec.variants)]
-        {
+        let fields = front_matter(text)?;
+        let prose = text[fields.len()..].split_once('\n').unwrap_or_default().1.into();
+        let spec = Self { prose, ..crate::yaml::parse(fields, FILE)? };
+        for (what, names) in [
+            ("the alias of a source", &spec.sources),
+            ("a variant's id", &spec.variants),
+            ("a metric's name", &spec.metrics),
+        ] {
             for (index, name) in names.iter().enumerate() {
                 require_name(what, name).map_err(|error| error.within(FILE))?;
                 if names[..index].contains(name) {
@@ -104,6 +116,57 @@ impl Spec {
             ));
         }
         Ok(())
+    }
+
+    pub fn followed(&self) -> Option<&str> {
+        self.follows.as_deref().filter(|follows| !is_none(follows))
+    }
+
+    fn prose_without(&self, dropped: impl Fn(&str) -> bool) -> String {
+        let (mut kept, mut rest) = (String::new(), self.prose.as_str());
+        while let Some((start, length)) =
+            rest.find("<!--").and_then(|start| Some((start, rest[start..].find("-->")? + 3)))
+        {
+            let (before, comment) = (&rest[..start], &rest[start..start + length]);
+            kept.extend([before, if dropped(comment) { "" } else { comment }]);
+            rest = &rest[start + length..];
+        }
+        kept + rest
+    }
+
+    /// Without comments.
+    pub fn plain_prose(&self) -> String {
+        self.prose_without(|_| true)
+    }
+
+    /// What the analyst wrote: without the template's advice, blank lines and empty sections.
+    pub fn own_prose(&self) -> String {
+        let prose = self.prose_without(|comment| TEMPLATE.contains(comment));
+        let lines: Vec<_> = prose.lines().filter(|line| !line.trim().is_empty()).collect();
+        let is_blank_section = |at: usize| {
+            lines[at].starts_with("## ")
+                && TEMPLATE.contains(lines[at])
+                && lines.get(at + 1).is_none_or(|next| next.starts_with("## "))
+        };
+        (0..lines.len())
+            .filter(|at| !is_blank_section(*at))
+            .map(|at| lines[at])
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Whether some text stands under a heading that has the stem of `title` in it.
+    pub fn has_section(&self, title: &str) -> bool {
+        let stem = title.to_lowercase();
+        let stem = stem.trim_end_matches("es").trim_end_matches('s');
+        let level = |line: &str| line.len() - line.trim_start_matches('#').len();
+        let prose = self.plain_prose();
+        let mut lines = prose
+            .lines()
+            .skip_while(|line| level(line) == 0 || !line.to_lowercase().contains(stem));
+        let Some(own) = lines.next().map(level) else { return false };
+        let mut section = lines.take_while(|line| !(1..=own).contains(&level(line)));
+        section.any(|line| level(line) == 0 && !line.trim().is_empty())
     }
 
     pub fn declares_exposure(&self) -> bool {

@@ -5,8 +5,28 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use dda_core::{Cause, Digest, Error, Result, Status};
 use dda_evidence::{Journal, Line};
 
+use crate::approval::{Approval, Asked};
+use crate::corrections::Adopted;
 use crate::event::{End, Event, Exposure, Freeze, Listed, LockEvent, Start};
 use crate::profile::PROFILE;
+use crate::review::{Answer, Review};
+use crate::witness::Witnessed;
+
+/// An event, and its place in the journal.
+#[derive(Clone, Debug)]
+pub struct Dated<T> {
+    pub event: T,
+    pub seq: u64,
+    pub at: String,
+    /// It first happened in another clone.
+    pub joined: bool,
+}
+
+impl<T> Dated<T> {
+    fn on(line: &Line, event: T) -> Self {
+        Self { event, seq: line.seq, at: line.at.clone(), joined: line.joined }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Lock {
@@ -20,6 +40,17 @@ pub struct Lock {
     pub seed: Digest,
     /// A look came before it, or may have.
     pub(crate) after_look: bool,
+}
+
+impl Lock {
+    pub(crate) fn require_snapshot(&self) -> Result<Digest> {
+        self.snapshot.ok_or_else(|| {
+            Error::refused(
+                format!("the lock has no snapshot of {} yet", self.event.pending.join(", ")),
+                "run `dda snapshot`",
+            )
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +78,7 @@ impl Run {
 
 #[derive(Debug, Default)]
 pub struct State {
+    pub id: String,
     pub follows: Option<String>,
     pub locks: Vec<Lock>,
     pub runs: Vec<Run>,
@@ -56,6 +88,18 @@ pub struct State {
     pub exposures: Vec<Exposure>,
     /// What was mended, and when.
     pub mends: Vec<(String, Vec<String>)>,
+    pub reviews: Vec<Review>,
+    /// The reason that was given.
+    pub abandoned: Option<Dated<String>>,
+    /// Each with the line that its head names. [`crate::approval::Ledger`] says which count.
+    pub(crate) approvals: Vec<(Dated<Approval>, Option<u64>)>,
+    pub(crate) witnesses: Vec<(Dated<Witnessed>, Option<u64>)>,
+    pub(crate) requests: Vec<Dated<Asked>>,
+    /// The nonces of the requests that were declined.
+    pub(crate) declined: Vec<String>,
+    pub(crate) answers: Vec<Answer>,
+    /// The latest version of each.
+    pub cases: Vec<Adopted>,
     pub(crate) freezes: BTreeMap<String, Vec<Freeze>>,
     /// Exposure was declared or found before the first look.
     pub(crate) exposed: bool,
@@ -80,7 +124,7 @@ impl State {
     /// # Errors
     /// If an event is of a kind or shape that this dda does not know.
     pub fn fold(journal: &Journal) -> Result<Self> {
-        let mut state = Self::default();
+        let mut state = Self { id: journal.id().unwrap_or_default(), ..Self::default() };
         for line in journal.lines() {
             let event = line.event().map_err(|error| {
                 Error::input(
@@ -91,12 +135,12 @@ impl State {
                     "install a newer dda",
                 )
             })?;
-            state.apply(line, event);
+            state.apply(journal, line, event);
         }
         Ok(state)
     }
 
-    fn apply(&mut self, line: &Line, event: Event) {
+    fn apply(&mut self, journal: &Journal, line: &Line, event: Event) {
         if !line.joined {
             self.branch = None;
         }
@@ -129,6 +173,32 @@ impl State {
             }
             Event::Start(start) => self.add_run(line, start),
             Event::Profile(start) => self.add_profile(line, start),
+            Event::Approval(approval) => {
+                let covers = journal.seq_of(approval.head);
+                self.approvals.push((Dated::on(line, approval), covers));
+            }
+            Event::Witness(witnessed) => {
+                let covers = journal.seq_of(witnessed.head);
+                self.witnesses.push((Dated::on(line, witnessed), covers));
+            }
+            Event::Ask(asked) => self.requests.push(Dated::on(line, asked)),
+            Event::Decline { nonce, .. } => self.declined.push(nonce),
+            Event::Review(call) => {
+                self.reviews.push(Review { call: Dated::on(line, call), verdict: None })
+            }
+            Event::Verdict(verdict) => {
+                if let Some(review) =
+                    self.reviews.iter_mut().find(|review| review.call.event.call == verdict.call)
+                {
+                    review.verdict.get_or_insert(Dated::on(line, verdict));
+                }
+            }
+            Event::Answer(answer) => self.answers.push(answer),
+            Event::Case(case) => {
+                self.cases.retain(|held| !held.is_version_of(&case));
+                self.cases.push(case);
+            }
+            Event::Abandon { reason } => self.abandoned = Some(Dated::on(line, reason)),
             Event::End(end) => {
                 let run = match self.run_index.get(&end.run) {
                     Some(&index) => self.runs.get_mut(index),
@@ -152,6 +222,7 @@ impl State {
         let amended = event.amends.and_then(|amended| self.lock_named(amended));
         let seed = amended
             .map_or_else(|| Digest::derive("dda seed", &[event.lock.as_bytes()]), |lock| lock.seed);
+        self.follows = event.follows.clone().or(self.follows.take());
         self.exposed |= event.summary.exposure_declared && self.first_look.is_none();
         self.locks.push(Lock {
             version: self.locks.len() + 1,
@@ -215,6 +286,15 @@ impl State {
     pub(crate) fn require_lock(&self) -> Result<&Lock> {
         self.lock()
             .ok_or_else(|| Error::refused("the question is not locked yet", "run `dda lock`"))
+    }
+
+    pub(crate) fn require_open(&self) -> Result<()> {
+        self.abandoned.as_ref().map_or(Ok(()), |abandoned| {
+            Err(Error::refused(
+                format!("this analysis was abandoned: {}", abandoned.event),
+                "begin another with `dda init FOLDER`, and name this one in its `follows`",
+            ))
+        })
     }
 
     pub(crate) fn lock_named(&self, digest: Digest) -> Option<&Lock> {

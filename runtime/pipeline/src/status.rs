@@ -3,6 +3,7 @@
 use dda_core::{Error, Result, Status};
 use dda_evidence::{CONFIG, SPEC, Workdir};
 
+use crate::gates::{Gate, Judge};
 use crate::plan::{Plan, require_unchanged};
 use crate::state::{Lock, State};
 use crate::variant::{FOLDER, Variant};
@@ -13,15 +14,24 @@ pub struct Standing {
     pub state: State,
     /// What is wrong with the evidence. `state` is then that of the fullest copy.
     pub problem: Option<Error>,
+    /// By the quick rules. None if there is a problem.
+    pub gates: Vec<(Gate, Result<String>)>,
     /// What has to be done by hand before `next`.
     pub first: Option<String>,
     pub next: String,
 }
 
+type Step = (Option<String>, String);
+
 pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     let mut reading = workdir.read()?;
     let state = State::fold(&reading.journal)?;
     notes.append(&mut reading.notes);
+    let mut gates = Vec::new();
+    if reading.problem.is_none() {
+        let judge = Judge::of(workdir, &state)?;
+        gates.extend(Gate::ALL.map(|gate| (gate, judge.rule(gate, None))));
+    }
     let (first, next) = match (&reading.problem, state.lock()) {
         _ if reading.is_copy => (None, "dda init".into()),
         (Some(_), _) => (None, "dda recover".into()),
@@ -29,22 +39,25 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
             notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
             (None, "dda recover".into())
         }
-        (None, None) => {
-            let unready = Plan::read(workdir).and_then(|plan| plan.require_lockable()).err();
-            (unready.map(|error| format!("{}: {}", error.cause, error.remedy)), "dda lock".into())
-        }
+        (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
+        (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
         (None, Some(lock)) => {
             notes.extend(changes_since_lock(workdir, &state)?);
-            next_once_locked(workdir, &state, lock)?
+            next_once_locked(workdir, (&state, lock), &gates)?
         }
     };
-    Ok(Standing {
-        id: reading.journal.id().unwrap_or_default(),
-        state,
-        problem: reading.problem,
-        first,
-        next,
-    })
+    Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
+}
+
+/// The step that gets past the first of `wanted` that fails, or else `then`.
+fn past(gates: &[(Gate, Result<String>)], wanted: &[Gate], then: &str) -> Step {
+    let mut rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
+    let Some(error) = rulings.find_map(|(_, ruling)| ruling.as_ref().err()) else {
+        return (None, then.into());
+    };
+    let next = error.command().unwrap_or(then);
+    let by_hand = error.remedy != format!("run `{next}`");
+    (by_hand.then(|| format!("{}: {}", error.cause, error.remedy)), next.into())
 }
 
 /// How the plan, the code and the live data differ from what is recorded. None changes a run.
@@ -59,14 +72,14 @@ pub(crate) fn changes_since_lock(workdir: &Workdir, state: &State) -> Result<Not
 
 fn next_once_locked(
     workdir: &Workdir,
-    state: &State,
-    lock: &Lock,
-) -> Result<(Option<String>, String)> {
+    (state, lock): (&State, &Lock),
+    gates: &[(Gate, Result<String>)],
+) -> Result<Step> {
     if workdir.read_file(SPEC)?.is_none() || workdir.read_file(CONFIG)?.is_none() {
         return Ok((None, "dda recover".into()));
     }
     if require_unchanged(workdir, lock).is_err() {
-        return Ok((None, "dda lock --amend REASON".into()));
+        return Ok(past(gates, &Gate::BEFORE_THE_LOCK, "dda lock --amend REASON"));
     }
     let put_files = |aliases: &[String]| {
         Some(format!("put the files of {} where the config names them", aliases.join(", ")))
@@ -82,12 +95,8 @@ fn next_once_locked(
     if !lacking.is_empty() {
         return Ok((put_files(&lacking), "dda recover".into()));
     }
-    let profiled = state
-        .profiles
-        .iter()
-        .any(|profile| profile.start.lock == lock.event.lock && profile.result().is_some());
-    if !profiled && !Plan::of(lock, workdir)?.spec.expect.is_empty() {
-        return Ok((None, "dda profile".into()));
+    if gates[Gate::G5 as usize].1.is_err() {
+        return Ok(past(gates, &[Gate::G5], "dda profile"));
     }
     if let Some(edited) = advice::edited_variants(workdir, state).into_iter().next() {
         return Ok((None, edited.command));
@@ -106,7 +115,7 @@ fn next_once_locked(
             return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
         }
     }
-    let Some(&id) = waiting.first() else { return Ok((None, "dda verify".into())) };
+    let Some(&id) = waiting.first() else { return Ok(past(gates, &Gate::ALL, "dda verify")) };
     if let Some(command) =
         state.plain_runs(id, snapshot).next().and_then(|run| advice::with_higher_limit(state, run))
     {

@@ -13,6 +13,7 @@ use serde::Serialize;
 use crate::Notes;
 use crate::event::End;
 use crate::figures::{self, recorded_figures};
+use crate::gates::note_replay;
 use crate::job::Finished;
 use crate::record::{Chain, check_chain};
 use crate::replay::Replayer;
@@ -128,6 +129,7 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         "recorded with another version of wasmtime; fuel was not compared for those",
     );
     let replayed = runs.len();
+    note_replay(workdir, state, mismatches.is_empty());
     Ok(Verdict { chain, replayed, mismatches, bytes_checked })
 }
 

@@ -1,11 +1,15 @@
+use std::path::Path;
+
 use dda_core::text::count;
 use dda_core::{Error, IoContext, Kernel, Language, Result};
 use dda_evidence::Workdir;
 use dda_kernel::{Rustc, SealedKernel};
 use dda_pipeline::Plan;
+use dda_pipeline::approval::key_file_of;
+use dda_signing::ssh;
 use serde_json::json;
 
-use crate::context::{Context, cache_folder, lies_in, state_folder};
+use crate::context::{Context, cache_folder, home_folder, lies_in, state_folder};
 use crate::reply::Reply;
 
 /// Whether dda can work without the thing checked.
@@ -58,6 +62,17 @@ pub fn doctor(context: &mut Context) -> Reply {
                         .map(|()| workdir.repository().display().to_string()),
                 ),
             ]);
+            if let Ok(plan) = Plan::read(workdir) {
+                for (name, key) in plan.keys() {
+                    let file =
+                        home_folder().ok().and_then(|home| key_file_of(workdir, &home, &key));
+                    checks.push(("key", Need::Optional, exposed(&name, &key, file.as_deref())));
+                }
+                checks.extend(plan.reviewers().iter().map(|reviewer| {
+                    let ready = reviewer.require_ready(workdir.root());
+                    ("reviewer", Need::Optional, ready.map(|()| reviewer.label()))
+                }));
+            }
         }
     }
 
@@ -83,6 +98,24 @@ pub fn doctor(context: &mut Context) -> Reply {
     }
     reply.json["checks"] = results.into();
     reply
+}
+
+/// Fails if an agent at this account could sign as `name`.
+pub fn exposed(name: &str, key: &ssh::PublicKey, file: Option<&Path>) -> Result<String> {
+    let ways: Vec<_> = ssh::exposures(key, file).iter().map(ToString::to_string).collect();
+    match file {
+        _ if !ways.is_empty() => Err(Error::input(
+            format!(
+                "the key of {name} {}, so an agent could sign with it, and each approval will say so",
+                ways.join(" and ")
+            ),
+            "give it a passphrase with `ssh-keygen -p`, and keep it out of ssh-agent; or use a FIDO key",
+        )),
+        Some(file) => {
+            Ok(format!("the key of {name}, {}, cannot sign without them", file.display()))
+        }
+        None => Ok(format!("the key of {name} is in neither ~/.ssh nor ssh-agent")),
+    }
 }
 
 fn kernel() -> Result<String> {

@@ -21,7 +21,7 @@ pub fn init(context: &mut Context) -> Result<Reply> {
         .text
         .line(format_args!("analysis {id} in {root}"))
         .line("  .analysis/spec.md      the question and the plan")
-        .line("  .analysis/config.yaml  where the data is")
+        .line("  .analysis/config.yaml  where the data is, and who reviews and approves")
         .line("  variants/              the code");
     with_next(reply, &workdir)
 }
@@ -42,6 +42,13 @@ pub fn snapshot(context: &mut Context) -> Result<Reply> {
     )
 }
 
+pub fn abandon(context: &mut Context, reason: &str) -> Result<Reply> {
+    dda_pipeline::abandon(&context.workdir()?, reason, &mut context.notes)?;
+    let mut reply = Reply::new(json!({"abandoned": reason.trim()}));
+    reply.text.line("abandoned; what it tried and saw stays on the record");
+    Ok(reply)
+}
+
 pub fn lock_json(lock: &Lock, label: LockLabel) -> Value {
     json!({
         "version": lock.version,
@@ -54,6 +61,7 @@ pub fn lock_json(lock: &Lock, label: LockLabel) -> Value {
         "variants": lock.event.summary.variants,
         "reason": lock.event.reason,
         "seed": lock.seed,
+        "definitions": lock.event.definitions,
     })
 }
 

@@ -5,11 +5,13 @@ use std::io::IsTerminal;
 use dda_core::text::{count, thousands};
 use dda_core::{Error, ErrorKind, Result};
 use dda_pipeline::{
-    Figures, PROFILE_OUTPUT, Run, check_chain, output, recorded_figures, remedy_for,
+    Chain, Figures, PROFILE_OUTPUT, Run, check_chain, output, recorded_figures, remedy_for,
 };
 use serde_json::json;
 
+use super::approve::{entry_json, entry_line};
 use super::lock::lock_json;
+use super::review::{call_json, call_line};
 use super::run::{Shown, status_of};
 use crate::context::Context;
 use crate::reply::Reply;
@@ -22,7 +24,7 @@ fn figures_of(workdir: &dda_evidence::Workdir, run: &Run) -> Result<Figures> {
 
 pub fn log(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let state = check_chain(&workdir)?.state;
+    let Chain { state, ledger, .. } = check_chain(&workdir)?;
     let mut reply = Reply::new(json!({"tried": state.tried()}));
 
     reply.json["locks"] =
@@ -33,6 +35,30 @@ pub fn log(context: &mut Context) -> Result<Reply> {
         if let Some(reason) = &lock.event.reason {
             reply.text.field("amended", reason);
         }
+    }
+    reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
+    for entry in &ledger.entries {
+        let caveat = entry.caveat().map(|caveat| format!("; {caveat}")).unwrap_or_default();
+        reply.text.line(format_args!(
+            "approval, {}: {}{caveat}",
+            entry.approval.at,
+            entry_line(entry)
+        ));
+    }
+    reply.json["reviews"] = state.reviews.iter().map(call_json).collect();
+    for review in &state.reviews {
+        reply.text.line(call_line(review));
+    }
+    reply.json["corrections"] = json!(state.cases);
+    for case in &state.cases {
+        reply.text.line(format_args!(
+            "correction {}, from analysis {}: {}",
+            case.name, case.analysis, case.approved
+        ));
+    }
+    if let Some(abandoned) = &state.abandoned {
+        reply.json["abandoned"] = abandoned.event.as_str().into();
+        reply.text.line(format_args!("abandoned, {}: {}", abandoned.at, abandoned.event));
     }
     reply.json["levels"] = json!(state.listed);
     for listed in &state.listed {

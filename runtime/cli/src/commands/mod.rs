@@ -1,21 +1,28 @@
 //! One module for each group of commands. Each turns a step's result into a [`Reply`].
 
+mod approve;
 mod doctor;
+mod drafts;
 mod engine;
+mod gate;
 mod lock;
 mod log;
 mod meta;
 mod profile;
 mod rehearse;
+mod review;
 mod run;
 mod status;
 mod verify;
 
+pub use approve::entry_line;
+
 use dda_core::Result;
 use dda_evidence::Workdir;
 use dda_pipeline::Depth;
+use dda_pipeline::witness::Witnesses;
 
-use crate::args::{Command, EngineCommand};
+use crate::args::{ApproverCommand, Command, EngineCommand};
 use crate::context::{Context, from_here};
 use crate::reply::Reply;
 
@@ -28,11 +35,29 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Snapshot(place) => lock::snapshot(context.at(place)?),
         Command::Profile { place, limits } => profile::profile(context.at(place)?, limits),
         Command::Run(args) => run::run(context, args),
-        Command::Verify { place, deep, data } => {
-            Ok(verify::verify(context.at(place)?, &Depth { deep, data }))
+        Command::Verify { place, deep, data, trust } => {
+            Ok(verify::verify(context.at(place)?, &Depth { deep, data }, trust.as_deref()))
         }
-        Command::VerifyChain(place) => verify::verify_chain(context.at(place)?),
-        Command::Recover { place, from } => verify::recover(context.at(place)?, &from),
+        Command::VerifyChain { place, remote, offline } => {
+            verify::verify_chain(context.at(place)?, (!offline).then_some(&remote))
+        }
+        Command::Recover { place, from, remote } => {
+            verify::recover(context.at(place)?, from, &remote)
+        }
+        Command::Gate { gate, place } => Ok(gate::gate(context.at(place)?, gate)),
+        Command::Review(command) => review::review(context, command),
+        Command::Approve(args) => approve::approve(context, args),
+        Command::Approved { what } => approve::approved(context, what),
+        Command::Approver(ApproverCommand::Add { name, key, telegram_user_id }) => {
+            approve::add_approver(context, &name, key.as_deref(), telegram_user_id)
+        }
+        Command::Define { name } => drafts::define(context, &name),
+        Command::Correct(args) => drafts::correct(context, args),
+        Command::Witness { place, remote, authority } => verify::witness(
+            context.at(place)?,
+            Witnesses { remotes: remote, authorities: authority },
+        ),
+        Command::Abandon { place, reason } => lock::abandon(context.at(place)?, &reason),
         Command::Status(place) => Ok(status::status(context.at(place)?)),
         Command::Log(place) => log::log(context.at(place)?),
         Command::Show { variant, output } => log::show(context, &variant, output.as_deref()),

@@ -2,6 +2,7 @@ use dda_core::Result;
 use dda_core::text::count;
 use serde_json::json;
 
+use super::gate::{ruling_json, ruling_line};
 use super::lock::lock_json;
 use super::say_next;
 use crate::context::{Context, from_here};
@@ -11,7 +12,7 @@ use crate::reply::Reply;
 pub fn status(context: &mut Context) -> Reply {
     describe(context).unwrap_or_else(|error| {
         let mut reply = Reply::new(json!({"tried": null, "store": null}));
-        say_next(&mut reply, None, error.remedy.split('`').nth(1).unwrap_or("dda doctor"));
+        say_next(&mut reply, None, error.command().unwrap_or("dda doctor"));
         Reply { error: Some(error), ..reply }
     })
 }
@@ -73,6 +74,15 @@ fn describe(context: &mut Context) -> Result<Reply> {
                 );
         }
     }
+    if let Some(abandoned) = &state.abandoned {
+        reply.text.field("abandoned", &abandoned.event);
+        reply.json["abandoned"] = abandoned.event.as_str().into();
+    }
+    for (gate, ruling) in &standing.gates {
+        reply.text.line(ruling_line(*gate, ruling));
+    }
+    reply.json["gates"] =
+        standing.gates.iter().map(|(gate, ruling)| ruling_json(*gate, ruling)).collect();
     say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, &workdir));
     Ok(Reply { error: standing.problem, ..reply })
 }

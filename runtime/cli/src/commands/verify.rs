@@ -1,11 +1,13 @@
-//! `verify`, `verify-chain` and `recover`.
+//! `verify`, `verify-chain`, `witness` and `recover`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
 use dda_core::{Error, Result};
-use dda_evidence::{Reading, Ring};
-use dda_pipeline::{Depth, Mismatch};
+use dda_evidence::Ring;
+use dda_pipeline::approval::check_signers;
+use dda_pipeline::witness::{Testimony, Witnesses};
+use dda_pipeline::{Chain, Depth, Mismatch};
 use serde_json::json;
 
 use super::with_next;
@@ -13,19 +15,24 @@ use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::size;
 
-pub fn verify(context: &mut Context, depth: &Depth) -> Reply {
-    replay(context, depth).unwrap_or_else(|error| {
+pub fn verify(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Reply {
+    replay(context, depth, trust).unwrap_or_else(|error| {
         let mut reply = Reply::new(json!({"replayed": 0, "mismatches": []}));
         reply.text.line("verify: failed");
         Reply { error: Some(error), ..reply }
     })
 }
 
-fn replay(context: &mut Context, depth: &Depth) -> Result<Reply> {
+fn replay(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Result<Reply> {
     let workdir = context.workdir()?;
     let verdict =
         dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?;
-    let mut reply = chain(&verdict.chain.reading);
+    let mut reply = chain(&verdict.chain, &[]);
+    if let Some(file) = trust {
+        let signers = check_signers(&verdict.chain.state, &verdict.chain.ledger, file)?;
+        reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));
+        reply.json["trusted"] = signers.into();
+    }
     reply.json["replayed"] = verdict.replayed.into();
     reply.json["mismatches"] = json!(verdict.mismatches);
     reply.json["bytes_checked"] = verdict.bytes_checked.into();
@@ -63,13 +70,16 @@ fn replay(context: &mut Context, depth: &Depth) -> Result<Reply> {
     Ok(reply)
 }
 
-pub fn verify_chain(context: &mut Context) -> Result<Reply> {
-    let mut reading = dda_pipeline::check_chain(&context.workdir()?)?.reading;
-    context.notes.append(&mut reading.notes);
-    Ok(chain(&reading))
+/// `remotes` are those to ask besides the witnesses; with `None`, none is asked.
+pub fn verify_chain(context: &mut Context, remotes: Option<&Vec<String>>) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let checked = dda_pipeline::check_chain(&workdir)?;
+    context.notes.extend(checked.reading.notes.iter().cloned());
+    let remotes = remotes.map(|also| checked.ask_remotes(&workdir, also)).transpose()?;
+    Ok(chain(&checked, &remotes.unwrap_or_default()))
 }
 
-fn chain(reading: &Reading) -> Reply {
+fn chain(Chain { reading, testimonies, .. }: &Chain, remotes: &[Testimony]) -> Reply {
     let journal = &reading.journal;
     let mut reply = Reply::new(json!({
         "analysis": journal.id(),
@@ -88,16 +98,55 @@ fn chain(reading: &Reading) -> Reply {
         .field("journal", format_args!("{}, head {}", count(journal.lines().len(), "event"), journal.head().short()))
         .field("git ref", told(reading.anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
         .field("register", told(reading.register, "not checked: this account has not written to the analysis"));
+    let testimonies: Vec<_> = testimonies.iter().chain(remotes).collect();
+    let (witnessed, events) =
+        (testimonies.iter().filter_map(|one| one.events).max(), journal.lines().len());
+    reply.text.field(
+        "witnessed",
+        match witnessed {
+            Some(last) => format!("up to event {last} of {events}"),
+            None if testimonies.is_empty() => "by nobody that the record itself can show".into(),
+            None => "by nobody who could be checked".into(),
+        },
+    );
+    testimonies.iter().for_each(|testimony| testify(&mut reply, testimony));
+    reply.json["witnessed"] = witnessed.unwrap_or(0).into();
+    reply.json["witnesses"] = json!(testimonies);
     reply
 }
 
-pub fn recover(context: &mut Context, others: &[PathBuf]) -> Result<Reply> {
+fn testify(reply: &mut Reply, Testimony { witness, events, detail }: &Testimony) {
+    let reach = events.map(|last| format!(", up to event {last}")).unwrap_or_default();
+    reply.text.field("witness", format_args!("{witness}{reach}: {detail}"));
+}
+
+pub fn witness(context: &mut Context, given: Witnesses) -> Result<Reply> {
+    let testimonies = dda_pipeline::witness::witness(
+        &context.workdir()?,
+        given,
+        &context.bar,
+        &mut context.notes,
+    )?;
+    let mut reply = Reply::new(json!({"witnesses": testimonies}));
+    reply.text.line("witnessed");
+    testimonies.iter().for_each(|testimony| testify(&mut reply, testimony));
+    Ok(reply)
+}
+
+pub fn recover(
+    context: &mut Context,
+    mut others: Vec<PathBuf>,
+    remotes: &[String],
+) -> Result<Reply> {
     let workdir = context.workdir()?;
+    let copies =
+        remotes.iter().map(|remote| workdir.copy_from(remote)).collect::<Result<Vec<_>>>()?;
+    others.extend(copies.iter().map(|copy| copy.path().into()));
     let mut done = Vec::new();
     let recovered = dda_pipeline::recover(
         &workdir,
         &context.host(&workdir)?,
-        others,
+        &others,
         &mut done,
         &mut context.notes,
     );

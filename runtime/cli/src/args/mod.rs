@@ -1,9 +1,14 @@
 //! The command line.
 
+mod people;
+
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+use dda_pipeline::Gate;
 use serde_json::Value;
+
+pub use people::{ApproveArgs, ApproverCommand, Artifact, CorrectArgs, ReviewCommand};
 
 /// Make a data analysis provable: lock the question, run it sealed, replay it bit for bit.
 #[derive(Parser)]
@@ -20,7 +25,7 @@ Example:
   dda verify
 
 Exit codes: 0 fine; 1 a check or a variant failed, or the step was refused;
-2 bad usage or unreadable input; 4 the evidence was altered."
+2 bad usage or unreadable input; 3 parked, waiting for a person; 4 the evidence was altered."
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -31,15 +36,18 @@ pub struct Args {
     /// Print one JSON object on stdout, also on failure
     #[arg(long, global = true, help_heading = "Global options")]
     pub json: bool,
+    /// If the step parks, wait for the person and go on, for up to this many seconds [default: a day]
+    #[arg(long, global = true, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "86400", help_heading = "Global options")]
+    pub wait: Option<u64>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Place {
     /// The folder of the analysis, like --workdir
     pub dir: Option<PathBuf>,
 }
 
-#[derive(Subcommand)]
+#[derive(Clone, Subcommand)]
 pub enum Command {
     /// Begin an analysis, and a git repository if there is none
     #[command(after_help = "Example:\n  dda init checkout-test")]
@@ -96,10 +104,76 @@ pub enum Command {
         /// Your own copy of a source: a file, a folder or a glob
         #[arg(long, value_name = "ALIAS=PATH", value_parser = copy_of_source)]
         data: Vec<(String, PathBuf)>,
+        /// Check every signer against your own list of SSH keys, and of lines `telegram USER_ID`
+        #[arg(long, value_name = "FILE")]
+        trust: Option<PathBuf>,
     },
-    /// Check the journal, its anchors and its objects, without replaying
+    /// Check the journal, its anchors, its signatures and its witnesses, without replaying
     #[command(after_help = "Example:\n  dda verify-chain")]
-    VerifyChain(Place),
+    VerifyChain {
+        #[command(flatten)]
+        place: Place,
+        /// Also compare with this git remote, besides those that have witnessed the analysis
+        #[arg(long, value_name = "NAME")]
+        remote: Vec<String>,
+        /// Ask no remote
+        #[arg(long, conflicts_with = "remote")]
+        offline: bool,
+    },
+    /// Check one gate in full, and say why it passes or fails
+    #[command(after_help = "Example:\n  dda gate G3")]
+    Gate {
+        /// G0 intake, G1 define, G2 tier, G3 teardown, G4 lock, G5 profile, G6 analyze or G7 verify
+        gate: Gate,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Have the plan or the results read by someone who took no part
+    #[command(subcommand, after_help = "Example:\n  dda review run teardown\n  dda review list")]
+    Review(ReviewCommand),
+    /// Give your word, as a person, on the plan or another artifact
+    #[command(
+        after_help = "Example:\n  dda approve plan\n  dda approve plan --telegram --wait\n  dda approve correction corrections/refunds.yaml --key ~/.ssh/id_ed25519"
+    )]
+    Approve(ApproveArgs),
+    /// Say who approved each artifact as it is now, and fail if one is missing or stale
+    #[command(after_help = "Example:\n  dda approved\n  dda approved spec")]
+    Approved { what: Option<Artifact> },
+    /// Set up the people who may approve
+    #[command(subcommand, after_help = "Example:\n  dda approver add lead")]
+    Approver(ApproverCommand),
+    /// Draft the definition of a metric
+    #[command(after_help = "Example:\n  dda define conversion")]
+    Define { name: String },
+    /// Draft a correction, which binds later analyses once a person approves it
+    #[command(
+        after_help = "Example:\n  dda correct refunds --what \"Refunds were counted as sales\" --check \"refunds_counted == 0\""
+    )]
+    Correct(CorrectArgs),
+    /// Have the record witnessed outside this account [default: as the config says, or by origin]
+    #[command(
+        after_help = "Example:\n  dda witness\n  dda witness --remote backup --authority https://tsa.example.org"
+    )]
+    Witness {
+        #[command(flatten)]
+        place: Place,
+        /// Push the analysis's ref to this git remote
+        #[arg(long, value_name = "NAME")]
+        remote: Vec<String>,
+        /// Have this RFC 3161 authority timestamp the journal's head
+        #[arg(long, value_name = "URL")]
+        authority: Vec<String>,
+    },
+    /// Close the analysis without an answer. What it tried stays on the record
+    #[command(
+        after_help = "Example:\n  dda abandon --reason \"The export lacks the control group\""
+    )]
+    Abandon {
+        #[command(flatten)]
+        place: Place,
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
     /// Bring back evidence that git, a crash or an older copy dropped
     #[command(after_help = "Example:\n  dda recover\n  dda recover --from ../other-clone")]
     Recover {
@@ -108,6 +182,9 @@ pub enum Command {
         /// Also join in the events of this analysis's workdir in another clone
         #[arg(long, value_name = "DIR")]
         from: Vec<PathBuf>,
+        /// Also join in the events that this git remote has witnessed
+        #[arg(long, value_name = "NAME")]
+        remote: Vec<String>,
     },
     /// Say where the analysis stands, and what to run next
     #[command(after_help = "Example:\n  dda status")]
@@ -133,7 +210,7 @@ pub enum Command {
     Engine(EngineCommand),
 }
 
-#[derive(Subcommand)]
+#[derive(Clone, Subcommand)]
 pub enum EngineCommand {
     /// Say which engines are installed
     #[command(after_help = "Example:\n  dda engine list")]
@@ -151,7 +228,7 @@ pub enum EngineCommand {
     },
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct RunArgs {
     /// The id that this code is frozen under
     #[arg(long, value_name = "ID", required_unless_present = "all")]
@@ -172,7 +249,7 @@ pub struct RunArgs {
     pub inputs: InputArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct RehearseArgs {
     /// The variant: .sql, .py, .rs, .wat or .wasm
     pub file: PathBuf,
@@ -180,7 +257,7 @@ pub struct RehearseArgs {
     pub inputs: InputArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct InputArgs {
     /// A parameter: a number, true, false or text
     #[arg(long, value_name = "K=V", value_parser = parameter)]
@@ -192,7 +269,7 @@ pub struct InputArgs {
     pub limits: LimitArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct LimitArgs {
     /// Set fuel, memory_mb, seconds, output_mb, stdout_mb or files for this run
     #[arg(long, value_name = "K=N", value_parser = parameter)]

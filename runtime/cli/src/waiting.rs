@@ -1,0 +1,65 @@
+//! Going on with a step that had parked, once the person has acted.
+
+use std::time::{Duration, Instant};
+
+use dda_core::{Digest, ErrorKind, Result};
+use dda_pipeline::approval::collect_replies;
+
+use crate::args::Command;
+use crate::commands::{dispatch, entry_line};
+use crate::context::Context;
+use crate::reply::Reply;
+
+const GLANCE: Duration = Duration::from_millis(250);
+const LONG_POLL: Duration = Duration::from_secs(2);
+
+/// Runs `command`. If it parks, a reply from a phone may already be there; after that it waits for
+/// up to `patience`, and runs it again whenever the journal has grown.
+pub fn run(command: &Command, context: &mut Context, patience: Duration) -> Reply {
+    let (began, mut told) = (Instant::now(), String::new());
+    loop {
+        // Taken first, so that nothing which happens during the step is missed.
+        let seen = (!patience.is_zero()).then(|| head(context)).flatten();
+        let reply = dispatch(command.clone(), context).unwrap_or_else(Reply::failure);
+        let Some(parked) = reply.error.as_ref().filter(|error| error.kind == ErrorKind::Parked)
+        else {
+            return reply;
+        };
+        if !patience.is_zero() && told != parked.cause {
+            told.clone_from(&parked.cause);
+            context.tell([
+                format!("waiting: {}", parked.cause).as_str(),
+                &format!("  {}", parked.remedy),
+            ]);
+        }
+        match news(context, seen, || patience.saturating_sub(began.elapsed())) {
+            Ok(true) => {}
+            Ok(false) => return reply,
+            Err(error) if error.kind == ErrorKind::Refused => return Reply::failure(error),
+            Err(error) => {
+                context.notes.push(format!("{}; {}", error.cause, error.remedy));
+                return reply;
+            }
+        }
+    }
+}
+
+fn head(context: &Context) -> Option<Digest> {
+    Some(context.workdir().ok()?.read().ok()?.journal.head())
+}
+
+/// Whether anything was recorded before the time ran out.
+fn news(context: &mut Context, seen: Option<Digest>, left: impl Fn() -> Duration) -> Result<bool> {
+    let workdir = context.workdir()?;
+    loop {
+        let replies = collect_replies(&workdir, left().min(LONG_POLL), &mut context.notes)?;
+        context.notes.extend(replies.iter().map(entry_line));
+        if !replies.is_empty() || (!left().is_zero() && head(context) != seen) {
+            return Ok(true);
+        }
+        if left().is_zero() {
+            return Ok(false);
+        }
+        std::thread::sleep(left().min(GLANCE));
+    }
+}

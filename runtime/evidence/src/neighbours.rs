@@ -1,0 +1,103 @@
+//! The other analyses of a repository, whether or not their workdirs are still there.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
+
+use crate::Workdir;
+use crate::anchor::Anchor;
+use crate::folder::Folder;
+use crate::journal::Journal;
+use crate::survey::read_journal;
+use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS};
+
+pub struct Neighbour<'w> {
+    /// The fullest copy.
+    pub journal: Journal,
+    workdir: &'w Workdir,
+    /// Where the current branch has its workdir.
+    place: Option<String>,
+}
+
+impl Workdir {
+    /// Every analysis that the index or a ref names, this one too. A fresh clone has no refs, and a
+    /// deleted workdir is in no index. What cannot be read is named in `notes`.
+    pub fn neighbours(&self, notes: &mut Vec<String>) -> Result<Vec<Neighbour<'_>>> {
+        let mut found = BTreeMap::new();
+        let mut unread =
+            |error: Error| notes.push(format!("a record in this repository is left out: {error}"));
+        for place in self.repo.folders_holding(&format!("{ANALYSIS}/{JOURNAL}"))? {
+            let committed =
+                self.repo.committed(&format!("{place}{ANALYSIS}/{JOURNAL}"))?.unwrap_or_default();
+            let committed =
+                Journal::parse(&committed, &Journal::default()).unwrap_or_default().journal;
+            let live =
+                read_journal(&Folder::at(self.repo.top.join(&place).join(ANALYSIS)), &committed);
+            let live = live.map_err(&mut unread).unwrap_or_default().journal;
+            let journal = if live.covers(&committed) { live } else { committed };
+            found.extend(
+                journal
+                    .id()
+                    .map(|id| (id, Neighbour { journal, workdir: self, place: Some(place) })),
+            );
+        }
+        for id in Anchor::ids(&self.repo)? {
+            let anchor = Anchor::of(&self.repo, &id)?;
+            let neighbour = found.entry(id).or_insert(Neighbour {
+                journal: Journal::default(),
+                workdir: self,
+                place: None,
+            });
+            match anchor.journal(&neighbour.journal) {
+                Ok(anchored) if !neighbour.journal.covers(&anchored) => {
+                    neighbour.journal = anchored
+                }
+                Ok(_) => {}
+                Err(error) => unread(error),
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+
+    /// The journal of the analysis in the folder `name`, from the workdir, or else with the id `name`
+    /// or an id that begins with it.
+    pub fn other_analysis(&self, name: &str) -> Result<Option<Journal>> {
+        let folder = Folder::at(self.root().join(Path::new(name)).join(ANALYSIS));
+        let in_folder = folder
+            .has(JOURNAL)
+            .then(|| read_journal(&folder, &Journal::default()))
+            .transpose()?
+            .unwrap_or_default()
+            .journal;
+        let id = in_folder.id().unwrap_or(name.into());
+        let is_it = |journal: &Journal| {
+            id.len() >= 8 && journal.id().is_some_and(|known| known.starts_with(&id))
+        };
+        let neighbours =
+            self.neighbours(&mut Vec::new())?.into_iter().map(|neighbour| neighbour.journal);
+        let registered = crate::journal::is_analysis_id(&id)
+            .then(|| read_journal(&self.register().entry(&id), &in_folder).ok())
+            .flatten();
+        let copies = neighbours.chain(registered.map(|copy| copy.journal)).chain([in_folder]);
+        Ok(copies.filter(is_it).max_by_key(|journal| journal.lines().len()))
+    }
+}
+
+impl ChunkSource for Neighbour<'_> {
+    fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        let repo = &self.workdir.repo;
+        let path = self.place.as_ref().map(|place| format!("{place}{ANALYSIS}/{OBJECTS}/{digest}"));
+        let committed =
+            path.map(|path| repo.committed(&path)).transpose()?.flatten().map(Hashed::new);
+        if let Some(object) = committed.filter(|object| object.digest() == digest) {
+            return Ok(object);
+        }
+        Anchor::of(repo, &self.journal.id().unwrap_or_default())?.object(digest)?.ok_or_else(|| {
+            Error::input(
+                format!("the object {digest} is on neither the branch nor the ref"),
+                "run `dda recover` in that analysis's workdir, and commit it",
+            )
+        })
+    }
+}

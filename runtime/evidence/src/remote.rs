@@ -1,0 +1,203 @@
+//! The ref on a git remote. This goes through the `git` program, which has the user's credentials.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use dda_core::text::{count, shell_word};
+use dda_core::{Error, IoContext, Result};
+use gix::ObjectId;
+use tempfile::TempDir;
+
+use crate::anchor::Anchor;
+use crate::folder::Folder;
+use crate::git::{GitContext, Repo};
+use crate::journal::Journal;
+use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS};
+use crate::{Objects, Workdir};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// What a remote holds. It was fetched into a scratch repository, so a judge has written nothing.
+struct Fetched {
+    tip: ObjectId,
+    journal: Journal,
+    repo: Repo,
+    folder: TempDir,
+}
+
+impl Workdir {
+    pub fn has_remote(&self, name: &str) -> bool {
+        !name.starts_with('-') && self.repo.git().remote_names().iter().any(|known| *known == name)
+    }
+
+    /// `origin`, or else the only remote.
+    pub fn default_remote(&self) -> Option<String> {
+        let names: Vec<_> =
+            self.repo.git().remote_names().iter().map(ToString::to_string).collect();
+        names.iter().find(|name| *name == "origin" || names.len() == 1).cloned()
+    }
+
+    /// Runs git in the repository, with new objects going to `objects`. Returns its stdout.
+    fn git(&self, arguments: &[&str], objects: Option<&Path>) -> Result<String> {
+        let scratch = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| scratch.path().join(name));
+        let run = || {
+            let mut git = Command::new("git");
+            git.current_dir(&self.repo.top)
+                .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+                .args(arguments);
+            git.envs(objects.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
+            let mut git = git
+                .stdin(Stdio::null())
+                .stdout(File::create(&stdout)?)
+                .stderr(File::create(&stderr)?)
+                .spawn()?;
+            let began = Instant::now();
+            while git.try_wait()?.is_none() {
+                if began.elapsed() > PATIENCE {
+                    git.kill()?;
+                }
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            Ok((git.wait()?, std::fs::read(&stdout)?, std::fs::read(&stderr)?))
+        };
+        let (status, stdout, stderr) = run().or_cannot("run", "git")?;
+        if status.success() {
+            return Ok(String::from_utf8_lossy(&stdout).into());
+        }
+        let how = if status.code().is_none() { "took over a minute" } else { "failed" };
+        let error = Error::input(
+            format!("`git {}` {how}", arguments[0]),
+            "check the remote and your access to it, then run the command again",
+        );
+        Err(error.with_detail(String::from_utf8_lossy(&stderr)))
+    }
+
+    fn fetch(&self, remote: &str, known: &Journal) -> Result<Option<Fetched>> {
+        if !self.has_remote(remote) {
+            return Err(Error::input(
+                format!("this repository has no remote `{remote}`"),
+                "give the name of one, or add it with `git remote add NAME URL`",
+            ));
+        }
+        let id = known.id().unwrap_or_default();
+        let name = Anchor::name_of(&id);
+        let listed = self.git(&["ls-remote", remote, &name], None)?;
+        let Some(tip) = listed.lines().find_map(|line| line.strip_suffix(&format!("\t{name}")))
+        else {
+            return Ok(None);
+        };
+        let tip = ObjectId::from_hex(tip.as_bytes()).or_git("read the remote's ref")?;
+
+        let folder = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
+        let bare = folder.path().join("git");
+        let format = format!("--object-format={}", tip.kind());
+        self.git(
+            &["init", "--quiet", "--bare", "--template=", &format, &bare.to_string_lossy()],
+            None,
+        )?;
+        let ours = self.repo.common.join("objects");
+        Folder::at(bare.clone()).write(
+            "objects/info/alternates",
+            ours.as_os_str().as_encoded_bytes(),
+            false,
+        )?;
+        if !self.repo.git().has_object(tip) {
+            let fetch = [
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+                "--refmap=",
+                remote,
+                &name,
+            ];
+            self.git(&fetch, Some(&bare.join("objects")))?;
+        }
+        let repo = Repo::bare(&bare)?;
+        let journal = Anchor::at(&repo, &id, tip)
+            .journal(known)
+            .map_err(|error| error.within(format!("on {remote}")))?;
+        Ok(Some(Fetched { tip, journal, repo, folder }))
+    }
+
+    /// How many events `remote` holds, all of which are in `journal`. `None` if it lacks the ref.
+    ///
+    /// # Errors
+    /// `Refused` if it holds more, `Altered` if it holds others, and `Input` if it cannot be reached.
+    pub fn compare_with(&self, remote: &str, journal: &Journal) -> Result<Option<usize>> {
+        let fetched = self.fetch(remote, journal)?;
+        fetched.map(|fetched| require_covered(remote, &fetched.journal, journal)).transpose()
+    }
+
+    /// Pushes the ref, which holds `journal`. The caller is a writer.
+    pub fn push_to(&self, remote: &str, journal: &Journal) -> Result<()> {
+        let name = Anchor::name_of(&journal.id().unwrap_or_default());
+        let theirs = self.fetch(remote, journal)?;
+        theirs
+            .iter()
+            .try_for_each(|theirs| require_covered(remote, &theirs.journal, journal).map(drop))?;
+        // Two clones' refs can hold the same events in other commits, and the content was just compared.
+        let lease = format!(
+            "--force-with-lease={name}:{}",
+            theirs.map(|theirs| theirs.tip.to_string()).unwrap_or_default()
+        );
+        self.git(
+            &["push", "--quiet", "--no-follow-tags", &lease, remote, &format!("{name}:{name}")],
+            None,
+        )
+        .map(drop)
+    }
+
+    /// A scratch workdir with what `remote` holds, for [`Workdir::recover`].
+    pub fn copy_from(&self, remote: &str) -> Result<TempDir> {
+        let known = self.read()?.journal;
+        let Fetched { tip, journal, repo, folder } =
+            self.fetch(remote, &known)?.ok_or_else(|| {
+                Error::input(
+                    format!("{remote} does not hold this analysis"),
+                    "run `dda witness` in a clone that does",
+                )
+            })?;
+        let analysis = folder.path().join(ANALYSIS);
+        let anchor = Anchor::at(&repo, &journal.id().unwrap_or_default(), tip);
+        for digest in
+            journal.objects_from(0).into_iter().filter(|digest| !self.objects().has(*digest))
+        {
+            anchor.object(digest)?.iter().try_for_each(|object| {
+                Objects::new(analysis.clone(), OBJECTS).put_unsynced(object)
+            })?;
+        }
+        Folder::at(analysis).write(JOURNAL, &journal.bytes(..), false).map(|()| folder)
+    }
+}
+
+fn require_covered(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usize> {
+    let remedy = format!(
+        "run `dda recover --remote {}`, which keeps the events of both",
+        shell_word(remote)
+    );
+    if ours.covers(theirs) {
+        Ok(ours.shared_with(theirs))
+    } else if theirs.covers(ours) {
+        let lacking = theirs.lines().len().saturating_sub(ours.lines().len());
+        Err(Error::refused(
+            format!(
+                "the journal is behind its witness {remote}: it lacks {}",
+                count(lacking, "event")
+            ),
+            remedy,
+        ))
+    } else {
+        Err(Error::altered(
+            format!(
+                "the journal differs from its witness {remote} from line {} on: it was rewritten, or two clones both appended",
+                ours.shared_with(theirs) + 1
+            ),
+            remedy,
+        ))
+    }
+}

@@ -1,0 +1,18 @@
+use dda_core::{Error, Result};
+use dda_evidence::Workdir;
+
+use crate::Notes;
+use crate::event::Event;
+use crate::session::Session;
+
+/// Closes the analysis without an answer. What it tried and saw stays on the record.
+pub fn abandon(workdir: &Workdir, reason: &str, notes: &mut Notes) -> Result<()> {
+    if reason.trim().is_empty() {
+        return Err(Error::input("the reason is empty", "say after --reason why the work ends"));
+    }
+    let mut session = Session::open(workdir, notes)?;
+    session.state.require_open()?;
+    workdir.require_committable()?;
+    session.record(Event::Abandon { reason: reason.trim().into() }, &[])?;
+    session.commit("Abandon the analysis", &dda_core::text::inert(reason))
+}

@@ -1,0 +1,198 @@
+//! A person's word that exactly this spec, tier, config or other artifact may be relied on.
+
+pub(crate) mod approvers;
+mod ledger;
+mod phone;
+mod proposal;
+mod summary;
+mod trust;
+
+use std::fmt;
+use std::path::Path;
+
+use dda_core::{Digest, Hashed, Result, Tier};
+use dda_evidence::Workdir;
+use dda_signing::ssh::{self, Exposure, PublicKey};
+use serde::{Deserialize, Serialize};
+
+pub use approvers::{Approver, Authority, add_approver, key_file_of};
+pub use ledger::{Entry, Ledger, Standing as ApprovalStanding, approved};
+pub use phone::{Asked, collect_replies};
+pub use proposal::{Proposal, propose};
+pub use trust::check_signers;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Spec,
+    Tier,
+    Config,
+    /// Only the config's list of who may sign, which a first signature has to establish.
+    Approvers,
+    Definition,
+    Correction,
+    /// To go on after the review of the plan has failed.
+    Teardown,
+    /// To go on after the review of the results has failed.
+    Results,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Kind {
+    pub const PLAN: [Self; 3] = [Self::Spec, Self::Tier, Self::Config];
+
+    /// What follows `dda approve`.
+    fn word(self) -> String {
+        if Self::PLAN.contains(&self) { "plan".into() } else { self.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subject {
+    pub kind: Kind,
+    /// The tier, or which definition or correction.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub digest: Digest,
+}
+
+impl Subject {
+    pub(crate) fn of(kind: Kind, digest: Digest) -> Self {
+        Self { kind, name: None, digest }
+    }
+
+    pub(crate) fn named(kind: Kind, name: &str, digest: Digest) -> Self {
+        Self { kind, name: Some(name.into()), digest }
+    }
+
+    pub(crate) fn tier(tier: Tier) -> Self {
+        let name = tier.to_string();
+        Self::named(Kind::Tier, &name, Digest::of(name.as_bytes()))
+    }
+
+    /// Whether approving one of the two replaces an approval of the other.
+    fn rivals(&self, other: &Self) -> bool {
+        self.kind == other.kind && (self.kind == Kind::Tier || self.name == other.name)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.kind, &self.name) {
+            (kind, Some(name)) => write!(f, "{kind} {name}"),
+            (Kind::Teardown | Kind::Results, None) => write!(f, "failed {} review", self.kind),
+            (kind, None) => write!(f, "{kind}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approval {
+    pub subjects: Vec<Subject>,
+    /// The journal's head when the person was shown what they were to approve.
+    pub head: Digest,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "UPPERCASE")]
+pub enum Proof {
+    Verified(Signed),
+    Confirmed { user_id: i64, message_id: i64, nonce: String },
+    Unverified,
+}
+
+/// From the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Assurance {
+    Unverified,
+    Confirmed,
+    Verified,
+}
+
+impl Assurance {
+    pub(crate) fn counts_at(self, tier: Tier) -> bool {
+        self > Self::Unverified || tier < Tier::Publish
+    }
+}
+
+impl fmt::Display for Assurance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
+impl Approval {
+    pub fn assurance(&self) -> Assurance {
+        match self.proof {
+            Proof::Verified(_) => Assurance::Verified,
+            Proof::Confirmed { .. } => Assurance::Confirmed,
+            Proof::Unverified => Assurance::Unverified,
+        }
+    }
+}
+
+/// The text that is signed. It names the analysis and the head, so it is of no use anywhere else.
+pub(crate) fn statement(analysis: &str, head: Digest, subjects: &[Subject]) -> Hashed {
+    let lines = subjects.iter().map(|subject| {
+        let name = subject.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+        format!("{} {}{name}\n", subject.kind, subject.digest)
+    });
+    let lines: String = lines.collect();
+    Hashed::new(format!("dda approval\nanalysis {analysis}\nhead {head}\n{lines}"))
+}
+
+/// An SSH signature. Both digests name committed objects, so `ssh-keygen -Y verify` can check it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signed {
+    pub key: String,
+    pub statement: Digest,
+    pub signature: Digest,
+    /// How another program of the account could have used the key, at the time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exposure: Vec<Exposure>,
+}
+
+impl Signed {
+    /// Signs through `ssh-keygen`, and returns the signature too.
+    pub(crate) fn make(
+        workdir: &Workdir,
+        key_file: &Path,
+        statement: &Hashed,
+    ) -> Result<(Self, Hashed)> {
+        let armoured = ssh::sign(key_file, statement.bytes())?;
+        let key = ssh::verify(&armoured, statement.bytes())?;
+        workdir.register().note_key_file(&key.to_string(), key_file)?;
+        let signature = Hashed::new(armoured);
+        let signed = Self {
+            exposure: ssh::exposures(&key, Some(key_file)),
+            key: key.to_string(),
+            statement: statement.digest(),
+            signature: signature.digest(),
+        };
+        Ok((signed, signature))
+    }
+
+    /// Whether `signature` is this key's, over `statement`.
+    pub(crate) fn holds(&self, signature: &Hashed, statement: &Hashed) -> bool {
+        let signer = ssh::verify(&String::from_utf8_lossy(signature.bytes()), statement.bytes());
+        self.statement == statement.digest() && signer.is_ok_and(|key| key.to_string() == self.key)
+    }
+
+    pub fn fingerprint(&self) -> String {
+        PublicKey::parse(&self.key).map(|key| key.fingerprint()).unwrap_or_default()
+    }
+
+    /// What a reader has to know of the key, if anything.
+    pub fn caveat(&self) -> Option<String> {
+        let ways: Vec<_> = self.exposure.iter().map(ToString::to_string).collect();
+        (!ways.is_empty())
+            .then(|| format!("the key {}, so an agent could have used it", ways.join(" and ")))
+    }
+}

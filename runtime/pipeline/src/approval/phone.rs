@@ -1,0 +1,191 @@
+//! Approval by a Telegram reply, which dda reads from the Bot API itself.
+
+use std::time::Duration;
+
+use dda_core::text::inert;
+use dda_core::{Digest, Error, Result};
+use dda_evidence::{Workdir, random_id};
+use dda_review::telegram::{Bot, MAX_TEXT, Message};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::proposal::record;
+use super::{Approval, Authority, Entry, Kind, Ledger, Proof, Proposal, Subject};
+use crate::Notes;
+use crate::config::Config;
+use crate::event::Event;
+use crate::session::Session;
+use crate::state::{Dated, State};
+
+/// Telegram drops a reply that nobody has fetched after this long, so an older request is sent anew.
+const RETENTION: SignedDuration = SignedDuration::from_hours(24);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Asked {
+    pub nonce: String,
+    pub subjects: Vec<Subject>,
+    pub head: Digest,
+    /// Each user id, and the id of the message that it was sent.
+    pub sent: Vec<(i64, i64)>,
+}
+
+impl Dated<Asked> {
+    fn is_younger_than(&self, age: SignedDuration) -> bool {
+        self.at.parse().is_ok_and(|at: Timestamp| Timestamp::now().duration_since(at) < age)
+    }
+}
+
+impl State {
+    /// The requests that have no reply, and that nothing later has taken the place of.
+    fn open_requests(&self) -> impl Iterator<Item = &Dated<Asked>> {
+        self.requests.iter().filter(|request| {
+            let asked = self.requests.iter().map(|later| (later.seq, &later.event.subjects));
+            let given = self.approvals.iter().map(|(later, _)| later);
+            let given = given.filter(|later| !matches!(later.event.proof, Proof::Unverified));
+            let later = asked.chain(given.map(|later| (later.seq, &later.event.subjects)));
+            let mut later =
+                later.filter(|(seq, _)| *seq > request.seq).flat_map(|(_, subjects)| subjects);
+            let ours = || request.event.subjects.iter().filter(|one| one.kind != Kind::Approvers);
+            request.is_younger_than(RETENTION * 2)
+                && !self.declined.contains(&request.event.nonce)
+                && !later.any(|other| ours().any(|subject| subject.rivals(other)))
+        })
+    }
+}
+
+impl Proposal<'_> {
+    /// Sends it to every approver who has a Telegram id, unless that was done within a day, and
+    /// looks for a reply.
+    ///
+    /// # Errors
+    /// `Parked` until there is one.
+    pub fn ask_by_phone(self, notes: &mut Notes) -> Result<Entry> {
+        let state = Session::open(self.workdir, notes)?.state;
+        let reviewed = state.reviews.last().map_or(0, |review| review.call.seq);
+        let answered = self.subjects.iter().map(|subject| {
+            self.ledger
+                .of_subject(subject)
+                .filter(|entry| entry.signer.is_some() && entry.approval.seq > reviewed)
+        });
+        if let Some(entry) = answered.collect::<Option<Vec<_>>>().and_then(|mut all| all.pop()) {
+            return Ok(entry.clone());
+        }
+        let is_this = |request: &&Dated<Asked>| request.event.subjects == self.subjects;
+        let mut request = state.open_requests().find(is_this);
+        let given = |notes: &mut Notes| {
+            let entries = collect_replies(self.workdir, Duration::ZERO, notes)?;
+            Ok(entries.into_iter().find(|entry| entry.approval.event.subjects == self.subjects))
+        };
+        if request.is_some()
+            && let Some(entry) = given(notes)?
+        {
+            return Ok(entry);
+        }
+        request = request.filter(|request| request.is_younger_than(RETENTION));
+        if request.is_none() {
+            self.send(notes)?;
+            if let Some(entry) = given(notes)? {
+                return Ok(entry);
+            }
+        }
+        Err(Error::parked(
+            format!("{} was asked on Telegram, and has not replied yet", self.deciding().names()),
+            "once they have, run this command or the next step again; --wait waits for the reply",
+        ))
+    }
+
+    fn send(&self, notes: &mut Notes) -> Result<()> {
+        let deciding = self.deciding();
+        let users: Vec<_> =
+            deciding.approvers.iter().filter_map(|one| one.telegram_user_id).collect();
+        if users.is_empty() {
+            return Err(self.ledger.not_listed("a `telegram_user_id`"));
+        }
+        let bot = Bot::new(&deciding.telegram, self.workdir.register().path())?;
+        let nonce = random_id::<4>()?;
+        let text = self.message(&nonce);
+        let (mut sent, mut failure) = (Vec::new(), None);
+        for user in users {
+            match bot.send(user, &text) {
+                Ok(message) => sent.push((user, message)),
+                Err(error) => failure = Some(error),
+            }
+        }
+        match failure {
+            Some(error) if sent.is_empty() => return Err(error),
+            _ => notes.extend(failure.map(|error| error.cause)),
+        }
+        let asked = Asked { nonce, subjects: self.subjects.clone(), head: self.head, sent };
+        Session::open(self.workdir, notes)?
+            .record(Event::Ask(asked), &self.objects.iter().collect::<Vec<_>>())
+    }
+
+    /// The digests and the nonce come last, and are never cut.
+    fn message(&self, nonce: &str) -> String {
+        let digests =
+            self.subjects.iter().map(|subject| format!("{subject}: {}\n", subject.digest));
+        let end = format!(
+            "\n\n{}\nTo approve, reply with: {nonce}\nTo decline, reply with: no {nonce}",
+            digests.collect::<String>()
+        );
+        let mut text = format!("dda asks for your approval, in analysis {}\n", self.analysis);
+        let cut = "\n(cut short: ask to see the rest before you approve)";
+        let mut room = MAX_TEXT.saturating_sub([&text, &end, cut].concat().encode_utf16().count());
+        for line in self.summary.iter().map(|line| format!("\n{}", inert(line))) {
+            let Some(left) = room.checked_sub(line.encode_utf16().count()) else {
+                return text + cut + &end;
+            };
+            (room, text) = (left, text + &line);
+        }
+        text + &end
+    }
+}
+
+/// `Some(true)` for the nonce alone or after a yes, and `Some(false)` for it after a no.
+fn answer(message: &Message, nonce: &str) -> Option<bool> {
+    let text = message.text.to_lowercase();
+    let words = text.split(|c: char| c.is_whitespace() || ",.!:".contains(c));
+    match words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
+        [said] | ["yes" | "approve" | "ok", said] if said == nonce => Some(true),
+        ["no" | "decline" | "reject", said] if said == nonce => Some(false),
+        _ => None,
+    }
+}
+
+/// Records the replies to open requests, waiting up to `wait` for one. With no open request it
+/// uses no network.
+///
+/// # Errors
+/// `Refused` if a person declined.
+pub fn collect_replies(workdir: &Workdir, wait: Duration, notes: &mut Notes) -> Result<Vec<Entry>> {
+    let state = State::fold(&workdir.read()?.journal)?;
+    let ledger = Ledger::of(&state, workdir)?;
+    let mut entries = Vec::new();
+    for Dated { event: asked, .. } in state.open_requests() {
+        let config =
+            asked.subjects.iter().find(|one| matches!(one.kind, Kind::Config | Kind::Approvers));
+        let config =
+            config.map(|config| Config::of(&workdir.object(config.digest)?)).transpose()?;
+        let proposed = config.as_ref().map(Authority::of);
+        let deciding = ledger.deciding(proposed.as_ref());
+        let replies = Bot::new(&deciding.telegram, workdir.register().path())?.replies(wait)?;
+        let mut listed = replies.iter().filter_map(|message| {
+            Some((message, deciding.with_user_id(message.user_id)?, answer(message, &asked.nonce)?))
+        });
+        let Some((&Message { user_id, message_id, .. }, approver, agrees)) = listed.next() else {
+            continue;
+        };
+        let (mut session, nonce) = (Session::open(workdir, notes)?, asked.nonce.clone());
+        if !agrees {
+            session.record(Event::Decline { nonce, user_id, message_id }, &[])?;
+            return Err(Error::refused(
+                format!("{} declined to approve the {}", approver.name, asked.subjects[0]),
+                "ask them why, and change it before you ask again",
+            ));
+        }
+        let proof = Proof::Confirmed { user_id, message_id, nonce };
+        let approval = Approval { subjects: asked.subjects.clone(), head: asked.head, proof };
+        entries.push(record(&mut session, approval, &[])?);
+    }
+    Ok(entries)
+}

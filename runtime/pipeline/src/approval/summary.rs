@@ -1,0 +1,185 @@
+//! What an approval means, for a person who is no engineer.
+
+use dda_core::text::count;
+use dda_core::{Hashed, Result, Tier};
+
+use super::{Approver, Authority, Kind, Subject};
+use crate::corrections::Case;
+use crate::definitions::Definition;
+use crate::gates::Judge;
+use crate::review::Stage;
+use crate::spec::Audience;
+
+fn quoted(text: &str) -> impl Iterator<Item = String> {
+    text.trim().lines().map(|line| format!("  | {line}"))
+}
+
+fn facts<const N: usize>(heading: String, facts: [(&str, String); N]) -> Vec<String> {
+    let stated = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
+    let stated = stated.map(|(name, fact)| format!("  {name}: {}", fact.trim()));
+    [heading].into_iter().chain(stated).collect()
+}
+
+impl Judge<'_> {
+    pub(super) fn in_plain_words(
+        &self,
+        subject: &Subject,
+        text: Option<&Hashed>,
+    ) -> Result<Vec<String>> {
+        let name = subject.name.as_deref().unwrap_or_default();
+        let mut lines = match (subject.kind, text) {
+            (Kind::Spec, _) => self.spec_in_words()?,
+            (Kind::Tier, _) => self.tier_in_words()?,
+            (Kind::Config, _) => self.config_in_words()?,
+            (Kind::Definition, Some(text)) => {
+                let definition = Definition::parse(name, text)?;
+                facts(
+                    format!("The definition of `{name}`, version {}", definition.version),
+                    definition.facts().map(|(name, fact)| (name, fact.to_owned())),
+                )
+            }
+            (Kind::Correction, Some(text)) => case_in_words(name, &Case::parse(name, text)?),
+            (Kind::Teardown, _) => self.failure_in_words(Stage::Teardown)?,
+            (Kind::Results, _) => self.failure_in_words(Stage::Results)?,
+            _ => [vec!["Who may approve".into()], self.approvers_in_words()?].concat(),
+        };
+        lines[0] += &format!(" ({})", subject.digest.short());
+        Ok(lines)
+    }
+
+    fn spec_in_words(&self) -> Result<Vec<String>> {
+        let spec = &self.plan()?.spec;
+        let audience = match spec.audience {
+            Audience::Oneself => "the analyst alone",
+            Audience::Team => "the team",
+            Audience::External => "people outside the team",
+        };
+        let looks = self.state.looks().count();
+        let warning = format!(
+            "the data has been looked at {}, so a new lock is post-data",
+            count(looks, "time")
+        );
+        let findings = self.state.findings();
+        let open = findings.iter().filter(|finding| finding.answer.is_none()).count();
+        let review = format!(
+            "{}, {open} unanswered; `dda review list` shows them",
+            count(findings.len(), "finding")
+        );
+        let mut lines = facts(
+            "The plan".into(),
+            [
+                ("Question", spec.question.clone()),
+                ("Decision that rests on it", spec.decision.clone()),
+                ("For", audience.into()),
+                ("Data", spec.sources.join(", ")),
+                ("Analyses, the main one first", spec.variants.join(", ")),
+                ("Measures", spec.metrics.join(", ")),
+                ("Already seen", spec.prior_exposure.clone()),
+                ("Follows", spec.followed().unwrap_or_default().into()),
+                ("Mind", if looks > 0 { warning } else { String::new() }),
+                ("Review so far", if findings.is_empty() { String::new() } else { review }),
+            ],
+        );
+        lines.extend(quoted(&spec.own_prose()));
+        Ok(lines)
+    }
+
+    fn tier_in_words(&self) -> Result<Vec<String>> {
+        let tier = self.plan()?.spec.tier;
+        let meaning = match tier {
+            Tier::Explore => "nobody reviews or approves the plan or the results",
+            Tier::Decide => {
+                "one reviewer reads the plan and the results, and a person approves the plan"
+            }
+            Tier::Publish => {
+                "two reviewers read the plan and the results, and a person approves the plan and the report"
+            }
+        };
+        let was = self.tier_so_far();
+        let lowered = if was > tier { format!("this LOWERS it from {was}") } else { String::new() };
+        Ok(facts(format!("The tier {tier}"), [("Means", meaning.into()), ("Mind", lowered)]))
+    }
+
+    fn config_in_words(&self) -> Result<Vec<String>> {
+        let config = &self.plan()?.config;
+        let mut lines = vec!["The config".to_owned()];
+        for (alias, source) in &config.data_roots {
+            let hidden = match &source.pii_columns[..] {
+                [] => String::new(),
+                columns => format!("; kept from the analyst: {}", columns.join(", ")),
+            };
+            lines.push(format!("  Data `{alias}`: {}{hidden}", source.paths.join(", ")));
+        }
+        lines.extend(config.reviewers.iter().map(|reviewer| {
+            format!(
+                "  Reviewer, who is sent the plan, the code and the figures: {}",
+                reviewer.label()
+            )
+        }));
+        lines.extend(self.approvers_in_words()?);
+        Ok(lines)
+    }
+
+    fn approvers_in_words(&self) -> Result<Vec<String>> {
+        let (now, before) = (Authority::of(&self.plan()?.config), &self.ledger.authority);
+        let line = |role: &str, approver: &Approver| {
+            let key = approver.key.iter().map(|key| format!("key {}", key.fingerprint()));
+            let phone = approver.telegram_user_id.iter().map(|id| format!("Telegram user {id}"));
+            format!(
+                "  {role}: {} ({})",
+                approver.name,
+                key.chain(phone).collect::<Vec<_>>().join(", ")
+            )
+        };
+        let is_new = |approver| !before.is_empty() && !before.approvers.contains(approver);
+        let listed = now
+            .approvers
+            .iter()
+            .map(|one| line(if is_new(one) { "NEW approver" } else { "Approver" }, one));
+        let removed = before.approvers.iter().filter(|one| !now.approvers.contains(one));
+        let server = now
+            .telegram
+            .base_url
+            .iter()
+            .map(|url| format!("  Replies are believed from {url}, in place of Telegram"));
+        Ok(listed.chain(removed.map(|one| line("REMOVED approver", one))).chain(server).collect())
+    }
+
+    fn failure_in_words(&self, stage: Stage) -> Result<Vec<String>> {
+        let mut lines = vec![format!("Going on after the {stage} review failed")];
+        let blocking = self.blocking_calls(stage)?;
+        lines.push(if blocking.is_empty() {
+            "  Means: the reviewers may be asked twice more. The review still has to pass".into()
+        } else {
+            "  Means: you OVERRULE these findings, and the record says so".into()
+        });
+        for finding in self.state.findings() {
+            if finding.blocking && blocking.contains(&finding.call) {
+                lines.push(format!("  {}, from {}:", finding.id, finding.reviewer));
+                lines.extend(quoted(&finding.text));
+                lines.push("  The analyst's answer:".into());
+                lines.extend(quoted(finding.answer.as_deref().unwrap_or("(none yet)")));
+            }
+        }
+        Ok(lines)
+    }
+}
+
+fn case_in_words(name: &str, case: &Case) -> Vec<String> {
+    let reach = match &case.retired {
+        Some(reason) => ("RETIRED, so it binds no later analysis", reason.clone()),
+        None => ("Binds every later analysis here that has", case.triggers.to_string()),
+    };
+    facts(
+        format!("The correction `{name}`"),
+        [
+            ("What went wrong", case.what.clone()),
+            reach,
+            (
+                "Their figures must meet",
+                case.check.as_ref().map(ToString::to_string).unwrap_or_default(),
+            ),
+            ("Their reviewer is asked", case.ask.clone().unwrap_or_default()),
+        ],
+    )
+}

@@ -1,0 +1,75 @@
+//! Holding the record's signers against a list that the reader keeps. The config's own list was
+//! trusted on first use, so only this shows that the keys are those of the people it names.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use dda_core::{Error, IoContext, Result, text};
+use dda_signing::ssh;
+
+use super::{Ledger, Proof};
+use crate::state::State;
+
+const BY_PHONE: &str = "telegram ";
+
+/// Returns a line for each signer.
+///
+/// # Errors
+/// `Refused` if nothing is approved, anyone who signed is not in `file`, or an approval in force has
+/// no signature.
+pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<String>> {
+    let name = file.display();
+    let list = text::normalise(&std::fs::read(file).or_cannot("read", file)?)
+        .ok_or_else(|| Error::input(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?;
+    let account = |line: &str| line.trim().strip_prefix(BY_PHONE)?.trim().parse::<i64>().ok();
+    let accounts: Vec<_> = list.lines().filter_map(account).collect();
+    let keys: Vec<_> = list.lines().map(|line| account(line).map_or(line, |_| "")).collect();
+    let keys = ssh::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
+    let has_key = |key: &str| keys.iter().any(|known| known.to_string() == key);
+
+    let mut signers = BTreeSet::new();
+    for entry in &ledger.entries {
+        let (approval, who) = (&entry.approval.event, entry.signer.as_deref().unwrap_or_default());
+        match &approval.proof {
+            Proof::Verified(signed) => {
+                signers.insert((has_key(&signed.key), format!("{who} ({})", signed.fingerprint())));
+            }
+            Proof::Confirmed { user_id, .. } => {
+                signers
+                    .insert((accounts.contains(user_id), format!("{who} ({BY_PHONE}{user_id})")));
+            }
+            Proof::Unverified => {
+                let in_force = |subject: &&_| {
+                    ledger.of_subject(subject).is_some_and(|best| best.signer.is_none())
+                };
+                if let Some(subject) = approval.subjects.iter().find(in_force) {
+                    return Err(Error::refused(
+                        format!(
+                            "the approval of the {subject} is UNVERIFIED, so it has no signer to check"
+                        ),
+                        "ask for a signed one",
+                    ));
+                }
+            }
+        }
+    }
+    for review in &state.reviews {
+        signers.extend(review.signed().map(|signed| {
+            (
+                has_key(&signed.key),
+                format!("{} ({})", review.call.event.reviewer, signed.fingerprint()),
+            )
+        }));
+    }
+    match signers.first() {
+        None => Err(Error::refused(
+            "nobody has signed anything in this analysis",
+            "leave out --trust, or ask for an approval",
+        )),
+        Some((false, signer)) => Err(Error::refused(
+            format!("the signer {signer} is not in {name}"),
+            "ask that person whether it is theirs; until then, do not rely on the approvals",
+        )),
+        Some(_) => Ok(signers.into_iter().map(|(_, signer)| signer).collect()),
+    }
+}

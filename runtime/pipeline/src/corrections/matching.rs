@@ -1,0 +1,118 @@
+//! Which approved corrections bind an analysis.
+
+use dda_core::{ChunkSource, Digest, Hashed, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Case;
+use crate::Notes;
+use crate::approval::{Entry, Kind, Ledger};
+use crate::event::Event;
+use crate::gates::Judge;
+use crate::plan::Plan;
+use crate::session::Session;
+use crate::state::State;
+
+/// Another analysis's case, copied in at a lock so that this record is judged by itself alone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Adopted {
+    pub name: String,
+    pub case: Digest,
+    /// The analysis in which it was approved.
+    pub analysis: String,
+    /// How, and by whom.
+    pub approved: String,
+}
+
+pub struct InForce {
+    pub adopted: Adopted,
+    pub case: Case,
+}
+
+/// The cases approved in one analysis. A weaker approval cannot change or retire a signed one.
+fn approved_in(state: &State, ledger: &Ledger) -> Vec<Adopted> {
+    let mut cases: Vec<(&Entry, Adopted)> = Vec::new();
+    for entry in &ledger.entries {
+        for subject in
+            entry.approval.event.subjects.iter().filter(|one| one.kind == Kind::Correction)
+        {
+            let name = subject.name.clone().unwrap_or_default();
+            cases.retain(|(earlier, case)| {
+                case.name != name || (earlier.signer.is_some() && entry.signer.is_none())
+            });
+            if !cases.iter().any(|(_, case)| case.name == name) {
+                let analysis = state.id.clone();
+                cases.push((
+                    entry,
+                    Adopted { name, case: subject.digest, analysis, approved: entry.by() },
+                ));
+            }
+        }
+    }
+    cases.into_iter().map(|(_, case)| case).collect()
+}
+
+/// The events that bring in the repository's cases which `plan` triggers, and any later version of
+/// one that was brought in before.
+pub(crate) fn adoptions(
+    session: &Session,
+    plan: &Plan,
+    notes: &mut Notes,
+) -> Result<Vec<(Event, Hashed)>> {
+    let mut events = Vec::new();
+    for neighbour in session.workdir.neighbours(notes)? {
+        let lines = neighbour.journal.lines();
+        if neighbour.journal.id().as_ref() == Some(&session.state.id)
+            || !lines.iter().any(|line| line.kind == "approval")
+        {
+            continue;
+        }
+        let elsewhere = |error: dda_core::Error| {
+            error.within(format!(
+                "the corrections of analysis {}",
+                neighbour.journal.id().unwrap_or_default()
+            ))
+        };
+        let state = State::fold(&neighbour.journal).map_err(elsewhere)?;
+        let mut subjects =
+            state.approvals.iter().flat_map(|(approval, _)| &approval.event.subjects);
+        if !subjects.any(|subject| subject.kind == Kind::Correction) {
+            continue;
+        }
+        for adopted in approved_in(&state, &Ledger::of(&state, &neighbour).map_err(elsewhere)?) {
+            let text = neighbour.fetch(adopted.case).map_err(elsewhere)?;
+            let case = Case::parse(&adopted.name, &text)?;
+            let binds = case.retired.is_none() && case.triggers.match_plan(plan);
+            let held = session.state.cases.iter().find(|held| held.is_version_of(&adopted));
+            if held.map_or(binds, |held| held.case != adopted.case) {
+                notes.extend(binds.then(|| {
+                    format!("the correction `{}` binds this analysis: {}", adopted.name, case.what)
+                }));
+                events.push((Event::Case(adopted), text));
+            }
+        }
+    }
+    Ok(events)
+}
+
+impl Adopted {
+    pub(crate) fn is_version_of(&self, other: &Self) -> bool {
+        (&self.name, &self.analysis) == (&other.name, &other.analysis)
+    }
+}
+
+impl Judge<'_> {
+    /// Those brought in at a lock, which no amendment shakes off, and this analysis's own.
+    pub fn cases(&self) -> Result<Vec<InForce>> {
+        let mut cases = Vec::new();
+        for adopted in self.state.cases.iter().cloned().chain(approved_in(self.state, &self.ledger))
+        {
+            let case = Case::parse(&adopted.name, &self.workdir.object(adopted.case)?)?;
+            let triggered =
+                adopted.analysis != self.state.id || case.triggers.match_plan(self.plan()?);
+            if triggered && case.retired.is_none() {
+                cases.push(InForce { adopted, case });
+            }
+        }
+        Ok(cases)
+    }
+}

@@ -1,0 +1,229 @@
+//! G4 to G7: what the record has to hold once the plan is locked.
+
+use std::collections::HashSet;
+
+use dda_core::text::count;
+use dda_core::{Digest, Error, Host, Result, Status};
+use dda_evidence::Workdir;
+use serde_json::{Value, json};
+
+use super::Judge;
+use crate::corrections::InForce;
+use crate::figures::recorded_figures;
+use crate::labels::RunLabel;
+use crate::plan::{Plan, lock_in_force};
+use crate::review::Stage;
+use crate::state::{Lock, Run, State};
+use crate::verify::{Depth, verify};
+use crate::{advice, lock, sources};
+
+/// Stands for the results that a replay would check.
+fn replay_key(state: &State) -> Digest {
+    let runs =
+        state.looks().filter(|run| run.result().is_some()).map(|run| run.start.run.as_bytes());
+    Digest::derive("dda replay", &[state.id.as_bytes()].into_iter().chain(runs).collect::<Vec<_>>())
+}
+
+/// Lets `status` show G7 without a replay of its own. Nothing else relies on it.
+pub(crate) fn note_replay(workdir: &Workdir, state: &State, matched: bool) {
+    workdir.register().note_replay(replay_key(state), matched).ok();
+}
+
+impl Judge<'_> {
+    pub(crate) fn lock_holds(&self) -> Result<&Lock> {
+        lock_in_force(self.workdir, self.state)
+    }
+
+    pub(super) fn locked(&self) -> Result<String> {
+        let lock = self.lock_holds()?;
+        if !self.workdir.is_committed(lock.event.lock)? {
+            return Err(Error::refused(
+                "the branch has lost the commit of the lock",
+                "run `dda lock`, which commits it again",
+            ));
+        }
+        Ok(format!(
+            "version {}, {}, unchanged and committed",
+            lock.version,
+            self.state.lock_label(lock)
+        ))
+    }
+
+    pub(super) fn profiled(&self, hash_it: bool) -> Result<String> {
+        let lock = self.state.require_lock()?;
+        let snapshot = lock.require_snapshot()?;
+        let is_whole = if hash_it { sources::is_whole } else { sources::is_stored };
+        if let Some((alias, _)) = lock::bound(self.workdir, lock)?
+            .sources
+            .iter()
+            .find(|(_, source)| !is_whole(self.workdir, source))
+        {
+            return Err(Error::refused(
+                format!("the store does not hold the whole snapshot of `{alias}`"),
+                "put its files where the config names them, then run `dda recover`",
+            ));
+        }
+        let expected =
+            |lock: &Lock| Plan::of(lock, self.workdir).map(|plan| json!(plan.spec.expect));
+        let expect = expected(lock)?;
+        if expect == json!({}) {
+            return Ok("the snapshot is whole, and the spec has no `expect`".into());
+        }
+        for profile in
+            self.state.profiles.iter().rev().filter(|profile| profile.start.snapshot == snapshot)
+        {
+            let figures =
+                profile.result().map(|end| recorded_figures(self.workdir, end)).transpose()?;
+            let Some(unmet) = figures.and_then(|figures| figures.get("unmet")?.as_u64()) else {
+                continue;
+            };
+            if self.state.lock_named(profile.start.lock).map(expected).transpose()?.as_ref()
+                != Some(&expect)
+            {
+                continue;
+            }
+            if unmet == 0 {
+                return Ok(format!(
+                    "the snapshot is whole, and profile {} found that it meets `expect`",
+                    profile.start.run
+                ));
+            }
+            return Err(Error::refused(
+                format!(
+                    "profile {} found {} unmet",
+                    profile.start.run,
+                    count(unmet, "expectation")
+                ),
+                "correct the data, the config or `expect`, then run `dda lock --amend REASON`",
+            ));
+        }
+        Err(Error::refused("no profile has checked the spec's `expect`", "run `dda profile`"))
+    }
+
+    pub(crate) fn analysed(&self) -> Result<String> {
+        let state = self.state;
+        state.require_lock()?.require_snapshot()?;
+        let waiting = state.still_to_run();
+        if !waiting.is_empty() {
+            return Err(Error::refused(
+                format!(
+                    "the planned {} not run: {}",
+                    if waiting.len() == 1 { "variant was" } else { "variants were" },
+                    waiting.join(", ")
+                ),
+                "run `dda run --all`",
+            ));
+        }
+        let pair = |run: &'_ Run| (run.start.variant.clone(), run.start.params.clone());
+        let explained: HashSet<_> =
+            state.runs.iter().filter(|run| run.start.why.is_some()).map(pair).collect();
+        let unplanned: Vec<_> =
+            state.runs.iter().filter(|run| state.run_label(run) == RunLabel::Exploratory).collect();
+        if let Some(run) = unplanned.iter().find(|run| !explained.contains(&pair(run))) {
+            let command = advice::same_again(state, run).unwrap_or_default();
+            return Err(Error::refused(
+                format!(
+                    "run {} of `{}` is unplanned, and has no reason",
+                    run.start.run, run.start.variant
+                ),
+                format!("give it one: `{command} --why REASON`"),
+            ));
+        }
+        let failed = state
+            .runs
+            .iter()
+            .filter(|run| run.result().is_none_or(|end| end.status != Status::Completed));
+        Ok(format!(
+            "every planned run was made; of {}, {} unplanned with a reason, and {} not completed",
+            count(state.runs.len(), "run"),
+            unplanned.len(),
+            failed.count()
+        ))
+    }
+
+    pub(super) fn verified(&self, host: Option<&Host>) -> Result<String> {
+        self.state.require_lock()?;
+        if !self.state.runs.iter().any(|run| run.result().is_some()) {
+            return Err(Error::refused("there is no run to replay", "run `dda run --all`"));
+        }
+        let mut reasons = vec![self.replayed(host)?];
+        let cases = self.cases()?;
+        cases.iter().try_for_each(|held| self.require_met(held))?;
+        reasons.extend(
+            (!cases.is_empty()).then(|| format!("{} met", count(cases.len(), "correction"))),
+        );
+        self.require_approved_config()?;
+        reasons.push(self.reviewed(Stage::Results)?);
+        Ok(reasons.join("; "))
+    }
+
+    fn replayed(&self, host: Option<&Host>) -> Result<String> {
+        let Some(host) = host else {
+            return match self.workdir.register().replay(replay_key(self.state)) {
+                Some(true) => Ok("the last `dda verify` replayed every run".into()),
+                Some(false) => Err(Error::refused(
+                    "a run did not replay to its record",
+                    "run `dda verify`, which says how",
+                )),
+                None => Err(Error::refused(
+                    "these runs have not been replayed here",
+                    "run `dda verify`",
+                )),
+            };
+        };
+        let verdict = verify(self.workdir, host, &Depth::default(), &mut Vec::new())?;
+        match verdict.mismatches.first() {
+            None => Ok(format!("replayed {}", count(verdict.replayed, "run"))),
+            Some(mismatch) => Err(Error::refused(
+                format!(
+                    "a replay of `{}` differs in {}",
+                    mismatch.variant.as_deref().unwrap_or("the snapshot"),
+                    mismatch.what
+                ),
+                "do not rely on its numbers; `dda verify` says more",
+            )),
+        }
+    }
+
+    fn require_met(&self, InForce { adopted, case }: &InForce) -> Result<()> {
+        let Some(check) = &case.check else { return Ok(()) };
+        let found = match check.holds(|name| self.figure(name)) {
+            Ok(true) => return Ok(()),
+            Ok(false) => {
+                let values = check
+                    .figures()
+                    .map(|name| format!("{name} is {}", self.figure(name).unwrap_or_default()));
+                values.collect::<Vec<_>>().join(", ")
+            }
+            Err(problem) => problem,
+        };
+        Err(Error::refused(
+            format!(
+                "the correction `{}` ({}) needs `{check}`, and {found}",
+                adopted.name,
+                case.what.trim()
+            ),
+            "mend the variant, and run it under a new id with --supersedes",
+        ))
+    }
+
+    /// `variant.name`, or a bare name for the primary variant's. A correction stands in for what it corrects.
+    pub(crate) fn figure(&self, name: &str) -> Result<Value, String> {
+        let lock = self.state.lock().ok_or("nothing is locked")?;
+        let planned = &lock.event.summary.variants;
+        let qualified =
+            name.split_once('.').filter(|(variant, _)| planned.iter().any(|id| id == variant));
+        let (variant, figure) =
+            qualified.unwrap_or((planned.first().map_or("", String::as_str), name));
+        let end =
+            lock.snapshot.and_then(|snapshot| self.state.result_of(variant, snapshot)?.result());
+        let mut figures = end
+            .map(|end| recorded_figures(self.workdir, end))
+            .transpose()
+            .map_err(|error| error.cause)?
+            .unwrap_or_default();
+        figures
+            .swap_remove(figure)
+            .ok_or_else(|| format!("`{variant}` has recorded no figure `{figure}`"))
+    }
+}

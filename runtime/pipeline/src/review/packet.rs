@@ -1,0 +1,314 @@
+//! What a reviewer sees: the plan, the code, what was tried and its figures. Never rows, and so
+//! never a run's stdout, outputs or error text.
+
+use std::collections::BTreeSet;
+
+use dda_core::text::{count, inert};
+use dda_core::{Digest, Error, Hashed, Host, Language, Result};
+use dda_evidence::Workdir;
+use dda_review::Api;
+use serde_json::json;
+
+use super::Stage;
+use super::brief::brief;
+use super::standing::Seat;
+use crate::event::Freeze;
+use crate::figures::recorded_figures;
+use crate::gates::Judge;
+use crate::record::check_chain;
+use crate::state::Run;
+use crate::variant::Variant;
+use crate::{definitions, documents, meta};
+
+pub(crate) const DRAFT: &str = "answer.md";
+const MAX_QUOTED_BYTES: usize = 64 << 10;
+/// Past this, code and runs are only counted.
+const MAX_BYTES: usize = 1 << 20;
+
+pub struct Packet {
+    pub reviewer: String,
+    pub for_a_person: bool,
+    pub brief: String,
+    pub text: String,
+    pub subject: Digest,
+    /// The corrections whose questions it asks.
+    pub(super) cases: Vec<String>,
+}
+
+/// Only dda's own words begin a line. Everything else stands behind a bar.
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn heading(&mut self, words: &str) -> &mut Self {
+        self.0 += &format!("\n## {}\n", inert(words));
+        self
+    }
+
+    fn quote(&mut self, text: &str) -> &mut Self {
+        let shown = &text[..text.floor_char_boundary(MAX_QUOTED_BYTES)];
+        self.0.extend(shown.lines().map(|line| format!("| {}\n", inert(line))));
+        if shown.len() < text.len() {
+            self.0 += &format!(
+                "(cut: {} more that you cannot check)\n",
+                count(text.len() - shown.len(), "byte")
+            );
+        }
+        self
+    }
+
+    fn file(&mut self, file: &Hashed) -> &mut Self {
+        self.quote(&String::from_utf8_lossy(file.bytes()))
+    }
+
+    /// Writes each of `items` while there is room, and says how many were left out.
+    fn each<T>(
+        &mut self,
+        items: Vec<T>,
+        noun: &str,
+        mut write: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
+        let (limit, total) = (self.0.len() + MAX_BYTES / 2, items.len());
+        for (done, item) in items.into_iter().enumerate() {
+            if self.0.len() > limit {
+                self.0 +=
+                    &format!("(cut: {} more that you cannot check)\n", count(total - done, noun));
+                break;
+            }
+            write(self, item)?;
+        }
+        Ok(())
+    }
+}
+
+impl Judge<'_> {
+    pub(crate) fn draft(&self) -> Result<Option<Hashed>> {
+        let file = self.workdir.root().join(DRAFT);
+        file.exists().then(|| documents::read_text(self.workdir, &file)).transpose()
+    }
+
+    /// A digest of what is under review. A verdict holds for as long as this stays the same, so it
+    /// leaves out the packet's wording, and code that is still a draft.
+    pub(crate) fn subject_of(&self, stage: Stage) -> Result<Digest> {
+        let plan = self.plan()?;
+        let mut parts = vec![plan.spec_text.digest()];
+        parts.extend(definitions::of(self.workdir, &plan.spec)?.values().map(Hashed::digest));
+        if stage == Stage::Results {
+            parts.push(self.draft()?.map_or(Digest::ZERO, |draft| draft.digest()));
+            parts.push(self.state.require_lock()?.event.lock);
+            parts.extend(self.cases()?.iter().map(|held| held.adopted.case));
+            let tried: BTreeSet<_> = self.state.runs.iter().map(fingerprint).collect();
+            parts.extend(tried);
+        }
+        let parts: Vec<_> = parts.iter().map(|part| &part.as_bytes()[..]).collect();
+        Ok(Digest::derive(&format!("dda {stage}"), &parts))
+    }
+
+    pub(super) fn packet_for(&self, seat: &Seat, stage: Stage, host: &Host) -> Result<Packet> {
+        let (plan, mut page) = (self.plan()?, Page::default());
+        page.heading("The spec").file(&plan.spec_text);
+        for (name, text) in definitions::of(self.workdir, &plan.spec)? {
+            page.heading(&format!("The definition of {name}")).file(&text);
+        }
+        self.write_sources(&mut page, host)?;
+        self.write_history(&mut page)?;
+        self.write_code(&mut page, stage)?;
+        let mut cases = Vec::new();
+        if stage == Stage::Results {
+            for held in self.cases()? {
+                page.heading(&format!(
+                    "The correction {}, which a person approved",
+                    held.adopted.name
+                ))
+                .quote(&held.case.what);
+                if let Some(question) = &held.case.ask {
+                    page.heading("Its question for you").quote(question);
+                    cases.push(held.adopted.name);
+                }
+            }
+            match self.draft()? {
+                Some(draft) => page
+                    .heading("The draft, where {{ variant.name }} stands for that figure")
+                    .file(&draft),
+                None => page.heading("There is no draft"),
+            };
+        }
+        // Reviewers are asked apart: none sees what another of them found.
+        let others: Vec<_> = self
+            .seats(stage)?
+            .iter()
+            .map(|other| other.identity)
+            .filter(|other| *other != seat.identity)
+            .collect();
+        for finding in
+            self.state.findings().iter().filter(|finding| !others.contains(&finding.identity))
+        {
+            let weight = if finding.blocking { "blocking" } else { "minor" };
+            page.heading(&format!(
+                "Earlier finding {}, {weight}, in the {} review",
+                finding.id, finding.stage
+            ))
+            .quote(&finding.text);
+            match &finding.answer {
+                Some(answer) => page.heading("The analyst's answer").quote(answer),
+                None => page.heading("It has no answer yet"),
+            };
+        }
+        Ok(Packet {
+            reviewer: seat.reviewer.label(),
+            for_a_person: seat.reviewer.api == Api::Person,
+            brief: brief(stage, None),
+            text: format!("# Packet for the {stage} review\n{}\n# End of the packet\n", page.0),
+            subject: self.subject_of(stage)?,
+            cases,
+        })
+    }
+
+    fn write_sources(&self, page: &mut Page, host: &Host) -> Result<()> {
+        for (alias, source) in self.plan()?.sources() {
+            match meta::describe(self.workdir, host, self.state, (alias, source))?
+                .and_then(|meta| meta.schema)
+            {
+                None => {
+                    page.heading(&format!("The source {alias} has no table, or does not exist yet"))
+                }
+                Some(schema) => {
+                    let columns = schema
+                        .columns
+                        .iter()
+                        .map(|column| format!("{}: {}", column.name, column.kind.name()));
+                    page.heading(&format!("The source {alias}, of {}", count(schema.rows, "row")))
+                        .quote(&columns.collect::<Vec<_>>().join("\n"))
+                }
+            };
+        }
+        Ok(())
+    }
+
+    fn write_history(&self, page: &mut Page) -> Result<()> {
+        let state = self.state;
+        for lock in &state.locks {
+            page.heading(&format!("Lock {}, {}", lock.version, state.lock_label(lock)));
+            page.quote(lock.event.reason.as_deref().unwrap_or_default());
+        }
+        let blind =
+            state.locks.iter().rfind(|lock| !lock.after_look).filter(|_| state.has_looked());
+        if let Some(lock) = blind
+            .filter(|lock| self.plan().is_ok_and(|plan| plan.spec_text.digest() != lock.event.spec))
+        {
+            page.heading("The spec as it was before the data was seen")
+                .file(&self.workdir.object(lock.event.spec)?);
+        }
+        page.heading(&format!(
+            "Everything that was tried: {}, after {} and {} by other analyses",
+            count(state.runs.len(), "run"),
+            count(state.profiles.len(), "profile"),
+            count(state.exposures.len(), "look")
+        ));
+        page.each(state.runs.iter().collect(), "run", |page, run| {
+            let (start, end) = (&run.start, run.end.as_ref());
+            let figures = end.map(|end| recorded_figures(self.workdir, end)).transpose()?;
+            let mut facts = format!(
+                "{}: {}, {}",
+                start.variant,
+                end.map_or("aborted".into(), |end| end.status.to_string()),
+                state.run_label(run)
+            );
+            facts.extend(
+                (!start.params.is_empty()).then(|| format!(", with {}", json!(start.params))),
+            );
+            facts.extend(
+                start.supersedes.as_ref().map(|planned| format!(", in place of {planned}")),
+            );
+            facts.extend(start.why.as_ref().map(|why| format!(", because: {}", json!(why))));
+            facts.extend(
+                figures.iter().flatten().map(|(name, value)| format!("\n  {name} = {value}")),
+            );
+            page.quote(&facts);
+            Ok(())
+        })
+    }
+
+    fn write_code(&self, page: &mut Page, stage: Stage) -> Result<()> {
+        let frozen = self.state.runs.iter().filter_map(|run| self.state.freeze_of(&run.start));
+        let mut seen = BTreeSet::new();
+        let frozen: Vec<&Freeze> =
+            frozen.filter(|freeze| seen.insert(freeze.variant.clone())).collect();
+        let mut sources = Vec::new();
+        for freeze in frozen {
+            sources.push((format!("The code of {}", freeze.variant), freeze.load(self.workdir)?));
+        }
+        for id in self
+            .plan()?
+            .spec
+            .variants
+            .iter()
+            .filter(|id| stage == Stage::Teardown && !seen.contains(*id))
+        {
+            if let Some(file) = Variant::planned_file(self.workdir, id)? {
+                sources.push((
+                    format!("Draft code of {id}"),
+                    Variant::read(self.workdir, &file)?.source,
+                ));
+            }
+        }
+        let mut shown = BTreeSet::new();
+        page.each(sources, "variant", |page, (title, source)| {
+            if source.language == Language::Wasm {
+                page.heading(&format!("{title} is a ready module, with no source to read"));
+                return Ok(());
+            }
+            for (name, file) in source.files.iter().rev() {
+                if !name.contains('/') || shown.insert(file.digest()) {
+                    page.heading(&title).quote(&format!("({name})")).file(file);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The seat of the reviewer called `name`, or else of the first person, or else the first.
+    pub(super) fn seat_named(&self, stage: Stage, name: Option<&str>) -> Result<Seat> {
+        let mut seats = self.seats(stage)?;
+        seats.sort_by_key(|seat| seat.reviewer.api != Api::Person);
+        let labels: Vec<_> = seats.iter().map(|seat| seat.reviewer.label()).collect();
+        seats
+            .into_iter()
+            .find(|seat| name.is_none_or(|name| seat.reviewer.label().starts_with(name)))
+            .ok_or_else(|| {
+                Error::input(
+                    "this review has no such reviewer",
+                    format!("name one of: {}", labels.join(", ")),
+                )
+            })
+    }
+}
+
+/// What was tried and what came of it, without the id, so that making a run again changes nothing.
+fn fingerprint(run: &Run) -> Digest {
+    let start = &run.start;
+    let figures = run.outputs().and_then(|outputs| outputs.get(crate::figures::FILE));
+    let params = json!(start.params).to_string();
+    Digest::derive(
+        "dda tried",
+        &[
+            start.variant.as_bytes(),
+            params.as_bytes(),
+            start.source.as_bytes(),
+            start.snapshot.as_bytes(),
+            figures.unwrap_or(&Digest::ZERO).as_bytes(),
+        ],
+    )
+}
+
+/// What `reviewer` would be sent now. It writes nothing.
+pub fn packet(
+    workdir: &Workdir,
+    host: &Host,
+    stage: Stage,
+    reviewer: Option<&str>,
+) -> Result<Packet> {
+    let state = check_chain(workdir)?.state;
+    let judge = Judge::of(workdir, &state)?;
+    judge.packet_for(&judge.seat_named(stage, reviewer)?, stage, host)
+}
