@@ -11,7 +11,7 @@ GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "
 PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
 REQUIREMENTS := requirements-dev.txt
 
-.PHONY: build demo engines test lint bench wasm-target
+.PHONY: build demo engines test lint fuzz bench wasm-target
 
 build: wasm-target
 	cargo build $(ALL) --all-targets
@@ -53,10 +53,25 @@ lint: engines $(PYTHON_TOOLS)/ready
 		clippy-driver $(GUEST_FLAGS) -D warnings --extern dda_guest="$(GUEST_LINT)/libdda_guest.rmeta" $$guest || exit; done
 	cd "$(CARGO_TARGET_DIR)/sql/dda-sql-source/sql" && \
 		cargo clippy --locked --target wasm32-wasip1 --target-dir "$(CARGO_TARGET_DIR)/sql-lint" -- -D warnings
-	cd fuzz && cargo clippy --locked --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
+	cd fuzz && cargo clippy --locked --no-default-features --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
 	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/ingest.py
+
+# The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
+# manifest, chunks and data are the seeds. What fails is left in fuzz/artifacts.
+FUZZ_SECONDS ?= 30
+FUZZ_HOST = $(shell rustc --print host-tuple)
+COVERAGE := level=4 inline-8bit-counters pc-table trace-compares
+FUZZ_FLAGS := --cfg fuzzing -Cpasses=sancov-module $(COVERAGE:%=-Cllvm-args=-sanitizer-coverage-%)
+fuzz: demo
+	cd fuzz && for target in $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs))); do \
+		case $$target in cell | csv) bytes=128 ;; *) bytes=8192 ;; esac; \
+		mkdir -p corpus/$$target artifacts && \
+		RUSTFLAGS="$(FUZZ_FLAGS)" cargo run --release --locked --target $(FUZZ_HOST) \
+			--target-dir "$(CARGO_TARGET_DIR)/fuzz" --bin $$target -- \
+			-max_total_time=$(FUZZ_SECONDS) -max_len=$$bytes -artifact_prefix=artifacts/$$target- \
+			corpus/$$target "$(DEMO)/checkout/.analysis" "$(DEMO)/checkout/.git/dda/store" || exit; done
 
 # CSV=FILE times the lock of that file, in place of a synthetic one.
 bench: build $(PYTHON_TOOLS)/ready
