@@ -110,14 +110,22 @@ impl<'a> Profile<'a> {
             ("type", self.column.kind.to_string().to_json()),
             ("count", self.count.to_json()),
             ("nulls", self.nulls.to_json()),
-            ("min", self.min.to_json()),
-            ("max", self.max.to_json()),
+            ("min", end_to_json(&self.min)),
+            ("max", end_to_json(&self.max)),
             ("mean", self.numbers.mean().to_json()),
             ("sd", self.numbers.sd().to_json()),
             ("sum", self.sum().to_json()),
             ("levels", levels),
         ];
         format!("{{{}}}", fields.map(|(name, value)| format!("\"{name}\":{value}")).join(","))
+    }
+}
+
+/// JSON has no infinity, and a null would hide it.
+fn end_to_json(end: &Value) -> String {
+    match end {
+        Value::Float(float) if float.is_infinite() => quote(&float.to_string()),
+        _ => end.to_json(),
     }
 }
 

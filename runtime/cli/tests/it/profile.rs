@@ -47,6 +47,15 @@ fn a_profile_is_a_look_that_replays_and_is_no_try() {
 }
 
 #[test]
+fn an_infinity_is_shown() {
+    let lab = Lab::planned("a");
+    lab.write("data/orders.csv", "arm,ratio\na,-inf\nb,0.5\nc,inf\n");
+    lab.dda("lock").ok();
+    let ratio = &lab.json("profile")["tables"]["orders"]["columns"][1];
+    assert_eq!([&ratio["min"], &ratio["max"]], ["-inf", "inf"]);
+}
+
+#[test]
 fn each_unmet_expectation_is_named() {
     let lab = expecting(
         "rows: 5, id: {unique: true, type: date}, arm: {levels: [a, b], min: 1}, gone: {}, \
