@@ -5,7 +5,7 @@ pub mod jsonl;
 mod lines;
 pub mod parquet;
 mod records;
-mod xlsx;
+pub mod xlsx;
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};

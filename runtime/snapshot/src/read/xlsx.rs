@@ -59,7 +59,7 @@ pub fn part(file: &Located, source: &Source) -> Result<Part> {
 }
 
 /// Rows from 1, and columns from 0.
-fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<usize>)> {
+pub fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<usize>)> {
     let Some(range) = range else { return Ok((1..=u64::MAX, 0..=MAX_COLUMNS - 1)) };
     let corner = |cell: &str, open_row| {
         let cell = cell.trim().replace('$', "").to_ascii_uppercase();

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use dda_core::{Error, Result};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
@@ -15,11 +16,15 @@ use parquet::schema::types::Type as Field;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook};
 
 use crate::cell::moment::{MICROS_A_DAY, civil};
+use crate::read::xlsx::area;
 use crate::schema::{Column, MAX_DECIMAL_DIGITS, Part, Schema, Type};
 use crate::source::{Format, Header, Mark};
 use crate::values::{Data, Values};
 
 type Written<T = Vec<u8>> = Result<T, Box<dyn StdError>>;
+
+/// Stands where the real file has a title or a footer, so a variant that forgets them fails early.
+const FILLER: &str = "# synthetic";
 
 struct Twin<'a> {
     schema: &'a Schema,
@@ -38,10 +43,10 @@ pub fn write(
     let twin = Twin { schema, part, values, rows };
     let write = || -> Written {
         let bytes = match schema.format {
-            Format::Jsonl => twin.jsonl(),
+            Format::Jsonl => twin.encoded(twin.jsonl()?),
             Format::Xlsx => twin.xlsx(),
             Format::Parquet => twin.parquet(),
-            Format::Csv | Format::Tsv | Format::Raw => twin.delimited(),
+            Format::Csv | Format::Tsv | Format::Raw => twin.encoded(twin.delimited()?),
         }?;
         if !Format::named(name).1 {
             return Ok(bytes);
@@ -70,16 +75,41 @@ impl Twin<'_> {
         )
     }
 
-    /// The lines above the header, which are left blank.
+    /// The lines above the header.
     fn lines_above(&self) -> u64 {
         self.part.first_line.saturating_sub(1 + u64::from(self.has_header()))
     }
 
+    fn skipped_rows(&self) -> u64 {
+        self.lines_above().min(self.schema.options.skip_rows.unwrap_or(0).into())
+    }
+
+    fn footer_rows(&self) -> u16 {
+        self.schema.options.skip_footer.unwrap_or(0)
+    }
+
+    fn encoded(&self, utf8: Vec<u8>) -> Written {
+        let label = self.schema.options.encoding.as_deref().unwrap_or("utf-8");
+        let text = String::from_utf8(utf8)?;
+        // encoding_rs reads UTF-16, and does not write it.
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+            "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(bytes).collect()
+        };
+        Ok(match Encoding::for_label(label.as_bytes()) {
+            Some(encoding) if encoding == UTF_16LE => utf16(u16::to_le_bytes),
+            Some(encoding) if encoding == UTF_16BE => utf16(u16::to_be_bytes),
+            Some(encoding) => encoding.encode(&text).0.into(),
+            None => text.into(),
+        })
+    }
+
     fn delimited(&self) -> Written {
-        let blank = vec![b'\n'; self.lines_above() as usize];
+        let filler = |lines| format!("{FILLER}\n").repeat(lines).into_bytes();
+        let mut above = filler(self.skipped_rows() as usize);
+        above.extend(vec![b'\n'; (self.lines_above() - self.skipped_rows()) as usize]);
         let mut writer = csv::WriterBuilder::new()
             .delimiter(self.part.delimiter.unwrap_or(',') as u8)
-            .from_writer(blank);
+            .from_writer(above);
         if self.has_header() {
             writer.write_record(self.schema.columns.iter().map(|column| &column.header))?;
         }
@@ -88,7 +118,7 @@ impl Twin<'_> {
                 self.columns().map(|(column, values)| as_in_file(column, values, row)),
             )?;
         }
-        Ok(writer.into_inner()?)
+        Ok([writer.into_inner()?, filler(self.footer_rows().into())].concat())
     }
 
     fn jsonl(&self) -> Written {
@@ -115,12 +145,22 @@ impl Twin<'_> {
         workbook.set_properties(
             &DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?),
         );
-        let sheet =
-            workbook.add_worksheet().set_name(self.part.sheet.as_deref().unwrap_or("Sheet1"))?;
+        let name = self.part.sheet.as_deref().unwrap_or("Sheet1");
+        for other in self.part.sheets.iter().take_while(|other| *other != name) {
+            // A library may go by a sheet's place, and this writer refuses some real names.
+            workbook.add_worksheet().set_name(other).ok();
+        }
+        let sheet = workbook.add_worksheet().set_name(name)?;
         let [date, timestamp] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"]
             .map(|format| rust_xlsxwriter::Format::new().set_num_format(format));
         let top = u32::try_from(self.lines_above())?;
-        for ((column, values), x) in self.columns().zip(0..) {
+        let left = u16::try_from(*area(self.schema.options.range.as_deref())?.1.start())?;
+        let end = top + u32::from(self.has_header()) + u32::try_from(self.rows.len())?;
+        let footer = end..end + u32::from(self.footer_rows());
+        for y in (0..u32::try_from(self.skipped_rows())?).chain(footer) {
+            sheet.write_string(y, left, FILLER)?;
+        }
+        for ((column, values), x) in self.columns().zip(left..) {
             if self.has_header() {
                 sheet.write_string(top, x, &column.header)?;
             }

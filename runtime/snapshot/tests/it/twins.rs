@@ -1,8 +1,9 @@
 use std::fs;
 
+use calamine::{Data, Reader, Xlsx};
 use dda_snapshot::{Expectation, Format, Schema, twin};
 
-use crate::harness::{Memory, Mounted, csv, load_path};
+use crate::harness::{Memory, Mounted, csv, load_all, load_path};
 
 const EVERY_TYPE: &str =
     "id,x,cost,ok,arm,day,at\n1,0.5,1.25,true,q,2021-04-03,2021-04-03 10:00:00\n";
@@ -64,6 +65,36 @@ fn a_twin_has_the_dialect_and_nothing_of_the_values() {
         raw.starts_with("Day;X\n") && raw.contains("/2024;") && !raw.contains('.'),
         "{raw:.80}"
     );
+}
+
+#[test]
+fn a_twins_text_has_the_encoding_the_title_and_the_footer() {
+    let raw = |file: &[u8], options| {
+        let twin = twin_of(csv(file, options).schema(), "t.csv", r#"{"maß":{"nulls":false}}"#);
+        let path = twin.root.path().join("data/t/t.csv");
+        assert_eq!(load_path(&path, options).unwrap().dump(), twin.dump());
+        fs::read(path).unwrap()
+    };
+    let options = r#""encoding":"windows-1252","skip_rows":1,"skip_footer":1"#;
+    let legacy = raw(b"Report\n\nMa\xdf;n\n1;2\n3;4\nSumme;6\n", options);
+    assert!(legacy.starts_with(b"# synthetic\n\nMa\xdf;n\n") && legacy.ends_with(b"# synthetic\n"));
+    let wide = raw(b"M\0a\0\xdf\0\n\x001\0", r#""encoding":"utf-16le""#);
+    assert!(wide.starts_with(b"\xff\xfeM\0a\0\xdf\0\n\0"));
+}
+
+#[test]
+fn a_twins_table_lies_in_the_same_sheet_and_cells() {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet().set_name("Notes").unwrap();
+    let sheet = book.add_worksheet().set_name("Sales").unwrap();
+    sheet.write(2, 1, "Total").unwrap().write(3, 1, 7).unwrap();
+    let real = load_all(&[("t.xlsx", &book.save_to_buffer().unwrap())], r#""range":"Sales!B3:B""#);
+    let twin = twin_of(real.unwrap().schema(), "t.xlsx", "{}");
+    let mut book: Xlsx<_> =
+        calamine::open_workbook(twin.root.path().join("data/t/t.xlsx")).unwrap();
+    assert_eq!(book.sheet_names(), ["Notes", "Sales"]);
+    let cells = book.worksheet_range("Sales").unwrap();
+    assert_eq!(cells.get_value((2, 1)), Some(&Data::String("Total".into())));
 }
 
 #[test]
