@@ -6,6 +6,7 @@ Without a file it makes a synthetic one of 10 million rows.
 """
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -36,7 +37,19 @@ from range(10000000) as rows(i)
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} CPU s, peak {self.megabytes:.0f} MB"
+
+    def against(self, other: "Cost") -> str:
+        wall, cpu = self.seconds / other.seconds, self.cpu_seconds / other.cpu_seconds
+        return f"{wall:.2f}x the time, {cpu:.2f}x the CPU time"
+
+
+def cost(seconds: float, usage: resource.struct_rusage) -> Cost:
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def lock(dda: str, csv: Path) -> Cost:
@@ -54,10 +67,10 @@ def lock(dda: str, csv: Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             sys.exit("dda lock failed")
-        return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+        return cost(time.perf_counter() - began, usage)
 
 
-def in_duckdb(statement: str, csv: Path) -> float:
+def in_duckdb(statement: str, csv: Path) -> Cost:
     """In a process of its own, as a child's peak memory starts from its parent's."""
     reader, writer = os.pipe()
     if os.fork() == 0:
@@ -67,9 +80,9 @@ def in_duckdb(statement: str, csv: Path) -> float:
         os.write(writer, str(time.perf_counter() - began).encode())
         os._exit(0)
     os.close(writer)
-    os.wait()
+    _, _, usage = os.wait4(-1, 0)
     with os.fdopen(reader) as answer:
-        return float(answer.read())
+        return cost(float(answer.read()), usage)
 
 
 def repeat_rows(csv: Path, into: Path, times: int) -> None:
@@ -91,15 +104,13 @@ def main() -> None:
         rounds = [(in_duckdb(load, csv), lock(dda, csv)) for _ in range(ROUNDS)]
         theirs, ours = min(theirs for theirs, _ in rounds), min(ours for _, ours in rounds)
         print(f"{csv.stat().st_size / 1e6:.0f} MB, best of {ROUNDS}")
-        print(f"DuckDB {duckdb.__version__} load: {theirs:.2f} s")
-        ratio = ours.seconds / theirs
-        print(f"dda lock: {ours.seconds:.2f} s ({ratio:.2f}x), {ours.megabytes:.0f} MB at most")
+        print(f"DuckDB {duckdb.__version__} load: {theirs}")
+        print(f"dda lock: {ours}; {ours.against(theirs)}")
 
         larger = Path(scratch, "larger.csv")
         repeat_rows(csv, larger, 10)
         tenfold = lock(dda, larger)
-        growth = tenfold.seconds / ours.seconds
-        print(f"ten times the rows: {growth:.1f}x the time, {tenfold.megabytes:.0f} MB at most")
+        print(f"ten times the rows: {tenfold}; {tenfold.against(ours)}")
 
 
 if __name__ == "__main__":

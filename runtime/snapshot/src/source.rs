@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use dda_core::{Error, Result, Tier};
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::names::column_name;
@@ -162,6 +163,39 @@ impl Source {
             "#REF!", "#NUM!",
         ];
         self.null_values.is_none() && USUAL.iter().any(|null| null.eq_ignore_ascii_case(text))
+    }
+
+    /// Python's spellings work too, such as `latin-1`, `utf_16_le` and `utf-8-sig`.
+    pub(crate) fn known_encoding(&self) -> Result<Option<&'static Encoding>> {
+        let Some(label) = &self.encoding else { return Ok(None) };
+        let dashed = label.to_lowercase().replace('_', "-").replace("-sig", "");
+        let joined = dashed.rsplit_once('-').map(|(start, end)| [start, end].concat());
+        let mut spellings = [label.clone(), dashed].into_iter().chain(joined);
+        let known = spellings.find_map(|name| Encoding::for_label_no_replacement(name.as_bytes()));
+        known.map(Some).ok_or_else(|| {
+            Error::input(
+                format!("`encoding: {label}` is unknown"),
+                "use a name such as windows-1252, shift_jis or utf-16le",
+            )
+        })
+    }
+
+    /// If a key that chooses rows were ignored, the table would hold rows that were meant to go.
+    pub(crate) fn require_keys_apply(&self, format: Format) -> Result<()> {
+        let (is_workbook, has_lines) = (format == Format::Xlsx, format != Format::Parquet);
+        let idle = [
+            ("sheet", self.sheet.is_some() && !is_workbook),
+            ("range", self.range.is_some() && !is_workbook),
+            ("skip_rows", self.skip_rows.is_some_and(|rows| rows > 0) && !has_lines),
+            ("skip_footer", self.skip_footer.is_some_and(|rows| rows > 0) && !has_lines),
+        ];
+        let Some((key, _)) = idle.iter().find(|(_, is_idle)| *is_idle) else { return Ok(()) };
+        let instead =
+            if has_lines { "`skip_rows` and `skip_footer` leave" } else { "a variant can leave" };
+        Err(Error::input(
+            format!("`{key}` does not apply to {} files", format!("{format:?}").to_lowercase()),
+            format!("take `{key}` out of the config; {instead} rows out"),
+        ))
     }
 
     /// A misspelt name must not pass: in `pii_columns` it would leave the column in the clear.

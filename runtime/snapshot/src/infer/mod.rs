@@ -46,6 +46,7 @@ pub fn infer(
     format: Format,
     progress: &dyn Progress,
 ) -> Result<Schema> {
+    source.require_keys_apply(format)?;
     let mut schema = Schema {
         inference: INFERENCE,
         format,

@@ -22,6 +22,7 @@ pub struct Field {
 #[derive(Default)]
 pub struct Tally {
     pub rows: u64,
+    sep_lines: u64,
     blank_rows: u64,
     repeated_headers: u64,
     trimmed_cells: u64,
@@ -49,6 +50,7 @@ impl Survey {
     /// Also narrows the sheet's part to the rows of data. `file` is its number in the source.
     pub fn of(sheet: &mut Sheet, file: usize, progress: &dyn Progress) -> Result<Self> {
         let is_grid = sheet.format != Format::Jsonl;
+        let sep_lines = sheet.part.first_line - 1 - u64::from(sheet.source.skip_rows.unwrap_or(0));
         let headers = if is_grid { take_headers(sheet)? } else { Vec::new() };
         if let Some(rows @ 1..) = sheet.source.skip_footer {
             sheet.part.end_line = Some(footer_line(sheet, rows.into())?);
@@ -61,6 +63,7 @@ impl Survey {
             .map_or(0, |last| last + 1);
 
         let mut whole = Self::of_rows(&Records::default(), (&names, &headers), sheet.source, file);
+        whole.tally.sep_lines = sep_lines;
         let of_block = |block: Block| {
             let (records, repeated_headers) = sheet.data(block, &names)?;
             let mut survey = match &records.headers {
@@ -113,7 +116,7 @@ impl Survey {
                 rows: records.rows().len() as u64,
                 blank_rows: records.blank_rows,
                 trimmed_cells: records.trimmed_cells,
-                repeated_headers: 0,
+                ..Tally::default()
             },
             first: records.rows().next().map(Edge::of),
             last: records.rows().next_back().map(Edge::of),
@@ -169,6 +172,7 @@ fn footer_line(sheet: &Sheet, rows: usize) -> Result<u64> {
 impl Tally {
     pub fn add(&mut self, other: &Self) {
         self.rows += other.rows;
+        self.sep_lines += other.sep_lines;
         self.blank_rows += other.blank_rows;
         self.repeated_headers += other.repeated_headers;
         self.trimmed_cells += other.trimmed_cells;
@@ -195,6 +199,7 @@ impl Tally {
                 "row",
                 " at the end, by `skip_footer`",
             ),
+            ("skipped", self.sep_lines, "line", " that named the delimiter with `sep=`"),
             ("skipped", self.blank_rows, "blank row", ""),
             ("skipped", self.repeated_headers, "row", " that repeated the header"),
             ("trimmed the space round", self.trimmed_cells, "value", ""),

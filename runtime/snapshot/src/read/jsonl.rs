@@ -43,7 +43,7 @@ pub fn split(text: &str, first_line: u64) -> Result<Records> {
         // serde's own message may quote a value.
         let invalid = |error: serde_json::Error| {
             Error::input(
-                format!("line {line} is not one JSON object (column {})", error.column()),
+                format!("line {line} is not one JSON object (column {})", error.column().max(1)),
                 "write one object a line; or set `format: raw`, which gives variants only the files",
             )
         };
@@ -73,6 +73,10 @@ pub fn split(text: &str, first_line: u64) -> Result<Records> {
             }
             match value.get() {
                 "null" => {}
+                // These were most likely bare, so a note about quotes would mislead.
+                word @ ("\"Infinity\"" | "\"-Infinity\"") => {
+                    records.set(index, word.trim_matches('"'), Origin::Typed)
+                }
                 quoted if quoted.starts_with('"') => {
                     let Text(text) = serde_json::from_str(quoted).map_err(invalid)?;
                     records.set(index, &text, Origin::Quoted);

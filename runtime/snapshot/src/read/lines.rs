@@ -69,16 +69,7 @@ pub fn blocks(
     last_row_end: impl Fn(&[u8]) -> Option<usize>,
     emit: &mut dyn FnMut(Lines) -> bool,
 ) -> Result<()> {
-    let encoding = source.encoding.as_ref().map(|label| {
-        let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        known.ok_or_else(|| {
-            Error::input(
-                format!("`encoding: {label}` is unknown"),
-                "use a name such as windows-1252, shift_jis or utf-16le",
-            )
-        })
-    });
-    let encoding = encoding.transpose()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
+    let encoding = source.known_encoding()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
     let stored = Counted(File::open(&file.path).or_cannot("open", &file.path)?, progress);
     let unzipped: Box<dyn Read> = match Format::named(&file.name) {
         (_, true) => Box::new(MultiGzDecoder::new(stored)),
@@ -96,6 +87,13 @@ pub fn blocks(
         let wanted = BLOCK_BYTES.max(bytes.len());
         bytes.reserve(wanted);
         let read = decoded.by_ref().take(wanted as u64).read_to_end(&mut bytes);
+        // What the system did not raise comes from the unzipping.
+        if read.as_ref().is_err_and(|error| error.raw_os_error().is_none()) {
+            return Err(Error::input(
+                "it is not a whole gzip file: it is cut short, damaged, or not compressed",
+                "get the file again; if it is not compressed, take .gz off its name",
+            ));
+        }
         let ended = read.or_cannot("read", &file.path)? < wanted;
         // The last byte may be half of a `\r\n`, or of a doubled quote.
         let settled = |bytes: &[u8]| bytes.len().saturating_sub(usize::from(!ended));

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use dda_core::{Error, Result};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_16BE, UTF_16LE};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
@@ -89,13 +89,12 @@ impl Twin<'_> {
     }
 
     fn encoded(&self, utf8: Vec<u8>) -> Written {
-        let label = self.schema.options.encoding.as_deref().unwrap_or("utf-8");
         let text = String::from_utf8(utf8)?;
         // encoding_rs reads UTF-16, and does not write it.
         let utf16 = |bytes: fn(u16) -> [u8; 2]| {
             "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(bytes).collect()
         };
-        Ok(match Encoding::for_label(label.as_bytes()) {
+        Ok(match self.schema.options.known_encoding().map_err(|error| error.cause)? {
             Some(encoding) if encoding == UTF_16LE => utf16(u16::to_le_bytes),
             Some(encoding) if encoding == UTF_16BE => utf16(u16::to_be_bytes),
             Some(encoding) => encoding.encode(&text).0.into(),

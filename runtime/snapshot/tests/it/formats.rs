@@ -1,6 +1,7 @@
 use dda_snapshot::{Format, Schema};
 use rust_xlsxwriter::{Formula, Workbook};
 
+use crate::twins::samples;
 use crate::harness::{assert_has, csv, load_all, load_path, refusal};
 use crate::twins::twin_of;
 
@@ -27,6 +28,14 @@ fn json_lines_may_differ_in_their_keys() {
 }
 
 #[test]
+fn pythons_bare_infinity_is_a_number_and_needs_no_note() {
+    let text = b"{\"x\": Infinity}\n{\"x\": -Infinity}\n{\"x\": 1}\n";
+    let table = load_all(&[("t.jsonl", text)], "").unwrap();
+    assert_eq!(table.table().numbers("x"), [f64::INFINITY, f64::NEG_INFINITY, 1.0]);
+    assert_eq!(table.schema().notes, [""; 0]);
+}
+
+#[test]
 fn files_of_one_shape_make_one_table() {
     let table = load_all(
         &[("1.csv", b"a,b\n1,x\n"), ("2.tsv", b"B\tA\ny\t2.5\n"), ("3.csv", b"a,b\n")],
@@ -41,6 +50,46 @@ fn files_of_one_shape_make_one_table() {
         &refusal(load_all(&[("1.csv", b"a\n1\n"), ("2.jsonl", b"{}")], "")),
         &["different formats"],
     );
+}
+
+#[test]
+fn a_key_that_would_choose_no_rows_is_refused() {
+    let parquet = samples().into_iter().find(|(name, _)| *name == "t.parquet").unwrap();
+    for (file, option, words) in [
+        (("t.csv", &b"a\n1\n2\n"[..]), r#""range":"A1:A2""#, "`range` does not apply to csv"),
+        (("t.jsonl", b"{\"a\":1}"), r#""sheet":"2""#, "`sheet` does not apply to jsonl"),
+        ((parquet.0, &parquet.1), r#""skip_rows":1"#, "`skip_rows` does not apply to parquet"),
+        ((parquet.0, &parquet.1), r#""skip_footer":1"#, "take `skip_footer` out"),
+    ] {
+        assert_has(&refusal(load_all(&[file], option)), &[words]);
+    }
+}
+
+#[test]
+fn a_broken_gzip_file_is_named_as_one() {
+    let (name, whole) = samples().into_iter().find(|(name, _)| *name == "t.csv.gz").unwrap();
+    for bytes in [&whole[..whole.len() / 2], &whole[..whole.len() - 1], b"a,b\n1,2\n3,4\n"] {
+        assert_has(&refusal(load_all(&[(name, bytes)], "")), &["not a whole gzip file"]);
+    }
+}
+
+#[test]
+fn an_encoding_may_be_spelled_as_in_python() {
+    // Each is `"a\né".encode(name)`.
+    for (name, bytes) in [
+        ("latin-1", &b"a\n\xe9"[..]),
+        ("utf-8-sig", b"\xef\xbb\xbfa\n\xc3\xa9"),
+        ("utf_16_le", b"a\0\n\0\xe9\0"),
+    ] {
+        let table = load_all(&[("t.csv", bytes)], &format!(r#""encoding":"{name}""#));
+        assert_eq!(table.unwrap().dump(), ["a text: é"], "{name}");
+    }
+}
+
+#[test]
+fn a_sep_line_is_among_the_notes() {
+    let table = load_all(&[("t.csv", b"sep=;\na;b\n1;2\n")], "").unwrap();
+    assert_eq!(table.schema().notes, ["skipped 1 line that named the delimiter with `sep=`"]);
 }
 
 #[test]
