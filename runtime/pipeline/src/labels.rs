@@ -1,62 +1,12 @@
 //! Labels are computed from the order of events. None is stored, so none can be chosen.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use dda_core::Digest;
-use serde::{Serialize, Serializer};
+pub use dda_core::{LockLabel, RunLabel};
 
 use crate::event::Params;
 use crate::state::{Lock, Run, State};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LockLabel {
-    PreData,
-    PriorExposure,
-    PostData,
-}
-
-/// From the strongest to the weakest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RunLabel {
-    Locked,
-    PostDataLocked,
-    Corrected,
-    Exploratory,
-}
-
-impl fmt::Display for LockLabel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::PreData => "pre-data",
-            Self::PriorExposure => "pre-data (prior exposure)",
-            Self::PostData => "post-data",
-        })
-    }
-}
-
-impl fmt::Display for RunLabel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Locked => "locked",
-            Self::PostDataLocked => "post-data-locked",
-            Self::Corrected => "corrected",
-            Self::Exploratory => "exploratory",
-        })
-    }
-}
-
-impl Serialize for LockLabel {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl Serialize for RunLabel {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
 
 /// What a label depends on, for a run that was made or is about to be.
 pub(crate) struct Attempt<'a> {

@@ -1,0 +1,54 @@
+//! What the order of events makes of a lock and of a run.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LockLabel {
+    PreData,
+    PriorExposure,
+    PostData,
+}
+
+/// From the strongest to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RunLabel {
+    Locked,
+    PostDataLocked,
+    Corrected,
+    Exploratory,
+}
+
+impl fmt::Display for LockLabel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::PreData => "pre-data",
+            Self::PriorExposure => "pre-data (prior exposure)",
+            Self::PostData => "post-data",
+        })
+    }
+}
+
+impl fmt::Display for RunLabel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Locked => "locked",
+            Self::PostDataLocked => "post-data-locked",
+            Self::Corrected => "corrected",
+            Self::Exploratory => "exploratory",
+        })
+    }
+}
+
+impl Serialize for LockLabel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Serialize for RunLabel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
