@@ -143,7 +143,7 @@ impl<'repo> Anchor<'repo> {
         for object in objects {
             files.push((format!("objects/{}", object.digest()), repo.write_blob(object.bytes())?));
         }
-        let tree = repo.write_tree(repo.git().empty_tree().id, &files)?;
+        let tree = repo.write_tree(repo.git().empty_tree().id, &files, &[])?;
         // Only dda moves this ref, so under dda's lock git's lock file is one that a kill left.
         std::fs::remove_file(repo.common.join(format!("{}.lock", self.name))).ok();
         self.tip = Some(repo.commit(&self.name, self.tip, tree, message)?);

@@ -32,8 +32,13 @@ impl Repo {
         }
     }
 
-    /// Commits `files`, each a path from the top of the work tree and its bytes.
-    pub fn commit_to_branch(&self, files: &[(String, Vec<u8>)], message: &str) -> Result<()> {
+    /// Commits `files`, each a path from the top of the work tree and its bytes, and takes off `gone`.
+    pub fn commit_to_branch(
+        &self,
+        files: &[(String, Vec<u8>)],
+        gone: &[String],
+        message: &str,
+    ) -> Result<()> {
         self.require_at_rest()?;
         let index_path = self.git().index_path();
         let patience = gix::lock::acquire::Fail::AfterDurationWithBackoff(Duration::from_secs(2));
@@ -48,10 +53,10 @@ impl Repo {
         let blobs = blobs.collect::<Result<Vec<_>>>()?;
         let head = self.head()?;
         let base = self.git().head_tree_id_or_empty().or_git("read HEAD")?.detach();
-        let tree = self.write_tree(base, &blobs)?;
+        let tree = self.write_tree(base, &blobs, gone)?;
 
         let mut index = Vec::new();
-        self.index_with(&blobs)?
+        self.index_with(&blobs, gone)?
             .write_to(&mut index, Default::default())
             .or_git("write the index")?;
         std::io::Write::write_all(&mut index_lock, &index).or_cannot("write", &index_path)?;
@@ -61,10 +66,19 @@ impl Repo {
         index_lock.commit().map(drop).or_git("replace the index")
     }
 
-    fn index_with(&self, blobs: &[(String, ObjectId)]) -> Result<gix::index::File> {
+    fn index_with(
+        &self,
+        blobs: &[(String, ObjectId)],
+        gone: &[String],
+    ) -> Result<gix::index::File> {
         let mut index =
             gix::index::File::clone(&*self.git().index_or_empty().or_git("read the index")?);
-        let ours: HashSet<&BStr> = blobs.iter().map(|(path, _)| path.as_str().into()).collect();
+        let ours: HashSet<&BStr> = blobs
+            .iter()
+            .map(|(path, _)| path)
+            .chain(gone)
+            .map(|path| path.as_str().into())
+            .collect();
         index.remove_entries(|_, path, _| ours.contains(path));
 
         // git distrusts the size and time of a file that is as new as the index. A newer index would

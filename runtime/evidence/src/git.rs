@@ -79,18 +79,26 @@ impl Repo {
         self.sync(blob).map(|()| blob)
     }
 
-    /// Writes the tree `base` with `files` put in it.
-    pub fn write_tree(&self, base: ObjectId, files: &[(String, ObjectId)]) -> Result<ObjectId> {
+    /// Writes the tree `base` with `files` put in it, and without `gone`.
+    pub fn write_tree(
+        &self,
+        base: ObjectId,
+        files: &[(String, ObjectId)],
+        gone: &[String],
+    ) -> Result<ObjectId> {
         let write = || -> gix::Result<_> {
             let git = self.git();
             let mut editor = git.edit_tree(base)?;
+            for path in gone {
+                editor.remove(path.as_str())?;
+            }
             for (path, blob) in files {
                 editor.upsert(path.as_str(), EntryKind::Blob, *blob)?;
             }
             let tree = git.find_tree(editor.write()?)?;
-            let folders = files
-                .iter()
-                .flat_map(|(path, _)| path.match_indices('/').map(|(end, _)| &path[..end]));
+            let paths = files.iter().map(|(path, _)| path).chain(gone);
+            let folders =
+                paths.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
             let mut written = vec![tree.id];
             for folder in folders.collect::<std::collections::BTreeSet<_>>() {
                 written

@@ -55,6 +55,10 @@ impl Line {
         Ok(Self { digest: Digest::of(bytes), text, ..line })
     }
 
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
     pub fn event<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.text)
     }
@@ -140,6 +144,15 @@ impl Journal {
     /// The line that was the last when `head` was the head.
     pub fn seq_of(&self, head: Digest) -> Option<u64> {
         self.lines.iter().rfind(|line| line.digest == head).map(|line| line.seq)
+    }
+
+    /// The journal as it was when `head` was the head.
+    pub fn up_to(&self, head: Digest) -> Option<Self> {
+        Some(Self { lines: self.lines[..=self.seq_of(head)? as usize].into() })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.bytes(..)
     }
 
     pub(crate) fn init(&self) -> Option<Init> {

@@ -29,6 +29,7 @@ mod register;
 mod remote;
 mod running;
 mod survey;
+mod tracked;
 mod workdir;
 mod writer;
 
@@ -39,6 +40,7 @@ pub use objects::Objects;
 pub use register::{Register, Sighting};
 pub use running::Running;
 pub use survey::{Reading, Ring};
+pub use tracked::Tracked;
 pub use workdir::{ANALYSIS, CONFIG, SPEC, Workdir};
 pub use writer::Writer;
 

@@ -31,6 +31,13 @@ impl Workdir {
         Self::new(root, repo, state)
     }
 
+    /// An empty workdir in `folder`, with a repository and a register that nothing else shares.
+    pub fn apart(folder: &Path) -> Result<Self> {
+        let folder = folder.canonicalize().or_cannot("resolve", folder)?;
+        let root = folder.join("workdir");
+        Self::new(root.clone(), Repo::init(&root)?, &folder.join("state"))
+    }
+
     /// The nearest workdir from `start` upward, even one whose `.analysis` is gone.
     pub fn find(start: &Path, state: &Path) -> Result<Self> {
         let start = start.canonicalize().or_cannot("open", start)?;
@@ -103,6 +110,15 @@ impl Workdir {
         Folder::at(self.root.clone()).replace(path, bytes)
     }
 
+    /// A file by its path in the workdir; `None` if it is missing.
+    pub fn read_path(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        Folder::at(self.root.clone()).read(path)
+    }
+
+    pub fn remove_file(&self, path: &str) -> Result<()> {
+        Folder::at(self.root.clone()).remove(path)
+    }
+
     /// The committed objects.
     pub fn objects(&self) -> Objects {
         Objects::new(self.root.join(ANALYSIS), OBJECTS)
@@ -140,6 +156,12 @@ impl Workdir {
     pub fn is_committed(&self, digest: Digest) -> Result<bool> {
         let journal = self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default();
         Ok(String::from_utf8_lossy(&journal).contains(&digest.to_string()))
+    }
+
+    /// Whether the journal on the current branch has this very line.
+    pub fn has_committed(&self, seq: u64, line: Digest) -> Result<bool> {
+        let journal = self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default();
+        Ok(journal.split(|byte| *byte == b'\n').nth(seq as usize).map(Digest::of) == Some(line))
     }
 
     /// Whether the journal that the user has staged names `digest`.

@@ -195,8 +195,8 @@ impl<'w> Writer<'w> {
     }
 
     /// Commits the spec, the config, the evidence and the files `also`, each by its path in the
-    /// workdir, to the current branch, and nothing else.
-    pub fn commit(&self, message: &str, also: &[String]) -> Result<()> {
+    /// workdir, to the current branch. It takes off the files `gone`, and touches nothing else.
+    pub fn commit(&self, message: &str, also: &[String], gone: &[String]) -> Result<()> {
         let objects =
             self.journal.objects_from(0).into_iter().map(|digest| format!("{OBJECTS}/{digest}"));
         let mut files = Vec::new();
@@ -207,10 +207,14 @@ impl<'w> Writer<'w> {
             );
         }
         for path in also {
-            let bytes = Folder::at(self.workdir.root().into()).read(path)?;
+            let bytes = self.workdir.read_path(path)?;
             files.extend(bytes.map(|bytes| (format!("{}{path}", self.workdir.place), bytes)));
         }
-        self.workdir.repo.commit_to_branch(&files, message)
+        files.sort();
+        files.dedup();
+        let gone: Vec<_> =
+            gone.iter().map(|path| format!("{}{path}", self.workdir.place)).collect();
+        self.workdir.repo.commit_to_branch(&files, &gone, message)
     }
 }
 

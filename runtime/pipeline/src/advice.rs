@@ -33,11 +33,12 @@ pub fn command(
 /// The command that runs changed code in the place of the frozen variant `id`.
 fn successor(state: &State, id: &str, path: &str, params: &Params) -> String {
     let role = state.role_of(id);
-    let planned = state
-        .lock()
-        .is_some_and(|lock| lock.event.summary.variants.iter().any(|planned| planned == role));
-    let supersedes = (planned && params.is_empty()).then_some(role);
-    command(&state.unused_id(id), path, params, supersedes, &[]) + " --why REASON"
+    let planned = state.lock().map(|lock| &lock.event.summary).is_some_and(|summary| {
+        summary.variants.iter().any(|planned| planned == role)
+            && (params.is_empty() || summary.has_cell(role, params))
+    });
+    let params = if planned { &Params::new() } else { params };
+    command(&state.unused_id(id), path, params, planned.then_some(role), &[]) + " --why REASON"
 }
 
 pub fn under_a_new_id(state: &State, id: &str, path: &str, params: &Params) -> String {

@@ -2,7 +2,7 @@
 //! their source.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use dda_core::text::shell_word;
 use dda_core::{ChunkSink, Error, Hashed, Language, Result};
@@ -15,7 +15,7 @@ use crate::replay::Replayer;
 use crate::sources::{self, in_source};
 use crate::state::Run;
 use crate::variant::Variant;
-use crate::verify::{Mismatch, Rigour, compare};
+use crate::verify::{Depth, Mismatch, Rigour, compare};
 use crate::{Notes, lock};
 
 /// A source as one of the locks holds it.
@@ -55,7 +55,7 @@ impl Replayer<'_> {
     /// source, those that the config names.
     pub fn bring_data(
         &self,
-        data: &[(String, PathBuf)],
+        Depth { data, in_bundle, .. }: &Depth,
         notes: &mut Notes,
     ) -> Result<Vec<Mismatch>> {
         let all = locked_sources(self.workdir, self.state)?;
@@ -89,7 +89,12 @@ impl Replayer<'_> {
         for locked @ Locked { alias, config, source } in &all {
             let candidates = match given.get(alias.as_str()) {
                 Some(files) => files.clone(),
-                None if source.chunks().all(|chunk| self.supply.has(chunk.digest)) => continue,
+                // A bundle's config must not send dda to the reviewer's files.
+                None if *in_bundle
+                    || source.chunks().all(|chunk| self.supply.has(chunk.digest)) =>
+                {
+                    continue;
+                }
                 None => {
                     locate(self.workdir.root(), &config.paths).ok().flatten().unwrap_or_default()
                 }
@@ -154,6 +159,13 @@ impl Replayer<'_> {
     pub fn derive_sources(&self, notes: &mut Notes) -> Result<Vec<Mismatch>> {
         let mut mismatches = Vec::new();
         for locked in &locked_sources(self.workdir, self.state)? {
+            let mut raw = locked.source.files.iter().flat_map(|file| &file.chunks);
+            if !locked.config.pii_columns.is_empty()
+                && !raw.all(|chunk| self.supply.has(chunk.digest))
+            {
+                notes.push(format!("`{0}` has personal data, so its raw files are not here, and its columns were taken as recorded; `--data {0}=PATH` holds them against your copy", locked.alias));
+                continue;
+            }
             let (_folder, files) =
                 self.supply.files_of(&locked.source).map_err(in_source(&locked.alias))?;
             mismatches.extend(self.derive(locked, &files, &Nowhere, notes)?);
@@ -180,7 +192,7 @@ impl Replayer<'_> {
     }
 
     /// The code that this machine makes of a frozen source.
-    fn own_code(&self, frozen: &Freeze) -> Result<Code> {
+    pub fn own_code(&self, frozen: &Freeze) -> Result<Code> {
         let variant = Variant { path: frozen.path.clone(), source: frozen.load(self.workdir)? };
         Code::new(self.host, &self.supply, &variant)
     }

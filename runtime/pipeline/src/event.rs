@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop, Tier};
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Approval, Asked};
+use crate::approval::{Approval, Asked, Kind};
+use crate::archive::Archived;
 use crate::corrections::Adopted;
+use crate::grid::Grid;
+use crate::report::Reported;
 use crate::review::{Answer, Call, Verdict};
 use crate::witness::Witnessed;
 
@@ -51,9 +54,29 @@ pub enum Event {
     Answer(Answer),
     Case(Adopted),
     Witness(Witnessed),
+    Report(Reported),
+    Archive(Archived),
     Abandon {
         reason: String,
     },
+}
+
+impl Event {
+    /// Whether a report from before it is stale.
+    pub fn outdates_a_report(&self) -> bool {
+        match self {
+            Self::Approval(approval) => approval.subjects.iter().any(|subject| {
+                !matches!(subject.kind, Kind::Report | Kind::Correction | Kind::Approvers)
+            }),
+            Self::Report(_) | Self::Archive(_) => false,
+            _ => !self.is_upkeep(),
+        }
+    }
+
+    /// Whether it only looks after the record, and so needs no commit.
+    pub fn is_upkeep(&self) -> bool {
+        matches!(self, Self::Mend { .. } | Self::Witness(_) | Self::Ask(_) | Self::Decline { .. })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +99,9 @@ pub struct LockEvent {
     /// The analysis that the spec's `follows` named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follows: Option<String>,
+    /// What the files of the planned variants held. It fixes nothing, and lets a report say so.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub drafts: BTreeMap<String, Digest>,
     #[serde(flatten)]
     pub summary: Summary,
 }
@@ -88,6 +114,8 @@ pub struct Summary {
     pub variants: Vec<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub needs: BTreeMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub grid: BTreeMap<String, Grid>,
     pub exposure_declared: bool,
 }
 
@@ -105,6 +133,7 @@ impl Summary {
             tier: spec.tier,
             variants,
             needs: spec.needs.clone(),
+            grid: spec.grid.clone(),
             exposure_declared: spec.declares_exposure(),
         }
     }
@@ -190,6 +219,9 @@ pub struct Start {
     pub seed: Digest,
     pub limits: Limits,
     pub kernel: KernelVersion,
+    /// Of a profile: as in [`LockEvent::drafts`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub drafts: BTreeMap<String, Digest>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

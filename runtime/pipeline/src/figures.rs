@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
-use crate::event::End;
+use crate::event::{End, Summary};
+use crate::state::{Run, State};
 
 pub const FILE: &str = "figures.json";
 const MAX_BYTES: usize = 1 << 20;
@@ -35,6 +36,37 @@ pub fn recorded_figures(workdir: &Workdir, end: &End) -> Result<Figures> {
         }
         _ => Ok(Figures::new()),
     }
+}
+
+impl Summary {
+    /// The variant and the figure in `variant.name`. A bare name is the primary variant's.
+    pub(crate) fn split_name<'a>(&'a self, name: &'a str) -> (&'a str, &'a str) {
+        let qualified = name
+            .split_once('.')
+            .filter(|(variant, _)| self.variants.iter().any(|id| id == variant));
+        qualified.unwrap_or((self.variants.first().map_or("", String::as_str), name))
+    }
+}
+
+/// The run, the bare name and the value of a planned variant's figure. A correction stands in for
+/// what it corrects.
+pub(crate) fn named_figure<'a>(
+    workdir: &Workdir,
+    state: &'a State,
+    name: &str,
+) -> Result<(&'a Run, String, Value), String> {
+    let lock = state.lock().ok_or("nothing is locked")?;
+    let (variant, figure) = lock.event.summary.split_name(name);
+    let missing = || format!("`{variant}` has recorded no figure `{figure}`");
+    let run = lock.snapshot.and_then(|snapshot| state.result_of(state.role_of(variant), snapshot));
+    let (id, end) =
+        run.and_then(|run| Some((&run.start.run, run.result()?))).ok_or_else(missing)?;
+    let value = recorded_figures(workdir, end).map_err(|error| error.cause)?.swap_remove(figure);
+    Ok((
+        state.find_run(id).map_err(|error| error.cause)?,
+        figure.into(),
+        value.ok_or_else(missing)?,
+    ))
 }
 
 struct FiguresVisitor;

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use dda_core::{
-    Cause, ChunkSink, Content, Digest, Engine, Error, Hashed, Job, Limits, Outcome, Result, Source,
-    Status, Stop,
+    Cause, ChunkSink, ChunkSource, Content, Digest, Engine, Error, Hashed, Job, Limits, Outcome,
+    Result, Source, Status, Stop,
 };
 use dda_snapshot::Manifest;
 
@@ -17,6 +17,7 @@ use crate::supply::Supply;
 type Files = BTreeMap<String, Content>;
 
 /// The files that all runs of one variant on one snapshot share.
+#[derive(Clone)]
 pub struct Setting(Files);
 
 impl Setting {
@@ -32,9 +33,14 @@ impl Setting {
         Self(files)
     }
 
-    pub fn job(&self, params: &Params, inputs: Files, seed: Digest, limits: Limits) -> Job {
+    /// With the outputs of the steps that it needs.
+    pub fn with(mut self, inputs: Files) -> Self {
+        self.0.extend(inputs);
+        self
+    }
+
+    pub fn job(&self, params: &Params, seed: Digest, limits: Limits) -> Job {
         let mut files = self.0.clone();
-        files.extend(inputs);
         let params = serde_json::to_vec(params).expect("parameters have text keys");
         files.insert("variant/params.json".into(), Content::Bytes(params.into()));
         Job { files, seed, limits }
@@ -46,7 +52,7 @@ pub fn inputs(state: &State, start: &Start, supply: &Supply) -> Result<Files> {
     let mut files = Files::new();
     for (variant, run) in &start.needs {
         for (name, digest) in state.find_run(run)?.outputs().into_iter().flatten() {
-            let bytes = supply.output(*digest)?.into_bytes();
+            let bytes = supply.fetch(*digest)?.into_bytes();
             files.insert(format!("in/{variant}/{name}"), Content::Bytes(bytes.into()));
         }
     }
@@ -93,6 +99,16 @@ impl Finished {
     /// The one output that is committed. The rest may hold rows.
     pub fn figures(&self) -> Option<&Hashed> {
         self.outputs.get(figures::FILE).filter(|_| self.end.status == Status::Completed)
+    }
+
+    /// Its outputs, as a step that needs `variant` sees them.
+    pub fn as_inputs(&self, variant: &str) -> Files {
+        let outputs = self.outputs.iter();
+        outputs
+            .map(|(name, output)| {
+                (format!("in/{variant}/{name}"), Content::Bytes(output.bytes().into()))
+            })
+            .collect()
     }
 
     pub fn keep_outputs(&self, store: &dyn ChunkSink) -> Result<()> {

@@ -54,7 +54,7 @@ impl State {
         let results = lock.event.summary.needs_of(role).iter().filter_map(|needed| {
             Some((needed.clone(), self.result_of(needed, snapshot)?.start.run.clone()))
         });
-        let (params, needs) = (&Params::new(), &results.collect());
+        let (params, needs) = (&lock.event.summary.primary_cell(role), &results.collect());
         let supersedes = Some(role).filter(|role| *role != variant);
         self.label(&Attempt { variant, params, supersedes, needs, lock: lock.event.lock, snapshot })
             .is_err()
@@ -87,15 +87,17 @@ impl State {
                 && needs.iter().all(|needed| attempt.needs.contains_key(needed))
         };
         // Only the last one counts, or amending before the first look would plan everything.
-        let planned_blind = self.locks.iter().rfind(|lock| !lock.after_look).is_some_and(plans);
-        let planned_late =
-            self.lock_named(attempt.lock).is_some_and(|lock| lock.after_look && plans(lock));
+        let blind = self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| plans(lock));
+        let late = self.lock_named(attempt.lock).filter(|lock| lock.after_look && plans(lock));
+        let has_cell = |lock: &Lock| lock.event.summary.has_cell(role, attempt.params);
+        let (planned_blind, planned_late) =
+            (blind.is_some_and(has_cell), late.is_some_and(has_cell));
         let fixed_in_time = self.runs.is_empty() || self.fixed_in_time.contains(attempt.variant);
         let freezes = self.freezes.get(attempt.variant).map_or(&[][..], Vec::as_slice);
 
-        if !planned_blind && !planned_late {
+        if blind.or(late).is_none() {
             Err("it is not in the locked plan")
-        } else if !attempt.params.is_empty() {
+        } else if !planned_blind && !planned_late {
             Err("its parameters are not in the locked plan")
         } else if freezes.iter().any(|freeze| freeze.files != freezes[0].files) {
             Err("two clones gave it different code")

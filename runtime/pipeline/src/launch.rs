@@ -1,23 +1,34 @@
 //! A look at the data. Its start is journaled and anchored before the guest begins, and its result
 //! leaves this module only after its end is.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use dda_core::{Error, Hashed, Host, Limits, Program, Result};
-use dda_evidence::{Workdir, random_id};
+use dda_core::text::count;
+use dda_core::{ChunkSink, Digest, Error, Hashed, Host, Limits, Program, Result};
+use dda_evidence::{Batch, Workdir, random_id};
+use rayon::prelude::*;
 
 use crate::code::{Code, to_commit};
-use crate::event::{Event, Start};
+use crate::event::{End, Event, Params, Start};
 use crate::exposure::Sightings;
 use crate::figures::{Figures, recorded_figures};
 use crate::job::{Finished, Setting, inputs};
 use crate::plan::Plan;
+use crate::profile::PROFILE;
 use crate::run::{Admitted, Request};
 use crate::session::Session;
 use crate::state::{Run, State};
 use crate::supply::Supply;
-use crate::variant::Variant;
-use crate::{Notes, sources};
+use crate::variant::{Variant, drafts};
+use crate::{Notes, secrets, sources};
+
+/// Cells are journaled in waves, which grow while they are quick. So a large grid needs few syncs,
+/// and a kill loses little.
+const QUICK_WAVE: Duration = Duration::from_secs(2);
+/// Each cell of a wave holds a file open.
+const MAX_WAVE: usize = 200;
 
 /// A variant that is built and loaded. That takes seconds, so other writers may go on meanwhile.
 pub struct Ready<'a> {
@@ -31,8 +42,8 @@ pub struct Ready<'a> {
 
 pub struct Ran {
     pub run: Run,
-    /// As it stood when the run had ended.
-    pub state: State,
+    /// As it stood when the last cell had ended.
+    pub state: Arc<State>,
     pub figures: Figures,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -40,17 +51,27 @@ pub struct Ran {
     pub host_error: Option<Error>,
 }
 
-impl Ready<'_> {
-    /// `kind` makes the event of the start. `also_freeze` are other variants to fix along with it.
+/// What is left of a run once its outputs are stored.
+struct Ended {
+    end: End,
+    figures: Option<Hashed>,
+    stdout: Hashed,
+    stderr: Hashed,
+    host_error: Option<Error>,
+}
+
+impl<'a> Ready<'a> {
+    /// Runs each of the admitted cells. `kind` makes the event of a start. `also_freeze` are other
+    /// variants to fix along with this one.
     pub fn launch(
         &self,
-        mut session: Session,
+        mut session: Session<'a>,
         (request, admitted): (&Request, Admitted),
         kind: fn(Start) -> Event,
         also_freeze: &[(String, Variant)],
         notes: &mut Notes,
-    ) -> Result<Ran> {
-        let Self { workdir, host, supply, variant, code, program } = self;
+    ) -> Result<Vec<Ran>> {
+        let Self { workdir, host, supply, variant, code, .. } = self;
         if session.restore_commit()? {
             notes.push("committed the lock again, as the branch had lost it".into());
         }
@@ -62,10 +83,10 @@ impl Ready<'_> {
         notes.extend(sources::drift(workdir, &plan, &manifest));
 
         let freeze = code.freeze(variant.freeze(&request.variant));
-        let start = Start {
-            run: random_id::<6>()?,
+        let common = Start {
+            run: String::new(),
             variant: request.variant.clone(),
-            params: request.params.clone(),
+            params: Params::new(),
             why: request.why.clone(),
             supersedes: admitted.supersedes,
             needs: admitted.needs,
@@ -77,48 +98,107 @@ impl Ready<'_> {
             seed: lock.seed,
             limits: request.limits.over(plan.spec.limits.over(Limits::default())),
             kernel: host.kernel.version(),
+            drafts: self.drafts_at_a_profile(request, &lock.event.summary.variants),
         };
-        let setting = Setting::new(&manifest, &variant.source, code.engine());
-        let job = setting.job(
-            &start.params,
-            inputs(&session.state, &start, supply)?,
-            start.seed,
-            start.limits,
-        );
+        let setting = Setting::new(&manifest, &variant.source, code.engine()).with(inputs(
+            &session.state,
+            &common,
+            supply,
+        )?);
 
         let mut events: Vec<(Event, Vec<&Hashed>)> = Vec::new();
         for (id, other) in also_freeze {
+            secrets::require_none_in_code(other)?;
             events.push((
                 Event::Freeze(other.freeze(id)),
                 to_commit(workdir, other.source.files.values())?,
             ));
         }
-        if session.state.freeze_of(&start).is_none() {
+        if session.state.freeze_of(&common).is_none() {
+            secrets::require_none_in_code(variant)?;
             let objects = variant.source.files.values().chain([code.object()]);
             events.push((Event::Freeze(freeze), to_commit(workdir, objects)?));
         }
         code.keep_engine(workdir, supply)?;
         host.kernel.catch_interrupts();
-        let (id, running) = (start.run.clone(), workdir.mark_running(&start.run)?);
-        events.push((kind(start), Vec::new()));
-        session.record_all(&events)?;
-        sightings.register_look(&session)?;
-        drop(session);
+        self.announce(&request.variant, admitted.cells.len());
 
-        host.progress.doing(&format!("running {}", request.variant));
-        let finished = Finished::new(&id, program.run(&job, Arc::clone(supply) as _));
-        finished.keep_outputs(&workdir.store())?;
-        let mut session = Session::open(workdir, notes)?;
-        session.record(Event::End(finished.end.clone()), finished.figures().as_slice())?;
-        drop(running);
+        let (mut cells, mut ended) = (admitted.cells.into_iter(), Vec::new());
+        let mut size = rayon::current_num_threads().min(MAX_WAVE);
+        while cells.len() > 0 && (ended.is_empty() || self.may_go_on(&session, common.lock, notes))
+        {
+            let start = |params| Ok(Start { run: random_id::<6>()?, params, ..common.clone() });
+            let starts = cells.by_ref().take(size).map(start).collect::<Result<Vec<_>>>()?;
+            let running = starts.iter().map(|start| workdir.mark_running(&start.run));
+            let running = running.collect::<Result<Vec<_>>>()?;
+            events.extend(starts.iter().map(|start| (kind(start.clone()), Vec::new())));
+            session.record_all(&std::mem::take(&mut events))?;
+            sightings.register_look(&session)?;
+            drop(session);
 
-        Ok(Ran {
-            run: session.state.find_run(&id)?.clone(),
-            state: session.state,
-            figures: recorded_figures(workdir, &finished.end)?,
-            stdout: finished.stdout.into_bytes(),
-            stderr: finished.stderr.into_bytes(),
-            host_error: finished.host_error,
-        })
+            let (began, outputs) = (Instant::now(), Batch::into(workdir.store()));
+            let wave =
+                starts.par_iter().with_max_len(1).map(|start| self.once(&setting, start, &outputs));
+            let wave = wave.collect::<Result<Vec<_>>>()?;
+            outputs.finish()?;
+            size = if began.elapsed() < QUICK_WAVE { MAX_WAVE.min(size * 4) } else { size };
+            session = Session::open(workdir, notes)?;
+            let ends =
+                wave.iter().map(|one| (Event::End(one.end.clone()), one.figures.iter().collect()));
+            session.record_all(&ends.collect::<Vec<_>>())?;
+            drop(running);
+            ended.extend(wave);
+        }
+
+        let state = Arc::new(session.state);
+        let ran = ended.into_iter().map(|Ended { end, stdout, stderr, host_error, .. }| {
+            Ok(Ran {
+                run: state.find_run(&end.run)?.clone(),
+                state: Arc::clone(&state),
+                figures: recorded_figures(workdir, &end)?,
+                stdout: stdout.into_bytes(),
+                stderr: stderr.into_bytes(),
+                host_error,
+            })
+        });
+        ran.collect()
+    }
+
+    fn drafts_at_a_profile(
+        &self,
+        request: &Request,
+        planned: &[String],
+    ) -> BTreeMap<String, Digest> {
+        drafts(self.workdir, if request.variant == PROFILE { planned } else { &[] })
+    }
+
+    fn announce(&self, variant: &str, cells: usize) {
+        let progress = &self.host.progress;
+        if cells == 1 {
+            return progress.doing(&format!("running {variant}"));
+        }
+        progress.doing(&format!("running {} of {variant}", count(cells, "cell")));
+        progress.begin(cells as u64);
+    }
+
+    fn may_go_on(&self, session: &Session, lock: Digest, notes: &mut Notes) -> bool {
+        let state = &session.state;
+        let in_force =
+            state.require_open().is_ok() && state.lock().is_some_and(|now| now.event.lock == lock);
+        if !in_force {
+            notes.push("the lock is no longer in force, so the other cells were not run".into());
+        }
+        in_force && !self.host.kernel.was_interrupted()
+    }
+
+    fn once(&self, setting: &Setting, start: &Start, outputs: &dyn ChunkSink) -> Result<Ended> {
+        let job = setting.job(&start.params, start.seed, start.limits);
+        let finished =
+            Finished::new(&start.run, self.program.run(&job, Arc::clone(&self.supply) as _));
+        finished.keep_outputs(outputs)?;
+        self.host.progress.advance(1);
+        let figures = finished.figures().cloned();
+        let Finished { end, stdout, stderr, host_error, .. } = finished;
+        Ok(Ended { end, figures, stdout, stderr, host_error })
     }
 }

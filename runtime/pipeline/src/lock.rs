@@ -11,6 +11,7 @@ use crate::labels::LockLabel;
 use crate::plan::{Plan, lock_in_force, require_unchanged};
 use crate::session::Session;
 use crate::state::Lock;
+use crate::variant::drafts;
 use crate::{Notes, corrections, definitions, exposure, sources};
 
 pub struct Locked {
@@ -63,6 +64,7 @@ pub fn lock(
         .transpose()?;
     let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress, notes)?;
     let snapshot = manifest.to_object();
+    let summary = Summary::of(&plan.spec);
     let mut event = LockEvent {
         lock: Digest::ZERO,
         amends: earlier.as_ref().map(|lock| lock.event.lock),
@@ -73,7 +75,8 @@ pub fn lock(
         pending,
         definitions: definitions.iter().map(|(name, text)| (name.clone(), text.digest())).collect(),
         follows: followed.as_ref().map(|followed| followed.id.clone()),
-        summary: Summary::of(&plan.spec),
+        drafts: drafts(workdir, &summary.variants),
+        summary,
     };
     event.lock = event.digest();
     let content =

@@ -75,12 +75,18 @@ pub fn profile(
         return Err(Error::refused("the lock was amended meanwhile", "run `dda profile` again"));
     }
     let request = Request { variant: PROFILE.into(), limits, ..Request::default() };
-    let admitted = Admitted { snapshot, supersedes: None, needs: BTreeMap::new() };
-    Ready { workdir, host, supply, variant, code, program }.launch(
+    let admitted = Admitted {
+        snapshot,
+        supersedes: None,
+        needs: BTreeMap::new(),
+        cells: vec![BTreeMap::new()],
+    };
+    let mut ran = Ready { workdir, host, supply, variant, code, program }.launch(
         session,
         (&request, admitted),
         Event::Profile,
         &[],
         notes,
-    )
+    )?;
+    Ok(ran.swap_remove(0))
 }

@@ -135,7 +135,7 @@ fn restore_outputs(workdir: &Workdir, host: &Host, state: &State, done: &mut Not
     let lacking: Vec<_> = lacking.collect();
     if !lacking.is_empty() {
         let (store, supply) = (workdir.store(), Supply::of(workdir, host)?);
-        Replayer { workdir, host, state, supply }
+        Replayer::new(workdir, host, state, supply)
             .replay(&lacking, |_, replayed| replayed.keep_outputs(&store))?;
         done.push(format!("replayed {} to restore their outputs", count(lacking.len(), "run")));
     }

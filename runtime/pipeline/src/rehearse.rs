@@ -13,6 +13,7 @@ use crate::event::Summary;
 use crate::figures::{self, Figures};
 use crate::job::{Finished, Setting};
 use crate::plan::Plan;
+use crate::rules::Rule;
 use crate::run::Request;
 use crate::sources::in_source;
 use crate::state::State;
@@ -61,7 +62,16 @@ pub fn rehearse(
         supply,
         state,
     };
-    stage.play(&variant, request)
+    let rehearsed = stage.play(&variant, request)?;
+    let role = stage.state.role_of(&request.variant);
+    for name in plan.spec.rules.iter().flat_map(Rule::figures).filter(|_| rehearsed.stop.is_none())
+    {
+        let (variant, figure) = stage.summary.split_name(name);
+        if variant == role && !rehearsed.figures.contains_key(figure) {
+            notes.push(format!("the spec's `rules` weigh `{name}`, which this does not record"));
+        }
+    }
+    Ok(rehearsed)
 }
 
 fn twins(
@@ -117,9 +127,8 @@ impl Stage<'_> {
         self.host.progress.doing(&format!("rehearsing {}", variant.path));
         // Not the lock's seed: a rehearsal must not show which numbers the run will draw.
         let seed = Digest::derive("dda rehearsal", &[]);
-        let job = Setting::new(&self.twins, &variant.source, code.engine()).job(
-            &request.params,
-            inputs,
+        let job = Setting::new(&self.twins, &variant.source, code.engine()).with(inputs).job(
+            &self.summary.cell_with(role, &request.params),
             seed,
             self.limits,
         );

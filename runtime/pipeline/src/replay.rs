@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dda_core::text::count;
-use dda_core::{Error, Host, Limits, Program, Result};
+use dda_core::{ChunkSink, Digest, Error, Host, Limits, Program, Result};
 use dda_evidence::Workdir;
 use rayon::prelude::*;
 
@@ -24,9 +24,24 @@ pub struct Replayer<'a> {
     pub host: &'a Host,
     pub state: &'a State,
     pub supply: Arc<Supply>,
+    /// The outputs that the supply is to have once they are replayed.
+    pub wanted: BTreeSet<Digest>,
 }
 
-impl Replayer<'_> {
+impl<'a> Replayer<'a> {
+    pub fn new(
+        workdir: &'a Workdir,
+        host: &'a Host,
+        state: &'a State,
+        supply: Arc<Supply>,
+    ) -> Self {
+        Self { workdir, host, state, supply, wanted: BTreeSet::new() }
+    }
+
+    pub fn patient(limits: Limits) -> Limits {
+        Limits { seconds: limits.seconds.saturating_mul(PATIENCE), ..limits }
+    }
+
     pub fn freeze_of(&self, run: &Run) -> Result<&Freeze> {
         self.state.freeze_of(&run.start).ok_or_else(|| {
             Error::altered(
@@ -115,6 +130,11 @@ impl Replayer<'_> {
                 if needed.contains(&run.start.run) {
                     finished.keep_outputs(&*self.supply)?;
                 }
+                let mut wanted = finished
+                    .outputs
+                    .values()
+                    .filter(|output| self.wanted.contains(&output.digest()));
+                wanted.try_for_each(|output| self.supply.keep(output))?;
                 Ok((index, then(run, finished)?))
             });
             results.extend(replayed.collect::<Result<Vec<_>>>()?);
@@ -124,14 +144,8 @@ impl Replayer<'_> {
 
     fn once(&self, run: &Run, program: &dyn Program, setting: &Setting) -> Result<Finished> {
         let start = &run.start;
-        let limits =
-            Limits { seconds: start.limits.seconds.saturating_mul(PATIENCE), ..start.limits };
-        let job = setting.job(
-            &start.params,
-            inputs(self.state, start, &self.supply)?,
-            start.seed,
-            limits,
-        );
+        let setting = setting.clone().with(inputs(self.state, start, &self.supply)?);
+        let job = setting.job(&start.params, start.seed, Self::patient(start.limits));
         let mut finished =
             Finished::new(&start.run, program.run(&job, Arc::clone(&self.supply) as _));
         finished.host_error.take().map_or(Ok(finished), Err)

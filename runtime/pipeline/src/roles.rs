@@ -1,8 +1,10 @@
-//! Which run stands for each planned variant, given corrections and the steps that it needs.
+//! Which runs stand for each planned variant, given corrections, its grid and the steps that it needs.
+
+use std::collections::{BTreeMap, HashSet};
 
 use dda_core::{Digest, Status};
 
-use crate::event::Summary;
+use crate::event::{Params, Summary};
 use crate::state::{Run, State};
 
 impl Summary {
@@ -29,7 +31,7 @@ impl Summary {
 
 impl State {
     /// The planned variant that `variant` corrects, or else `variant`.
-    pub(crate) fn role_of<'a>(&'a self, variant: &'a str) -> &'a str {
+    pub fn role_of<'a>(&'a self, variant: &'a str) -> &'a str {
         let own = self.runs.iter().filter(|run| run.start.variant == variant);
         own.filter_map(|run| run.start.supersedes.as_deref()).next().unwrap_or(variant)
     }
@@ -48,42 +50,64 @@ impl State {
         corrections.last().map_or(planned, |variant| variant)
     }
 
-    /// The runs of `variant` without parameters on `snapshot`, the latest first.
-    pub(crate) fn plain_runs<'a>(
+    /// The runs of `variant` on `snapshot`, the latest first.
+    fn runs_on<'a>(&'a self, variant: &'a str, snapshot: Digest) -> impl Iterator<Item = &'a Run> {
+        let runs = self.runs.iter().rev();
+        runs.filter(move |run| run.start.variant == variant && run.start.snapshot == snapshot)
+    }
+
+    /// Those among them that are of its primary cell.
+    pub fn primary_runs<'a>(
         &'a self,
         variant: &'a str,
         snapshot: Digest,
     ) -> impl Iterator<Item = &'a Run> {
-        self.runs.iter().rev().filter(move |run| {
-            run.start.variant == variant
-                && run.start.params.is_empty()
-                && run.start.snapshot == snapshot
-        })
+        let primary =
+            self.lock().map(|lock| lock.event.summary.primary_cell(self.role_of(variant)));
+        let primary = primary.unwrap_or_default();
+        self.runs_on(variant, snapshot).filter(move |run| run.start.params == primary)
     }
 
-    /// The run whose outputs a step that needs `variant` gets.
+    /// The completed run of each cell of `variant`, or of its latest correction, the primary first.
+    pub fn results_of<'a>(&'a self, variant: &'a str, snapshot: Digest) -> Vec<Option<&'a Run>> {
+        let Some(summary) = self.lock().map(|lock| &lock.event.summary) else { return vec![None] };
+        let role = self.role_of(variant);
+        let as_planned = |run: &Run| run.start.needs.len() == summary.needs_of(role).len();
+        let mut by_cell = std::collections::HashMap::<&Params, &Run>::new();
+        for run in self.runs_on(self.holder_of(variant), snapshot) {
+            if run.end.as_ref().is_some_and(|end| end.status == Status::Completed)
+                && by_cell
+                    .get(&run.start.params)
+                    .is_none_or(|later| !as_planned(later) && as_planned(run))
+            {
+                by_cell.insert(&run.start.params, run);
+            }
+        }
+        summary.cells(role).iter().map(|cell| by_cell.get(cell).copied()).collect()
+    }
+
+    /// The run whose figures are `variant`'s, and whose outputs a step that needs it gets.
     pub(crate) fn result_of<'a>(&'a self, variant: &'a str, snapshot: Digest) -> Option<&'a Run> {
-        let completed =
-            |run: &&Run| run.end.as_ref().is_some_and(|end| end.status == Status::Completed);
-        let planned_needs =
-            self.lock().map_or(0, |lock| lock.event.summary.needs_of(variant).len());
-        let mut runs =
-            self.plain_runs(self.holder_of(variant), snapshot).filter(completed).peekable();
-        let latest = runs.peek().copied();
-        runs.find(|run| run.start.needs.len() == planned_needs).or(latest)
+        self.results_of(variant, snapshot)[0]
     }
 
-    /// The variants that hold a planned role and have no result on the snapshot and the inputs in
-    /// force, each after those that it needs. One that stopped at a limit has no result yet.
     pub(crate) fn still_to_run(&self) -> Vec<&str> {
+        self.cells_to_run().into_iter().map(|(variant, _)| variant).collect()
+    }
+
+    /// The variants that hold a planned role, each after those that it needs, with the cells that have
+    /// no result on the snapshot and the inputs in force. One that stopped at a limit has none yet.
+    pub(crate) fn cells_to_run(&self) -> Vec<(&str, Vec<Params>)> {
         let Some((lock, snapshot)) = self.lock().and_then(|lock| Some((lock, lock.snapshot?)))
         else {
             return Vec::new();
         };
-        let mut waiting = Vec::new();
-        for planned in lock.event.summary.in_order() {
-            let needs = lock.event.summary.needs_of(planned);
-            let is_result = |run: &Run| {
+        let (summary, mut waiting) = (&lock.event.summary, Vec::new());
+        // Of each step so far, unless it is about to be made again.
+        let mut settled = BTreeMap::<&str, &Run>::new();
+        for planned in summary.in_order() {
+            let (holder, needs) = (self.holder_of(planned), summary.needs_of(planned));
+            let is_result = |run: &&Run| {
                 let at_limit = |end: &crate::End| {
                     end.stop
                         .as_ref()
@@ -91,21 +115,26 @@ impl State {
                 };
                 let is_current = |needed: &String| {
                     let used = run.start.needs.get(needed).and_then(|id| self.find_run(id).ok());
-                    !waiting.contains(&self.holder_of(needed))
-                        && used.zip(self.result_of(needed, snapshot)).is_some_and(
-                            |(used, current)| {
-                                used.start.variant == current.start.variant
-                                    && used.outputs() == current.outputs()
-                            },
-                        )
+                    used.zip(settled.get(needed.as_str())).is_some_and(|(used, current)| {
+                        used.start.variant == current.start.variant
+                            && used.outputs() == current.outputs()
+                    })
                 };
                 run.result().is_some_and(|end| !at_limit(end))
                     && run.start.needs.len() == needs.len()
                     && needs.iter().all(is_current)
             };
-            if !self.plain_runs(self.holder_of(planned), snapshot).any(is_result) {
-                waiting.push(self.holder_of(planned));
+            let made: HashSet<_> = self
+                .runs_on(holder, snapshot)
+                .filter(is_result)
+                .map(|run| &run.start.params)
+                .collect();
+            let mut cells = summary.cells(planned);
+            if made.contains(&cells[0]) {
+                settled.extend(self.result_of(planned, snapshot).map(|run| (planned, run)));
             }
+            cells.retain(|cell| !made.contains(cell));
+            waiting.extend((!cells.is_empty()).then_some((holder, cells)));
         }
         waiting
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use dda_core::text::shell_word;
-use dda_core::{Digest, Error, Host, LimitOverrides, Result};
+use dda_core::{Digest, Error, Host, Language, LimitOverrides, Result, Tier};
 use dda_evidence::Workdir;
 
 use crate::code::Code;
@@ -14,7 +14,7 @@ use crate::launch::{Ran, Ready};
 use crate::names::require_name;
 use crate::plan::lock_in_force;
 use crate::session::Session;
-use crate::state::State;
+use crate::state::{Lock, State};
 use crate::supply::Supply;
 use crate::variant::{FOLDER, Variant};
 use crate::{Notes, advice};
@@ -23,7 +23,10 @@ use crate::{Notes, advice};
 pub struct Request {
     pub variant: String,
     pub file: PathBuf,
+    /// With none, every cell of the variant's grid is run.
     pub params: Params,
+    /// Leave out the cells that have their result.
+    pub only_missing: bool,
     /// Needed for a run that the plan does not hold.
     pub why: Option<String>,
     /// The planned variant whose role this one takes over.
@@ -39,13 +42,20 @@ pub(crate) struct Admitted {
     pub snapshot: Digest,
     pub supersedes: Option<String>,
     pub needs: BTreeMap<String, String>,
+    /// At least one.
+    pub cells: Vec<Params>,
 }
 
-/// Builds, freezes and runs a variant.
+/// Builds, freezes and runs a variant, once for each cell.
 ///
 /// # Errors
 /// If the run is refused or does not build; nothing is frozen then. A run that fails is no error.
-pub fn run(workdir: &Workdir, host: &Host, request: &Request, notes: &mut Notes) -> Result<Ran> {
+pub fn run(
+    workdir: &Workdir,
+    host: &Host,
+    request: &Request,
+    notes: &mut Notes,
+) -> Result<Vec<Ran>> {
     require_name("a variant's id", &request.variant)?;
     request.params.keys().try_for_each(|name| require_name("a parameter's name", name))?;
 
@@ -84,6 +94,7 @@ pub(crate) fn snapshot_in_force(session: &Session) -> Result<Digest> {
 fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<Admitted> {
     let (state, id) = (&session.state, &request.variant);
     let (snapshot, lock) = (snapshot_in_force(session)?, state.require_lock()?);
+    require_source(lock, id, variant.source.language)?;
     if let Some(frozen) = state.frozen(id)
         && let Some(changed) = variant.compare_with(frozen)
     {
@@ -110,16 +121,25 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
         Ok((needed.clone(), result.start.run.clone()))
     });
     let needs = needs.collect::<Result<_>>()?;
-    let attempt = Attempt {
+    let summary = &lock.event.summary;
+    let missing = request
+        .only_missing
+        .then(|| state.cells_to_run().into_iter().find(|(waiting, _)| waiting == id));
+    let cells = match missing.flatten() {
+        Some((_, cells)) => cells,
+        None if request.params.is_empty() => summary.cells(role),
+        None => vec![summary.cell_with(role, &request.params)],
+    };
+    let attempt = |params| Attempt {
         variant: id,
-        params: &request.params,
+        params,
         supersedes: supersedes.as_deref(),
         needs: &needs,
         lock: lock.event.lock,
         snapshot,
     };
-    match state.label(&attempt) {
-        Err(reason) if request.why.as_ref().is_none_or(|why| why.trim().is_empty()) => {
+    match cells.iter().find_map(|cell| state.label(&attempt(cell)).err()) {
+        Some(reason) if request.why.as_ref().is_none_or(|why| why.trim().is_empty()) => {
             let command = advice::command(
                 id,
                 &variant.path,
@@ -132,8 +152,20 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
                 format!("say why you are making it: `{command} --why REASON`"),
             ))
         }
-        _ => Ok(Admitted { snapshot, supersedes, needs }),
+        _ => Ok(Admitted { snapshot, supersedes, needs, cells }),
     }
+}
+
+pub(crate) fn require_source(lock: &Lock, variant: &str, language: Language) -> Result<()> {
+    if language == Language::Wasm && lock.event.summary.tier == Tier::Publish {
+        return Err(Error::refused(
+            format!(
+                "`{variant}` is a ready module, with no source to review, and PUBLISH refuses that"
+            ),
+            "write it as .sql, .py or .rs; if it has been run, give that a new id and --supersedes",
+        ));
+    }
+    Ok(())
 }
 
 /// The planned variant whose role the run has. A correction keeps its role without being told again.
@@ -198,7 +230,7 @@ pub fn planned_requests(workdir: &Workdir, notes: &mut Notes) -> Result<Vec<Requ
                 format!("write {FOLDER}/{id}.sql, .py or .rs"),
             )
         })?;
-        Ok(Request { variant: id.into(), file, ..Request::default() })
+        Ok(Request { variant: id.into(), file, only_missing: true, ..Request::default() })
     });
     requests.collect()
 }

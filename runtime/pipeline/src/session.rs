@@ -64,6 +64,16 @@ impl<'w> Session<'w> {
 
     /// Commits the evidence, with the workdir's definitions and corrections that it names.
     pub fn commit(&self, subject: &str, body: &str) -> Result<()> {
+        self.commit_with((subject, body), Vec::new(), &[])
+    }
+
+    /// Also commits the files `also`, and takes `gone` off the branch.
+    pub fn commit_with(
+        &self,
+        (subject, body): (&str, &str),
+        mut also: Vec<String>,
+        gone: &[String],
+    ) -> Result<()> {
         let locked = self.state.lock().into_iter().flat_map(|lock| lock.event.definitions.keys());
         let approved =
             self.state.approvals.iter().flat_map(|(approval, _)| &approval.event.subjects);
@@ -73,7 +83,13 @@ impl<'w> Session<'w> {
             .chain(cases.map(|name| (corrections::FOLDER, name)));
         let files =
             named.flat_map(|(folder, name)| EXTENSIONS.map(|end| format!("{folder}/{name}.{end}")));
-        self.writer.commit(&format!("{subject}\n\n{body}"), &files.collect::<Vec<_>>())
+        also.extend(files);
+        self.writer.commit(&format!("{subject}\n\n{body}"), &also, gone)
+    }
+
+    /// Lets other writers go on.
+    pub fn into_state(self) -> State {
+        self.state
     }
 
     /// Commits the lock again if the branch has lost it. One that the user has staged, as when

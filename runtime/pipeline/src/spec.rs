@@ -7,7 +7,9 @@ use dda_snapshot::Expectation;
 use serde::Deserialize;
 
 use crate::event::Summary;
+use crate::grid::Grid;
 use crate::names::require_name;
+use crate::rules::{self, Rule};
 
 pub const FILE: &str = ".analysis/spec.md";
 pub const TEMPLATE: &str = include_str!("../templates/spec.md");
@@ -38,6 +40,13 @@ pub struct Spec {
     pub expect: BTreeMap<String, Expectation>,
     #[serde(default)]
     pub needs: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub grid: BTreeMap<String, Grid>,
+    #[serde(default)]
+    pub rules: Vec<Rule>,
+    /// All of the above, as it was written.
+    #[serde(skip)]
+    pub fields: String,
     /// What stands below the fields.
     #[serde(skip)]
     prose: String,
@@ -65,7 +74,11 @@ impl Spec {
     pub fn parse(text: &str) -> Result<Self> {
         let fields = front_matter(text)?;
         let prose = text[fields.len()..].split_once('\n').unwrap_or_default().1.into();
-        let spec = Self { prose, ..crate::yaml::parse(fields, FILE)? };
+        let spec = Self {
+            prose,
+            fields: fields.trim_start().trim_start_matches('-').trim().into(),
+            ..crate::yaml::parse_untyped(fields, FILE)?
+        };
         for (what, names) in [
             ("the alias of a source", &spec.sources),
             ("a variant's id", &spec.variants),
@@ -84,12 +97,15 @@ impl Spec {
                 "write it like `expect: {orders: {total: {min: 0}}}`",
             ));
         }
-        spec.check_needs().map_err(|error| error.within(FILE))?;
+        let summary = Summary::of(&spec);
+        let checked = spec.check_needs(&summary).and_then(|()| summary.check_grid());
+        checked
+            .and_then(|()| rules::check(&spec.rules, &summary.variants))
+            .map_err(|error| error.within(FILE))?;
         Ok(spec)
     }
 
-    fn check_needs(&self) -> Result<()> {
-        let summary = Summary::of(self);
+    fn check_needs(&self, summary: &Summary) -> Result<()> {
         if summary.variants.len() > MAX_VARIANTS {
             return Err(Error::input(
                 format!("it plans over {MAX_VARIANTS} variants"),

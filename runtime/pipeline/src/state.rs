@@ -9,8 +9,12 @@ use crate::approval::{Approval, Asked};
 use crate::corrections::Adopted;
 use crate::event::{End, Event, Exposure, Freeze, Listed, LockEvent, Start};
 use crate::profile::PROFILE;
+use crate::report::Reported;
 use crate::review::{Answer, Review};
 use crate::witness::Witnessed;
+
+const BEGIN_ANOTHER: &str =
+    "begin another with `dda init FOLDER`, and name this one in its `follows`";
 
 /// An event, and its place in the journal.
 #[derive(Clone, Debug)]
@@ -91,6 +95,15 @@ pub struct State {
     pub reviews: Vec<Review>,
     /// The reason that was given.
     pub abandoned: Option<Dated<String>>,
+    pub reports: Vec<Dated<Reported>>,
+    /// The digest of the report that it was closed with.
+    pub archived: Option<Dated<Digest>>,
+    /// The line that the latest report's head names; `None` if it was made in another clone.
+    pub(crate) report_covers: Option<u64>,
+    /// The line and the kind of the last event that a report has to tell.
+    pub(crate) last_change: Option<(u64, String)>,
+    /// The number and the digest of the last line that has to be committed.
+    pub(crate) last_needed: Option<(u64, Digest)>,
     /// Each with the line that its head names. [`crate::approval::Ledger`] says which count.
     pub(crate) approvals: Vec<(Dated<Approval>, Option<u64>)>,
     pub(crate) witnesses: Vec<(Dated<Witnessed>, Option<u64>)>,
@@ -126,7 +139,7 @@ impl State {
     pub fn fold(journal: &Journal) -> Result<Self> {
         let mut state = Self { id: journal.id().unwrap_or_default(), ..Self::default() };
         for line in journal.lines() {
-            let event = line.event().map_err(|error| {
+            let event = line.event().and_then(Self::checked).map_err(|error| {
                 Error::input(
                     format!(
                         "line {} of the journal is an event that this dda cannot read: {error}",
@@ -140,9 +153,26 @@ impl State {
         Ok(state)
     }
 
+    fn checked(event: Event) -> serde_json::Result<Event> {
+        let problem = match &event {
+            Event::Report(reported) if !reported.has_plain_names() => {
+                "a report's file has an odd name"
+            }
+            Event::Lock(lock) if lock.summary.check_grid().is_err() => "its grid is not valid",
+            _ => return Ok(event),
+        };
+        Err(serde::de::Error::custom(problem))
+    }
+
     fn apply(&mut self, journal: &Journal, line: &Line, event: Event) {
         if !line.joined {
             self.branch = None;
+        }
+        if event.outdates_a_report() {
+            self.last_change = Some((line.seq, line.kind.clone()));
+        }
+        if !event.is_upkeep() {
+            self.last_needed = Some((line.seq, line.digest()));
         }
         match event {
             Event::Init { follows } => self.follows = follows,
@@ -198,6 +228,11 @@ impl State {
                 self.cases.retain(|held| !held.is_version_of(&case));
                 self.cases.push(case);
             }
+            Event::Report(reported) => {
+                self.report_covers = journal.seq_of(reported.head);
+                self.reports.push(Dated::on(line, reported));
+            }
+            Event::Archive(archived) => self.archived = Some(Dated::on(line, archived.report)),
             Event::Abandon { reason } => self.abandoned = Some(Dated::on(line, reason)),
             Event::End(end) => {
                 let run = match self.run_index.get(&end.run) {
@@ -289,10 +324,17 @@ impl State {
     }
 
     pub(crate) fn require_open(&self) -> Result<()> {
+        if self.archived.is_some() {
+            return Err(Error::refused("this analysis is archived", BEGIN_ANOTHER));
+        }
+        self.require_not_abandoned()
+    }
+
+    pub(crate) fn require_not_abandoned(&self) -> Result<()> {
         self.abandoned.as_ref().map_or(Ok(()), |abandoned| {
             Err(Error::refused(
                 format!("this analysis was abandoned: {}", abandoned.event),
-                "begin another with `dda init FOLDER`, and name this one in its `follows`",
+                BEGIN_ANOTHER,
             ))
         })
     }
@@ -316,7 +358,7 @@ impl State {
     }
 
     /// The freeze whose source and module a run used.
-    pub(crate) fn freeze_of(&self, start: &Start) -> Option<&Freeze> {
+    pub fn freeze_of(&self, start: &Start) -> Option<&Freeze> {
         let freezes = self.freezes.get(&start.variant)?;
         freezes.iter().find(|freeze| {
             freeze.module == Some(start.module)
@@ -326,9 +368,15 @@ impl State {
     }
 
     /// The run with this id, or else the latest run of the variant with this id, or of `profile`.
+    /// Of a grid, it is the primary cell.
     pub fn find_run(&self, id: &str) -> Result<&Run> {
         let by_id = self.run_index.get(id).map(|&index| &self.runs[index]);
         by_id
+            .or_else(|| {
+                self.primary_runs(id, self.lock()?.snapshot?)
+                    .next()
+                    .filter(|run| !run.start.params.is_empty())
+            })
             .or_else(|| self.runs.iter().rfind(|run| run.start.variant == id))
             .or_else(|| self.profiles.iter().rfind(|run| run.start.run == id || id == "profile"))
             .ok_or_else(|| {

@@ -40,6 +40,7 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
             (None, "dda recover".into())
         }
         (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
+        (None, _) if state.archived.is_some() => (None, "dda export analysis.zip".into()),
         (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
         (None, Some(lock)) => {
             notes.extend(changes_since_lock(workdir, &state)?);
@@ -105,7 +106,7 @@ fn next_once_locked(
     let waiting = state.still_to_run();
     for id in lock.event.summary.variants.iter().map(|planned| state.holder_of(planned)) {
         let failed = state
-            .plain_runs(id, snapshot)
+            .primary_runs(id, snapshot)
             .next()
             .filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
         if let Some(command) = failed
@@ -115,9 +116,11 @@ fn next_once_locked(
             return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
         }
     }
-    let Some(&id) = waiting.first() else { return Ok(past(gates, &Gate::ALL, "dda verify")) };
-    if let Some(command) =
-        state.plain_runs(id, snapshot).next().and_then(|run| advice::with_higher_limit(state, run))
+    let Some(&id) = waiting.first() else { return Ok(past(gates, &Gate::ALL, "dda archive")) };
+    if let Some(command) = state
+        .primary_runs(id, snapshot)
+        .next()
+        .and_then(|run| advice::with_higher_limit(state, run))
     {
         return Ok((None, command));
     }
@@ -131,5 +134,8 @@ fn next_once_locked(
         .then(|| format!("write {path}, or the same as .sql or .py"));
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
+    if first.is_none() && lock.event.summary.grid.contains_key(state.role_of(id)) {
+        return Ok((None, format!("dda run --all{why}")));
+    }
     Ok((first, advice::command(id, &path, &Default::default(), None, &[]) + why))
 }

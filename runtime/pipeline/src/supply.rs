@@ -32,12 +32,6 @@ impl Supply {
         [&self.store, &self.committed, &self.scratch].iter().any(|objects| objects.has(digest))
     }
 
-    /// The bytes of a run's stdout, stderr or output. Empty ones are not stored.
-    pub fn output(&self, digest: Digest) -> Result<Hashed> {
-        let empty = Hashed::new([]);
-        if digest == empty.digest() { Ok(empty) } else { self.fetch(digest) }
-    }
-
     /// The locked files of a source, written out until the folder is dropped.
     pub fn files_of(&self, source: &SourceManifest) -> Result<(TempDir, Vec<Located>)> {
         let folder =
@@ -53,6 +47,10 @@ impl Supply {
 
 impl ChunkSource for Supply {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        // Empty outputs are not stored.
+        if digest == Digest::of(b"") {
+            return Ok(Hashed::new([]));
+        }
         for objects in [&self.store, &self.committed, &self.scratch] {
             if let Some(object) = objects.get(digest)? {
                 return Ok(object);

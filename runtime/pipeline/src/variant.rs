@@ -99,6 +99,13 @@ impl Variant {
     }
 }
 
+/// The digest of the source that each of `planned` has in its file now, if it has one.
+pub fn drafts(workdir: &Workdir, planned: &[String]) -> BTreeMap<String, dda_core::Digest> {
+    let read =
+        |id: &String| Variant::read(workdir, &Variant::planned_file(workdir, id).ok()??).ok();
+    planned.iter().filter_map(|id| Some((id.clone(), read(id)?.freeze(id).source()))).collect()
+}
+
 fn is_shared(name: &str) -> bool {
     name.contains('/')
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use dda_core::text::count;
-use dda_core::{Host, Result, Status};
+use dda_core::{Digest, Host, Result, Status};
 use dda_evidence::Workdir;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -17,6 +17,7 @@ use crate::gates::note_replay;
 use crate::job::Finished;
 use crate::record::{Chain, check_chain};
 use crate::replay::Replayer;
+use crate::report::Again;
 use crate::state::Run;
 use crate::supply::Supply;
 
@@ -27,6 +28,10 @@ pub struct Depth {
     pub deep: bool,
     /// Sources from the reviewer's own copies, each by its alias.
     pub data: Vec<(String, PathBuf)>,
+    /// The latest report, if there is one.
+    pub report: bool,
+    /// The workdir came out of a bundle, so its columns are always derived, and it has no live files.
+    pub in_bundle: bool,
 }
 
 pub struct Verdict {
@@ -35,17 +40,20 @@ pub struct Verdict {
     pub mismatches: Vec<Mismatch>,
     /// The bytes of data that were read and hashed.
     pub bytes_checked: u64,
+    /// The digest of the report, if it was rendered again.
+    pub rendered: Option<Digest>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Mismatch {
-    /// `None` if it is in a snapshot.
+    /// `None` if it is in a snapshot or the report.
     pub run: Option<String>,
     pub variant: Option<String>,
     /// Such as `stdout`, `fuel`, `figure lift`, `output table.csv` or `column total of orders`.
     pub what: String,
     pub recorded: String,
     pub replayed: String,
+    pub in_report: bool,
 }
 
 impl Mismatch {
@@ -56,7 +64,12 @@ impl Mismatch {
             what,
             recorded: recorded.to_string(),
             replayed: replayed.to_string(),
+            in_report: false,
         }
+    }
+
+    pub(crate) fn of_report(what: String, recorded: impl ToString, now: impl ToString) -> Self {
+        Self { in_report: true, ..Self::of_data(what, recorded, now) }
     }
 
     pub(crate) fn of_run(
@@ -84,14 +97,19 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         runs.iter().filter_map(|run| run.result()).flat_map(End::digests).collect();
     stored.into_par_iter().try_for_each(|digest| store.get(digest).map(drop))?;
 
-    let replayer = Replayer { workdir, host, state, supply: Supply::of(workdir, host)? };
-    let mut mismatches = replayer.bring_data(&depth.data, notes)?;
-    if depth.deep && mismatches.is_empty() {
+    let reported = state.reports.last().filter(|_| depth.report && state.report_covers.is_some());
+    let report = reported
+        .map(|report| Again::of(workdir, &chain.reading.journal, &report.event, None))
+        .transpose()?;
+    let mut replayer = Replayer::new(workdir, host, state, Supply::of(workdir, host)?);
+    replayer.wanted = report.as_ref().map(Again::cited).transpose()?.unwrap_or_default().outputs;
+    let mut mismatches = replayer.bring_data(depth, notes)?;
+    if (depth.deep || depth.in_bundle) && mismatches.is_empty() {
         mismatches = replayer.derive_sources(notes)?;
     }
     // A replay on a snapshot that is not the data would prove nothing.
     if !mismatches.is_empty() {
-        return Ok(Verdict { chain, replayed: 0, mismatches, bytes_checked: 0 });
+        return Ok(Verdict { chain, replayed: 0, mismatches, bytes_checked: 0, rendered: None });
     }
     let wasmtime = host.kernel.version().wasmtime;
     let (as_recorded, without_engine) = replayer.by_engine_at_hand(&runs)?;
@@ -110,8 +128,19 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         mismatches.extend(replayer.rebuild_modules(&as_recorded, notes)?);
     }
 
-    notes.extend(chain.reading.notes.iter().cloned());
-    notes.extend(crate::status::changes_since_lock(workdir, state)?);
+    note_replay(workdir, state, mismatches.is_empty());
+    let mut rendered = None;
+    if let Some(report) = report.filter(|_| mismatches.is_empty()) {
+        mismatches = report.compare((workdir, host, &replayer.supply), state, notes)?;
+        mismatches.extend(report.edits(workdir, notes)?);
+        rendered = reported.map(|report| report.event.digest());
+    }
+
+    notes.extend(reported.and_then(|_| state.current_report().err()).map(|stale| stale.cause));
+    if !depth.in_bundle {
+        notes.extend(chain.reading.notes.iter().cloned());
+        notes.extend(crate::status::changes_since_lock(workdir, state)?);
+    }
     let mut note_on = |number: usize, text: &str| {
         notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
     };
@@ -129,8 +158,7 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         "recorded with another version of wasmtime; fuel was not compared for those",
     );
     let replayed = runs.len();
-    note_replay(workdir, state, mismatches.is_empty());
-    Ok(Verdict { chain, replayed, mismatches, bytes_checked })
+    Ok(Verdict { chain, replayed, mismatches, bytes_checked, rendered })
 }
 
 /// How much of a replay has to match its record.

@@ -48,4 +48,4 @@ pub use pseudonym::Key;
 pub use raw::{restore, sha256};
 pub use schema::{Column, INFERENCE, Part, Schema, Type};
 pub use source::{Format, Source, TypeName};
-pub use twin::{expected_schema, twin};
+pub use twin::{TWIN, expected_schema, twin};

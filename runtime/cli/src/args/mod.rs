@@ -23,6 +23,7 @@ Example:
   dda lock
   dda run --variant baseline variants/baseline.rs
   dda verify
+  dda report
 
 Exit codes: 0 fine; 1 a check or a variant failed, or the step was refused;
 2 bad usage or unreadable input; 3 parked, waiting for a person; 4 the evidence was altered."
@@ -91,13 +92,38 @@ pub enum Command {
         dda run --variant baseline variants/baseline.rs --param trim=0.01 --why \"one huge order\"\n  \
         dda run --variant baseline-2 variants/baseline.rs --supersedes baseline\n  dda run --all")]
     Run(RunArgs),
-    /// Replay every recorded run, and compare it with its record
+    /// Run each cell of the spec's `grid` that has not been run, on all cores
+    #[command(after_help = "Example:\n  dda grid\n  dda grid baseline")]
+    Grid {
+        /// One planned variant [default: all that have a grid]
+        variant: Option<String>,
+        #[command(flatten)]
+        limits: LimitArgs,
+    },
+    /// Render answer.md into reports/, with every number traced to its run
+    #[command(after_help = "Example:\n  dda report")]
+    Report(Place),
+    /// Write one file with which a stranger can verify the analysis
     #[command(
-        after_help = "Example:\n  dda verify\n  dda verify --deep\n  dda verify ../clone --data orders=exports/orders.csv"
+        after_help = "Example:\n  dda export analysis.zip\n  dda export analysis.zip --no-data"
+    )]
+    Export {
+        file: PathBuf,
+        /// Leave the data out. The reviewer then needs a copy of their own
+        #[arg(long)]
+        no_data: bool,
+    },
+    /// Check every gate, commit the evidence, and close the analysis
+    #[command(after_help = "Example:\n  dda archive")]
+    Archive(Place),
+    /// Replay every recorded run, render the report again, and compare both with the record
+    #[command(
+        after_help = "Example:\n  dda verify\n  dda verify analysis.zip\n  dda verify --deep\n  dda verify ../clone --data orders=exports/orders.csv"
     )]
     Verify {
-        #[command(flatten)]
-        place: Place,
+        /// The folder of the analysis, or a file that `dda export` wrote
+        #[arg(value_name = "DIR_OR_BUNDLE")]
+        dir: Option<PathBuf>,
         /// Also derive the columns from the raw bytes, and the modules from their source
         #[arg(long)]
         deep: bool,
@@ -123,7 +149,7 @@ pub enum Command {
     /// Check one gate in full, and say why it passes or fails
     #[command(after_help = "Example:\n  dda gate G3")]
     Gate {
-        /// G0 intake, G1 define, G2 tier, G3 teardown, G4 lock, G5 profile, G6 analyze or G7 verify
+        /// G0 intake, G1 define, G2 tier, G3 teardown, G4 lock, G5 profile, G6 analyze, G7 verify, G8 report or G9 archive
         gate: Gate,
         #[command(flatten)]
         place: Place,
@@ -202,6 +228,14 @@ pub enum Command {
         /// A file that it left under /out, or stdout or stderr
         output: Option<String>,
     },
+    /// Say what changed between two runs: code, parameters, data and figures
+    #[command(after_help = "Example:\n  dda diff baseline baseline-2")]
+    Diff {
+        /// A variant, for its latest run; or the id of a run
+        a: String,
+        /// The same, for the other
+        b: String,
+    },
     /// Check this machine, and the analysis if there is one
     #[command(after_help = "Example:\n  dda doctor")]
     Doctor(Place),
@@ -259,7 +293,7 @@ pub struct RehearseArgs {
 
 #[derive(Clone, clap::Args)]
 pub struct InputArgs {
-    /// A parameter: a number, true, false or text
+    /// A parameter: a number, true, false or text. With none, a run makes every cell of its grid
     #[arg(long, value_name = "K=V", value_parser = parameter)]
     pub param: Vec<(String, Value)>,
     /// Also mount this variant's outputs at /in/ID, besides those that the spec's `needs` gives

@@ -14,6 +14,7 @@ pub enum Artifact {
     Spec,
     Tier,
     Config,
+    Report,
     Definition,
     Correction,
     /// Go on after the review of the plan has failed
@@ -29,6 +30,7 @@ impl Artifact {
             Self::Spec => &[Kind::Spec],
             Self::Tier => &[Kind::Tier],
             Self::Config => &[Kind::Config],
+            Self::Report => &[Kind::Report],
             Self::Definition => &[Kind::Definition],
             Self::Correction => &[Kind::Correction],
             Self::Teardown => &[Kind::Teardown],

@@ -5,20 +5,22 @@ use std::io::IsTerminal;
 use dda_core::text::{count, thousands};
 use dda_core::{Error, ErrorKind, Result};
 use dda_pipeline::{
-    Chain, Figures, PROFILE_OUTPUT, Run, check_chain, output, recorded_figures, remedy_for,
+    Chain, Figures, PROFILE_OUTPUT, Run, State, check_chain, output, recorded_figures, remedy_for,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::approve::{entry_json, entry_line};
+use super::curve::curve;
 use super::lock::lock_json;
 use super::review::{call_json, call_line};
 use super::run::{Shown, status_of};
 use crate::context::Context;
 use crate::reply::Reply;
+use crate::text::Text;
 
 const FIGURES_IN_A_ROW: usize = 3;
 
-fn figures_of(workdir: &dda_evidence::Workdir, run: &Run) -> Result<Figures> {
+pub fn figures_of(workdir: &dda_evidence::Workdir, run: &Run) -> Result<Figures> {
     run.end.as_ref().map_or(Ok(Figures::new()), |end| recorded_figures(workdir, end))
 }
 
@@ -122,9 +124,43 @@ pub fn log(context: &mut Context) -> Result<Reply> {
     if !runs.is_empty() {
         reply.text.table("", &rows);
     }
+    reply.json["curves"] = curves(&workdir, &state, &mut reply.text)?.into();
+    for report in &state.reports {
+        reply.text.line(format_args!("report {}, {}", report.event.digest().short(), report.at));
+    }
+    reply.json["reports"] = state
+        .reports
+        .iter()
+        .map(|report| json!({"report": report.event.digest(), "at": report.at}))
+        .collect();
+    if let Some(archived) = &state.archived {
+        reply.json["archived"] = archived.at.as_str().into();
+        reply.text.line(format_args!("archived, {}", archived.at));
+    }
     reply.text.line(format_args!("{} tried, in {}", state.tried(), count(runs.len(), "run")));
     reply.json["runs"] = runs.into();
     Ok(reply)
+}
+
+fn curves(workdir: &dda_evidence::Workdir, state: &State, text: &mut Text) -> Result<Vec<Value>> {
+    let mut curves = Vec::new();
+    let Some((summary, snapshot)) =
+        state.lock().and_then(|lock| Some((&lock.event.summary, lock.snapshot?)))
+    else {
+        return Ok(curves);
+    };
+    for planned in summary.grid.keys() {
+        let runs: Vec<_> = state.results_of(planned, snapshot).into_iter().flatten().collect();
+        let figures =
+            runs.iter().map(|run| figures_of(workdir, run)).collect::<Result<Vec<_>>>()?;
+        text.line(format_args!(
+            "the grid of {planned}, with {} completed",
+            count(runs.len(), "cell")
+        ));
+        let cells: Vec<_> = runs.into_iter().zip(&figures).collect();
+        curves.extend(curve(text, &summary.primary_cell(planned), &cells));
+    }
+    Ok(curves)
 }
 
 pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply> {
@@ -153,8 +189,8 @@ pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply
     let mut reply = Reply::default();
     reply.json = shown.with_streams(&mut reply.text, &stdout, &stderr);
     reply.text.field("started", &run.at).field("snapshot", run.start.snapshot.short());
-    let read =
-        run.end.iter().flat_map(|end| &end.read).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let read = run.end.iter().flat_map(|end| &end.read).map(String::as_str);
+    let read = read.filter(|file| !file.starts_with("/engine/")).collect::<Vec<_>>().join(", ");
     let stop = run.end.as_ref().and_then(|end| end.stop.as_ref()).map(ToString::to_string);
     let needs: Vec<_> =
         run.start.needs.iter().map(|(variant, run)| format!("{variant} (run {run})")).collect();

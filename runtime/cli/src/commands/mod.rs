@@ -1,6 +1,8 @@
 //! One module for each group of commands. Each turns a step's result into a [`Reply`].
 
 mod approve;
+mod curve;
+mod diff;
 mod doctor;
 mod drafts;
 mod engine;
@@ -10,6 +12,7 @@ mod log;
 mod meta;
 mod profile;
 mod rehearse;
+mod report;
 mod review;
 mod run;
 mod status;
@@ -35,8 +38,14 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Snapshot(place) => lock::snapshot(context.at(place)?),
         Command::Profile { place, limits } => profile::profile(context.at(place)?, limits),
         Command::Run(args) => run::run(context, args),
-        Command::Verify { place, deep, data, trust } => {
-            Ok(verify::verify(context.at(place)?, &Depth { deep, data }, trust.as_deref()))
+        Command::Grid { variant, limits } => run::grid(context, variant.as_deref(), limits),
+        Command::Report(place) => report::report(context.at(place)?),
+        Command::Export { file, no_data } => report::export(context, &file, !no_data),
+        Command::Archive(place) => report::archive(context.at(place)?),
+        Command::Diff { a, b } => diff::diff(context, [&a, &b]),
+        Command::Verify { dir, deep, data, trust } => {
+            let depth = Depth { deep, data, report: true, in_bundle: false };
+            Ok(verify::verify(context, dir, &depth, trust.as_deref()))
         }
         Command::VerifyChain { place, remote, offline } => {
             verify::verify_chain(context.at(place)?, (!offline).then_some(&remote))

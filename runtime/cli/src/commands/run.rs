@@ -1,13 +1,15 @@
-//! `run`, and how a run is shown.
+//! `run` and `grid`, and how a run is shown.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use dda_core::text::{shell_word, thousands};
+use dda_core::text::{count, shell_word, thousands};
 use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
-use dda_pipeline::{Figures, Params, Ran, Request, Run, RunLabel, remedy_for};
+use dda_pipeline::{Figures, Params, Ran, Request, Run, RunLabel, check_chain, remedy_for};
 use serde_json::{Value, json};
 
+use super::curve::curve;
 use super::with_next;
 use crate::args::{InputArgs, LimitArgs, RunArgs};
 use crate::context::Context;
@@ -22,43 +24,98 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
     let requests = match args.variant {
         Some(variant) => vec![Request { variant, ..asked }],
-        None => {
-            let planned = dda_pipeline::planned_requests(&workdir, &mut context.notes)?.into_iter();
-            planned
-                .map(|Request { variant, file, .. }| Request { variant, file, ..asked.clone() })
-                .collect()
-        }
+        None => planned(context, &workdir, &asked)?,
     };
+    make(context, &workdir, requests)
+}
+
+pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let mut requests =
+        planned(context, &workdir, &Request { limits: limits_of(limits)?, ..Request::default() })?;
+    let state = check_chain(&workdir)?.state;
+    let grids = state.lock().into_iter().flat_map(|lock| lock.event.summary.grid.keys());
+    let wanted: Vec<_> =
+        grids.filter(|planned| only.is_none_or(|only| state.role_of(only) == *planned)).collect();
+    if wanted.is_empty() {
+        return Err(Error::input(
+            format!(
+                "the locked spec has no `grid`{}",
+                only.map(|id| format!(" for `{id}`")).unwrap_or_default()
+            ),
+            "add one like `grid: {baseline: {trim: [0, 0.01]}}`, and run `dda lock --amend REASON`",
+        ));
+    }
+    requests
+        .retain(|request| wanted.iter().any(|planned| state.holder_of(planned) == request.variant));
+    make(context, &workdir, requests)
+}
+
+/// The planned runs that are still to be made, with the reason and the limits of `asked`.
+fn planned(context: &mut Context, workdir: &Workdir, asked: &Request) -> Result<Vec<Request>> {
+    let planned = dda_pipeline::planned_requests(workdir, &mut context.notes)?.into_iter();
+    Ok(planned
+        .map(|request| Request { why: asked.why.clone(), limits: asked.limits, ..request })
+        .collect())
+}
+
+fn make(context: &mut Context, workdir: &Workdir, requests: Vec<Request>) -> Result<Reply> {
     if requests.is_empty() {
         context.notes.push("every planned run has been made".into());
     }
-
-    let host = context.host(&workdir)?;
+    let host = context.host(workdir)?;
     let mut reply = Reply::new(json!({}));
     let mut runs = Vec::new();
     for request in requests {
-        let ran = match dda_pipeline::run(&workdir, &host, &request, &mut context.notes) {
-            Ok(ran) => ran,
+        let cells = match dda_pipeline::run(workdir, &host, &request, &mut context.notes) {
+            Ok(cells) => cells,
             // A step that failed is the cause, and not the one that needed it.
             Err(error) => {
                 reply.error.get_or_insert(error);
                 break;
             }
         };
-        let shown = Shown {
-            workdir: &workdir,
-            run: &ran.run,
-            label: ran.state.run_label(&ran.run),
-            figures: &ran.figures,
-        };
-        runs.push(shown.with_streams(&mut reply.text, &ran.stdout, &ran.stderr));
-        reply.error = reply.error.or(failure_of(&ran));
+        let mut in_full = Text::default();
+        for ran in &cells {
+            let shown = Shown {
+                workdir,
+                run: &ran.run,
+                label: ran.state.run_label(&ran.run),
+                figures: &ran.figures,
+            };
+            let text = if cells.len() == 1 { &mut reply.text } else { &mut in_full };
+            runs.push(shown.with_streams(text, &ran.stdout, &ran.stderr));
+        }
+        if cells.len() > 1 {
+            in_brief(&mut reply.text, &cells);
+        }
+        reply.error = reply.error.or_else(|| cells.iter().find_map(failure_of));
         if host.kernel.was_interrupted() {
             break;
         }
     }
     reply.json["runs"] = runs.into();
-    if reply.error.is_some() { Ok(reply) } else { with_next(reply, &workdir) }
+    if reply.error.is_some() { Ok(reply) } else { with_next(reply, workdir) }
+}
+
+fn in_brief(text: &mut Text, cells: &[Ran]) {
+    let (state, variant) = (&cells[0].state, &cells[0].run.start.variant);
+    let mut kinds = BTreeMap::<_, u64>::new();
+    for Ran { run, .. } in cells {
+        let status = run.end.as_ref().map_or(Status::Aborted, |end| end.status);
+        *kinds.entry(format!("{status}, {}", state.run_label(run))).or_default() += 1;
+    }
+    let kinds: Vec<_> =
+        kinds.iter().map(|(kind, number)| format!("{} {kind}", thousands(*number))).collect();
+    text.line(format_args!("{variant}, {}: {}", count(cells.len(), "cell"), kinds.join("; ")));
+    let primary = state.lock().map(|lock| lock.event.summary.primary_cell(state.role_of(variant)));
+    let cells: Vec<_> = cells.iter().map(|ran| (&ran.run, &ran.figures)).collect();
+    curve(text, &primary.unwrap_or_default(), &cells);
+}
+
+/// `days=7 trim=0.01`.
+pub fn choices(params: &Params) -> String {
+    params.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
 }
 
 pub fn failure_of(ran: &Ran) -> Option<Error> {
@@ -144,8 +201,7 @@ impl Shown<'_> {
 
     /// The variant's id, and its parameters.
     pub fn name(&self) -> String {
-        let params = self.run.start.params.iter().map(|(name, value)| format!(" {name}={value}"));
-        format!("{}{}", self.run.start.variant, params.collect::<String>())
+        format!("{} {}", self.run.start.variant, choices(&self.run.start.params)).trim_end().into()
     }
 
     pub fn json(&self) -> Value {

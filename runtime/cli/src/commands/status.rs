@@ -43,10 +43,8 @@ fn describe(context: &mut Context) -> Result<Reply> {
             let summary = &lock.event.summary;
             let planned = summary.variants.iter().map(|planned| {
                 let id = state.holder_of(planned);
-                let last = state
-                    .runs
-                    .iter()
-                    .rfind(|run| run.start.variant == id && run.start.params.is_empty());
+                let last =
+                    lock.snapshot.and_then(|snapshot| state.primary_runs(id, snapshot).next());
                 let status =
                     last.map_or("not run".into(), |run| super::run::status_of(&workdir, run));
                 if id == planned {
@@ -77,6 +75,10 @@ fn describe(context: &mut Context) -> Result<Reply> {
     if let Some(abandoned) = &state.abandoned {
         reply.text.field("abandoned", &abandoned.event);
         reply.json["abandoned"] = abandoned.event.as_str().into();
+    }
+    reply.json["archived"] = state.archived.is_some().into();
+    if let Some(archived) = &state.archived {
+        reply.text.field("archived", &archived.at);
     }
     for (gate, ruling) in &standing.gates {
         reply.text.line(ruling_line(*gate, ruling));

@@ -3,31 +3,109 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{Error, Result};
+use dda_core::{Error, Progress, Result};
 use dda_evidence::Ring;
 use dda_pipeline::approval::check_signers;
+use dda_pipeline::bundle::Unpacked;
 use dda_pipeline::witness::{Testimony, Witnesses};
-use dda_pipeline::{Chain, Depth, Mismatch};
+use dda_pipeline::{Chain, Depth, Mismatch, Verdict};
 use serde_json::json;
 
+use super::approve::{entry_json, entry_line};
 use super::with_next;
+use crate::args::Place;
 use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::size;
 
-pub fn verify(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Reply {
-    replay(context, depth, trust).unwrap_or_else(|error| {
-        let mut reply = Reply::new(json!({"replayed": 0, "mismatches": []}));
+/// `given` is a workdir or a bundle.
+pub fn verify(
+    context: &mut Context,
+    given: Option<PathBuf>,
+    depth: &Depth,
+    trust: Option<&Path>,
+) -> Reply {
+    let mut reply = Reply::new(json!({}));
+    let verdict = match given {
+        Some(file) if file.is_file() => in_bundle(context, (&file, depth), &mut reply),
+        dir => in_workdir(context, (dir, depth), &mut reply),
+    };
+    if let Err(error) = verdict.and_then(|verdict| conclude(&mut reply, &verdict, depth, trust)) {
+        (reply.json["replayed"], reply.json["mismatches"]) = (0.into(), json!([]));
         reply.text.line("verify: failed");
-        Reply { error: Some(error), ..reply }
-    })
+        reply.error = Some(error);
+    }
+    reply
 }
 
-fn replay(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Result<Reply> {
-    let workdir = context.workdir()?;
+fn in_workdir(
+    context: &mut Context,
+    (dir, depth): (Option<PathBuf>, &Depth),
+    reply: &mut Reply,
+) -> Result<Verdict> {
+    let workdir = context.at(Place { dir })?.workdir()?;
     let verdict =
         dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?;
-    let mut reply = chain(&verdict.chain, &[]);
+    *reply = chain(&verdict.chain, &[], false);
+    Ok(verdict)
+}
+
+/// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
+fn in_bundle(
+    context: &mut Context,
+    (file, depth): (&Path, &Depth),
+    reply: &mut Reply,
+) -> Result<Verdict> {
+    context.bar.doing("unpacking");
+    let bundle = Unpacked::open(file)?;
+    let Chain { reading, state, ledger, .. } = &bundle.chain;
+    *reply = chain(&bundle.chain, &[], true);
+    if let Some(lock) = state.lock() {
+        let summary = &lock.event.summary;
+        reply.text.line(format_args!("question: {}", summary.question));
+        reply.text.field(
+            "lock",
+            format_args!("version {}, {}, {}", lock.version, state.lock_label(lock), summary.tier),
+        );
+    }
+    reply.text.line("confirm these with their owners, by another way than the bundle came:");
+    reply.text.field("head", reading.journal.head());
+    for source in &bundle.sources {
+        let earlier = if source.current { "" } else { ", in an earlier lock" };
+        for file in &source.files {
+            reply.text.field(
+                "source",
+                format_args!("SHA-256 {}: {} of {}{earlier}", file.sha256, file.name, source.alias),
+            );
+        }
+    }
+    for entry in &ledger.entries {
+        reply.text.field("approval", entry_line(entry));
+    }
+    for review in &state.reviews {
+        if let Some(signed) = review.signed() {
+            reply.text.field(
+                "review",
+                format_args!("signed by {} ({})", review.call.event.reviewer, signed.fingerprint()),
+            );
+        }
+    }
+    reply.json["sources"] = json!(bundle.sources);
+    reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
+    let verdict =
+        bundle.verify(&context.host(&bundle.workdir)?, (file, depth), &mut context.notes)?;
+    if !depth.deep {
+        context.notes.push("modules and engines were taken as recorded; --deep holds them against their source and your own engines".into());
+    }
+    Ok(verdict)
+}
+
+fn conclude(
+    reply: &mut Reply,
+    verdict: &Verdict,
+    depth: &Depth,
+    trust: Option<&Path>,
+) -> Result<()> {
     if let Some(file) = trust {
         let signers = check_signers(&verdict.chain.state, &verdict.chain.ledger, file)?;
         reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));
@@ -42,10 +120,11 @@ fn replay(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Result<
         size(verdict.bytes_checked)
     ));
     reply.json["deep"] = depth.deep.into();
-    let subject = |Mismatch { run, variant, .. }: &Mismatch| {
-        run.as_ref()
-            .zip(variant.as_ref())
-            .map_or("the snapshot".into(), |(run, variant)| format!("run {run} of {variant}"))
+    let subject = |Mismatch { run, variant, in_report, .. }: &Mismatch| {
+        run.as_ref().zip(variant.as_ref()).map_or(
+            if *in_report { "the report" } else { "the snapshot" }.into(),
+            |(run, variant)| format!("run {run} of {variant}"),
+        )
     };
     for mismatch in &verdict.mismatches {
         reply
@@ -53,6 +132,12 @@ fn replay(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Result<
             .line(format_args!("{} differs in {}", subject(mismatch), mismatch.what))
             .field("recorded", &mismatch.recorded)
             .field("replayed", &mismatch.replayed);
+    }
+    reply.json["report"] = json!(verdict.rendered);
+    if let Some(report) = verdict.rendered.filter(|_| verdict.mismatches.is_empty()) {
+        reply
+            .text
+            .line(format_args!("rendered report {} again, to the same bytes", report.short()));
     }
     if depth.deep && verdict.mismatches.is_empty() {
         reply
@@ -67,7 +152,7 @@ fn replay(context: &mut Context, depth: &Depth, trust: Option<&Path>) -> Result<
             format!("do not rely on its numbers; `{record}` has the record"),
         )
     });
-    Ok(reply)
+    Ok(())
 }
 
 /// `remotes` are those to ask besides the witnesses; with `None`, none is asked.
@@ -76,10 +161,14 @@ pub fn verify_chain(context: &mut Context, remotes: Option<&Vec<String>>) -> Res
     let checked = dda_pipeline::check_chain(&workdir)?;
     context.notes.extend(checked.reading.notes.iter().cloned());
     let remotes = remotes.map(|also| checked.ask_remotes(&workdir, also)).transpose()?;
-    Ok(chain(&checked, &remotes.unwrap_or_default()))
+    Ok(chain(&checked, &remotes.unwrap_or_default(), false))
 }
 
-fn chain(Chain { reading, testimonies, .. }: &Chain, remotes: &[Testimony]) -> Reply {
+fn chain(
+    Chain { reading, testimonies, .. }: &Chain,
+    remotes: &[Testimony],
+    in_bundle: bool,
+) -> Reply {
     let journal = &reading.journal;
     let mut reply = Reply::new(json!({
         "analysis": journal.id(),
@@ -92,12 +181,14 @@ fn chain(Chain { reading, testimonies, .. }: &Chain, remotes: &[Testimony]) -> R
         Ring::Lagging => "agrees as far as it goes; the next write brings it up to date",
         Ring::Absent => absent,
     };
-    reply
-        .text
-        .line("chains: ok")
-        .field("journal", format_args!("{}, head {}", count(journal.lines().len(), "event"), journal.head().short()))
-        .field("git ref", told(reading.anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
+    reply.text.line("chains: ok").field(
+        "journal",
+        format_args!("{}, head {}", count(journal.lines().len(), "event"), journal.head().short()),
+    );
+    if !in_bundle {
+        reply.text.field("git ref", told(reading.anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
         .field("register", told(reading.register, "not checked: this account has not written to the analysis"));
+    }
     let testimonies: Vec<_> = testimonies.iter().chain(remotes).collect();
     let (witnessed, events) =
         (testimonies.iter().filter_map(|one| one.events).max(), journal.lines().len());

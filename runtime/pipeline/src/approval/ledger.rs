@@ -198,12 +198,14 @@ pub fn approved(workdir: &Workdir, kinds: &[Kind]) -> Result<Vec<Standing>> {
     let mut wanted = kinds.to_vec();
     if kinds.is_empty() {
         wanted.extend(Kind::PLAN.into_iter().chain([Kind::Definition]));
+        wanted.extend((plan.spec.tier == Tier::Publish).then_some(Kind::Report));
     }
     let mut standings = Vec::new();
     for kind in wanted {
         for (subject, _) in judge.subjects(kind, None)? {
-            let problem = ledger.require(&subject, plan.spec.tier, &plan.config).err();
-            let entry = ledger.of_subject(&subject).cloned();
+            let outdated = (kind == Kind::Report).then(|| judge.intact_report().err()).flatten();
+            let entry = ledger.of_subject(&subject).filter(|_| outdated.is_none()).cloned();
+            let problem = outdated.or(ledger.require(&subject, plan.spec.tier, &plan.config).err());
             let stale = entry.is_none() && ledger.latest(&subject).is_some();
             standings.push(Standing { entry, stale, subject, problem });
         }

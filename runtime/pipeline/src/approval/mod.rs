@@ -35,6 +35,7 @@ pub enum Kind {
     Teardown,
     /// To go on after the review of the results has failed.
     Results,
+    Report,
 }
 
 impl fmt::Display for Kind {

@@ -57,11 +57,18 @@ impl Judge<'_> {
             }
             (Kind::Teardown, _) => review(Stage::Teardown)?,
             (Kind::Results, _) => review(Stage::Results)?,
+            (Kind::Report, _) => {
+                let report = self.state.reports.last();
+                report
+                    .map(|report| (Subject::of(kind, report.event.digest()), None))
+                    .into_iter()
+                    .collect()
+            }
         })
     }
 
     fn require_approvable(&self, kind: Kind) -> Result<()> {
-        if kind != Kind::Correction {
+        if !matches!(kind, Kind::Correction | Kind::Report) {
             self.state.require_open()?;
         }
         match kind {
@@ -69,6 +76,7 @@ impl Judge<'_> {
             Kind::Tier => self.floor().map(drop),
             Kind::Teardown => self.require_a_failure(Stage::Teardown),
             Kind::Results => self.require_a_failure(Stage::Results),
+            Kind::Report => self.intact_report().map(drop),
             _ => Ok(()),
         }
     }

@@ -10,6 +10,8 @@ use crate::gates::Judge;
 use crate::review::Stage;
 use crate::spec::Audience;
 
+const REPORT_LINES_SHOWN: usize = 12;
+
 fn quoted(text: &str) -> impl Iterator<Item = String> {
     text.trim().lines().map(|line| format!("  | {line}"))
 }
@@ -41,6 +43,7 @@ impl Judge<'_> {
             (Kind::Correction, Some(text)) => case_in_words(name, &Case::parse(name, text)?),
             (Kind::Teardown, _) => self.failure_in_words(Stage::Teardown)?,
             (Kind::Results, _) => self.failure_in_words(Stage::Results)?,
+            (Kind::Report, _) => self.report_in_words()?,
             _ => [vec!["Who may approve".into()], self.approvers_in_words()?].concat(),
         };
         lines[0] += &format!(" ({})", subject.digest.short());
@@ -65,6 +68,11 @@ impl Judge<'_> {
             "{}, {open} unanswered; `dda review list` shows them",
             count(findings.len(), "finding")
         );
+        let choices = spec
+            .grid
+            .iter()
+            .map(|(variant, grid)| format!("{variant} with {}", serde_json::json!(grid)));
+        let rules = spec.rules.iter().map(ToString::to_string);
         let mut lines = facts(
             "The plan".into(),
             [
@@ -73,6 +81,8 @@ impl Judge<'_> {
                 ("For", audience.into()),
                 ("Data", spec.sources.join(", ")),
                 ("Analyses, the main one first", spec.variants.join(", ")),
+                ("Choices, all of which are run", choices.collect::<Vec<_>>().join("; ")),
+                ("What is then done", rules.collect::<Vec<_>>().join("; ")),
                 ("Measures", spec.metrics.join(", ")),
                 ("Already seen", spec.prior_exposure.clone()),
                 ("Follows", spec.followed().unwrap_or_default().into()),
@@ -81,6 +91,35 @@ impl Judge<'_> {
             ],
         );
         lines.extend(quoted(&spec.own_prose()));
+        Ok(lines)
+    }
+
+    fn report_in_words(&self) -> Result<Vec<String>> {
+        let (state, folder) = (self.state, crate::report::FOLDER);
+        let lock = state.require_lock()?;
+        let markdown = self
+            .workdir
+            .read_path(&format!("{folder}/{}", dda_report::MARKDOWN))?
+            .unwrap_or_default();
+        let markdown = String::from_utf8_lossy(&markdown);
+        let mut lines = facts(
+            "The report".into(),
+            [
+                ("Question", lock.event.summary.question.clone()),
+                ("Read it first", format!("{folder}/{}", dda_report::HTML)),
+                (
+                    "Means",
+                    format!(
+                        "these {} may go out as they are",
+                        count(self.intact_report()?.files.len(), "file")
+                    ),
+                ),
+                ("Lock", format!("version {}, {}", lock.version, state.lock_label(lock))),
+                ("Tried", state.tried().to_string()),
+            ],
+        );
+        lines.push("  It begins:".into());
+        lines.extend(quoted(&markdown).filter(|line| line.trim() != "|").take(REPORT_LINES_SHOWN));
         Ok(lines)
     }
 

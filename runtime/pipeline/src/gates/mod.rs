@@ -27,17 +27,31 @@ pub enum Gate {
     G5,
     G6,
     G7,
+    G8,
+    G9,
 }
 
 impl Gate {
-    pub const ALL: [Self; 8] =
-        [Self::G0, Self::G1, Self::G2, Self::G3, Self::G4, Self::G5, Self::G6, Self::G7];
+    pub const ALL: [Self; 10] = [
+        Self::G0,
+        Self::G1,
+        Self::G2,
+        Self::G3,
+        Self::G4,
+        Self::G5,
+        Self::G6,
+        Self::G7,
+        Self::G8,
+        Self::G9,
+    ];
 
     pub const BEFORE_THE_LOCK: [Self; 4] = [Self::G0, Self::G1, Self::G2, Self::G3];
 
     pub fn name(self) -> &'static str {
-        ["intake", "define", "tier", "teardown", "lock", "profile", "analyze", "verify"]
-            [self as usize]
+        [
+            "intake", "define", "tier", "teardown", "lock", "profile", "analyze", "verify",
+            "report", "archive",
+        ][self as usize]
     }
 }
 
@@ -100,6 +114,11 @@ impl<'a> Judge<'a> {
             Gate::G5 => self.profiled(host.is_some()),
             Gate::G6 => self.analysed(),
             Gate::G7 => self.verified(host),
+            Gate::G8 => self.reported(host),
+            Gate::G9 => {
+                self.require(&Gate::ALL[..Gate::G9 as usize], host)?;
+                self.archivable(host.is_some())
+            }
         }
     }
 

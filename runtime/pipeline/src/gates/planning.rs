@@ -8,6 +8,7 @@ use crate::approval::{Kind, Subject};
 use crate::definitions::{self, Definition};
 use crate::documents::is_unwritten;
 use crate::review::Stage;
+use crate::secrets::Scanner;
 use crate::spec::{Audience, Rung};
 use crate::{config, exposure, spec};
 
@@ -79,6 +80,9 @@ impl Judge<'_> {
             }
         }
         self.require_prose()?;
+        let scanner = Scanner::of(&plan.config);
+        scanner.require_none(spec::FILE, plan.spec_text.bytes())?;
+        scanner.require_none(config::FILE, plan.config_text.bytes())?;
         exposure::followed(self.workdir, self.state, plan)?;
         for (name, text) in definitions::of(self.workdir, spec)? {
             self.require_new_version(&name, &text)?;

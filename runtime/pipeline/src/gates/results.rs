@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::Judge;
 use crate::corrections::InForce;
-use crate::figures::recorded_figures;
+use crate::figures::{named_figure, recorded_figures};
 use crate::labels::RunLabel;
-use crate::plan::{Plan, lock_in_force};
+use crate::plan::{Plan, lock_in_force, require_unchanged};
 use crate::review::Stage;
+use crate::run::require_source;
 use crate::state::{Lock, Run, State};
 use crate::verify::{Depth, verify};
 use crate::{advice, lock, sources};
@@ -35,7 +36,9 @@ impl Judge<'_> {
     }
 
     pub(super) fn locked(&self) -> Result<String> {
-        let lock = self.lock_holds()?;
+        self.state.require_not_abandoned()?;
+        let lock = self.state.require_lock()?;
+        require_unchanged(self.workdir, lock)?;
         if !self.workdir.is_committed(lock.event.lock)? {
             return Err(Error::refused(
                 "the branch has lost the commit of the lock",
@@ -102,7 +105,12 @@ impl Judge<'_> {
 
     pub(crate) fn analysed(&self) -> Result<String> {
         let state = self.state;
-        state.require_lock()?.require_snapshot()?;
+        let lock = state.require_lock()?;
+        lock.require_snapshot()?;
+        let holders = lock.event.summary.variants.iter().map(|planned| state.holder_of(planned));
+        for frozen in holders.filter_map(|id| state.frozen(id)) {
+            require_source(lock, &frozen.variant, frozen.language)?;
+        }
         let waiting = state.still_to_run();
         if !waiting.is_empty() {
             return Err(Error::refused(
@@ -207,23 +215,7 @@ impl Judge<'_> {
         ))
     }
 
-    /// `variant.name`, or a bare name for the primary variant's. A correction stands in for what it corrects.
-    pub(crate) fn figure(&self, name: &str) -> Result<Value, String> {
-        let lock = self.state.lock().ok_or("nothing is locked")?;
-        let planned = &lock.event.summary.variants;
-        let qualified =
-            name.split_once('.').filter(|(variant, _)| planned.iter().any(|id| id == variant));
-        let (variant, figure) =
-            qualified.unwrap_or((planned.first().map_or("", String::as_str), name));
-        let end =
-            lock.snapshot.and_then(|snapshot| self.state.result_of(variant, snapshot)?.result());
-        let mut figures = end
-            .map(|end| recorded_figures(self.workdir, end))
-            .transpose()
-            .map_err(|error| error.cause)?
-            .unwrap_or_default();
-        figures
-            .swap_remove(figure)
-            .ok_or_else(|| format!("`{variant}` has recorded no figure `{figure}`"))
+    fn figure(&self, name: &str) -> Result<Value, String> {
+        named_figure(self.workdir, self.state, name).map(|(.., value)| value)
     }
 }

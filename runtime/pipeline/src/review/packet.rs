@@ -18,9 +18,8 @@ use crate::gates::Judge;
 use crate::record::check_chain;
 use crate::state::Run;
 use crate::variant::Variant;
-use crate::{definitions, documents, meta};
+use crate::{definitions, meta};
 
-pub(crate) const DRAFT: &str = "answer.md";
 const MAX_QUOTED_BYTES: usize = 64 << 10;
 /// Past this, code and runs are only counted.
 const MAX_BYTES: usize = 1 << 20;
@@ -82,11 +81,6 @@ impl Page {
 }
 
 impl Judge<'_> {
-    pub(crate) fn draft(&self) -> Result<Option<Hashed>> {
-        let file = self.workdir.root().join(DRAFT);
-        file.exists().then(|| documents::read_text(self.workdir, &file)).transpose()
-    }
-
     /// A digest of what is under review. A verdict holds for as long as this stays the same, so it
     /// leaves out the packet's wording, and code that is still a draft.
     pub(crate) fn subject_of(&self, stage: Stage) -> Result<Digest> {
@@ -94,7 +88,7 @@ impl Judge<'_> {
         let mut parts = vec![plan.spec_text.digest()];
         parts.extend(definitions::of(self.workdir, &plan.spec)?.values().map(Hashed::digest));
         if stage == Stage::Results {
-            parts.push(self.draft()?.map_or(Digest::ZERO, |draft| draft.digest()));
+            parts.push(self.written_draft()?.map_or(Digest::ZERO, |draft| draft.digest()));
             parts.push(self.state.require_lock()?.event.lock);
             parts.extend(self.cases()?.iter().map(|held| held.adopted.case));
             let tried: BTreeSet<_> = self.state.runs.iter().map(fingerprint).collect();

@@ -45,7 +45,7 @@ impl Settings {
         Address::base(self.base_url.as_deref().unwrap_or("https://api.telegram.org"))
     }
 
-    fn variable(&self) -> &str {
+    pub fn variable(&self) -> &str {
         self.token_env.as_deref().unwrap_or("DDA_TELEGRAM_TOKEN")
     }
 }

@@ -10,6 +10,9 @@ use crate::encode::encode;
 use crate::schema::{Column, INFERENCE, Part, Schema, Type};
 use crate::{Expectation, Format, RawFile, Source, SourceManifest, Table, TypeName};
 
+/// The version of the rules that make a twin. A report records it, so any change to them raises it.
+pub const TWIN: u32 = 1;
+
 /// The twin of a source whose files have these names. Without a schema, they are empty.
 pub fn twin(
     alias: &str,

@@ -1,0 +1,267 @@
+//! The facts of a report, from the journal and the committed objects alone. What is worded here is
+//! rendered, so it belongs to the renderer's version.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dda_core::{Cause, Digest, Engine, Language, Result, Status};
+use dda_evidence::{Journal, Workdir};
+use dda_report::Dossier;
+use dda_report::dossier as facts;
+use dda_snapshot::Manifest;
+
+use super::{SameOnTwin, history};
+use crate::approval::Ledger;
+use crate::definitions::Definition;
+use crate::derive::locked_sources;
+use crate::event::Freeze;
+use crate::figures::{self, recorded_figures};
+use crate::plan::Plan;
+use crate::state::{Run, State};
+use crate::{lock, rules, sources};
+
+/// Longer code is shown only in part.
+const MAX_CODE_BYTES: usize = 200_000;
+
+pub fn dossier(
+    workdir: &Workdir,
+    journal: &Journal,
+    drift: &[String],
+    same_on_twin: &SameOnTwin,
+) -> Result<Dossier> {
+    let state = &State::fold(journal)?;
+    let ledger = Ledger::of(state, workdir)?;
+    let mut dossier = Dossier {
+        head: journal.head(),
+        events: journal.lines().len() as u64,
+        at: journal.lines().last().map(|line| line.at.clone()).unwrap_or_default(),
+        code: code(workdir, state)?,
+        sources: sources_of(workdir, state)?,
+        drift: drift.into(),
+        definitions: definitions(workdir, state)?,
+        ruling: rules::ruling(workdir, state)?,
+        reviews: history::reviews(state),
+        findings: history::findings(state),
+        approvals: history::approvals(&ledger),
+        witnesses: history::witnesses(workdir, state, &ledger)?,
+        disclosures: history::disclosures(workdir, state, journal, &ledger)?,
+        timeline: history::timeline(journal, &ledger),
+        ..of_results(workdir, state)?
+    };
+    for run in &mut dossier.runs {
+        run.same_on_twin = same_on_twin.get(&run.id).cloned().unwrap_or_default();
+    }
+    Ok(dossier)
+}
+
+/// Only the question, the plan and the runs.
+pub fn of_results(workdir: &Workdir, state: &State) -> Result<Dossier> {
+    let lock = state.require_lock()?;
+    let (plan, summary, snapshot) =
+        (Plan::of(lock, workdir)?, &lock.event.summary, lock.require_snapshot()?);
+    let locks = state.locks.iter().map(|lock| facts::Lock {
+        version: lock.version,
+        digest: lock.event.lock,
+        label: state.lock_label(lock),
+        at: lock.at.clone(),
+        reason: lock.event.reason.clone(),
+    });
+    let planned = summary.variants.iter().map(|variant| {
+        let results = state.results_of(variant, snapshot);
+        let results: Vec<_> =
+            results.iter().map(|run| run.map(|run| run.start.run.clone())).collect();
+        let grid = summary.grid.get(variant).cloned().unwrap_or_default();
+        facts::Planned {
+            variant: variant.clone(),
+            holder: state.holder_of(variant).into(),
+            result: results[0].clone(),
+            cells: results.into_iter().flatten().filter(|_| !grid.is_empty()).collect(),
+            grid,
+        }
+    });
+    Ok(Dossier {
+        analysis: state.id.clone(),
+        head: Digest::ZERO,
+        events: 0,
+        at: String::new(),
+        question: summary.question.clone(),
+        decision: plan.spec.informs_a_decision().then(|| plan.spec.decision.trim().into()),
+        tier: summary.tier,
+        spec_fields: plan.spec.fields.clone(),
+        spec_prose: plan.spec.own_prose(),
+        locks: locks.collect(),
+        planned: planned.collect(),
+        runs: runs(workdir, state, snapshot)?,
+        tried: state.tried(),
+        code: BTreeMap::new(),
+        sources: Vec::new(),
+        drift: Vec::new(),
+        definitions: Vec::new(),
+        ruling: None,
+        reviews: Vec::new(),
+        findings: Vec::new(),
+        approvals: Vec::new(),
+        witnesses: Vec::new(),
+        disclosures: Vec::new(),
+        timeline: Vec::new(),
+    })
+}
+
+fn runs(workdir: &Workdir, state: &State, current: Digest) -> Result<Vec<facts::Run>> {
+    let snapshots: BTreeSet<_> = state.runs.iter().map(|run| run.start.snapshot).collect();
+    let manifests =
+        snapshots.into_iter().map(|digest| Ok((digest, sources::manifest(workdir, digest)?)));
+    let manifests = manifests.collect::<Result<BTreeMap<_, _>>>()?;
+    let mut files_read = BTreeMap::<&String, BTreeSet<&String>>::new();
+    let mut runs = Vec::new();
+    for run @ Run { start, end, at } in &state.runs {
+        let inherited =
+            start.needs.values().filter_map(|needed| files_read.get(needed)).flatten().copied();
+        let read: BTreeSet<_> = end.iter().flat_map(|end| &end.read).chain(inherited).collect();
+        let mut outputs = run.outputs().cloned().unwrap_or_default();
+        outputs.remove(figures::FILE);
+        runs.push(facts::Run {
+            id: start.run.clone(),
+            variant: start.variant.clone(),
+            params: start.params.clone(),
+            label: state.run_label(run),
+            status: end.as_ref().map_or(Status::Aborted, |end| end.status),
+            stopped: end
+                .as_ref()
+                .map_or(Some(Cause::Kill), |end| Some(end.stop.as_ref()?.cause))
+                .map(|cause| stopped(cause).into()),
+            why: start.why.clone(),
+            supersedes: start.supersedes.clone(),
+            needs: start.needs.clone(),
+            at: at.clone(),
+            figures: end
+                .as_ref()
+                .map(|end| recorded_figures(workdir, end))
+                .transpose()?
+                .unwrap_or_default(),
+            same_on_twin: BTreeSet::new(),
+            outputs,
+            read: data_read(&manifests[&start.snapshot], &read),
+            snapshot: start.snapshot,
+            on_current_snapshot: start.snapshot == current,
+            source: start.source,
+            module: start.module,
+            seed: start.seed,
+            fuel: end.as_ref().map_or(0, |end| end.fuel),
+            kernel: start.kernel.clone(),
+        });
+        files_read.insert(&start.run, read);
+    }
+    Ok(runs)
+}
+
+fn stopped(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Exit => "it ended with an error",
+        Cause::Trap | Cause::Stack => "it crashed",
+        Cause::Figures => "its figures were not valid",
+        Cause::Fuel => "it ran out of fuel",
+        Cause::Memory => "it reached the memory limit",
+        Cause::Output | Cause::Stdout | Cause::Files => "it reached a limit on output",
+        Cause::Time => "it reached the time limit",
+        Cause::Interrupt => "it was interrupted",
+        Cause::Kill => "its process ended before it did",
+        Cause::Host => "the machine failed it",
+    }
+}
+
+fn data_read(manifest: &Manifest, files: &BTreeSet<&String>) -> Vec<String> {
+    let sources = manifest.sources.iter().filter_map(|(alias, source)| {
+        let below = |top: &str| {
+            let folder = format!("{top}/{alias}/");
+            files.iter().filter_map(move |file| file.trim_start_matches('/').strip_prefix(&folder))
+        };
+        let mut indices: Vec<usize> =
+            below("tables").filter_map(|file| file.split('.').next()?.parse().ok()).collect();
+        indices.sort_unstable();
+        let columns = indices
+            .into_iter()
+            .filter_map(|index| source.table.as_ref()?.schema.columns.get(index));
+        let mut parts: Vec<_> = columns.map(|column| column.name.clone()).collect();
+        parts.extend(below("data").map(|file| format!("the file {file}")));
+        if parts.is_empty() && below("tables").next().is_some() {
+            parts.push("only its names and its count of rows".into());
+        }
+        (!parts.is_empty()).then(|| format!("{alias}: {}", parts.join(", ")))
+    });
+    sources.collect()
+}
+
+impl Freeze {
+    /// Each file's path and text, the main one first. A ready module has none.
+    pub fn texts(&self, workdir: &Workdir) -> Result<Vec<(String, String)>> {
+        let mut texts = Vec::new();
+        for (name, digest) in self.files.iter().filter(|_| self.language != Language::Wasm) {
+            let text = String::from_utf8_lossy(workdir.object(*digest)?.bytes()).into_owned();
+            texts.push((self.path_of(name), text));
+        }
+        texts.sort_by_key(|(path, _)| *path != self.path);
+        Ok(texts)
+    }
+}
+
+fn code(workdir: &Workdir, state: &State) -> Result<BTreeMap<Digest, facts::Code>> {
+    let mut code = BTreeMap::new();
+    for Run { start, .. } in &state.runs {
+        let Some(freeze) = state.freeze_of(start).filter(|_| !code.contains_key(&start.source))
+        else {
+            continue;
+        };
+        let engine =
+            freeze.engine.map(|engine| Engine::parse(&workdir.object(engine)?)).transpose()?;
+        let mut files = freeze.texts(workdir)?;
+        for (_, text) in files.iter_mut().filter(|(_, text)| text.len() > MAX_CODE_BYTES) {
+            text.truncate(text.floor_char_boundary(MAX_CODE_BYTES));
+            *text += "\n(cut short here; the record has all of it)\n";
+        }
+        let made_with = engine.map(|engine| engine.about).or(freeze.compiler.clone());
+        code.insert(
+            start.source,
+            facts::Code { language: freeze.language, files, made_with, engine: freeze.engine },
+        );
+    }
+    Ok(code)
+}
+
+pub fn sources_of(workdir: &Workdir, state: &State) -> Result<Vec<facts::Source>> {
+    let current =
+        state.lock().map(|lock| lock::bound(workdir, lock)).transpose()?.unwrap_or_default();
+    let sources = locked_sources(workdir, state)?.into_iter().map(|locked| {
+        let schema = locked.source.table.as_ref().map(|table| &table.schema);
+        let files = locked.source.files.iter();
+        let hidden = schema.iter().flat_map(|schema| &schema.columns).filter(|column| column.pii);
+        facts::Source {
+            current: current.sources.get(&locked.alias) == Some(&locked.source),
+            files: files
+                .map(|file| facts::File {
+                    name: file.name.clone(),
+                    size: file.size,
+                    sha256: file.sha256,
+                })
+                .collect(),
+            rows: schema.map(|schema| schema.rows),
+            pseudonymised: hidden.map(|column| column.name.clone()).collect(),
+            notes: schema.map(|schema| schema.notes.clone()).unwrap_or_default(),
+            alias: locked.alias.clone(),
+        }
+    });
+    Ok(sources.collect())
+}
+
+fn definitions(workdir: &Workdir, state: &State) -> Result<Vec<facts::Definition>> {
+    let definitions = state.require_lock()?.event.definitions.iter().map(|(name, digest)| {
+        let definition = Definition::parse(name, &workdir.object(*digest)?)?;
+        let stated = definition.facts().into_iter().filter(|(_, fact)| !fact.is_empty());
+        Ok(facts::Definition {
+            name: name.clone(),
+            version: definition.version.to_string(),
+            digest: *digest,
+            facts: stated.map(|(heading, fact)| (heading.into(), fact.trim().into())).collect(),
+        })
+    });
+    definitions.collect()
+}
