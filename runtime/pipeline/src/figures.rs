@@ -59,14 +59,9 @@ pub(crate) fn named_figure<'a>(
     let (variant, figure) = lock.event.summary.split_name(name);
     let missing = || format!("`{variant}` has recorded no figure `{figure}`");
     let run = lock.snapshot.and_then(|snapshot| state.result_of(state.role_of(variant), snapshot));
-    let (id, end) =
-        run.and_then(|run| Some((&run.start.run, run.result()?))).ok_or_else(missing)?;
+    let (run, end) = run.and_then(|run| Some((run, run.result()?))).ok_or_else(missing)?;
     let value = recorded_figures(workdir, end).map_err(|error| error.cause)?.swap_remove(figure);
-    Ok((
-        state.find_run(id).map_err(|error| error.cause)?,
-        figure.into(),
-        value.ok_or_else(missing)?,
-    ))
+    Ok((run, figure.into(), value.ok_or_else(missing)?))
 }
 
 struct FiguresVisitor;

@@ -1,6 +1,6 @@
 //! Which runs stand for each planned variant, given corrections, its grid and the steps that it needs.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use dda_core::{Digest, Status};
 
@@ -51,17 +51,13 @@ impl State {
     }
 
     /// The runs of `variant` on `snapshot`, the latest first.
-    fn runs_on<'a>(&'a self, variant: &'a str, snapshot: Digest) -> impl Iterator<Item = &'a Run> {
+    fn runs_on<'a, 'v>(&'a self, variant: &'v str, snapshot: Digest) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
         let runs = self.runs.iter().rev();
         runs.filter(move |run| run.start.variant == variant && run.start.snapshot == snapshot)
     }
 
     /// Those among them that are of its primary cell.
-    pub fn primary_runs<'a>(
-        &'a self,
-        variant: &'a str,
-        snapshot: Digest,
-    ) -> impl Iterator<Item = &'a Run> {
+    pub fn primary_runs<'a, 'v>(&'a self, variant: &'v str, snapshot: Digest) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
         let primary =
             self.lock().map(|lock| lock.event.summary.primary_cell(self.role_of(variant)));
         let primary = primary.unwrap_or_default();
@@ -69,11 +65,11 @@ impl State {
     }
 
     /// The completed run of each cell of `variant`, or of its latest correction, the primary first.
-    pub fn results_of<'a>(&'a self, variant: &'a str, snapshot: Digest) -> Vec<Option<&'a Run>> {
+    pub fn results_of(&self, variant: &str, snapshot: Digest) -> Vec<Option<&Run>> {
         let Some(summary) = self.lock().map(|lock| &lock.event.summary) else { return vec![None] };
         let role = self.role_of(variant);
         let as_planned = |run: &Run| run.start.needs.len() == summary.needs_of(role).len();
-        let mut by_cell = std::collections::HashMap::<&Params, &Run>::new();
+        let mut by_cell = HashMap::<&Params, &Run>::new();
         for run in self.runs_on(self.holder_of(variant), snapshot) {
             if run.end.as_ref().is_some_and(|end| end.status == Status::Completed)
                 && by_cell
@@ -87,7 +83,7 @@ impl State {
     }
 
     /// The run whose figures are `variant`'s, and whose outputs a step that needs it gets.
-    pub(crate) fn result_of<'a>(&'a self, variant: &'a str, snapshot: Digest) -> Option<&'a Run> {
+    pub(crate) fn result_of(&self, variant: &str, snapshot: Digest) -> Option<&Run> {
         self.results_of(variant, snapshot)[0]
     }
 

@@ -76,7 +76,7 @@ fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, V
             sources
                 .iter()
                 .filter(|other| other.alias == locked.alias)
-                .any(|other| other.config.is_pii(name))
+                .flat_map(|other| other.source.table.iter().flat_map(|table| &table.schema.columns)).any(|column| column.pii && column.name == name)
         };
         let shares_a_file = sources.iter().filter(is_personal).any(|personal| {
             personal

@@ -151,7 +151,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
         }
     };
     let again = Again::of(workdir, &journal, &reported, Some(draft.clone()))?;
-    let rendered = again.render(&supply)?;
+    let (rendered, ruling) = (again.render(&supply)?, again.dossier.ruling);
     let files: BTreeMap<_, _> =
         rendered.files.iter().map(|(name, bytes)| (name.clone(), Digest::of(bytes))).collect();
     for (name, bytes) in &rendered.files {
@@ -180,7 +180,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
     Ok(Written {
         tried: state.tried(),
         cited: rendered.reported,
-        ruling: again.dossier.ruling,
+        ruling,
         reported,
     })
 }
