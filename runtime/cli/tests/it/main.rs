@@ -3,11 +3,13 @@
 
 mod blind;
 mod building;
+mod bundle;
 mod commands;
 mod deep;
 mod determinism;
 mod engines;
 mod git;
+mod grid;
 mod lab;
 mod labels;
 mod limits;
@@ -15,6 +17,7 @@ mod main_job;
 mod profile;
 mod python;
 mod released;
+mod report;
 mod rollback;
 mod sandbox;
 mod sql;

@@ -1,0 +1,136 @@
+//! `export`, and `verify` of a bundle from anyone.
+
+use std::io::{Cursor, Read, Write};
+
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use crate::lab::{Lab, ORDERS, Said, files_in};
+use crate::report::answered;
+
+type Entries = Vec<(String, Vec<u8>)>;
+
+pub fn entries(bundle: &[u8]) -> Entries {
+    let mut zip = ZipArchive::new(Cursor::new(bundle)).unwrap();
+    let entries = (0..zip.len()).map(|index| {
+        let (mut entry, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
+        entry.read_to_end(&mut bytes).unwrap();
+        (entry.name().unwrap().into_owned(), bytes)
+    });
+    entries.collect()
+}
+
+fn zipped(entries: &Entries) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        zip.start_file(name, SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Deflated)).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+pub fn exported(lab: &Lab, flags: &str) -> Vec<u8> {
+    lab.dda(&format!("export ../out.zip {flags}")).ok();
+    std::fs::read(lab.outside("out.zip")).unwrap()
+}
+
+/// Verifies `bundle` under an empty account with no program on its path.
+pub fn as_a_stranger(bundle: &[u8], flags: &str) -> Said {
+    let mut lab = Lab::new();
+    lab.env.push(("PATH", String::new()));
+    lab.write("it.zip", bundle);
+    lab.write("copy.csv", ORDERS);
+    let before = files_in(&lab.outside(""));
+    let said = lab.dda(&format!("verify it.zip {flags}"));
+    assert!(files_in(&lab.outside("")) == before, "verify left something behind");
+    said
+}
+
+fn reported() -> Lab {
+    let lab = answered("");
+    lab.dda("report").ok();
+    lab
+}
+
+#[test]
+fn a_stranger_verifies_a_bundle_with_nothing_else() {
+    let lab = reported();
+    lab.dda("export ../out.zip").ok().says("the data of `orders` leaves in it, 2 rows").says("arm, total");
+    let bundle = exported(&lab, "");
+    assert_eq!(exported(&lab, ""), bundle);
+    let sha256 = lab.command("sha256sum").arg("data/orders.csv").output().unwrap().stdout;
+    as_a_stranger(&bundle, "")
+        .ok()
+        .says("chains: ok")
+        .says(&String::from_utf8_lossy(&sha256[..64]))
+        .says("replayed 2 runs")
+        .says("to the same bytes")
+        .says("verify: ok");
+    as_a_stranger(&zipped(&entries(&bundle)), "").ok();
+    lab.dda("export answer.md").exits(2).says("is not a bundle");
+}
+
+#[test]
+fn without_its_data_a_bundle_needs_the_reviewers_copy() {
+    let lab = reported();
+    lab.dda("export ../out.zip --no-data").ok().says("no data leaves");
+    let bundle = exported(&lab, "--no-data");
+    assert!(entries(&bundle).iter().all(|(name, _)| !name.starts_with("store/")));
+    as_a_stranger(&bundle, "").exits(2).says("chains: ok").says("--data orders=PATH").hides("verify: ok");
+    as_a_stranger(&bundle, "--data orders=copy.csv").ok().says("to the same bytes");
+}
+
+#[test]
+fn every_entry_of_a_bundle_is_checked() {
+    let whole = entries(&exported(&reported(), ""));
+    for (index, (name, bytes)) in whole.iter().enumerate() {
+        let mut flipped = whole.clone();
+        flipped[index].1[bytes.len() / 2] ^= 1;
+        let said = as_a_stranger(&zipped(&flipped), "").hides("verify: ok");
+        assert!(matches!(said.code, Some(2 | 4)), "{name}: {said:?}");
+        let mut lacking = whole.clone();
+        lacking.remove(index);
+        let said = as_a_stranger(&zipped(&lacking), "").hides("verify: ok").hides("dda recover");
+        assert!(matches!(said.code, Some(1 | 2)), "{name}: {said:?}");
+    }
+}
+
+#[test]
+fn cut_oversized_and_escaping_entries_are_refused() {
+    let bundle = exported(&Lab::with_a_run(), "");
+    for length in [0, 3, bundle.len() / 2, bundle.len() - 1] {
+        as_a_stranger(&bundle[..length], "").exits(2).says("cut short");
+    }
+    for (name, size, code, words) in [
+        ("../../escaped", 1, 2, "leads outside"),
+        ("/escaped", 1, 2, "leads outside"),
+        ("store/..\\escaped", 1, 2, "leads outside"),
+        ("store/bomb", 1 << 22, 2, "100 times its room"),
+        (".git/config", 1, 4, "no part of the analysis"),
+        ("reports/answer.html", 1, 4, "no part of the analysis"),
+    ] {
+        let mut doctored = entries(&bundle);
+        doctored.push((name.into(), vec![b'x'; size]));
+        as_a_stranger(&zipped(&doctored), "").exits(code).says(words);
+    }
+}
+
+#[test]
+fn data_that_compresses_very_well_still_travels() {
+    let lab = Lab::planned("a");
+    lab.write("data/orders.csv", format!("arm,total\n{}", "a,1\n".repeat(200_000)));
+    lab.dda("lock").ok();
+    lab.run("a.wat", crate::lab::echo("a"), "").ok();
+    as_a_stranger(&exported(&lab, ""), "").ok().says("replayed 1 run");
+}
+
+#[test]
+fn the_statement_is_valid_in_toto() {
+    let Some(python) = std::env::var_os("DDA_TEST_PYTHON") else {
+        return std::io::stderr().write_all(b"skipped: set DDA_TEST_PYTHON to a python with in-toto-attestation\n").unwrap();
+    };
+    let lab = reported();
+    exported(&lab, "");
+    let checked = lab.command(python.to_str().unwrap()).arg(crate::lab::project("runtime/cli/tests/in_toto.py")).arg(lab.outside("out.zip")).output();
+    Said::from(checked.unwrap()).ok().says("reports/answer.html matches").says("journal.jsonl matches").says("/by_arm.csv is named");
+}
