@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use dda_core::Progress;
+use dda_core::text::inert;
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::text::inert;
 
 #[derive(Clone)]
 pub struct Bar(ProgressBar);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dda_core::{Error, Hashed, Host, Result};
+use dda_core::{Hashed, Host, Result};
 use dda_evidence::{Workdir, random_id};
 use dda_review::{Api, Fault, FaultKind, Request};
 

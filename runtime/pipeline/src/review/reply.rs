@@ -48,7 +48,7 @@ pub fn parse(reply: &str, id: &str, cases: &[String]) -> Result<Vec<Raised>, Str
         return Err(format!("it has an empty finding, or over {MAX_FINDINGS}"));
     }
     for name in cases {
-        if !reply.corrections.get(name).ok_or(format!("it leaves out the correction `{name}`"))? {
+        if !*reply.corrections.get(name).ok_or(format!("it leaves out the correction `{name}`"))? {
             findings.push(Raised {
                 blocking: true,
                 text: format!("The correction `{name}` is not met."),
