@@ -1,6 +1,6 @@
 //! Where an analysis stands, and the one command to run next.
 
-use dda_core::{Error, Result, Status};
+use dda_core::{Error, ErrorKind, Result, Status};
 use dda_evidence::{CONFIG, SPEC, Workdir};
 
 use crate::gates::{Gate, Judge};
@@ -49,10 +49,14 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
 }
 
-/// The step that gets past the first of `wanted` that fails, or else `then`.
+/// The step that gets past the first of `wanted` that fails, or else `then`. What needs no person
+/// comes first, since it could make their approval stale.
 fn past(gates: &[(Gate, Result<String>)], wanted: &[Gate], then: &str) -> Step {
-    let mut rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
-    let Some(error) = rulings.find_map(|(_, ruling)| ruling.as_ref().err()) else {
+    let rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
+    let errors = rulings.filter_map(|(gate, ruling)| Some((*gate, ruling.as_ref().err()?)));
+    let can_wait =
+        |(gate, error): &(Gate, &Error)| *gate > Gate::G3 || error.kind == ErrorKind::Parked;
+    let Some((_, error)) = errors.min_by_key(can_wait) else {
         return (None, then.into());
     };
     let next = error.command().unwrap_or(then);

@@ -18,6 +18,15 @@ fn people() -> Lab {
     lab
 }
 
+/// Personal data needs that tier. Returns the snapshot.
+fn locked_at_decide(lab: &Lab) -> serde_json::Value {
+    lab.edit(crate::lab::SPEC, "EXPLORE", "DECIDE");
+    lab.list_reviewers(&lab.reviewer("first"));
+    lab.dda("approve plan --no-sign").ok();
+    lab.dda("review run teardown").ok();
+    lab.json("lock")["snapshot"].clone()
+}
+
 #[test]
 fn meta_gives_the_shape_and_writes_nothing() {
     let lab = people();
@@ -47,7 +56,8 @@ fn listing_labels_is_disclosed_and_is_no_look() {
         serde_json::json!(["control", "treated"])
     );
     assert!(!lab.read(JOURNAL).contains("control"));
-    assert_eq!(lab.json("lock")["label"], "pre-data");
+    locked_at_decide(&lab);
+    assert_eq!(lab.json("status")["label"], "pre-data");
     lab.dda("log").ok().says("the labels of `arm` in `orders` were listed");
 
     // After the lock it is the snapshot that is described.
@@ -105,7 +115,7 @@ fn a_file_that_cannot_be_read_locks_nothing() {
 fn personal_data_reaches_no_guest_and_nothing_committed() {
     let lab = people();
     lab.edit(CONFIG, "csv]", "csv]\n    pii_columns: [email]");
-    let snapshot = lab.json("lock")["snapshot"].clone();
+    let snapshot = locked_at_decide(&lab);
     let run = lab.run("a.rs", MEANS, "").ok().hides("example.com").run();
     assert_eq!(run["figures"]["control"], 17789.875);
     let pseudonyms: Vec<_> =
@@ -127,5 +137,5 @@ fn personal_data_reaches_no_guest_and_nothing_committed() {
     // Another repository has another key, so its pseudonyms cannot be matched with these.
     let other = people();
     other.edit(CONFIG, "csv]", "csv]\n    pii_columns: [email]");
-    assert_ne!(other.json("lock")["snapshot"], snapshot);
+    assert_ne!(locked_at_decide(&other), snapshot);
 }

@@ -1,22 +1,37 @@
 //! Tests that drive the real binary, a module a topic.
 #![allow(clippy::unwrap_used)]
 
+#[path = "../../../signing/tests/it/authority.rs"]
+mod authority;
+#[path = "../../../review/tests/it/loopback.rs"]
+mod loopback;
+
+mod approvals;
 mod blind;
 mod building;
 mod commands;
+mod corrections;
 mod deep;
+mod definitions;
 mod determinism;
 mod engines;
+mod gates;
 mod git;
 mod lab;
 mod labels;
 mod limits;
 mod main_job;
+mod models;
+mod people;
+mod phone;
 mod profile;
 mod python;
 mod released;
+mod reviews;
 mod rollback;
 mod sandbox;
 mod sql;
 mod steps;
 mod tampering;
+mod tiers;
+mod witnesses;

@@ -21,17 +21,23 @@ fn with_flipped_bits(path: &Path, count: usize, check: impl Fn()) {
     fs::write(path, intact).unwrap();
 }
 
-fn drop_anchors(lab: &Lab) {
+pub fn drop_anchors(lab: &Lab) {
     fs::remove_dir_all(lab.path(".git/refs/dda")).unwrap();
     fs::remove_dir_all(&lab.state).ok();
 }
 
 /// Rewrites the journal with a sound chain, from SPEC.md's description alone.
-fn forge(lab: &Lab, change: impl FnOnce(&mut Vec<Value>)) {
+pub fn forge(lab: &Lab, change: impl FnOnce(&mut Vec<Value>)) {
     let mut events = lab.events();
     change(&mut events);
     let (mut journal, mut prev) = (String::new(), Digest::ZERO);
-    for (seq, mut event) in events.into_iter().enumerate() {
+    let (written, before) = (lab.read(JOURNAL), lab.events());
+    let kept = before.iter().zip(&events).take_while(|(before, now)| before == now).count();
+    for line in written.lines().take(kept) {
+        prev = Digest::of(line.as_bytes());
+        journal.extend([line, "\n"]);
+    }
+    for (seq, mut event) in events.into_iter().enumerate().skip(kept) {
         event.as_object_mut().unwrap().remove("sum");
         (event["seq"], event["prev"]) = (seq.into(), prev.to_string().into());
         let body = event.to_string();

@@ -128,16 +128,24 @@ impl Proposal<'_> {
             "\n\n{}\nTo approve, reply with: {nonce}\nTo decline, reply with: no {nonce}",
             digests.collect::<String>()
         );
-        let mut text = format!("dda asks for your approval, in analysis {}\n", self.analysis);
+        let start = format!("dda asks for your approval, in analysis {}\n", self.analysis);
         let cut = "\n(cut short: ask to see the rest before you approve)";
-        let mut room = MAX_TEXT.saturating_sub([&text, &end, cut].concat().encode_utf16().count());
-        for line in self.summary.iter().map(|line| format!("\n{}", inert(line))) {
-            let Some(left) = room.checked_sub(line.encode_utf16().count()) else {
-                return text + cut + &end;
-            };
-            (room, text) = (left, text + &line);
+        let length = |text: &str| text.encode_utf16().count();
+        let mut room = MAX_TEXT.saturating_sub(length(&[&start, &end, cut].concat()));
+        let lines: Vec<_> = self.summary.iter().map(|line| format!("\n{}", inert(line))).collect();
+        // Short sections get their room first, so that long prose cannot push the approvers out.
+        let mut sections: Vec<_> =
+            lines.chunk_by(|_, next| next.starts_with("\n ")).map(<[_]>::concat).collect();
+        let mut by_length: Vec<_> = sections.iter_mut().collect();
+        by_length.sort_by_key(|section| length(section));
+        let mut is_cut = false;
+        for section in by_length {
+            let whole = section.len();
+            let fits = |c: &char| room.checked_sub(c.len_utf16()).map(|left| room = left).is_some();
+            *section = section.chars().take_while(fits).collect();
+            is_cut |= section.len() < whole;
         }
-        text + &end
+        start + &sections.concat() + if is_cut { cut } else { "" } + &end
     }
 }
 

@@ -105,6 +105,9 @@ pub fn propose<'w>(
     }
     let mut summary = Vec::new();
     for (subject, text) in &found {
+        if let (Kind::Correction, Some(text)) = (subject.kind, text) {
+            judge.require_effect(subject, text, signed)?;
+        }
         summary.extend(judge.in_plain_words(subject, text.as_ref())?);
     }
     let (subjects, objects): (Vec<_>, Vec<_>) = found.into_iter().unzip();

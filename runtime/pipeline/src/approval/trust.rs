@@ -10,7 +10,12 @@ use dda_signing::ssh;
 use super::{Ledger, Proof};
 use crate::state::State;
 
-const BY_PHONE: &str = "telegram ";
+/// The id in a line `telegram ID`, which a comment may follow.
+fn account(line: &str) -> Option<i64> {
+    let mut words = line.split_whitespace();
+    words.next().filter(|word| word.eq_ignore_ascii_case("telegram"))?;
+    words.next()?.parse().ok()
+}
 
 /// Returns a line for each signer.
 ///
@@ -21,7 +26,6 @@ pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<
     let name = file.display();
     let list = text::normalise(&std::fs::read(file).or_cannot("read", file)?)
         .ok_or_else(|| Error::input(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?;
-    let account = |line: &str| line.trim().strip_prefix(BY_PHONE)?.trim().parse::<i64>().ok();
     let accounts: Vec<_> = list.lines().filter_map(account).collect();
     let keys: Vec<_> = list.lines().map(|line| account(line).map_or(line, |_| "")).collect();
     let keys = ssh::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
@@ -35,8 +39,7 @@ pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<
                 signers.insert((has_key(&signed.key), format!("{who} ({})", signed.fingerprint())));
             }
             Proof::Confirmed { user_id, .. } => {
-                signers
-                    .insert((accounts.contains(user_id), format!("{who} ({BY_PHONE}{user_id})")));
+                signers.insert((accounts.contains(user_id), format!("{who} (telegram {user_id})")));
             }
             Proof::Unverified => {
                 let in_force = |subject: &&_| {

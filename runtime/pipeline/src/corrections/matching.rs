@@ -1,11 +1,11 @@
 //! Which approved corrections bind an analysis.
 
-use dda_core::{ChunkSource, Digest, Hashed, Result};
+use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Case;
 use crate::Notes;
-use crate::approval::{Entry, Kind, Ledger};
+use crate::approval::{Entry, Kind, Ledger, Subject};
 use crate::event::Event;
 use crate::gates::Judge;
 use crate::plan::Plan;
@@ -66,7 +66,7 @@ pub(crate) fn adoptions(
         {
             continue;
         }
-        let elsewhere = |error: dda_core::Error| {
+        let elsewhere = |error: Error| {
             error.within(format!(
                 "the corrections of analysis {}",
                 neighbour.journal.id().unwrap_or_default()
@@ -85,7 +85,15 @@ pub(crate) fn adoptions(
             let held = session.state.cases.iter().find(|held| held.is_version_of(&adopted));
             if held.map_or(binds, |held| held.case != adopted.case) {
                 notes.extend(binds.then(|| {
-                    format!("the correction `{}` binds this analysis: {}", adopted.name, case.what)
+                    let check =
+                        case.check.iter().map(|check| format!("; its figures must meet `{check}`"));
+                    let ask = case.ask.iter().map(|ask| format!("; its reviewer is asked: {ask}"));
+                    let terms: String = check.chain(ask).collect();
+                    format!(
+                        "the correction `{}` ({}) binds this analysis{terms}",
+                        adopted.name,
+                        case.what.trim()
+                    )
                 }));
                 events.push((Event::Case(adopted), text));
             }
@@ -101,6 +109,27 @@ impl Adopted {
 }
 
 impl Judge<'_> {
+    /// Refuses an approval of a correction that would be recorded, and change nothing.
+    pub(crate) fn require_effect(
+        &self,
+        subject: &Subject,
+        text: &Hashed,
+        signed: bool,
+    ) -> Result<()> {
+        let name = subject.name.as_deref().unwrap_or_default();
+        match self.ledger.latest(subject) {
+            None if Case::parse(name, text)?.retired.is_some() => Err(Error::refused(
+                format!("this analysis has approved no correction `{name}` that it could retire"),
+                "retire it in the analysis in which it was approved, which `dda log` names",
+            )),
+            Some((entry, _)) if entry.signer.is_some() && !signed => Err(Error::refused(
+                format!("the correction `{name}` was signed, and only a signature changes it"),
+                self.ledger.authority.how_to_approve(&format!("correction {name}")),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Those brought in at a lock, which no amendment shakes off, and this analysis's own.
     pub fn cases(&self) -> Result<Vec<InForce>> {
         let mut cases = Vec::new();

@@ -11,7 +11,7 @@ use super::Judge;
 use crate::corrections::InForce;
 use crate::figures::recorded_figures;
 use crate::labels::RunLabel;
-use crate::plan::{Plan, lock_in_force};
+use crate::plan::{Plan, lock_in_force, require_unchanged};
 use crate::review::Stage;
 use crate::state::{Lock, Run, State};
 use crate::verify::{Depth, verify};
@@ -142,7 +142,8 @@ impl Judge<'_> {
     }
 
     pub(super) fn verified(&self, host: Option<&Host>) -> Result<String> {
-        self.state.require_lock()?;
+        // The tier and the reviewers are read from the files, so an edit must not stand in for the lock.
+        require_unchanged(self.workdir, self.state.require_lock()?)?;
         if !self.state.runs.iter().any(|run| run.result().is_some()) {
             return Err(Error::refused("there is no run to replay", "run `dda run --all`"));
         }

@@ -1,8 +1,8 @@
 use dda_snapshot::{Format, Schema};
 use rust_xlsxwriter::{Formula, Workbook};
 
-use crate::twins::samples;
 use crate::harness::{assert_has, csv, load_all, load_path, refusal};
+use crate::twins::samples;
 use crate::twins::twin_of;
 
 #[test]
