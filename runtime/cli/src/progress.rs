@@ -6,8 +6,6 @@ use dda_core::Progress;
 use dda_core::text::inert;
 use indicatif::{ProgressBar, ProgressStyle};
 
-
-
 #[derive(Clone)]
 pub struct Bar(ProgressBar);
 

@@ -21,6 +21,7 @@ mod exposure;
 mod figures;
 mod gates;
 mod grid;
+pub mod guard;
 mod init;
 mod job;
 mod labels;

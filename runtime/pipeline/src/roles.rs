@@ -51,13 +51,21 @@ impl State {
     }
 
     /// The runs of `variant` on `snapshot`, the latest first.
-    fn runs_on<'a, 'v>(&'a self, variant: &'v str, snapshot: Digest) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
+    fn runs_on<'a, 'v>(
+        &'a self,
+        variant: &'v str,
+        snapshot: Digest,
+    ) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
         let runs = self.runs.iter().rev();
         runs.filter(move |run| run.start.variant == variant && run.start.snapshot == snapshot)
     }
 
     /// Those among them that are of its primary cell.
-    pub fn primary_runs<'a, 'v>(&'a self, variant: &'v str, snapshot: Digest) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
+    pub fn primary_runs<'a, 'v>(
+        &'a self,
+        variant: &'v str,
+        snapshot: Digest,
+    ) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
         let primary =
             self.lock().map(|lock| lock.event.summary.primary_cell(self.role_of(variant)));
         let primary = primary.unwrap_or_default();

@@ -49,3 +49,7 @@ pub fn cited(_draft: &str, _dossier: &Dossier) -> Result<Cited> {
 pub fn render(_draft: &str, _dossier: &Dossier, _outputs: &dyn ChunkSource) -> Result<Report> {
     unimplemented!()
 }
+
+pub fn diff(_old: &str, _new: &str) -> String {
+    unimplemented!()
+}

@@ -23,7 +23,11 @@ pub fn entries(bundle: &[u8]) -> Entries {
 fn zipped(entries: &Entries) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
-        zip.start_file(name, SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Deflated)).unwrap();
+        zip.start_file(
+            name,
+            SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Deflated),
+        )
+        .unwrap();
         zip.write_all(bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -55,7 +59,10 @@ fn reported() -> Lab {
 #[test]
 fn a_stranger_verifies_a_bundle_with_nothing_else() {
     let lab = reported();
-    lab.dda("export ../out.zip").ok().says("the data of `orders` leaves in it, 2 rows").says("arm, total");
+    lab.dda("export ../out.zip")
+        .ok()
+        .says("the data of `orders` leaves in it, 2 rows")
+        .says("arm, total");
     let bundle = exported(&lab, "");
     assert_eq!(exported(&lab, ""), bundle);
     let sha256 = lab.command("sha256sum").arg("data/orders.csv").output().unwrap().stdout;
@@ -76,7 +83,11 @@ fn without_its_data_a_bundle_needs_the_reviewers_copy() {
     lab.dda("export ../out.zip --no-data").ok().says("no data leaves");
     let bundle = exported(&lab, "--no-data");
     assert!(entries(&bundle).iter().all(|(name, _)| !name.starts_with("store/")));
-    as_a_stranger(&bundle, "").exits(2).says("chains: ok").says("--data orders=PATH").hides("verify: ok");
+    as_a_stranger(&bundle, "")
+        .exits(2)
+        .says("chains: ok")
+        .says("--data orders=PATH")
+        .hides("verify: ok");
     as_a_stranger(&bundle, "--data orders=copy.csv").ok().says("to the same bytes");
 }
 
@@ -127,10 +138,20 @@ fn data_that_compresses_very_well_still_travels() {
 #[test]
 fn the_statement_is_valid_in_toto() {
     let Some(python) = std::env::var_os("DDA_TEST_PYTHON") else {
-        return std::io::stderr().write_all(b"skipped: set DDA_TEST_PYTHON to a python with in-toto-attestation\n").unwrap();
+        return std::io::stderr()
+            .write_all(b"skipped: set DDA_TEST_PYTHON to a python with in-toto-attestation\n")
+            .unwrap();
     };
     let lab = reported();
     exported(&lab, "");
-    let checked = lab.command(python.to_str().unwrap()).arg(crate::lab::project("runtime/cli/tests/in_toto.py")).arg(lab.outside("out.zip")).output();
-    Said::from(checked.unwrap()).ok().says("reports/answer.html matches").says("journal.jsonl matches").says("/by_arm.csv is named");
+    let checked = lab
+        .command(python.to_str().unwrap())
+        .arg(crate::lab::project("runtime/cli/tests/in_toto.py"))
+        .arg(lab.outside("out.zip"))
+        .output();
+    Said::from(checked.unwrap())
+        .ok()
+        .says("reports/answer.html matches")
+        .says("journal.jsonl matches")
+        .says("/by_arm.csv is named");
 }

@@ -41,7 +41,9 @@ fn the_loop_ends_with_a_drafted_report_and_an_archive() {
     assert_eq!(lab.git(&["status", "--short"]), "?? data/\n");
     lab.dda("gate G9").ok().says("it is archived");
 
-    for refused in ["run --variant a variants/a.wat", "lock --amend more", "profile", "abandon --reason x"] {
+    for refused in
+        ["run --variant a variants/a.wat", "lock --amend more", "profile", "abandon --reason x"]
+    {
         lab.dda(refused).exits(1).says("is archived");
     }
     let events = lab.events().len();
@@ -71,12 +73,17 @@ fn a_number_that_traces_to_no_run_is_refused_and_nothing_is_written() {
 
 #[test]
 fn the_report_states_the_decision_and_all_that_was_tried() {
-    let lab = answered("grid: {a: {scale: [1, 2]}}\nrules: [{when: a.gap_ci_low > 21, then: Ship it}, {then: Keep the old one}]");
+    let lab = answered(
+        "grid: {a: {scale: [1, 2]}}\nrules: [{when: a.gap_ci_low > 21, then: Ship it}, {then: Keep the old one}]",
+    );
     lab.dda("run --variant a variants/a.rs --param scale=-1 --why a-wild-guess").exits(1);
     lab.dda("run --variant a variants/a.rs --param scale=3 --why hopeful").ok();
     lab.write("answer.md", "It is {{ a.gap }}, or {{ a[scale=3].gap }}, or {{ a.typed }}.\n");
     let report = lab.json("report");
-    assert_eq!((&report["decision"], &report["tried"], &report["reported"]), (&"Keep the old one".into(), &4.into(), &2.into()));
+    assert_eq!(
+        (&report["decision"], &report["tried"], &report["reported"]),
+        (&"Keep the old one".into(), &4.into(), &2.into())
+    );
     assert!(report["notes"].to_string().contains("typed"), "{report}");
     let event = lab.events().pop().unwrap();
     let same: Vec<_> = event["same_on_twin"].as_object().unwrap().values().collect();
@@ -85,17 +92,33 @@ fn the_report_states_the_decision_and_all_that_was_tried() {
     let sha256 = lab.command("sha256sum").arg("data/orders.csv").output().unwrap().stdout;
     let sha256 = String::from_utf8_lossy(&sha256[..64]).into_owned();
     for file in [MARKDOWN, HTML] {
-        let facts = ["Keep the old one", "wild", "failed", "exploratory", "orders: arm, total", "dda verify", &sha256];
+        let facts = [
+            "Keep the old one",
+            "wild",
+            "failed",
+            "exploratory",
+            "orders: arm, total",
+            "dda verify",
+            &sha256,
+        ];
         assert_holds(&lab, file, &facts[if file == HTML { 0..7 } else { 0..4 }]);
-        assert!(!lab.read(file).contains("a row: 10") && !lab.read(file).contains("the scale is negative\n"));
+        assert!(
+            !lab.read(file).contains("a row: 10")
+                && !lab.read(file).contains("the scale is negative\n")
+        );
     }
-    assert_holds(&lab, HTML, &["did not change after the lock", "did not change after the data was profiled"]);
+    assert_holds(
+        &lab,
+        HTML,
+        &["did not change after the lock", "did not change after the data was profiled"],
+    );
 }
 
 #[test]
 fn a_correction_is_shown_with_both_figures() {
     let lab = answered("");
-    lab.run("a-2.rs", GAP.replace("(b - a) * scale", "(b - a - 15.5) * scale"), "--supersedes a").ok();
+    lab.run("a-2.rs", GAP.replace("(b - a) * scale", "(b - a - 15.5) * scale"), "--supersedes a")
+        .ok();
     lab.dda("report").ok();
     assert_holds(&lab, MARKDOWN, &["6.5", "22", "corrected", "(b - a - 15.5)"]);
     assert_holds(&lab, HTML, &["written or changed after the lock"]);

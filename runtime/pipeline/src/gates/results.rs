@@ -150,7 +150,8 @@ impl Judge<'_> {
     }
 
     pub(super) fn verified(&self, host: Option<&Host>) -> Result<String> {
-        self.state.require_lock()?;
+        // The tier and the reviewers are read from the files, so an edit must not stand in for the lock.
+        require_unchanged(self.workdir, self.state.require_lock()?)?;
         if !self.state.runs.iter().any(|run| run.result().is_some()) {
             return Err(Error::refused("there is no run to replay", "run `dda run --all`"));
         }

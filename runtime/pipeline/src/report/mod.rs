@@ -177,12 +177,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
     commit(&session, "Report the answer", &[])?;
     notes.extend(rendered.flags);
     notes.extend(reported.drift.iter().cloned());
-    Ok(Written {
-        tried: state.tried(),
-        cited: rendered.reported,
-        ruling,
-        reported,
-    })
+    Ok(Written { tried: state.tried(), cited: rendered.reported, ruling, reported })
 }
 
 /// Commits the evidence, the latest report and `also`, and removes what only earlier reports had.
