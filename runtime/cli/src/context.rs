@@ -98,6 +98,14 @@ impl Context {
         )
     }
 
+    pub fn engine(&self) -> Result<dda_agents::Engine> {
+        Ok(dda_agents::Engine {
+            state: state_folder()?,
+            cache: cache_folder(),
+            home: home_folder().ok(),
+        })
+    }
+
     pub fn shelf(&self) -> Shelf {
         let executable = env::current_exe().and_then(|path| path.canonicalize()).ok();
         Shelf::new(executable.as_deref().and_then(Path::parent), cache_folder().as_deref())

@@ -4,6 +4,7 @@
 //! ```text
 //! analyses/<id>/journal.jsonl, objects/, workdir, lock
 //! looks/<key>/<id>
+//! reads/<key>/<session>
 //! replays/<key>
 //! keys/<digest of a public key>
 //! ```
@@ -28,19 +29,19 @@ pub enum Sighting {
 }
 
 impl Sighting {
-    fn folder(&self) -> String {
+    fn folder(&self, kind: &str) -> String {
         let key = match self {
             Self::Bytes(digest) => *digest,
             Self::Path(path) => {
                 Digest::derive("dda source path", &[path.as_os_str().as_encoded_bytes()])
             }
         };
-        format!("looks/{key}")
+        format!("{kind}/{key}")
     }
 }
 
 impl Register {
-    pub(crate) fn at(state: &Path) -> Self {
+    pub fn at(state: &Path) -> Self {
         Self(Folder::at(state.into()))
     }
 
@@ -79,7 +80,15 @@ impl Register {
     }
 
     pub fn note_look(&self, id: &str, at: &Sighting) -> Result<()> {
-        let name = format!("{}/{id}", at.folder());
+        self.note(format!("{}/{id}", at.folder("looks")))
+    }
+
+    /// An agent has read this round the kernel. `session` has the form of an analysis's id.
+    pub fn note_read(&self, session: &str, at: &Sighting) -> Result<()> {
+        self.note(format!("{}/{session}", at.folder("reads")))
+    }
+
+    fn note(&self, name: String) -> Result<()> {
         if self.0.has(&name) { Ok(()) } else { self.0.replace(&name, b"") }
     }
 
@@ -108,6 +117,14 @@ impl Register {
 
     /// The analyses that have looked at this.
     pub fn lookers(&self, at: &Sighting) -> Vec<String> {
-        self.0.list(&at.folder()).into_iter().filter(|id| is_analysis_id(id)).collect()
+        self.ids_in(&at.folder("looks"))
+    }
+
+    pub fn readers(&self, at: &Sighting) -> Vec<String> {
+        self.ids_in(&at.folder("reads"))
+    }
+
+    fn ids_in(&self, folder: &str) -> Vec<String> {
+        self.0.list(folder).into_iter().filter(|id| is_analysis_id(id)).collect()
     }
 }

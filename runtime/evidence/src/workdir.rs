@@ -119,6 +119,24 @@ impl Workdir {
         Folder::at(self.root.clone()).remove(path)
     }
 
+    /// The file with the journal of the analysis `id`: the register's, which git cannot roll back, if
+    /// this account has written to it.
+    pub fn journal_file(&self, id: &str) -> PathBuf {
+        let registered = self.register.entry(id).path().join(JOURNAL);
+        if registered.is_file() { registered } else { self.root.join(ANALYSIS).join(JOURNAL) }
+    }
+
+    /// git's common directory.
+    pub fn git_folder(&self) -> &Path {
+        &self.repo.common
+    }
+
+    /// A committed object of the analysis `id`, also while git has taken it out of the workdir.
+    pub fn object_of(&self, id: &str, digest: Digest) -> Result<Hashed> {
+        let registered = Objects::new(self.register.entry(id).path().into(), OBJECTS);
+        registered.get(digest)?.map_or_else(|| self.object(digest), Ok)
+    }
+
     /// The committed objects.
     pub fn objects(&self) -> Objects {
         Objects::new(self.root.join(ANALYSIS), OBJECTS)

@@ -29,6 +29,8 @@ pub struct Config {
     pub telegram: telegram::Settings,
     #[serde(default)]
     pub witnesses: Witnesses,
+    #[serde(default)]
+    pub agents: crate::guard::Settings,
 }
 
 impl Config {

@@ -9,6 +9,7 @@ use crate::approval::{Approval, Asked, Kind};
 use crate::archive::Archived;
 use crate::corrections::Adopted;
 use crate::grid::Grid;
+use crate::guard::Switch;
 use crate::report::Reported;
 use crate::review::{Answer, Call, Verdict};
 use crate::witness::Witnessed;
@@ -54,6 +55,7 @@ pub enum Event {
     Answer(Answer),
     Case(Adopted),
     Witness(Witnessed),
+    Guard(Switch),
     Report(Reported),
     Archive(Archived),
     Abandon {
@@ -156,13 +158,22 @@ impl LockEvent {
     }
 }
 
-/// Another analysis has looked at this data.
+/// Another analysis, or an agent, has looked at this data.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exposure {
     pub analysis: String,
     /// `None` if this analysis follows that one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// `analysis` stands for an agent's session, which read the files round the kernel.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub agent: bool,
+}
+
+impl Exposure {
+    pub fn who(&self) -> String {
+        format!("{} {}", if self.agent { "agent session" } else { "analysis" }, self.analysis)
+    }
 }
 
 /// The labels of a column were shown. That is disclosed, and is no look.

@@ -31,14 +31,18 @@ impl Sightings {
     pub fn record_exposure(&self, session: &mut Session, notes: &mut Notes) -> Result<()> {
         let mut found = Vec::new();
         for (alias, sighting) in &self.0 {
-            for analysis in session.workdir.register().lookers(sighting) {
-                let exposure = Exposure { analysis, source: Some(alias.clone()) };
+            let register = session.workdir.register();
+            let analyses = register.lookers(sighting).into_iter().map(|id| (id, false));
+            for (analysis, agent) in
+                analyses.chain(register.readers(sighting).into_iter().map(|id| (id, true)))
+            {
+                let exposure = Exposure { analysis, source: Some(alias.clone()), agent };
                 let known =
                     session.state.exposures.contains(&exposure) || found.contains(&exposure);
                 if exposure.analysis != session.writer.id() && !known {
                     notes.push(format!(
-                        "analysis {} has already looked at the data of `{alias}`",
-                        exposure.analysis
+                        "{} has already looked at the data of `{alias}`",
+                        exposure.who()
                     ));
                     found.push(exposure);
                 }

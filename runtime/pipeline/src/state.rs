@@ -8,6 +8,7 @@ use dda_evidence::{Journal, Line};
 use crate::approval::{Approval, Asked};
 use crate::corrections::Adopted;
 use crate::event::{End, Event, Exposure, Freeze, Listed, LockEvent, Start};
+use crate::guard::Switch;
 use crate::profile::PROFILE;
 use crate::report::Reported;
 use crate::review::{Answer, Review};
@@ -95,6 +96,7 @@ pub struct State {
     pub reviews: Vec<Review>,
     /// The reason that was given.
     pub abandoned: Option<Dated<String>>,
+    pub switches: Vec<Dated<Switch>>,
     pub reports: Vec<Dated<Reported>>,
     /// The digest of the report that it was closed with.
     pub archived: Option<Dated<Digest>>,
@@ -228,6 +230,7 @@ impl State {
                 self.cases.retain(|held| !held.is_version_of(&case));
                 self.cases.push(case);
             }
+            Event::Guard(switch) => self.switches.push(Dated::on(line, switch)),
             Event::Report(reported) => {
                 self.report_covers = journal.seq_of(reported.head);
                 self.reports.push(Dated::on(line, reported));

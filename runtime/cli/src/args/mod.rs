@@ -1,13 +1,16 @@
 //! The command line.
 
+mod agents;
 mod people;
 
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 use dda_pipeline::Gate;
+use dda_pipeline::guard::Guard;
 use serde_json::Value;
 
+pub use agents::{GuardsCommand, SeatArgs};
 pub use people::{ApproveArgs, ApproverCommand, Artifact, CorrectArgs, ReviewCommand};
 
 /// Make a data analysis provable: lock the question, run it sealed, replay it bit for bit.
@@ -236,6 +239,56 @@ pub enum Command {
         /// The same, for the other
         b: String,
     },
+    /// Bind an agent's session to this analysis, so that its hooks guard it
+    #[command(
+        after_help = "Example:\n  dda start --session 7f3a\n  dda start --session 9c1e --seat judge"
+    )]
+    Start {
+        #[command(flatten)]
+        place: Place,
+        /// The host's id for the session [default: the one whose hook saw this command]
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        #[command(flatten)]
+        seat: SeatArgs,
+    },
+    /// Release an agent's session, as a person
+    #[command(after_help = "Example:\n  dda stop --session 7f3a")]
+    Stop {
+        /// [default: every session of this analysis]
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+    },
+    /// Let one call through that a guard would refuse, as a person. The report says so
+    #[command(after_help = "Example:\n  dda allow research --reason \"Look up the tax rate\"")]
+    Allow {
+        /// data, evidence, research, person, seat, plan, publish or claims
+        guard: Guard,
+        /// Why, for the report's footer
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+    /// Show the guards, or switch them, as a person
+    #[command(after_help = "Example:\n  dda guards status\n  dda guards disable research")]
+    Guards {
+        #[command(subcommand)]
+        command: Option<GuardsCommand>,
+    },
+    /// List what agents claimed, with the evidence for each, and what the guards refused
+    #[command(after_help = "Example:\n  dda audit")]
+    Audit {
+        #[command(flatten)]
+        place: Place,
+        /// Only this session
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+    },
+    /// Offer a seat's commands as MCP tools, over stdio. Approval is never among them
+    #[command(after_help = "Example:\n  dda mcp\n  dda mcp --seat judge --workdir study")]
+    Mcp(SeatArgs),
+    /// Print a script that completes dda's commands in a shell
+    #[command(after_help = "Example:\n  source <(dda completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Check this machine, and the analysis if there is one
     #[command(after_help = "Example:\n  dda doctor")]
     Doctor(Place),

@@ -85,7 +85,11 @@ pub fn log(context: &mut Context) -> Result<Reply> {
     for exposure in &state.exposures {
         let data =
             exposure.source.as_ref().map_or("this data".into(), |alias| format!("`{alias}`"));
-        reply.text.line(format_args!("exposure: analysis {} looked at {data}", exposure.analysis));
+        reply.text.line(format_args!("exposure: {} looked at {data}", exposure.who()));
+    }
+    reply.json["guards"] = state.switches.iter().map(|switch| json!(switch.event)).collect();
+    for switch in &state.switches {
+        reply.text.line(format_args!("guard, {}: {}", switch.at, switch.event));
     }
     reply.json["mends"] =
         state.mends.iter().map(|(at, mended)| json!({"at": at, "mended": mended})).collect();

@@ -1,5 +1,6 @@
 //! One module for each group of commands. Each turns a step's result into a [`Reply`].
 
+mod agents;
 mod approve;
 mod curve;
 mod diff;
@@ -9,6 +10,7 @@ mod engine;
 mod gate;
 mod lock;
 mod log;
+mod mcp;
 mod meta;
 mod profile;
 mod rehearse;
@@ -25,7 +27,7 @@ use dda_evidence::Workdir;
 use dda_pipeline::Depth;
 use dda_pipeline::witness::Witnesses;
 
-use crate::args::{ApproverCommand, Command, EngineCommand};
+use crate::args::{ApproverCommand, Args, Command, EngineCommand};
 use crate::context::{Context, from_here};
 use crate::reply::Reply;
 
@@ -70,11 +72,35 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Status(place) => Ok(status::status(context.at(place)?)),
         Command::Log(place) => log::log(context.at(place)?),
         Command::Show { variant, output } => log::show(context, &variant, output.as_deref()),
+        Command::Start { place, session, seat } => {
+            agents::start(context.at(place)?, session, seat.seat)
+        }
+        Command::Stop { session } => agents::stop(context, session.as_deref()),
+        Command::Allow { guard, reason } => agents::allow(context, guard, reason.as_deref()),
+        Command::Guards { command } => agents::guards(context, command),
+        Command::Audit { place, session } => agents::audit(context.at(place)?, session.as_deref()),
+        Command::Mcp(seat) => mcp::mcp(context, seat.seat),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Doctor(place) => Ok(doctor::doctor(context.at(place)?)),
         Command::Engine(EngineCommand::List) => engine::list(context),
         Command::Engine(EngineCommand::Install { name, from }) => {
             engine::install(context, &name, from.as_deref())
         }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Reply {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut <Args as clap::CommandFactory>::command(),
+        "dda",
+        &mut script,
+    );
+    Reply {
+        json: serde_json::json!({"script": String::from_utf8_lossy(&script)}),
+        raw: Some(script),
+        ..Reply::default()
     }
 }
 

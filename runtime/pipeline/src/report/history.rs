@@ -110,12 +110,13 @@ pub fn disclosures(
             .source
             .as_ref()
             .map_or("data that this one inherits".into(), |alias| format!("the data of {alias}"));
-        format!("Analysis {} has looked at {data}.", exposure.analysis)
+        format!("The {} has looked at {data}.", exposure.who())
     }));
     said.extend(state.listed.iter().map(|listed| {
         format!("The labels in the column {} of {} were listed.", listed.column, listed.source)
     }));
     said.extend(code_changes(state)?);
+    said.extend(state.switches.iter().map(|switch| format!("At {}, {}.", switch.at, switch.event)));
     said.extend(
         state.cases.iter().map(|case| format!("The correction {} binds this analysis.", case.name)),
     );

@@ -1,9 +1,52 @@
-//! The names that the journal, the command line and the hooks share.
+//! The record's side of the guards: what a hook has to know, and what it journals.
+
+mod numbers;
+mod switches;
+mod watch;
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+pub use numbers::{Recorded, recorded_numbers};
+pub use switches::{Action, Switch, Switches, note_reads, switch, use_allowances};
+pub use watch::{Watched, live_sources, report_passes, watch};
+
+/// The config's `agents`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The tools and programs through which things are sent out; `*` stands for any text.
+    pub channels: Vec<String>,
+    /// For how many turns a passing check counts, its own included.
+    pub claim_turns: NonZeroU32,
+    /// More words that claim work to be done, and more that deny a claim.
+    pub claim_words: Vec<String>,
+    pub negations: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let channels = [
+            "mail",
+            "mailx",
+            "msmtp",
+            "mutt",
+            "sendmail",
+            "*send_message*",
+            "*send_email*",
+            "*post_message*",
+        ];
+        Self {
+            channels: channels.map(String::from).into(),
+            claim_turns: NonZeroU32::new(3).expect("3 is not 0"),
+            claim_words: Vec::new(),
+            negations: Vec::new(),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,0 +1,233 @@
+//! What the hooks saw a bound session do, and what that amounts to at the end of a turn.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use dda_core::Digest;
+use dda_core::text::count;
+use dda_pipeline::guard::Guard;
+use serde::{Deserialize, Serialize};
+
+use crate::effects::{DdaCall, Effects};
+use crate::event::{Call, Outcome};
+
+/// dda's commands that replay every run, and those that leave something new to replay.
+const CHECKS: [&str; 3] = ["verify", "report", "archive"];
+const CHANGES: [&str; 5] = ["lock", "snapshot", "profile", "run", "grid"];
+const NAMES_SHOWN: usize = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: String,
+    pub analysis: String,
+    #[serde(flatten)]
+    pub what: Observed,
+}
+
+impl Entry {
+    pub fn now(analysis: &str, what: Observed) -> Self {
+        Self { at: format!("{:.0}", jiff::Timestamp::now()), analysis: analysis.into(), what }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Observed {
+    Prompt,
+    /// A file in the workdir, or a command of dda's.
+    Wrote {
+        what: String,
+    },
+    Check {
+        command: String,
+        result: Checked,
+    },
+    Refused {
+        guard: Guard,
+        seen: String,
+    },
+    Claim(Claim),
+    /// `held` if it waits for the next prompt.
+    Notice {
+        text: String,
+        held: bool,
+    },
+    /// The turn is over, with this message.
+    End {
+        message: Digest,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checked {
+    Passed,
+    Failed,
+    /// The command would have succeeded either way.
+    Hidden,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Claim {
+    /// The word or the number, and the sentence that it stood in.
+    pub said: String,
+    pub sentence: String,
+    pub supported: bool,
+    /// What supports it, or what is lacking.
+    pub evidence: String,
+}
+
+/// A tool of `dda mcp`, under whatever prefix the host gives it.
+fn mcp_call(call: &Call, workdir: &Path) -> Option<DdaCall> {
+    let (_, name) = call.tool.rsplit_once("dda_")?;
+    Some(DdaCall {
+        subcommand: name.trim_start_matches('_').into(),
+        arguments: Vec::new(),
+        folder: workdir.into(),
+        status_shows: true,
+        writes_follow: false,
+    })
+}
+
+/// What a call does to the analysis in `workdir`, in order. A check is known only with its `outcome`.
+pub fn of_call(
+    call: &Call,
+    effects: &Effects,
+    outcome: Option<&Outcome>,
+    workdir: &Path,
+) -> Vec<Observed> {
+    let own = effects.writes().into_iter().filter_map(|path| path.strip_prefix(workdir).ok());
+    let writes: Vec<_> = own
+        .filter(|path| !path.starts_with(".git"))
+        .map(|path| Observed::Wrote { what: path.to_string_lossy().into() })
+        .collect();
+    let (mut observed, by_mcp) = (writes.clone(), mcp_call(call, workdir));
+    for dda in effects.dda_calls().iter().chain(&by_mcp) {
+        let command = format!("dda {}", dda.subcommand);
+        if !is_about(dda, workdir) {
+            continue;
+        } else if CHANGES.contains(&dda.subcommand.as_str()) {
+            observed.push(Observed::Wrote { what: command });
+        } else if let Some(outcome) = outcome.filter(|_| CHECKS.contains(&dda.subcommand.as_str()))
+        {
+            let says_failed = ["verify: failed", "\"ok\":false"]
+                .iter()
+                .any(|words| outcome.output.contains(words));
+            let result = match (outcome.succeeded && !says_failed, dda.status_shows) {
+                (false, _) => Checked::Failed,
+                (true, false) => Checked::Hidden,
+                (true, true) => Checked::Passed,
+            };
+            observed.push(Observed::Check { command, result });
+            observed.extend(writes.iter().filter(|_| dda.writes_follow).cloned());
+        }
+    }
+    observed
+}
+
+/// False for a call on another analysis, or on a bundle, which may be older than the last write.
+fn is_about(dda: &DdaCall, workdir: &Path) -> bool {
+    let mut words = dda.arguments.iter();
+    let mut folder = dda.folder.clone();
+    while let Some(word) = words.next().filter(|_| CHECKS.contains(&dda.subcommand.as_str())) {
+        if matches!(word.as_str(), "--data" | "--trust") {
+            words.next();
+        } else if !word.starts_with('-') {
+            folder = crate::effects::resolve(word.as_ref(), &dda.folder, None);
+        }
+    }
+    let nearest = folder
+        .ancestors()
+        .find(|folder| *folder == workdir || folder.join(dda_evidence::ANALYSIS).is_dir());
+    !folder.is_file() && nearest == Some(workdir)
+}
+
+/// A fold over a session's log.
+#[derive(Default)]
+pub struct Standing {
+    /// How many turns are over.
+    turn: u32,
+    is_open: bool,
+    /// The last check since the last write, and its turn.
+    check: Option<(String, Checked, u32)>,
+    last_write: Option<String>,
+    pub written_this_turn: BTreeSet<String>,
+    pub noticed_this_turn: bool,
+    pub held: Vec<String>,
+    /// Of the turn that has just ended, if nothing has happened since.
+    pub ended_with: Option<Digest>,
+}
+
+impl Standing {
+    pub fn of(log: Vec<Entry>) -> Self {
+        let mut standing = Self::default();
+        log.into_iter().for_each(|entry| standing.apply(entry.what));
+        standing
+    }
+
+    fn apply(&mut self, observed: Observed) {
+        self.ended_with = None;
+        match observed {
+            Observed::Prompt => {
+                self.close_turn();
+                self.held.clear();
+            }
+            Observed::End { message } => {
+                self.is_open = true;
+                self.ended_with = Some(message);
+                return self.close_turn();
+            }
+            Observed::Wrote { what } => {
+                self.written_this_turn.insert(what.clone());
+                (self.last_write, self.check) = (Some(what), None);
+            }
+            // A status that is hidden says nothing against a pass that was seen.
+            Observed::Check { result: Checked::Hidden, .. }
+                if matches!(self.check, Some((_, Checked::Passed, _))) => {}
+            Observed::Check { command, result } => self.check = Some((command, result, self.turn)),
+            Observed::Notice { text, held } => {
+                self.noticed_this_turn = true;
+                self.held.extend(held.then_some(text));
+            }
+            Observed::Refused { .. } | Observed::Claim(_) => {}
+        }
+        self.is_open = true;
+    }
+
+    fn close_turn(&mut self) {
+        self.turn += u32::from(std::mem::take(&mut self.is_open));
+        self.written_this_turn.clear();
+        self.noticed_this_turn = false;
+    }
+
+    /// The check that supports "done", or else what is lacking.
+    pub fn evidence(&self, turns: u32) -> Result<String, String> {
+        let since = self
+            .last_write
+            .as_ref()
+            .map_or("in this session".into(), |what| format!("after the last write ({what})"));
+        match &self.check {
+            Some((command, Checked::Passed, turn)) if self.turn - turn < turns => {
+                Ok(format!("`{command}` passed {since}"))
+            }
+            Some((command, Checked::Passed, turn)) => {
+                Err(format!("`{command}` last passed {} ago", count(self.turn - turn, "turn")))
+            }
+            Some((command, Checked::Failed, _)) => Err(format!("`{command}` did not pass {since}")),
+            Some((command, Checked::Hidden, _)) => Err(format!(
+                "the exit status of `{command}` was hidden by the rest of its command line"
+            )),
+            None => Err(format!("no `dda verify` or `dda report` has passed {since}")),
+        }
+    }
+
+    /// `variants/a.sql, dda run and 2 more`.
+    pub fn writes_in_words(&self) -> String {
+        let names: Vec<_> =
+            self.written_this_turn.iter().take(NAMES_SHOWN).map(String::as_str).collect();
+        match self.written_this_turn.len() - names.len() {
+            0 => names.join(", "),
+            more => format!("{} and {more} more", names.join(", ")),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The arguments of the commands that concern agents.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use dda_pipeline::guard::{Guard, Seat};
+
+#[derive(Clone, Args)]
+pub struct SeatArgs {
+    /// A judge writes nothing, and runs no variant
+    #[arg(long, default_value = "builder", value_parser = seat())]
+    pub seat: Seat,
+}
+
+fn seat() -> impl TypedValueParser<Value = Seat> {
+    let seats = PossibleValuesParser::new(["builder", "judge"]);
+    seats.map(|word| if word == "judge" { Seat::Judge } else { Seat::Builder })
+}
+
+#[derive(Clone, Subcommand)]
+pub enum GuardsCommand {
+    /// Say which guards are on, and which sessions are bound
+    #[command(after_help = "Example:\n  dda guards status")]
+    Status,
+    /// Switch guards on again
+    #[command(after_help = "Example:\n  dda guards enable research")]
+    Enable(WhichGuards),
+    /// Switch guards off. That is journaled, and the report says so
+    #[command(
+        after_help = "Example:\n  dda guards disable research --reason \"The method needs a paper\""
+    )]
+    Disable(WhichGuards),
+}
+
+#[derive(Clone, Args)]
+pub struct WhichGuards {
+    /// data, evidence, research, person, seat, plan, publish or claims [default: all]
+    #[arg(value_name = "GUARD")]
+    pub guards: Vec<Guard>,
+    /// Why, for the report's footer
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+}

@@ -1,0 +1,89 @@
+//! `mcp`: the tools of a seat, described from the command line's own definitions.
+
+use clap::{ArgAction, CommandFactory};
+use dda_agents::mcp::{Parameter, Shape, Tool};
+use dda_core::{IoContext, Result};
+use dda_pipeline::guard::Seat;
+
+use crate::args::Args;
+use crate::context::Context;
+use crate::reply::Reply;
+
+/// What is not listed is not offered, and that is all that a person does.
+const JUDGE: [&str; 13] = [
+    "status",
+    "log",
+    "show",
+    "diff",
+    "meta",
+    "verify",
+    "verify-chain",
+    "gate",
+    "approved",
+    "audit",
+    "doctor",
+    "review packet",
+    "review list",
+];
+const BUILDER: [&str; 17] = [
+    "init",
+    "rehearse",
+    "lock",
+    "snapshot",
+    "profile",
+    "run",
+    "grid",
+    "define",
+    "correct",
+    "review run",
+    "review answer",
+    "report",
+    "export",
+    "archive",
+    "abandon",
+    "recover",
+    "witness",
+];
+
+fn tool(root: &clap::Command, name: &str, seat: Seat) -> Tool {
+    let command = name
+        .split(' ')
+        .fold(root, |command, word| command.find_subcommand(word).expect("each tool is a command"));
+    let workdir = root.get_arguments().filter(|argument| argument.get_id() == "workdir");
+    // Listing labels is journaled, which a judge must not cause.
+    let is_offered = |argument: &&clap::Arg| match argument.get_id().as_str() {
+        "dir" => name == "verify",
+        id => id != "levels" || seat == Seat::Builder,
+    };
+    let parameters = command.get_arguments().filter(is_offered).chain(workdir).map(|argument| {
+        let choices =
+            argument.get_possible_values().iter().map(|value| value.get_name().into()).collect();
+        let form = argument.get_value_names().into_iter().flatten().find(|form| form.contains('='));
+        let about = argument.get_help().map(ToString::to_string).unwrap_or_default();
+        Parameter {
+            name: argument.get_id().to_string(),
+            about: form.map_or(about.clone(), |form| format!("Each as {form}. {about}")),
+            flag: argument.get_long().map(String::from),
+            shape: match argument.get_action() {
+                ArgAction::SetTrue => Shape::Switch,
+                ArgAction::Append => Shape::List,
+                _ => Shape::Text(choices),
+            },
+            required: argument.is_required_set(),
+        }
+    });
+    Tool {
+        words: name.split(' ').map(String::from).collect(),
+        about: command.get_about().map(ToString::to_string).unwrap_or_default(),
+        read_only: JUDGE.contains(&name) && (name != "meta" || seat == Seat::Judge),
+        parameters: parameters.collect(),
+    }
+}
+
+pub fn mcp(context: &Context, seat: Seat) -> Result<Reply> {
+    let (root, builder) = (Args::command(), if seat == Seat::Builder { &BUILDER[..] } else { &[] });
+    let tools = JUDGE.iter().chain(builder).map(|name| tool(&root, name, seat)).collect();
+    let folder = context.folder().canonicalize().or_cannot("open", context.folder())?;
+    dda_agents::mcp::serve(std::env::current_exe().or_cannot("find", "dda")?, folder, tools)?;
+    Ok(Reply::new(serde_json::json!({})))
+}

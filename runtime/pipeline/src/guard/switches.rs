@@ -1,0 +1,160 @@
+//! Overrides and switches, and the reads that no guard stopped. All are on the record.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use dda_core::{Error, Result};
+use dda_evidence::Workdir;
+use serde::{Deserialize, Serialize};
+
+use super::Guard;
+use crate::Notes;
+use crate::event::{Event, Exposure};
+use crate::secrets::Scanner;
+use crate::session::Session;
+use crate::state::State;
+
+const MAX_TEXT_CHARACTERS: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// A person lets the next refusal through.
+    Allow,
+    /// That has happened.
+    Override,
+    Disable,
+    Enable,
+    /// A person has unbound a session.
+    Release,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Switch {
+    pub guard: Guard,
+    pub action: Action,
+    /// The person's reason, or what an override let through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl Switch {
+    fn new(guard: Guard, action: Action, text: Option<&str>) -> Self {
+        // The journal is committed, and a command may hold a key.
+        let text = text.filter(|text| Scanner::default().require_none("", text.as_bytes()).is_ok());
+        Self {
+            guard,
+            action,
+            text: text.map(|text| text.chars().take(MAX_TEXT_CHARACTERS).collect()),
+        }
+    }
+}
+
+impl fmt::Display for Switch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = match self.action {
+            Action::Allow => "was set to let one call through",
+            Action::Override => "was overridden",
+            Action::Disable => "was switched off",
+            Action::Enable => "was switched on",
+            Action::Release => {
+                return f.write_str("an agent's session was released from the guards");
+            }
+        };
+        write!(f, "the {} guard {what}", self.guard)?;
+        self.text.iter().try_for_each(|text| write!(f, " ({text})"))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Switches {
+    pub off: BTreeSet<Guard>,
+    /// Those that will let their next refusal through.
+    pub allowed: BTreeSet<Guard>,
+}
+
+impl Switches {
+    pub fn of(state: &State) -> Self {
+        let mut switches = Self::default();
+        state.switches.iter().for_each(|switch| switches.apply(&switch.event));
+        switches
+    }
+
+    pub(super) fn apply(&mut self, Switch { guard, action, .. }: &Switch) {
+        match action {
+            Action::Allow => self.allowed.insert(*guard),
+            Action::Override => self.allowed.remove(guard),
+            Action::Disable => self.allowed.remove(guard) | self.off.insert(*guard),
+            Action::Enable => self.allowed.remove(guard) | self.off.remove(guard),
+            Action::Release => false,
+        };
+    }
+}
+
+/// Journals a person's `action` on each of `guards` that it changes.
+pub fn switch(
+    workdir: &Workdir,
+    guards: &[Guard],
+    action: Action,
+    reason: Option<&str>,
+    notes: &mut Notes,
+) -> Result<Switches> {
+    let mut session = Session::open(workdir, notes)?;
+    session.state.require_open()?;
+    let now = Switches::of(&session.state);
+    let mut events = Vec::new();
+    for guard in guards {
+        let (is_off, is_allowed) = (now.off.contains(guard), now.allowed.contains(guard));
+        let changes = match action {
+            Action::Allow if is_off => {
+                return Err(Error::refused(
+                    format!("the {guard} guard is off, so it refuses nothing"),
+                    format!("run `dda guards enable {guard}`"),
+                ));
+            }
+            Action::Allow => !is_allowed,
+            Action::Disable => !is_off,
+            // It need not make a report stale: whatever the session does next will.
+            Action::Release => session.state.current_report().is_err(),
+            Action::Enable | Action::Override => is_off || is_allowed,
+        };
+        events.extend(
+            changes.then(|| (Event::Guard(Switch::new(*guard, action, reason)), Vec::new())),
+        );
+    }
+    session.record_all(&events)?;
+    Ok(Switches::of(&session.state))
+}
+
+/// Uses up the allowance of each guard, for what it saw. Unless all have one, none is used.
+pub fn use_allowances(workdir: &Workdir, refusals: &[(Guard, &str)]) -> Result<bool> {
+    let mut session = Session::open(workdir, &mut Notes::new())?;
+    let allowed = Switches::of(&session.state).allowed;
+    if session.state.require_open().is_err()
+        || !refusals.iter().all(|(guard, _)| allowed.contains(guard))
+    {
+        return Ok(false);
+    }
+    let used = refusals.iter().map(|(guard, seen)| {
+        (Event::Guard(Switch::new(*guard, Action::Override, Some(seen))), Vec::new())
+    });
+    session.record_all(&used.collect::<Vec<_>>()).map(|()| true)
+}
+
+/// Journals that an agent's `session` read the sources `aliases`. Once there is a report the data has
+/// been seen anyway, and the register keeps the read for the next look.
+pub fn note_reads(workdir: &Workdir, session_id: &str, aliases: &BTreeSet<String>) -> Result<()> {
+    let mut session = Session::open(workdir, &mut Notes::new())?;
+    if session.state.require_open().is_err() || !session.state.reports.is_empty() {
+        return Ok(());
+    }
+    let exposures = aliases.iter().map(|alias| Exposure {
+        analysis: session_id.into(),
+        source: Some(alias.clone()),
+        agent: true,
+    });
+    let news = exposures.filter(|exposure| !session.state.exposures.contains(exposure));
+    session.record_all(
+        &news.map(|exposure| (Event::Exposure(exposure), Vec::new())).collect::<Vec<_>>(),
+    )
+}
