@@ -11,7 +11,7 @@ use crate::documents::{self, is_unwritten};
 use crate::spec::Spec;
 
 pub const FOLDER: &str = "definitions";
-const TEMPLATE: &str = include_str!("../templates/definition.yaml");
+pub const TEMPLATE: &str = include_str!("../templates/definition.yaml");
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -18,6 +18,25 @@ pub fn is_unwritten(text: &str) -> bool {
     text.trim().is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
 }
 
+/// `text` without the comments that it still has from `template`, whose examples a reviewer could
+/// take for the plan.
+pub fn without_advice(text: &Hashed, template: &str) -> String {
+    let mut text = String::from_utf8_lossy(text.bytes()).into_owned();
+    for comment in template.split("<!--").skip(1).filter_map(|rest| rest.split_once("-->")) {
+        text = text.replace(&format!("<!--{}-->\n", comment.0), "");
+    }
+    let advice = template.lines().filter(|line| !line.starts_with("##"));
+    let advice: Vec<_> = advice
+        .filter_map(|line| Some(&line[line.rfind("  # ").map(|at| at + 2).or(line.find("# "))?..]))
+        .collect();
+    let lines = text
+        .lines()
+        .filter(|line| !template.lines().any(|known| known.starts_with("# ") && known == *line));
+    let lines = lines
+        .map(|line| advice.iter().find_map(|comment| line.strip_suffix(comment)).unwrap_or(line));
+    lines.flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
 /// `bytes` with its line ends normalised. `file` names it in errors.
 pub fn decode(bytes: &[u8], file: &str) -> Result<Hashed> {
     if bytes.len() as u64 > MAX_BYTES {

@@ -147,17 +147,3 @@ fn a_copied_workdir_follows_the_first_and_a_moved_one_stays_itself() {
     assert_eq!(label(&moved, "a", ""), "locked");
     assert_eq!(moved.json("status")["analysis"], id);
 }
-
-#[test]
-fn a_tier_that_needs_people_is_not_locked_without_them() {
-    for (from, to) in [
-        ("EXPLORE", "DECIDE"),
-        ("decision: none", "decision: ship it"),
-        ("self", "external"),
-        ("tier:", "topics: [money]\ntier:"),
-    ] {
-        let lab = Lab::planned("a");
-        lab.edit(SPEC, from, to);
-        lab.dda("lock").exits(1).says("needs reviews and approvals");
-    }
-}

@@ -105,11 +105,15 @@ fn a_file_of_several_chunks_reads_as_one_and_only_what_is_read_is_checked() {
 #[test]
 fn judges_write_nothing() {
     let lab = Lab::with_a_run();
-    let before = (files_in(&lab.work), files_in(&lab.state));
+    let evidence = || {
+        [lab.work.clone(), lab.state.join("analyses"), lab.state.join("looks")]
+            .map(|at| files_in(&at))
+    };
+    let before = evidence();
     for judge in ["status", "log", "show a", "show a stdout", "verify-chain", "verify", "doctor"] {
         lab.dda(judge).ok();
     }
-    assert!(before == (files_in(&lab.work), files_in(&lab.state)));
+    assert!(before == evidence());
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn asking(api: &str, server: &Server) -> Lab {
         server.url()
     ));
     lab.env.push(("MODEL_KEY", KEY.into()));
-    lab.dda("approve plan").ok();
+    lab.dda("approve plan").ok().says("with the key in MODEL_KEY");
     lab
 }
 

@@ -185,3 +185,31 @@ fn a_person_reviews_by_signing_their_findings() {
     });
     lab.dda("gate G3").exits(4).says("not what was signed");
 }
+
+#[test]
+fn each_of_two_people_is_sent_to_their_own_packet() {
+    let lab = Lab::with_an_approver("PUBLISH");
+    let person = |name| format!("{{api: person, name: {name}, key: '{}'}}", lab.new_key(name, ""));
+    lab.list_reviewers(&[person("readers-lead"), person("reader")].join(", "));
+    lab.dda("approve plan").ok();
+    lab.dda("review submit teardown --no-findings").exits(1).says("--key PATH");
+    lab.dda("review submit teardown --minor Period --key ../home/.ssh/readers-lead").ok();
+    lab.dda("review answer F1 March").ok();
+    lab.dda("lock").exits(3).says("`dda review packet teardown --reviewer reader`");
+    lab.dda("review packet teardown --reviewer reader").ok().hides("Period");
+    lab.dda("review submit teardown --no-findings --key ../home/.ssh/reader").ok();
+    lab.dda("lock").ok();
+}
+
+#[test]
+fn the_templates_advice_is_not_passed_off_as_the_plan() {
+    let lab = Lab::new();
+    lab.dda("init").ok();
+    lab.list_reviewers(&lab.reviewer("first"));
+    lab.edit(SPEC, "question: TODO", "question: Is b ahead?");
+    lab.edit(SPEC, "# topics: [money]", "topics: [growth]");
+    lab.edit(SPEC, "## Method\n", "## Method\nSums. <!-- Or means --> # of totals\n");
+    let packet = lab.dda("review packet").ok().says("| question: Is b ahead?\n");
+    let packet = packet.says("| topics: [growth]\n").says("Sums. <!-- Or means --> # of totals");
+    packet.says("| ## Risks").hides("we ship it").hides("rung").hides("levels");
+}

@@ -111,9 +111,11 @@ impl Judge<'_> {
             lines.push(format!("  Data `{alias}`: {}{hidden}", source.paths.join(", ")));
         }
         lines.extend(config.reviewers.iter().map(|reviewer| {
+            let key = reviewer.api_key_env.iter().map(|name| format!(", with the key in {name}"));
             format!(
-                "  Reviewer, who is sent the plan, the code and the figures: {}",
-                reviewer.label()
+                "  Reviewer, who is sent the plan, the code and the figures: {}{}",
+                reviewer.label(),
+                key.collect::<String>()
             )
         }));
         lines.extend(self.approvers_in_words()?);

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::Stage;
 use super::brief::brief;
 use super::standing::Seat;
+use crate::documents::without_advice;
 use crate::event::Freeze;
 use crate::figures::recorded_figures;
 use crate::gates::Judge;
@@ -106,9 +107,10 @@ impl Judge<'_> {
 
     pub(super) fn packet_for(&self, seat: &Seat, stage: Stage, host: &Host) -> Result<Packet> {
         let (plan, mut page) = (self.plan()?, Page::default());
-        page.heading("The spec").file(&plan.spec_text);
+        page.heading("The spec").quote(&without_advice(&plan.spec_text, crate::spec::TEMPLATE));
         for (name, text) in definitions::of(self.workdir, &plan.spec)? {
-            page.heading(&format!("The definition of {name}")).file(&text);
+            page.heading(&format!("The definition of {name}"))
+                .quote(&without_advice(&text, definitions::TEMPLATE));
         }
         self.write_sources(&mut page, host)?;
         self.write_history(&mut page)?;
@@ -196,8 +198,10 @@ impl Judge<'_> {
         if let Some(lock) = blind
             .filter(|lock| self.plan().is_ok_and(|plan| plan.spec_text.digest() != lock.event.spec))
         {
-            page.heading("The spec as it was before the data was seen")
-                .file(&self.workdir.object(lock.event.spec)?);
+            page.heading("The spec as it was before the data was seen").quote(&without_advice(
+                &self.workdir.object(lock.event.spec)?,
+                crate::spec::TEMPLATE,
+            ));
         }
         page.heading(&format!(
             "Everything that was tried: {}, after {} and {} by other analyses",
@@ -270,7 +274,10 @@ impl Judge<'_> {
     /// The seat of the reviewer called `name`, or else of the first person, or else the first.
     pub(super) fn seat_named(&self, stage: Stage, name: Option<&str>) -> Result<Seat> {
         let mut seats = self.seats(stage)?;
-        seats.sort_by_key(|seat| seat.reviewer.api != Api::Person);
+        // A whole name comes before a longer one that it begins.
+        seats.sort_by_key(|seat| {
+            (name != Some(seat.reviewer.label().as_str()), seat.reviewer.api != Api::Person)
+        });
         let labels: Vec<_> = seats.iter().map(|seat| seat.reviewer.label()).collect();
         seats
             .into_iter()

@@ -1,6 +1,6 @@
 //! Whether a stage's review has passed, and who may be asked next.
 
-use dda_core::text::count;
+use dda_core::text::{count, shell_word};
 use dda_core::{Digest, Error, Result, Tier};
 use dda_review::{Api, Reviewer};
 
@@ -250,7 +250,8 @@ impl Judge<'_> {
             return Error::parked(
                 cause,
                 format!(
-                    "{who} reads `dda review packet {stage}`, and signs their findings with `dda review submit {stage}`"
+                    "{who} reads `dda review packet {stage} --reviewer {}`, and signs their findings with `dda review submit {stage}`",
+                    shell_word(&who)
                 ),
             );
         }
