@@ -87,9 +87,10 @@ impl TryFrom<String> for Condition {
             names_a_figure.then_some(Comparison { sides, accepts })
         };
         let words = words(&text);
-        let alternatives = words.split(|word| *word == "or");
-        let alternatives =
-            alternatives.map(|all| all.split(|word| *word == "and").map(comparison).collect());
+        let alternatives = words.split(|word| word.eq_ignore_ascii_case("or"));
+        let alternatives = alternatives.map(|all| {
+            all.split(|word| word.eq_ignore_ascii_case("and")).map(comparison).collect()
+        });
         let alternatives = alternatives.collect::<Option<_>>().ok_or_else(|| {
             format!("`{text}` is not a condition on figures, like `baseline.ci_low > 0 and baseline.n >= 100`")
         })?;
@@ -174,7 +175,7 @@ mod tests {
             ("arm = 'b or c'", true),
             ("a-2.x != 0.5", false),
             ("n > 0 or n < 0 and a-2.x > 1", true),
-            ("n > 0 and a-2.x > 1 or n < 0", false),
+            ("n > 0 AND a-2.x > 1 OR n < 0", false),
         ] {
             assert_eq!(holds(text), Ok(expected), "{text}");
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{Error, Hashed, Result};
 use dda_evidence::Workdir;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::documents::{self, is_unwritten};
 use crate::spec::Spec;
@@ -19,19 +19,24 @@ pub struct Definition {
     meaning: String,
     formula: String,
     grain: String,
-    #[serde(deserialize_with = "documents::text_or_list")]
+    #[serde(deserialize_with = "filters")]
     filters: String,
     time_basis: String,
-    pub version: u32,
+    pub version: String,
     #[serde(default)]
     owner: String,
+}
+
+fn filters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let filters = documents::texts(deserializer)?;
+    Ok(if filters.is_empty() { "none".into() } else { filters.join("; ") })
 }
 
 impl Definition {
     pub fn parse(name: &str, text: &Hashed) -> Result<Self> {
         let file = format!("{FOLDER}/{name}.yaml");
         let definition: Self = crate::yaml::parse(&String::from_utf8_lossy(text.bytes()), &file)?;
-        let required = &definition.facts()[..5];
+        let required = [&definition.facts()[..5], &[("Version", &definition.version)]].concat();
         if let Some((field, _)) = required.iter().find(|(_, text)| is_unwritten(text)) {
             return Err(Error::refused(
                 format!("the {} of `{name}` is not written yet", field.to_lowercase()),

@@ -1,11 +1,12 @@
 //! Small text files that people edit: the spec, the config, definitions and corrections.
 
+use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use dda_core::{Error, Hashed, IoContext, Result, text};
 use dda_evidence::Workdir;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de};
 
 use crate::names::require_name;
 
@@ -79,16 +80,29 @@ pub fn draft(workdir: &Workdir, folder: &str, name: &str, text: &str) -> Result<
     workdir.write_file(&path, text.as_bytes()).map(|()| path)
 }
 
-pub fn text_or_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "text, or a list of texts")]
-    enum Written {
-        Text(String),
-        List(Vec<String>),
+/// A list of texts, which people also write as one text, or leave blank.
+pub fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    struct Texts;
+
+    impl<'de> de::Visitor<'de> for Texts {
+        type Value = Vec<String>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("text, or a list of texts")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+            Ok(vec![text.into()])
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(de::value::SeqAccessDeserializer::new(list))
+        }
     }
-    Ok(match Written::deserialize(deserializer)? {
-        Written::Text(text) => text,
-        Written::List(list) if list.is_empty() => "none".into(),
-        Written::List(list) => list.join("; "),
-    })
+
+    deserializer.deserialize_any(Texts)
 }

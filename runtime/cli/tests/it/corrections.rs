@@ -121,3 +121,14 @@ fn an_unfinished_case_cannot_be_approved() {
     lab.dda("correct").ok().says("corrections/case-1.yaml");
     lab.dda("approve correction --no-sign").exits(1).says("not finished");
 }
+
+#[test]
+fn a_case_as_people_write_it_means_what_they_meant() {
+    let lab = Lab::with_a_run();
+    let case = "what: Twice\ntriggers:\n  sources: orders\n  tags:\ncheck: n > 1\nretired: false\n";
+    lab.write(FILE, case.replace("orders", "orders, visits"));
+    lab.dda("approve correction --no-sign").exits(1).says("like [a, b]");
+    lab.write(FILE, case);
+    lab.dda("approve correction --no-sign").ok().hides("RETIRED");
+    lab.fails("G7", "n is 1");
+}

@@ -4,7 +4,7 @@ use crate::lab::Lab;
 
 const FILE: &str = "definitions/revenue.yaml";
 const REVENUE: &str = "meaning: what was paid\nformula: sum(total)\ngrain: an order\n\
-                       filters: [staff, refunds]\ntime_basis: paid at, UTC\nversion: 1\n";
+                       filters: [staff, 2024]\ntime_basis: paid at, UTC\nversion: 1\n";
 
 #[test]
 fn a_lock_pins_each_definition() {
@@ -25,7 +25,8 @@ fn a_lock_pins_each_definition() {
     lab.fails("G4", "definitions/revenue.yaml has changed");
     lab.dda("profile").exits(1);
     lab.dda("lock --amend mean").exits(1).says("still version 1");
-    lab.edit(FILE, "version: 1", "version: 2");
+    lab.edit(FILE, "version: 1", "version: '1.1'");
+    lab.edit(FILE, "[staff, 2024]", "");
     lab.dda("lock --amend mean").ok();
     lab.verifies(0);
 }
@@ -38,7 +39,7 @@ fn from_decide_up_a_person_approves_it() {
     lab.pass_the_plan();
     assert!(lab.sent_to("first").contains("| formula: sum(total)"));
     lab.dda("lock").exits(3).says("dda approve definition");
-    lab.dda("approve definition").ok().says("Filters: staff; refunds");
+    lab.dda("approve definition").ok().says("Filters: staff; 2024");
     lab.dda("lock").ok();
     lab.edit(FILE, "version: 1", "version: 2");
     lab.dda("approved definition").exits(1).says("stale: definition revenue");

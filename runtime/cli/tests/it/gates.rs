@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::lab::{CONFIG, Lab, SPEC, echo, files_in};
+use crate::tampering::{drop_anchors, forge};
 
 const SECTIONS: &str =
     "## Hypotheses\nb leads.\n## Method\nSums.\n## Exclusions\nNone.\n## Risks\nFew rows.";
@@ -132,6 +133,15 @@ fn g6_wants_every_planned_run_and_g7_replays_them() {
     lab.dda("status").ok().says("G7: fail — these runs have not been replayed");
     lab.passes("G7").says("replayed 3 runs");
     lab.dda("status").ok().says("G7: pass");
+
+    drop_anchors(&lab);
+    forge(&lab, |events| {
+        let [.., start, end] = &mut events[..] else { unreachable!() };
+        (start["why"], end["fuel"]) = (().into(), 1.into());
+    });
+    lab.fails("G6", "of `x` is unplanned, and has no reason");
+    lab.fails("G7", "a replay of `x` differs in fuel");
+    lab.dda("status").ok().says("G7: fail — a run did not replay");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::lab::{CONFIG, Lab, SPEC, Said, files_in};
 use crate::loopback::FakeTelegram;
+use crate::tampering::{drop_anchors, forge};
 
 const TOKEN: &str = "123456:test-token-of-the-bot";
 const OWNER: i64 = 1234;
@@ -113,4 +114,17 @@ fn a_long_plan_is_cut_before_the_nonce_and_wait_ends_with_the_reply() {
     telegram.user_says(OWNER, &nonce(&telegram));
     Said::from(ask.wait_with_output().unwrap()).ok().says("CONFIRMED by owner");
     assert_eq!((telegram.sent().len(), lab.events_of("approval").len()), (1, 1));
+}
+
+#[test]
+fn a_request_that_telegram_has_forgotten_is_sent_again() {
+    let (lab, telegram) = with_a_phone("DECIDE");
+    lab.dda(ASK).exits(3);
+    let first = nonce(&telegram);
+    drop_anchors(&lab);
+    forge(&lab, |events| events[1]["at"] = "2001-01-01T00:00:00Z".into());
+    lab.dda(ASK).exits(3);
+    assert_ne!(nonce(&telegram), first);
+    telegram.user_says(OWNER, &first);
+    lab.dda(ASK).exits(3);
 }

@@ -37,8 +37,11 @@ pub struct Case {
 #[serde(default, deny_unknown_fields)]
 pub struct Triggers {
     /// Aliases, or the names of files.
+    #[serde(deserialize_with = "documents::texts")]
     pub sources: Vec<String>,
+    #[serde(deserialize_with = "documents::texts")]
     pub metrics: Vec<String>,
+    #[serde(deserialize_with = "documents::texts")]
     pub tags: Vec<String>,
 }
 
@@ -79,11 +82,19 @@ impl fmt::Display for Triggers {
 impl Case {
     pub fn parse(name: &str, text: &Hashed) -> Result<Self> {
         let file = format!("{FOLDER}/{name}.yaml");
-        let case: Self = crate::yaml::parse(&String::from_utf8_lossy(text.bytes()), &file)?;
+        let mut case: Self = crate::yaml::parse(&String::from_utf8_lossy(text.bytes()), &file)?;
+        let says_no = |reason: &mut String| {
+            ["", "false", "no", "none"].contains(&&*reason.trim().to_lowercase())
+        };
+        case.retired.take_if(says_no);
+        // A comma in a name with a dot may be a file's own.
+        let is_a_list = |(_, name): (_, String)| name.contains(',') && !name.contains('.');
         let lacking = if is_unwritten(&case.what) {
             "`what` went wrong"
         } else if case.triggers == Triggers::default() {
             "a source, a metric or a tag in `triggers`"
+        } else if case.triggers.named().any(is_a_list) {
+            "several triggers as a list, like [a, b]"
         } else if case.ask.as_deref().map_or(case.check.is_none(), is_unwritten) {
             "a `check` on figures, or a question in `ask`"
         } else {
