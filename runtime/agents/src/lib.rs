@@ -1,0 +1,5 @@
+//! dda's rules, enforced where an agent acts: guards before a tool call, and a check of its claims
+//! at the end of a turn. They stop slips, and not a determined shell.
+
+pub mod event;
+pub mod situation;

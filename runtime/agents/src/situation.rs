@@ -1,0 +1,35 @@
+//! What the guards know of the analysis that a session is bound to. Every path is absolute, with its
+//! links resolved.
+
+use std::path::PathBuf;
+
+use dda_core::Tier;
+use dda_pipeline::guard::Seat;
+
+#[derive(Clone, Debug)]
+pub struct Situation {
+    pub session: String,
+    pub seat: Seat,
+    pub workdir: PathBuf,
+    /// The top of the work tree, and git's common directory, which holds `dda/` and `refs/dda/`.
+    pub repository: PathBuf,
+    pub git: PathBuf,
+    /// dda's folder for the register and the sessions.
+    pub state: PathBuf,
+    /// dda's folder for engines and compiled code.
+    pub cache: Option<PathBuf>,
+    /// Each alias with one file or glob, from the config as it is now and as it was locked.
+    pub sources: Vec<(String, PathBuf)>,
+    /// The spec's question is written.
+    pub has_spec: bool,
+    /// `None` before the lock.
+    pub locked: Option<Tier>,
+    /// The ids in the spec as it is now, and as it was locked.
+    pub planned: Vec<String>,
+    /// Each frozen variant's id with one of its files.
+    pub frozen: Vec<(String, PathBuf)>,
+    /// The files of definitions and corrections that a person has approved.
+    pub approved: Vec<PathBuf>,
+    /// The tools and programs through which things are sent out; `*` stands for any text.
+    pub channels: Vec<String>,
+}
