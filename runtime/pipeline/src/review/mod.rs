@@ -3,6 +3,7 @@
 mod ask;
 mod brief;
 mod packet;
+mod page;
 mod reply;
 mod standing;
 mod submit;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use dda_core::text::{count, inert};
+use dda_core::text::count;
 use dda_core::{Digest, Error, Hashed, Host, Language, Result};
 use dda_evidence::Workdir;
 use dda_review::Api;
@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::Stage;
 use super::brief::brief;
+use super::page::Page;
 use super::standing::Seat;
 use crate::documents::without_advice;
 use crate::event::Freeze;
@@ -19,11 +20,7 @@ use crate::gates::Judge;
 use crate::record::check_chain;
 use crate::state::Run;
 use crate::variant::Variant;
-use crate::{definitions, meta};
-
-const MAX_QUOTED_BYTES: usize = 64 << 10;
-/// Past this, code and runs are only counted.
-const MAX_BYTES: usize = 1 << 20;
+use crate::{definitions, meta, spec};
 
 pub struct Packet {
     pub reviewer: String,
@@ -33,52 +30,6 @@ pub struct Packet {
     pub subject: Digest,
     /// The corrections whose questions it asks.
     pub(super) cases: Vec<String>,
-}
-
-/// Only dda's own words begin a line. Everything else stands behind a bar.
-#[derive(Default)]
-struct Page(String);
-
-impl Page {
-    fn heading(&mut self, words: &str) -> &mut Self {
-        self.0 += &format!("\n## {}\n", inert(words));
-        self
-    }
-
-    fn quote(&mut self, text: &str) -> &mut Self {
-        let shown = &text[..text.floor_char_boundary(MAX_QUOTED_BYTES)];
-        self.0.extend(shown.lines().map(|line| format!("| {}\n", inert(line))));
-        if shown.len() < text.len() {
-            self.0 += &format!(
-                "(cut: {} more that you cannot check)\n",
-                count(text.len() - shown.len(), "byte")
-            );
-        }
-        self
-    }
-
-    fn file(&mut self, file: &Hashed) -> &mut Self {
-        self.quote(&String::from_utf8_lossy(file.bytes()))
-    }
-
-    /// Writes each of `items` while there is room, and says how many were left out.
-    fn each<T>(
-        &mut self,
-        items: Vec<T>,
-        noun: &str,
-        mut write: impl FnMut(&mut Self, T) -> Result<()>,
-    ) -> Result<()> {
-        let (limit, total) = (self.0.len() + MAX_BYTES / 2, items.len());
-        for (done, item) in items.into_iter().enumerate() {
-            if self.0.len() > limit {
-                self.0 +=
-                    &format!("(cut: {} more that you cannot check)\n", count(total - done, noun));
-                break;
-            }
-            write(self, item)?;
-        }
-        Ok(())
-    }
 }
 
 impl Judge<'_> {
@@ -101,7 +52,7 @@ impl Judge<'_> {
 
     pub(super) fn packet_for(&self, seat: &Seat, stage: Stage, host: &Host) -> Result<Packet> {
         let (plan, mut page) = (self.plan()?, Page::default());
-        page.heading("The spec").quote(&without_advice(&plan.spec_text, crate::spec::TEMPLATE));
+        page.heading("The spec").quote(&without_advice(&plan.spec_text, spec::TEMPLATE));
         for (name, text) in definitions::of(self.workdir, &plan.spec)? {
             page.heading(&format!("The definition of {name}"))
                 .quote(&without_advice(&text, definitions::TEMPLATE));
@@ -192,10 +143,8 @@ impl Judge<'_> {
         if let Some(lock) = blind
             .filter(|lock| self.plan().is_ok_and(|plan| plan.spec_text.digest() != lock.event.spec))
         {
-            page.heading("The spec as it was before the data was seen").quote(&without_advice(
-                &self.workdir.object(lock.event.spec)?,
-                crate::spec::TEMPLATE,
-            ));
+            page.heading("The spec as it was before the data was seen")
+                .quote(&without_advice(&self.workdir.object(lock.event.spec)?, spec::TEMPLATE));
         }
         page.heading(&format!(
             "Everything that was tried: {}, after {} and {} by other analyses",
