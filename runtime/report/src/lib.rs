@@ -2,13 +2,30 @@
 //!
 //! Rendering is a pure function, as `dda verify` does it again and compares the bytes.
 
+mod chart;
+mod decimal;
+mod doc;
 pub mod dossier;
+mod draft;
+mod format;
+mod ledger;
+mod page;
+mod runs;
+mod sheet;
+mod words;
+mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use dda_core::text::inert;
 use dda_core::{ChunkSource, Digest, Result};
 
 pub use dossier::Dossier;
+pub use draft::first_draft;
+pub use page::diff;
+
+use ledger::Ledger;
+use runs::Runs;
 
 /// Recorded with each report. A change to any rendered byte needs a new version beside this one.
 pub const RENDERER: u32 = 1;
@@ -33,19 +50,34 @@ pub struct Report {
     pub flags: Vec<String>,
 }
 
-/// An `answer.md` that renders as it is. It depends only on the question, the plan and its results.
-pub fn first_draft(_dossier: &Dossier) -> String {
-    unimplemented!()
-}
-
 /// # Errors
 /// As [`render`], but for what only the outputs can show.
-pub fn cited(_draft: &str, _dossier: &Dossier) -> Result<Cited> {
-    unimplemented!()
+pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
+    let runs = Runs::new(dossier);
+    let mut ledger = Ledger::new(&runs);
+    draft::read(draft, &mut ledger, None)?;
+    let weighed = dossier.ruling.iter().flat_map(|ruling| &ruling.figures);
+    let weighed = weighed.filter_map(|figure| runs.get(&figure.run));
+    let claims = || ledger.claims.iter();
+    Ok(Cited {
+        runs: claims().map(|claim| claim.run).chain(weighed).map(|run| run.id.clone()).collect(),
+        outputs: claims().filter_map(|claim| Some(claim.output.as_ref()?.1)).collect(),
+    })
 }
 
 /// # Errors
-/// `Refused` if a citation does not resolve, or a typed number traces to no run.
-pub fn render(_draft: &str, _dossier: &Dossier, _outputs: &dyn ChunkSource) -> Result<Report> {
-    unimplemented!()
+/// `Refused` if a citation does not resolve, or a typed number traces to no run. The first problem
+/// is the cause, and the others are the detail. An error of `outputs` is passed on as it is.
+pub fn render(draft: &str, dossier: &Dossier, outputs: &dyn ChunkSource) -> Result<Report> {
+    let runs = Runs::new(dossier);
+    let mut ledger = Ledger::new(&runs);
+    let answer = draft::read(draft, &mut ledger, Some(outputs))?;
+    let page = page::build(answer, &mut ledger);
+    let literals = ledger.literals.iter();
+    let literals = literals.map(|literal| format!("`{literal}` is a literal: it traces to no run"));
+    let flags = ledger.independent().into_iter().chain(literals).map(|it| inert(&it)).collect();
+    let (reported, mut files) = (ledger.reported(), ledger.files);
+    files.insert(MARKDOWN.into(), write::markdown::page(&page).into());
+    files.insert(HTML.into(), write::html::page(&dossier.question, &page).into());
+    Ok(Report { files, reported, flags })
 }

@@ -1,0 +1,157 @@
+//! A citation of a table, a chart or an image.
+
+use std::collections::BTreeSet;
+
+use dda_core::{Digest, Hashed};
+
+use super::figure::numeric;
+use super::syntax::{Exhibit, Reference};
+use super::{Draft, image, plot, table};
+use crate::chart::{self, Bar, Bars, Chart, Estimate};
+use crate::doc::{Block, Inline, Line, strong, text, warnings};
+use crate::format::Format;
+use crate::ledger::Claim;
+use crate::runs::{evident_interval, title};
+use crate::sheet::Sheet;
+use crate::words::unknown;
+
+const MAX_EXHIBITS: usize = 50;
+const MAX_OUTPUT: usize = 16 << 20;
+const MAX_READ: usize = 64 << 20;
+
+fn options(kind: &str) -> &'static [&'static str] {
+    match kind {
+        "table" => &["columns"],
+        "bars" => &["x", "y", "low", "high"],
+        "lines" => &["x", "y", "low", "high", "series"],
+        "histogram" => &["x", "count", "bins"],
+        _ => &[],
+    }
+}
+
+fn framed(heading: &str, labels: Vec<String>, body: Block, note: Line) -> Block {
+    let heading = [strong(heading)].into_iter().chain(warnings(labels)).collect();
+    Block::Group("exhibit", None, vec![Block::Paragraph(heading), body, Block::Note(note)])
+}
+
+impl Draft<'_, '_> {
+    pub fn exhibit(&mut self, exhibit: &Exhibit, at: usize) -> Result<Block, String> {
+        self.exhibits += 1;
+        if self.exhibits > MAX_EXHIBITS {
+            return Err(format!("an answer has at most {MAX_EXHIBITS} tables and charts"));
+        }
+        let heading = exhibit.option("title")?;
+        let labels = exhibit.sources.iter().filter_map(|(label, _)| label.as_deref());
+        for prose in labels.chain(heading) {
+            self.lint(prose.chars().map(|c| (c, at)));
+        }
+        let mut formats = exhibit.column_formats.values().chain([&exhibit.format]);
+        if exhibit.kind != "table" && formats.any(|format| format.abs) {
+            return Err("a chart keeps its signs, so it does not take `abs`".into());
+        }
+        match exhibit.sources.as_slice() {
+            [(None, output)] if output.is_output => self.of_output(exhibit, output, heading),
+            figures @ [_, ..]
+                if exhibit.kind == "bars" && figures.iter().all(|(_, it)| !it.is_output) =>
+            {
+                self.of_figures(exhibit, heading)
+            }
+            _ => Err(format!("name one output, as in `{} VARIANT/FILE`", exhibit.kind)),
+        }
+    }
+
+    fn fetch(&mut self, digest: Digest) -> Result<Option<Hashed>, String> {
+        let too_much = format!(
+            "a cited output has at most {} MiB, and all together {} MiB; aggregate in the variant",
+            MAX_OUTPUT >> 20,
+            MAX_READ >> 20
+        );
+        if self.bytes_read > MAX_READ {
+            return Err(too_much);
+        }
+        let fetched = self.outputs.map(|outputs| outputs.fetch(digest));
+        let output = fetched.and_then(|it| it.map_err(|error| self.failure = Some(error)).ok());
+        let size = output.as_ref().map_or(0, |output| output.bytes().len());
+        self.bytes_read += size;
+        if size > MAX_OUTPUT || self.bytes_read > MAX_READ { Err(too_much) } else { Ok(output) }
+    }
+
+    fn of_output(
+        &mut self,
+        exhibit: &Exhibit,
+        reference: &Reference,
+        heading: Option<&str>,
+    ) -> Result<Block, String> {
+        exhibit.allow(options(&exhibit.kind))?;
+        let (run, name) =
+            (self.ledger.runs.find(&reference.run, &reference.params)?, &reference.name);
+        let &digest = run.outputs.get(name).ok_or_else(|| {
+            let known = run.outputs.keys().map(String::as_str);
+            unknown(&format!("`{}` has no output", title(run)), name, known)
+        })?;
+        let source = format!("{}/{name}", title(run));
+        let output = Some((name.clone(), digest));
+        let mut claim =
+            self.ledger.claim(Claim { output, ..Claim::new(run, source.clone(), vec![]) });
+        let Some(output) = self.fetch(digest)? else { return Ok(Block::Rule) };
+        let labels = self.ledger.runs.labels(run, &[]);
+        let mut note = vec![text("From "), claim.remove(0), text(". ")];
+        let mut heading = heading.map(str::to_owned);
+        let body = match exhibit.kind.as_str() {
+            "image" => {
+                let heading = heading.get_or_insert(name.clone());
+                image::embed(exhibit, output.bytes(), heading, self.ledger)?
+            }
+            "table" => {
+                let (table, csv) = table::build(exhibit, &Sheet::parse(output.bytes())?)?;
+                let file = self.ledger.attach("table", "csv", csv);
+                note.extend([text("Every digit is in "), Inline::Code(file), text(".")]);
+                table
+            }
+            _ => {
+                let chart = plot::build(exhibit, &Sheet::parse(output.bytes())?)?;
+                note.push(text(chart.key()));
+                let heading = heading.get_or_insert(chart.subject());
+                chart::picture(chart.as_ref(), heading, &labels, self.ledger)
+            }
+        };
+        Ok(framed(heading.as_ref().unwrap_or(name), labels, body, note))
+    }
+
+    fn of_figures(&mut self, exhibit: &Exhibit, heading: Option<&str>) -> Result<Block, String> {
+        exhibit.allow(&[])?;
+        if !exhibit.column_formats.is_empty() {
+            return Err("bars of figures share one format, as in `| percent`".into());
+        }
+        let sources = || exhibit.sources.iter().map(|(_, source)| source);
+        let runs: BTreeSet<_> = sources().map(|source| (&source.run, &source.params)).collect();
+        let names: BTreeSet<_> = sources().map(|source| source.name.as_str()).collect();
+        let (mut bars, mut labels, mut note) = (Vec::new(), BTreeSet::new(), vec![text("From ")]);
+        for (label, source) in &exhibit.sources {
+            let mut claim = self.figure(source, exhibit.format.clone())?;
+            let (run, name) = (claim.run, &source.name);
+            if claim.figures.len() == 1 && evident_interval(run, name).is_some() {
+                claim = self.figure(source, Format { interval: true, ..claim.format })?;
+            }
+            let numbers = claim.figures.iter().map(|figure| numeric(run, figure).map(Some));
+            let estimate = Estimate::new(numbers.collect::<Result<_, _>>()?)
+                .ok_or(format!("`{name}` is too large to draw"))?;
+            claim.shown = format!("{}.{name}", title(run));
+            let label = label.clone().unwrap_or(match (runs.len(), names.len()) {
+                (1, _) => name.clone(),
+                (_, 1) => title(run),
+                _ => claim.shown.clone(),
+            });
+            note.extend((!bars.is_empty()).then(|| text(", ")));
+            bars.push(Bar { label, estimate: Some(estimate) });
+            labels.extend(self.ledger.runs.labels(run, &claim.figures));
+            note.extend(self.ledger.claim(claim));
+        }
+        let chart = Bars::new(crate::words::list(names), bars, exhibit.format.clone())?;
+        note.push(text(format!(". {}", chart.key())));
+        let heading = heading.map_or_else(|| chart.subject(), str::to_owned);
+        let labels: Vec<_> = labels.into_iter().collect();
+        let body = chart::picture(&chart, &heading, &labels, self.ledger);
+        Ok(framed(&heading, labels, body, note))
+    }
+}

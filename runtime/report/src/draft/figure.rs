@@ -1,0 +1,54 @@
+//! A citation of one figure.
+
+use serde_json::Value;
+
+use super::Draft;
+use super::syntax::Reference;
+use crate::decimal::Decimal;
+use crate::dossier::Run;
+use crate::format::Format;
+use crate::ledger::Claim;
+use crate::runs::{bounds, title};
+use crate::words::{exact, unknown};
+
+fn value<'a>(run: &'a Run, name: &str) -> Result<&'a Value, String> {
+    match run.figures.get(name) {
+        Some(Value::Null) => Err(format!(
+            "`{name}` is null in run {}: the data left it undefined, so there is no number to cite",
+            run.id
+        )),
+        Some(value) => Ok(value),
+        None => {
+            let known = run.figures.keys().map(String::as_str);
+            Err(unknown(&format!("`{}` has no figure", title(run)), name, known))
+        }
+    }
+}
+
+pub fn numeric(run: &Run, name: &str) -> Result<Decimal, String> {
+    Decimal::of(value(run, name)?).ok_or(format!("`{name}` is not a number, so it takes no format"))
+}
+
+impl<'a> Draft<'a, '_> {
+    pub fn figure(&self, reference: &Reference, format: Format) -> Result<Claim<'a>, String> {
+        let (run, name) =
+            (self.ledger.runs.find(&reference.run, &reference.params)?, &reference.name);
+        let (value, mut figures) = (value(run, name)?, vec![name.clone()]);
+        if !value.is_number() && format == Format::default() {
+            return Ok(Claim::new(run, exact(value), figures));
+        }
+        let number = numeric(run, name)?;
+        format.check(&number)?;
+        let mut interval = None;
+        if format.interval {
+            let [low, high] = bounds(name, |bound| run.figures.contains_key(bound)).ok_or(format!(
+                "`interval` needs the figures `{name}_ci_low` and `{name}_ci_high`, or `ci_low` and \
+                 `ci_high`"
+            ))?;
+            interval = Some((numeric(run, &low)?, numeric(run, &high)?));
+            figures.extend([low, high]);
+        }
+        let shown = format.prose(&number, interval.as_ref());
+        Ok(Claim { format, ..Claim::new(run, shown, figures) })
+    }
+}

@@ -1,0 +1,113 @@
+//! The `answer.md` that an analyst starts from.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::syntax::is_name;
+use super::tokens::Tokens;
+use super::typed::numbers;
+use crate::Dossier;
+use crate::dossier::Run;
+use crate::runs::{Runs, evident_interval};
+use crate::words::MAX_SHOWN;
+use crate::write::markdown::escape;
+
+const PRIMARY_FIGURES: usize = 12;
+const OTHER_FIGURES: usize = 3;
+const OTHER_VARIANTS: usize = 20;
+
+const HELP: &str = r#"<!--
+Say what the answer is, in your own words. Cite each number; a typed one is refused.
+  {{ VARIANT.FIGURE | percent(1) | interval }}   also points, round(2), money("$"), signed, p
+  {{ VARIANT[PARAMETER=VALUE].FIGURE }}          one cell of a grid
+  {{ table VARIANT/result.csv }}                 also bars, lines, histogram, image
+  {{ literal "4.5" }}                            a number from no run; the footer lists it
+This comment is left out of the report.
+-->
+"#;
+
+/// An `answer.md` that renders as it is. It depends only on the plan and its results.
+pub fn first_draft(dossier: &Dossier) -> String {
+    let runs = Runs::new(dossier);
+    let mut results = dossier.planned.iter().take(OTHER_VARIANTS + 1).map(|plan| {
+        let run = runs.find(&plan.variant, &[]).ok().filter(|_| is_citable(&plan.variant));
+        (&plan.variant, run.map(|run| findings(&plan.variant, run)).unwrap_or_default())
+    });
+    let mut draft = match results.next() {
+        Some((variant, found)) if !found.is_empty() => {
+            let items = found.iter().take(PRIMARY_FIGURES).map(|it| format!("- {it}\n"));
+            format!("The primary analysis, {}, found:\n\n", label(variant))
+                + &items.collect::<String>()
+        }
+        _ => "The primary analysis recorded no figure to cite.\n".into(),
+    };
+    let others = results.filter(|(_, found)| !found.is_empty()).map(|(variant, found)| {
+        format!(
+            "- From {}, {}\n",
+            label(variant),
+            found[..found.len().min(OTHER_FIGURES)].join("; ")
+        )
+    });
+    match others.collect::<String>() {
+        none if none.is_empty() => {}
+        others => draft += &format!("\nThe other planned analyses found:\n\n{others}"),
+    }
+    draft + "\n" + HELP
+}
+
+fn is_citable(name: &str) -> bool {
+    (1..=MAX_SHOWN).contains(&name.len()) && quoted(name).len() <= 4 * MAX_SHOWN
+}
+
+/// Those with an interval come first, as they are likely the point.
+fn findings(variant: &str, run: &Run) -> Vec<String> {
+    let figures = run.figures.iter().take(4 * PRIMARY_FIGURES);
+    let figures = figures.filter(|(name, value)| is_citable(name) && !value.is_null());
+    let mut figures: Vec<_> = figures
+        .map(|(name, value)| {
+            (name, value, evident_interval(run, name).filter(|_| value.is_number()))
+        })
+        .collect();
+    figures.sort_by_key(|(.., interval)| interval.is_none());
+    let folded: Vec<_> = figures.iter().flat_map(|(.., it)| it).flat_map(|it| &it.0).collect();
+    let figures = figures.iter().filter(|(name, ..)| !folded.contains(name));
+    let finding = |(name, value, interval): &(&String, &Value, Option<_>)| {
+        let is_share = value.as_f64().is_some_and(|value| (0.0..=1.0).contains(&value));
+        let format = match interval {
+            Some(_) => " | interval",
+            None if is_share && name.ends_with("p_value") => " | p",
+            None => "",
+        };
+        format!("{}: {{{{ {}.{}{format} }}}}", label(name), word(variant), word(name))
+    };
+    figures.map(finding).collect()
+}
+
+/// A name as prose. One that would read as a typed number, or as markup, is a literal.
+fn label(name: &str) -> String {
+    let tokens = Tokens::new(name.chars().map(|c| (c, 0)));
+    let plain = !name.starts_with([' ', '\t'])
+        && !name.contains(['{', '}'])
+        && !name.contains(char::is_control);
+    let opens_block =
+        name.starts_with(['-', '+', '>']) || !name.chars().eq(dda_core::text::inert(name).chars());
+    if plain && !opens_block && numbers(&tokens, &BTreeSet::new()).is_empty() && !name.contains(':')
+    {
+        escape(name)
+    } else {
+        format!("{{{{ literal {} }}}}", quoted(name))
+    }
+}
+
+fn word(name: &str) -> String {
+    if name.chars().all(is_name) { name.into() } else { quoted(name) }
+}
+
+fn quoted(name: &str) -> String {
+    let escape = |c: char| match c {
+        '{' | '}' | '`' | '>' | '\u{7f}' => format!("\\u{:04x}", c as u32),
+        _ => c.into(),
+    };
+    Value::from(name).to_string().chars().map(escape).collect()
+}

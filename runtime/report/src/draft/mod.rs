@@ -1,0 +1,125 @@
+//! Reads `answer.md`: resolves what it cites, and refuses what it merely asserts.
+
+mod dates;
+mod exhibit;
+mod figure;
+mod first;
+mod image;
+mod inline;
+mod mask;
+mod plot;
+mod reader;
+mod spec;
+mod syntax;
+mod table;
+mod tokens;
+mod typed;
+
+use dda_core::text::{count, inert, normalise};
+use dda_core::{ChunkSource, Error, Result};
+
+pub use first::first_draft;
+
+use crate::MARKDOWN;
+use crate::doc::Block;
+use crate::ledger::Ledger;
+use mask::Masked;
+use spec::Known;
+use tokens::Tokens;
+
+const MAX_DRAFT: usize = 256 << 10;
+const MAX_CITATIONS: usize = 2000;
+const MAX_PROBLEMS: usize = 100;
+
+/// The state of one reading.
+struct Draft<'a, 'r> {
+    ledger: &'r mut Ledger<'a>,
+    /// `None` while only the citations are wanted.
+    outputs: Option<&'r dyn ChunkSource>,
+    known: Known<'a>,
+    /// Each with its offset.
+    problems: Vec<(usize, String)>,
+    /// An output that could not be fetched is no fault of the draft.
+    failure: Option<Error>,
+    exhibits: usize,
+    bytes_read: usize,
+}
+
+pub fn read(
+    source: &str,
+    ledger: &mut Ledger,
+    outputs: Option<&dyn ChunkSource>,
+) -> Result<Vec<Block>> {
+    let too_much = |what: String| {
+        let remedy = "shorten it, and cite a table for long lists of numbers";
+        Err(Error::refused(format!("{MARKDOWN} has more than {what}"), remedy))
+    };
+    if source.len() > MAX_DRAFT {
+        return too_much(format!("{} KiB", MAX_DRAFT >> 10));
+    }
+    let source = normalise(source.as_bytes()).expect("a string is UTF-8");
+    if let Some(at) = source.find(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace()) {
+        return Err(refusal(&source, vec![(at, "there is a control character here".into())]));
+    }
+    let masked = Masked::new(&source);
+    if masked.citations.len() > MAX_CITATIONS {
+        return too_much(count(MAX_CITATIONS, "citation"));
+    }
+    let known = Known::new(ledger.runs.dossier);
+    let (problems, failure) = (Vec::new(), None);
+    let mut draft = Draft { ledger, outputs, known, problems, failure, exhibits: 0, bytes_read: 0 };
+    let blocks = reader::read(&masked, &mut draft);
+    match draft.failure {
+        Some(failure) => Err(failure),
+        None if draft.problems.is_empty() => Ok(blocks),
+        None => Err(refusal(&source, draft.problems)),
+    }
+}
+
+fn refusal(source: &str, mut problems: Vec<(usize, String)>) -> Error {
+    problems.sort_by_key(|&(at, _)| at);
+    let mut lines = problems.iter().take(MAX_PROBLEMS).map(|(at, problem)| {
+        let line = source.bytes().take(*at).filter(|&byte| byte == b'\n').count() + 1;
+        format!("{MARKDOWN}:{line}: {}", inert(problem))
+    });
+    let remedy = "correct answer.md, then run `dda report` again. Cite a number as \
+        {{ VARIANT.FIGURE }}, or mark one that comes from no run as {{ literal \"4.5\" }}";
+    let error = Error::refused(lines.next().unwrap_or_default(), remedy);
+    let more = (problems.len() > MAX_PROBLEMS).then(|| "and more after these".into());
+    match lines.chain(more).collect::<Vec<_>>() {
+        rest if rest.is_empty() => error,
+        rest => error.with_detail(rest.join("\n")),
+    }
+}
+
+impl Draft<'_, '_> {
+    fn refuse(&mut self, at: usize, problem: impl Into<String>) {
+        self.problems.push((at, problem.into()));
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.problems.len() > MAX_PROBLEMS || self.failure.is_some()
+    }
+
+    /// Checks one stretch of text as a reader would see it, with an offset for each character.
+    fn lint(&mut self, seen: impl IntoIterator<Item = (char, usize)>) {
+        let tokens = Tokens::new(seen);
+        for (at, problem) in typed::alterations(&tokens) {
+            self.refuse(at, problem);
+        }
+        for number in typed::numbers(&tokens, &self.known.names) {
+            let shown = &number.shown;
+            if self.known.holds(&number) {
+                self.ledger.from_spec.insert(number.shown);
+            } else if number.is_level {
+                let problem = format!(
+                    "`{shown}` traces to no run, as none records its interval's level; leave it \
+                     out, state it in the spec, or write {{{{ literal \"{shown}\" }}}}"
+                );
+                self.refuse(number.at, problem);
+            } else {
+                self.refuse(number.at, format!("`{shown}` is typed, and traces to no run"));
+            }
+        }
+    }
+}

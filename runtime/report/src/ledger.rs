@@ -1,0 +1,110 @@
+//! Everything that the report claims, in order, and the files that go with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dda_core::Digest;
+use serde_json::Value;
+
+use crate::decimal::Decimal;
+use crate::doc::{Inline, Line, warnings};
+use crate::dossier::Run;
+use crate::format::Format;
+use crate::runs::{Runs, independence, title};
+use crate::words::exact;
+
+pub struct Claim<'a> {
+    pub run: &'a Run,
+    pub shown: String,
+    /// The figure, and then its bounds. Empty for an output.
+    pub figures: Vec<String>,
+    pub format: Format,
+    pub output: Option<(String, Digest)>,
+    /// False for a figure that only the rules weigh.
+    pub in_answer: bool,
+}
+
+pub struct Ledger<'a> {
+    pub runs: &'a Runs<'a>,
+    pub claims: Vec<Claim<'a>>,
+    pub literals: Vec<String>,
+    /// Typed numbers that passed because the spec holds them.
+    pub from_spec: BTreeSet<String>,
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+impl<'a> Claim<'a> {
+    pub fn new(run: &'a Run, shown: String, figures: Vec<String>) -> Self {
+        Self { run, shown, figures, format: Format::default(), output: None, in_answer: true }
+    }
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(runs: &'a Runs<'a>) -> Self {
+        let (claims, literals, from_spec, files) = Default::default();
+        Self { runs, claims, literals, from_spec, files }
+    }
+
+    /// Records the claim, and gives it as it stands in the text, with its labels.
+    pub fn claim(&mut self, claim: Claim<'a>) -> Line {
+        let shown = Inline::Claim(self.claims.len() + 1, claim.shown.clone());
+        let labels = self.runs.labels(claim.run, &claim.figures);
+        self.claims.push(claim);
+        [shown].into_iter().chain(warnings(labels)).collect()
+    }
+
+    /// Ships a file under a name that owes nothing to the user's text.
+    pub fn attach(&mut self, kind: &str, extension: &str, bytes: impl Into<Vec<u8>>) -> String {
+        let number = self.files.keys().filter(|name| name.starts_with(kind)).count() + 1;
+        let name = format!("{kind}-{number}.{extension}");
+        self.files.insert(name.clone(), bytes.into());
+        name
+    }
+
+    pub fn answer(&self) -> impl Iterator<Item = &Claim<'a>> {
+        self.claims.iter().filter(|claim| claim.in_answer)
+    }
+
+    pub fn reported(&self) -> usize {
+        let pair = |run: &'a Run| {
+            (&run.variant, run.params.iter().map(|(k, v)| (k, v.to_string())).collect::<Vec<_>>())
+        };
+        let runs: BTreeMap<_, _> = self.answer().map(|claim| (&claim.run.id, claim.run)).collect();
+        runs.into_values().map(pair).collect::<BTreeSet<_>>().len()
+    }
+
+    /// A sentence for each thing that is claimed and does not depend on the data.
+    pub fn independent(&self) -> BTreeSet<String> {
+        let sentence = |claim: &Claim| {
+            let why = independence(claim.run, &claim.figures)?;
+            let same = claim.figures.iter().find(|name| claim.run.same_on_twin.contains(*name));
+            let name = match &claim.output {
+                Some((output, _)) => format!("/{output}"),
+                None => format!(".{}", same.or(claim.figures.first())?),
+            };
+            Some(format!("{}{name} does not depend on the data: {why}", title(claim.run)))
+        };
+        self.claims.iter().filter_map(sentence).collect()
+    }
+
+    /// The first number that the answer cites of the planned variant's role, with its format.
+    pub fn leading(&self, variant: &str) -> Option<(&str, Format)> {
+        let plan = self.runs.plan(variant).map(|plan| &plan.holder);
+        let mut claims = self.answer().filter(|claim| {
+            claim.run.variant == variant || plan.is_some_and(|holder| *holder == claim.run.variant)
+        });
+        claims.find_map(|claim| {
+            let name = claim.figures.first()?;
+            let format = Format { abs: false, ..claim.format.clone() };
+            claim.run.figures.get(name)?.is_number().then_some((name.as_str(), format))
+        })
+    }
+}
+
+/// Any figure, in the default format.
+pub fn shown(value: &Value) -> String {
+    match (Decimal::of(value), value) {
+        (Some(number), _) => Format::default().cell(&number, None),
+        (None, Value::Null) => "undefined".into(),
+        (None, _) => exact(value),
+    }
+}

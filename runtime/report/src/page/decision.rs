@@ -1,0 +1,70 @@
+//! What the plan's rules say to do.
+
+use crate::doc::{Block, Inline, Line, code, line, paragraph, quiet, strong, text};
+use crate::dossier::{Rule, Ruling, Weighed};
+use crate::ledger::{Claim, Ledger, shown};
+
+pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
+    let dossier = ledger.runs.dossier;
+    let mut facts = Vec::new();
+    facts.extend(dossier.decision.iter().map(|choice| ("To decide".into(), vec![line(choice)])));
+    let lead = match &dossier.ruling {
+        None if facts.is_empty() => return Vec::new(),
+        None => paragraph("The plan has no rule for turning the figures into a decision."),
+        Some(ruling) => {
+            let applies = |index| ruling.applies == Some(index);
+            let rules = ruling.rules.iter().enumerate().map(|(at, it)| rule(it, applies(at)));
+            facts.push(("The rules, in order".into(), rules.collect()));
+            let figures = ruling.figures.iter().map(|figure| weighed(figure, ledger));
+            facts.push(("Figures weighed".into(), figures.collect()));
+            verdict(ruling, ledger)
+        }
+    };
+    facts.retain(|(_, entries)| !entries.is_empty());
+    vec![lead, Block::Facts(facts)]
+}
+
+fn verdict(ruling: &Ruling, ledger: &Ledger) -> Block {
+    let plan = match ruling.written_beforehand {
+        true => "The plan, written beforehand,",
+        false => "The plan, whose rules were written after a look at the data,",
+    };
+    let blocks = match (ruling.applies.and_then(|index| ruling.rules.get(index)), &ruling.problem) {
+        (Some(rule), _) => {
+            let claims = ledger.claims.iter().filter(|claim| !claim.in_answer);
+            let mut labels: Vec<_> =
+                claims.flat_map(|claim| ledger.runs.labels(claim.run, &claim.figures)).collect();
+            labels.sort();
+            labels.dedup();
+            let then =
+                [strong(&rule.then)].into_iter().chain(labels.into_iter().map(Inline::Warning));
+            vec![paragraph(format!("{plan} says:")), Block::Paragraph(then.collect())]
+        }
+        (None, Some(problem)) => vec![paragraph(format!("{plan} cannot be applied: {problem}"))],
+        (None, None) => vec![paragraph(format!("{plan} has no rule that fits these figures."))],
+    };
+    Block::Group("verdict", None, blocks)
+}
+
+fn rule(rule: &Rule, applies: bool) -> Line {
+    let mut line = match &rule.when {
+        Some(when) => vec![text("If "), code(when), text(format!(": {}", rule.then))],
+        None => line(format!("Otherwise: {}", rule.then)),
+    };
+    if applies {
+        line.extend([text(" "), strong("(this one applies)")]);
+    }
+    line
+}
+
+fn weighed(weighed: &Weighed, ledger: &mut Ledger) -> Line {
+    let run = ledger.runs.get(&weighed.run);
+    let value = match run.and_then(|run| Some((run, run.figures.get(&weighed.figure)?))) {
+        Some((run, value)) => {
+            let claim = Claim::new(run, shown(value), vec![weighed.figure.clone()]);
+            ledger.claim(Claim { in_answer: false, ..claim })
+        }
+        None => vec![quiet("not on the record")],
+    };
+    [code(&weighed.name), text(" is ")].into_iter().chain(value).collect()
+}

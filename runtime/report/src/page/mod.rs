@@ -1,0 +1,79 @@
+//! The parts of the report that are computed, around the answer that was written.
+
+mod corrections;
+mod curves;
+mod decision;
+mod footer;
+mod timeline;
+mod traces;
+mod tried;
+mod trust;
+
+use dda_core::LockLabel;
+use dda_core::text::thousands;
+
+pub use corrections::diff;
+
+use crate::Dossier;
+use crate::doc::{Block, Inline, bullets, heading, line};
+use crate::ledger::Ledger;
+use crate::words::when;
+
+pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
+    let dossier = ledger.runs.dossier;
+    // The decision claims figures too, so it comes before all that counts the claims.
+    let lead = [
+        ("answer", "answer", "The answer", answer),
+        ("part", "decision", "The decision", decision::blocks(ledger)),
+        ("part", "trust", "How far to trust it", trust::blocks(ledger)),
+    ];
+    let evidence = [
+        ("part", "choices", "How much the choices matter", curves::blocks(ledger)),
+        ("part", "corrections", "Corrections", corrections::blocks(ledger.runs)),
+        ("part", "tried", "Everything that was tried", tried::blocks(ledger)),
+        ("part", "timeline", "What happened when", timeline::blocks(dossier)),
+        ("part", "traces", "Where each number comes from", traces::blocks(ledger)),
+        ("record", "record", "The record", footer::blocks(ledger)),
+    ];
+    let links = evidence.iter().filter(|(.., blocks)| !blocks.is_empty());
+    let links = links.map(|&(_, id, title, _)| vec![Inline::Jump(id.into(), title.into())]);
+    let contents = Block::Group("contents", None, vec![bullets(links)]);
+    let part = |(class, id, title, mut blocks): (&'static str, &str, &str, Vec<Block>)| {
+        blocks.insert(0, heading(2, title));
+        (blocks.len() > 1).then(|| Block::Group(class, Some(id.into()), blocks))
+    };
+    let mut page = vec![masthead(dossier, ledger.reported())];
+    page.extend(lead.into_iter().filter_map(part));
+    page.push(contents);
+    page.extend(evidence.into_iter().filter_map(part));
+    page
+}
+
+fn masthead(dossier: &Dossier, reported: usize) -> Block {
+    let has = |label| dossier.locks.iter().any(|lock| lock.label == label);
+    let warning = |words: &str| vec![Inline::Warning(words.into())];
+    let open = dossier.findings.iter().any(|finding| finding.answer.is_none());
+    let facts = [
+        has(LockLabel::PostData).then(|| warning("Plan changed after a look at the data")),
+        has(LockLabel::PriorExposure).then(|| warning("Data seen before the plan")),
+        (has(LockLabel::PreData) && !has(LockLabel::PostData) && !has(LockLabel::PriorExposure))
+            .then(|| line("Plan locked before the first look")),
+        dossier.reviews.is_empty().then(|| warning("Not reviewed")),
+        open.then(|| warning("Review findings are open")),
+        Some(line(tally(dossier, reported))),
+    ];
+    let blocks = vec![
+        Block::Note(line(format!(
+            "Analysis report · tier {} · {}",
+            dossier.tier,
+            when(&dossier.at)
+        ))),
+        heading(1, &dossier.question),
+        bullets(facts.into_iter().flatten()),
+    ];
+    Block::Group("masthead", None, blocks)
+}
+
+fn tally(dossier: &Dossier, reported: usize) -> String {
+    format!("{} tried, {} reported", thousands(dossier.tried as u64), thousands(reported as u64))
+}

@@ -1,0 +1,244 @@
+//! Why to believe the answer, and what is not proven, in plain words and from the facts alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dda_core::text::count;
+use dda_core::{LockLabel, RunLabel, Tier};
+
+use crate::Dossier;
+use crate::doc::{Block, Line, bullets, heading, strong, text};
+use crate::ledger::Ledger;
+use crate::words::{list, when};
+
+#[derive(Default)]
+struct Panel {
+    sound: Vec<Line>,
+    unproven: Vec<Line>,
+}
+
+pub fn blocks(ledger: &Ledger) -> Vec<Block> {
+    let (dossier, mut panel) = (ledger.runs.dossier, Panel::default());
+    panel.doubt(
+        "That the data or the method is right.",
+        "dda proves order, replay and completeness. It cannot tell whether the data are accurate, \
+         the method suits the question, or the words are a fair reading of the numbers.",
+    );
+    panel.order(dossier);
+    panel.numbers(ledger);
+    panel.runs(ledger);
+    panel.reviews(dossier);
+    panel.people(dossier);
+    if !dossier.drift.is_empty() {
+        panel.doubt(
+            "The source files have changed.",
+            "The answer is about the copy that was locked.",
+        );
+    }
+    if !dossier.disclosures.is_empty() {
+        let more = count(dossier.disclosures.len(), "disclosure");
+        panel.doubt("There is more to know.", format!("The record, at the end, has {more}."));
+    }
+    let side =
+        |class, title, items| Block::Group(class, None, vec![heading(3, title), bullets(items)]);
+    let sides = vec![
+        side("sound", "Why to believe it", panel.sound),
+        side("unproven", "What is not proven", panel.unproven),
+    ];
+    vec![Block::Group("trust", None, sides)]
+}
+
+impl Panel {
+    fn credit(&mut self, lead: &str, more: impl AsRef<str>) {
+        self.sound.push(vec![strong(lead), text(format!(" {}", more.as_ref()))]);
+    }
+
+    fn doubt(&mut self, lead: &str, more: impl AsRef<str>) {
+        self.unproven.push(vec![strong(lead), text(format!(" {}", more.as_ref()))]);
+    }
+
+    fn order(&mut self, dossier: &Dossier) {
+        let labelled = |label| dossier.locks.iter().filter(move |lock| lock.label == label);
+        let late = labelled(LockLabel::PostData).count();
+        if let Some(lock) = dossier.locks.iter().rfind(|lock| lock.label != LockLabel::PostData) {
+            let lead = if late == 0 { "The plan came first." } else { "A first plan came first." };
+            let lead = if lock.label == LockLabel::PreData { lead } else { "A plan was locked." };
+            let at = when(&lock.at);
+            self.credit(
+                lead,
+                format!("It was locked on {at}, before this analysis looked at the data."),
+            );
+        }
+        if labelled(LockLabel::PriorExposure).next().is_some() {
+            let more =
+                "There was prior exposure, so the plan may have been shaped by what was seen.";
+            self.doubt("The data had been seen before.", more);
+        }
+        if late > 0 {
+            let more = format!(
+                "With {} made post-data, what was seen may have shaped the question or the method.",
+                count(late, "amendment")
+            );
+            self.doubt("The plan was changed after a look.", more);
+        }
+        if dossier.ruling.as_ref().is_some_and(|ruling| !ruling.written_beforehand) {
+            self.doubt(
+                "The decision rules came late.",
+                "They were written after a look at the data.",
+            );
+        }
+    }
+
+    fn numbers(&mut self, ledger: &Ledger) {
+        let late = ledger.runs.dossier.locks.iter().any(|lock| lock.label == LockLabel::PostData);
+        let exceptions = [
+            (!ledger.from_spec.is_empty()).then_some("those that stand in the plan"),
+            (!ledger.literals.is_empty()).then_some("those marked as literals"),
+        ];
+        let but = match list(exceptions.into_iter().flatten()) {
+            none if none.is_empty() => none,
+            exceptions => format!(", but for {exceptions}"),
+        };
+        if ledger.answer().next().is_none() {
+            self.doubt("The answer cites no run.", "Nothing that it says is traced to the data.");
+        } else {
+            let more = format!(
+                "Each figure, table and chart in the answer comes from a recorded run{but}."
+            );
+            self.credit("The numbers are traced.", more);
+        }
+        if !ledger.literals.is_empty() {
+            let more = format!("No run stands behind {}.", count(ledger.literals.len(), "literal"));
+            self.doubt("Some numbers were typed.", more);
+        }
+        if late && !ledger.from_spec.is_empty() {
+            let more = "As the plan was amended after a look, they may have been put there since.";
+            self.doubt("Some numbers stand only in the plan.", more);
+        }
+        if !ledger.independent().is_empty() {
+            let more =
+                "They are labelled: their run read none, or gave the same on synthetic data.";
+            self.doubt("Some figures do not depend on the data.", more);
+        }
+    }
+
+    fn runs(&mut self, ledger: &Ledger) {
+        let (runs, dossier) = (ledger.runs, ledger.runs.dossier);
+        let cited = || ledger.claims.iter().map(|claim| claim.run);
+        for label in cited().map(|run| run.label).collect::<BTreeSet<_>>() {
+            let (lead, meaning) = match label {
+                RunLabel::Locked => continue,
+                RunLabel::PostDataLocked => {
+                    ("Some results were planned late.", "were planned after a look at the data")
+                }
+                RunLabel::Corrected => (
+                    "Some results were corrected.",
+                    "rest on code that replaced the planned code. Both versions are shown below",
+                ),
+                RunLabel::Exploratory => (
+                    "Some results were not planned.",
+                    "are leads to follow up, and no test of the plan",
+                ),
+            };
+            self.doubt(lead, format!("Those labelled {label} {meaning}."));
+        }
+        if cited().any(|run| !run.on_current_snapshot || runs.is_superseded(run)) {
+            let more = "Their labels say that the data or the code has been replaced since.";
+            self.doubt("Some results are out of date.", more);
+        }
+        let primary = dossier.planned.first().and_then(|plan| runs.result(plan));
+        if primary.is_some_and(|primary| !ledger.answer().any(|claim| claim.run.id == primary.id)) {
+            let more = "The answer does not cite the run that the plan put first.";
+            self.doubt("The primary result is left out.", more);
+        }
+        if cited().any(|run| dossier.code.get(&run.source).is_none_or(|code| code.files.is_empty()))
+        {
+            self.doubt("Some code cannot be read.", "It came as a ready module, with no source.");
+        }
+        self.credit(
+            "It can be checked.",
+            "With the locked data, anyone can run the same code again and compare every byte.",
+        );
+        let more = format!(
+            "The record has {} in all, whatever the outcome. Work outside dda is not on it.",
+            count(dossier.runs.len(), "run")
+        );
+        self.credit("Every try is shown.", more);
+    }
+
+    fn reviews(&mut self, dossier: &Dossier) {
+        let latest: BTreeMap<_, _> =
+            dossier.reviews.iter().map(|it| ((&it.of, &it.reviewer), it.passed)).collect();
+        let subjects = |passed: bool| {
+            let found = latest.iter().filter(|(_, outcome)| **outcome == passed);
+            found.map(|((of, _), _)| format!("the {of}")).collect::<BTreeSet<_>>()
+        };
+        let failed = subjects(false);
+        let passed = &subjects(true) - &failed;
+        if latest.is_empty() {
+            let asks =
+                if dossier.tier == Tier::Explore { ", as tier EXPLORE asks for none" } else { "" };
+            self.doubt(
+                "Nobody reviewed it.",
+                format!("There was no review of the plan or the results{asks}."),
+            );
+        }
+        if !passed.is_empty() {
+            let more = format!(
+                "The review of {} passed. A reviewer, which may be a model, can find fault but not approve.",
+                list(passed)
+            );
+            self.credit("It was reviewed.", more);
+        }
+        if !failed.is_empty() {
+            let more = format!("See the last review of {} in the record.", list(failed));
+            self.doubt("A review did not pass.", more);
+        }
+        let open = dossier.findings.iter().filter(|finding| finding.answer.is_none()).count();
+        if open > 0 {
+            let more = format!("The record has {} with no answer.", count(open, "finding"));
+            self.doubt("Review findings are open.", more);
+        }
+    }
+
+    fn people(&mut self, dossier: &Dossier) {
+        let of = |assurance: &'static str| {
+            dossier.approvals.iter().filter(move |approval| approval.assurance == assurance)
+        };
+        for (assurance, lead, how) in [
+            ("VERIFIED", "An approval is signed.", "with a key that the record names"),
+            ("CONFIRMED", "An approval is confirmed.", "from a listed account, with no signature"),
+        ] {
+            if let Some(last) = of(assurance).next_back() {
+                let who = last.signer.as_deref().unwrap_or("An approver");
+                self.credit(lead, format!("{who} approved the {}, {how}.", last.of));
+            }
+        }
+        if of("UNVERIFIED").next().is_some() {
+            self.doubt(
+                "An approval is UNVERIFIED.",
+                "It has no signature, so anyone could have given it.",
+            );
+        }
+        if dossier.approvals.is_empty() {
+            self.doubt("Nobody approved the plan.", "The record holds no approval.");
+        }
+        let vouched = dossier.witnesses.iter().filter_map(|witness| witness.events).max();
+        let rewrite = "Whoever controls the analyst's account could have rewritten";
+        match vouched {
+            None => self.doubt(
+                "No outside witness vouches for it.",
+                format!("{rewrite} the whole record."),
+            ),
+            Some(events) => {
+                let (all, held) = (count(dossier.events, "event"), events.min(dossier.events));
+                let more = format!(
+                    "A witness outside the analyst's account vouches for {held} of its {all}."
+                );
+                self.credit("The record was witnessed.", more);
+                if events < dossier.events {
+                    self.doubt("The latest events have no witness.", format!("{rewrite} them."));
+                }
+            }
+        }
+    }
+}
