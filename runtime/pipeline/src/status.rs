@@ -1,6 +1,6 @@
 //! Where an analysis stands, and the one command to run next.
 
-use dda_core::{Error, Result, Status};
+use dda_core::{Error, ErrorKind, Result, Status};
 use dda_evidence::{CONFIG, SPEC, Workdir};
 
 use crate::gates::{Gate, Judge};
@@ -40,6 +40,7 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
             (None, "dda recover".into())
         }
         (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
+        (None, _) if state.archived.is_some() => (None, "dda export analysis.zip".into()),
         (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
         (None, Some(lock)) => {
             notes.extend(changes_since_lock(workdir, &state)?);
@@ -49,10 +50,14 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
 }
 
-/// The step that gets past the first of `wanted` that fails, or else `then`.
+/// The step that gets past the first of `wanted` that fails, or else `then`. What needs no person
+/// comes first, since it could make their approval stale.
 fn past(gates: &[(Gate, Result<String>)], wanted: &[Gate], then: &str) -> Step {
-    let mut rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
-    let Some(error) = rulings.find_map(|(_, ruling)| ruling.as_ref().err()) else {
+    let rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
+    let errors = rulings.filter_map(|(gate, ruling)| Some((*gate, ruling.as_ref().err()?)));
+    let can_wait =
+        |(gate, error): &(Gate, &Error)| *gate > Gate::G3 || error.kind == ErrorKind::Parked;
+    let Some((_, error)) = errors.min_by_key(can_wait) else {
         return (None, then.into());
     };
     let next = error.command().unwrap_or(then);
@@ -105,7 +110,7 @@ fn next_once_locked(
     let waiting = state.still_to_run();
     for id in lock.event.summary.variants.iter().map(|planned| state.holder_of(planned)) {
         let failed = state
-            .plain_runs(id, snapshot)
+            .primary_runs(id, snapshot)
             .next()
             .filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
         if let Some(command) = failed
@@ -115,9 +120,11 @@ fn next_once_locked(
             return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
         }
     }
-    let Some(&id) = waiting.first() else { return Ok(past(gates, &Gate::ALL, "dda verify")) };
-    if let Some(command) =
-        state.plain_runs(id, snapshot).next().and_then(|run| advice::with_higher_limit(state, run))
+    let Some(&id) = waiting.first() else { return Ok(past(gates, &Gate::ALL, "dda archive")) };
+    if let Some(command) = state
+        .primary_runs(id, snapshot)
+        .next()
+        .and_then(|run| advice::with_higher_limit(state, run))
     {
         return Ok((None, command));
     }
@@ -131,5 +138,8 @@ fn next_once_locked(
         .then(|| format!("write {path}, or the same as .sql or .py"));
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
+    if first.is_none() && lock.event.summary.grid.contains_key(state.role_of(id)) {
+        return Ok((None, format!("dda run --all{why}")));
+    }
     Ok((first, advice::command(id, &path, &Default::default(), None, &[]) + why))
 }
