@@ -81,7 +81,3 @@ pub fn render(draft: &str, dossier: &Dossier, outputs: &dyn ChunkSource) -> Resu
     files.insert(HTML.into(), write::html::page(&dossier.question, &page).into());
     Ok(Report { files, reported, flags })
 }
-
-pub fn diff(_old: &str, _new: &str) -> String {
-    unimplemented!()
-}
