@@ -10,8 +10,9 @@ GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "
 
 PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
 REQUIREMENTS := requirements-dev.txt
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
-.PHONY: build demo engines test lint fuzz bench wasm-target
+.PHONY: programs build demo engines test lint fuzz bench wasm-target
 
 build: wasm-target
 	cargo build $(ALL) --all-targets
@@ -19,15 +20,24 @@ build: wasm-target
 wasm-target:
 	@test -d "$$(rustc --print sysroot)/lib/rustlib/wasm32-wasip1" || rustup target add wasm32-wasip1
 
+# The tests hold dda against these. Debian's names for them are installed where that takes no password.
+programs:
+	@missing=; for pair in git:git ssh-keygen:openssh-client openssl:openssl chromium:chromium; do \
+		command -v $${pair%:*} > /dev/null || missing="$$missing $${pair#*:}"; done; \
+	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; } \
+		|| echo "could not install$$missing; the tests that need them will fail or skip"
+
 # The demo has a repository and a register of its own, and starts afresh each time.
 demo: export DDA_STATE_DIR := $(DEMO)/state
 demo: build
 	@rm -rf "$(DEMO)" && mkdir -p "$(DEMO)" && git init --quiet "$(DEMO)/checkout"
 	@"$(DDA)" init "$(DEMO)/checkout" > /dev/null
-	@cp -R snapshots/checkout/data variants "$(DEMO)/checkout"
+	@cp -R snapshots/checkout/data snapshots/checkout/answer.md variants "$(DEMO)/checkout"
 	@cp snapshots/checkout/spec.md snapshots/checkout/config.yaml "$(DEMO)/checkout/.analysis"
-	@cd "$(DEMO)/checkout" && for step in "meta visits" "rehearse variants/baseline.rs" lock profile "run --all" verify; do \
+	@cd "$(DEMO)/checkout" && for step in "meta visits" "rehearse variants/baseline.rs" lock profile "run --all" \
+		report "export ../checkout.zip" "verify ../checkout.zip"; do \
 		printf '\n$$ dda %s\n' "$$step" && "$(DDA)" $$step || exit; done
+	@printf '\nThe report:\n%s\n' "$(DEMO)/checkout/reports/answer.html"
 
 # Into the cache that the tests use. The first time takes about half an hour on 2 cores.
 engines: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
@@ -35,7 +45,8 @@ engines: build
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/sql" "$(DDA)" engine install sql
 	"$(DDA)" engine install python
 
-test: engines
+test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
+test: engines programs $(PYTHON_TOOLS)/ready
 	cargo test $(ALL)
 
 $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
@@ -56,7 +67,7 @@ lint: engines $(PYTHON_TOOLS)/ready
 	cd fuzz && cargo clippy --locked --no-default-features --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
-	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/ingest.py
+	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/*.py
 
 # The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
 # manifest, chunks and data are the seeds. What fails is left in fuzz/artifacts.
@@ -77,3 +88,4 @@ fuzz: demo
 bench: build $(PYTHON_TOOLS)/ready
 	cargo bench --profile release --workspace --locked --bench '*'
 	"$(PYTHON_TOOLS)/bin/python" benches/ingest.py "$(DDA)" $(CSV)
+	"$(PYTHON_TOOLS)/bin/python" benches/hook.py "$(DDA)"

@@ -112,7 +112,7 @@ impl std::fmt::Display for TypeName {
 
 impl Format {
     /// What a file's name says that it is, and whether it is gzipped.
-    pub(crate) fn named(name: &str) -> (Self, bool) {
+    pub fn named(name: &str) -> (Self, bool) {
         let name = name.to_lowercase();
         let unzipped = name.strip_suffix(".gz");
         let format = match unzipped.unwrap_or(&name).rsplit_once('.').map(|(_, end)| end) {

@@ -137,15 +137,11 @@ fn data_that_compresses_very_well_still_travels() {
 
 #[test]
 fn the_statement_is_valid_in_toto() {
-    let Some(python) = std::env::var_os("DDA_TEST_PYTHON") else {
-        return std::io::stderr()
-            .write_all(b"skipped: set DDA_TEST_PYTHON to a python with in-toto-attestation\n")
-            .unwrap();
-    };
+    let Some(python) = crate::lab::test_python() else { return };
     let lab = reported();
     exported(&lab, "");
     let checked = lab
-        .command(python.to_str().unwrap())
+        .command(&python)
         .arg(crate::lab::project("runtime/cli/tests/in_toto.py"))
         .arg(lab.outside("out.zip"))
         .output();

@@ -31,18 +31,24 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
-/// A file of the public test data, or `None` after saying that the test is skipped.
-pub fn test_data(path: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("DDA_TEST_DATA");
-    if folder.is_none() {
+/// The value of `variable`, or `None` after saying that the test is skipped.
+pub fn or_skip(variable: &str, what: &str) -> Option<String> {
+    let value = std::env::var(variable).ok();
+    if value.is_none() {
         // Straight to the stream, which the test harness does not capture.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("skipped: set DDA_TEST_DATA for {path}\n").as_bytes(),
-        )
-        .unwrap();
+        let line = format!("skipped: set {variable} for {what}\n");
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
     }
-    Some(Path::new(&folder?).join(path))
+    value
+}
+
+/// A file of the public test data.
+pub fn test_data(path: &str) -> Option<PathBuf> {
+    Some(Path::new(&or_skip("DDA_TEST_DATA", path)?).join(path))
+}
+
+pub fn test_python() -> Option<String> {
+    or_skip("DDA_TEST_PYTHON", "a python that has requirements-dev.txt")
 }
 
 pub fn spec(variants: &str) -> String {

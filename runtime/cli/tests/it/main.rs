@@ -19,6 +19,7 @@ mod engines;
 mod gates;
 mod git;
 mod grid;
+mod hooks;
 mod lab;
 mod labels;
 mod limits;

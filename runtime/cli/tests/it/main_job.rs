@@ -146,9 +146,10 @@ fn the_example_gives_the_reference_result_in_all_three_languages() {
         ("lift_ci_high", 0.11852899258982266),
         ("lift_p_value", 1.2027171014474041e-05),
     ];
-    let runs = lab.json("run --all")["runs"].clone();
+    lab.dda("run --all").ok();
+    let runs = ["baseline", "sql", "python"].map(|id| lab.json(&format!("show {id}")));
     for (name, expected) in reference {
-        for run in [&runs[0], &runs[1], &runs[2]] {
+        for run in &runs {
             assert!(
                 (run["figures"][name].as_f64().unwrap() / expected - 1.0).abs() < 1e-12,
                 "{name}: {run}"
