@@ -24,7 +24,7 @@ pub struct Meta {
 }
 
 enum Found {
-    Locked(SourceManifest),
+    Locked(Box<SourceManifest>),
     Live(Vec<Located>),
 }
 
@@ -34,7 +34,7 @@ fn find(workdir: &Workdir, state: &State, alias: &str, source: &Source) -> Resul
         && Plan::of(lock, workdir)?.config.data_roots.get(alias) == Some(source)
         && let Some(locked) = lock::bound(workdir, lock)?.sources.remove(alias)
     {
-        return Ok(Some(Found::Locked(locked)));
+        return Ok(Some(Found::Locked(locked.into())));
     }
     Ok(locate(workdir.root(), &source.paths)?.map(Found::Live))
 }
@@ -88,6 +88,9 @@ pub fn meta(workdir: &Workdir, host: &Host, alias: Option<&str>) -> Result<Vec<M
     metas.collect()
 }
 
+/// Each column, with its labels.
+type Levels = Vec<(String, Vec<String>)>;
+
 /// The labels of category columns. They are returned only once the journal says that they were seen.
 pub fn levels(
     workdir: &Workdir,
@@ -95,7 +98,7 @@ pub fn levels(
     alias: &str,
     columns: &[String],
     notes: &mut Notes,
-) -> Result<(Meta, Vec<(String, Vec<String>)>)> {
+) -> Result<(Meta, Levels)> {
     let (config, state) = (Config::read(workdir)?, State::fold(&workdir.read()?.journal)?);
     let source = config.source(alias)?;
     let found = find(workdir, &state, alias, source)?.ok_or_else(|| missing(alias, source))?;

@@ -38,8 +38,9 @@ fn orders() -> (Vec<Row>, Mounted) {
 
 #[test]
 fn a_condition_on_a_null_holds_neither_way() {
+    type Expected<'a> = &'a dyn Fn(&Row) -> bool;
     let (rows, mounted) = orders();
-    let cases: [(_, &dyn Fn(&Row) -> bool); 7] = [
+    let cases: [(_, Expected); 7] = [
         (col("TOTAL").gt(50), &|row| row.cents > Some(5000)),
         (!col("exact").gt(50.1), &|row| row.cents.is_some_and(|cents| cents <= 5010)),
         (col("arm").ne("b"), &|row| row.arm.is_some_and(|arm| arm != "b")),
