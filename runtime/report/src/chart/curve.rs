@@ -2,10 +2,11 @@
 
 use dda_core::text::{count, thousands};
 
-use super::axis::{Axis, between};
+use super::axis::{Axis, between, range};
 use super::canvas::{Canvas, Path, fitted, width_of};
 use super::{Chart, Estimate};
 use crate::format::Format;
+use crate::words::list;
 
 const TOP: f64 = 30.0;
 const BOTTOM: f64 = 210.0;
@@ -96,12 +97,17 @@ impl Chart for Curve {
         let all = intervals().count();
         let above = intervals().filter(|&(low, _)| low > 0.0).count();
         let below = intervals().filter(|&(low, high)| low <= 0.0 && high < 0.0).count();
-        if all > 0 {
-            let [above, below, across] =
-                [above, below, all - above - below].map(|it| thousands(it as u64));
-            text += &format!(
-                " Intervals wholly above zero: {above}; wholly below: {below}; including it: {across}."
-            );
+        let sides =
+            [(above, "above zero"), (below, "below zero"), (all - above - below, "around zero")];
+        let sides = sides.into_iter().filter(|&(number, _)| number > 0);
+        match sides.collect::<Vec<_>>()[..] {
+            [] => {}
+            [(_, side)] => text += &format!(" Every interval lies {side}."),
+            ref sides => {
+                let sides =
+                    sides.iter().map(|(it, side)| format!("{} {side}", thousands(*it as u64)));
+                text += &format!(" Of their intervals, there are {}.", list(sides));
+            }
         }
         text
     }
@@ -115,7 +121,7 @@ impl Chart for Curve {
     fn draw(&self, canvas: &mut Canvas) -> f64 {
         let estimates = || self.forks.iter().map(|fork| &fork.estimate);
         let zero = estimates().any(|estimate| estimate.interval.is_some()).then_some(0.0);
-        let (low, high) = super::axis::range(estimates().flat_map(Estimate::extent));
+        let (low, high) = range(estimates().flat_map(Estimate::extent));
         // Zero is what an interval is held against, unless it is so far off as to flatten the curve.
         let zero = zero.filter(|_| low.abs().min(high.abs()) <= 2.0 * (high - low));
         let axis = Axis::new([low, high].into_iter().chain(zero), 6, 0.0);

@@ -86,6 +86,12 @@ pub fn end(tokens: &Tokens, start: usize) -> Option<usize> {
     FORMS.iter().find_map(|form| {
         let end = form.chars().try_fold(start, |at, symbol| step(tokens, at, symbol))?;
         let last = end - 1;
+        // The year after "since" may begin a whole date.
+        if form.starts_with(['F', 'I'])
+            && let Some(whole) = self::end(tokens, last)
+        {
+            return Some(whole);
+        }
         let counts = *form == "I Y" && tokens.text(start, 0) == "in" && is_plural(tokens, last);
         let glued = tokens.is(last, 1, Kind::Letters)
             && !matches!(tokens.text(last, 1), "Z" | "am" | "pm" | "AM" | "PM");

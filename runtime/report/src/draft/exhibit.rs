@@ -89,13 +89,13 @@ impl Draft<'_, '_> {
             let known = run.outputs.keys().map(String::as_str);
             unknown(&format!("`{}` has no output", title(run)), name, known)
         })?;
-        let source = format!("{}/{name}", title(run));
+
         let output = Some((name.clone(), digest));
         let mut claim =
-            self.ledger.claim(Claim { output, ..Claim::new(run, source.clone(), vec![]) });
+            self.ledger.claim(Claim { output, ..Claim::new(run, name.clone(), vec![]) });
         let Some(output) = self.fetch(digest)? else { return Ok(Block::Rule) };
         let labels = self.ledger.runs.labels(run, &[]);
-        let mut note = vec![text("From "), claim.remove(0), text(". ")];
+        let mut note = vec![text("From "), claim.remove(0), text(format!(" of {}. ", title(run)))];
         let mut heading = heading.map(str::to_owned);
         let body = match exhibit.kind.as_str() {
             "image" => {

@@ -29,6 +29,22 @@ pub fn numeric(run: &Run, name: &str) -> Result<Decimal, String> {
     Decimal::of(value(run, name)?).ok_or(format!("`{name}` is not a number, so it takes no format"))
 }
 
+/// A bare `ci_low` and `ci_high` may be another number's.
+pub fn check_owner(
+    name: &str,
+    low_name: &str,
+    number: &Decimal,
+    (low, high): &(Decimal, Decimal),
+) -> Result<(), String> {
+    if low_name == "ci_low" && !(low.float()..=high.float()).contains(&number.float()) {
+        return Err(format!(
+            "`{name}` lies outside `ci_low` and `ci_high`; if they are its own, record them as \
+             `{name}_ci_low` and `{name}_ci_high`"
+        ));
+    }
+    Ok(())
+}
+
 impl<'a> Draft<'a, '_> {
     pub fn figure(&self, reference: &Reference, format: Format) -> Result<Claim<'a>, String> {
         let (run, name) =
@@ -45,7 +61,9 @@ impl<'a> Draft<'a, '_> {
                 "`interval` needs the figures `{name}_ci_low` and `{name}_ci_high`, or `ci_low` and \
                  `ci_high`"
             ))?;
-            interval = Some((numeric(run, &low)?, numeric(run, &high)?));
+            let ends = (numeric(run, &low)?, numeric(run, &high)?);
+            check_owner(name, &low, &number, &ends)?;
+            interval = Some(ends);
             figures.extend([low, high]);
         }
         let shown = format.prose(&number, interval.as_ref());

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use dda_core::text::inert;
 use serde_json::Value;
 
 use super::syntax::is_name;
@@ -87,13 +88,8 @@ fn findings(variant: &str, run: &Run) -> Vec<String> {
 /// A name as prose. One that would read as a typed number, or as markup, is a literal.
 fn label(name: &str) -> String {
     let tokens = Tokens::new(name.chars().map(|c| (c, 0)));
-    let plain = !name.starts_with([' ', '\t'])
-        && !name.contains(['{', '}'])
-        && !name.contains(char::is_control);
-    let opens_block =
-        name.starts_with(['-', '+', '>']) || !name.chars().eq(dda_core::text::inert(name).chars());
-    if plain && !opens_block && numbers(&tokens, &BTreeSet::new()).is_empty() && !name.contains(':')
-    {
+    let is_markup = name.starts_with([' ', '\t', '-', '+', '>']) || name.contains(['{', '}']);
+    if !is_markup && inert(name) == name && numbers(&tokens, &BTreeSet::new()).is_empty() {
         escape(name)
     } else {
         format!("{{{{ literal {} }}}}", quoted(name))

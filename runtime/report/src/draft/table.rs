@@ -1,5 +1,6 @@
 //! A table from a CSV output.
 
+use super::figure::check_owner;
 use super::syntax::Exhibit;
 use crate::decimal::Decimal;
 use crate::doc::{Align, Block, Table, line};
@@ -93,6 +94,9 @@ impl Column {
             [low, high] => sheet.number(row, low)?.zip(sheet.number(row, high)?),
             _ => None,
         };
+        if let Some(ends) = &interval {
+            check_owner(&sheet.names[self.index], &sheet.names[self.bounds[0]], &number, ends)?;
+        }
         Ok(format.cell(&number, interval.as_ref()))
     }
 }

@@ -22,30 +22,30 @@ use crate::words::when;
 pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
     let dossier = ledger.runs.dossier;
     // The decision claims figures too, so it comes before all that counts the claims.
-    let lead = [
-        ("answer", "answer", "The answer", answer),
-        ("part", "decision", "The decision", decision::blocks(ledger)),
-        ("part", "trust", "How far to trust it", trust::blocks(ledger)),
+    let parts = [
+        ("answer", "The answer", answer),
+        ("decision", "The decision", decision::blocks(ledger)),
+        ("trust", "How far to trust it", trust::blocks(ledger)),
+        ("choices", "How much the choices matter", curves::blocks(ledger)),
+        ("corrections", "Corrections", corrections::blocks(ledger.runs)),
+        ("tries", "Everything that was tried", tried::blocks(ledger)),
+        ("timeline", "What happened when", timeline::blocks(dossier)),
+        ("numbers", "Where each number comes from", traces::blocks(ledger)),
+        ("record", "The record", footer::blocks(ledger)),
     ];
-    let evidence = [
-        ("part", "choices", "How much the choices matter", curves::blocks(ledger)),
-        ("part", "corrections", "Corrections", corrections::blocks(ledger.runs)),
-        ("part", "tried", "Everything that was tried", tried::blocks(ledger)),
-        ("part", "timeline", "What happened when", timeline::blocks(dossier)),
-        ("part", "traces", "Where each number comes from", traces::blocks(ledger)),
-        ("record", "record", "The record", footer::blocks(ledger)),
-    ];
-    let links = evidence.iter().filter(|(.., blocks)| !blocks.is_empty());
-    let links = links.map(|&(_, id, title, _)| vec![Inline::Jump(id.into(), title.into())]);
+    let parts: Vec<_> = parts.into_iter().filter(|(.., blocks)| !blocks.is_empty()).collect();
+    let links = parts.iter().map(|&(id, ..)| vec![Inline::Jump(id.into(), id.into())]);
     let contents = Block::Group("contents", None, vec![bullets(links)]);
-    let part = |(class, id, title, mut blocks): (&'static str, &str, &str, Vec<Block>)| {
+    let mut page = vec![masthead(dossier, ledger.reported()), contents];
+    for (id, title, mut blocks) in parts {
         blocks.insert(0, heading(2, title));
-        (blocks.len() > 1).then(|| Block::Group(class, Some(id.into()), blocks))
-    };
-    let mut page = vec![masthead(dossier, ledger.reported())];
-    page.extend(lead.into_iter().filter_map(part));
-    page.push(contents);
-    page.extend(evidence.into_iter().filter_map(part));
+        if id == "answer" && ledger.answer().next().is_some() {
+            let hint = "Select a highlighted number to see the run, code and data behind it.";
+            blocks.push(Block::Group("hint", None, vec![Block::Note(line(hint))]));
+        }
+        let class = if matches!(id, "answer" | "record") { id } else { "part" };
+        page.push(Block::Group(class, Some(id.into()), blocks));
+    }
     page
 }
 

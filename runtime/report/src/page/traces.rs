@@ -53,7 +53,8 @@ fn recorded(claim: &Claim) -> Line {
         .figures
         .iter()
         .filter_map(|name| Some(code(format!("{name} = {}", exact(claim.run.figures.get(name)?)))));
-    let output = claim.output.iter().map(|(_, digest)| code(format!("SHA-256 {digest}")));
+    let output =
+        claim.output.iter().map(|(_, digest)| code(format!("SHA-256 {}…", digest.short())));
     let flag = independence(claim.run, &claim.figures).map(|why| quiet(format!("Flagged: {why}.")));
     figures.chain(output).chain(flag).flat_map(|it| [Inline::Break, it]).skip(1).collect()
 }

@@ -6,11 +6,11 @@ use dda_core::text::{count, thousands};
 use dda_core::{RunLabel, Status};
 use indexmap::IndexMap;
 
-use crate::doc::{Align, Block, Inline, Line, code, line, quiet, table, text, warnings};
+use crate::doc::{Align, Block, Inline, Line, code, line, quiet, strong, table, text, warnings};
 use crate::dossier::Run;
 use crate::format::Format;
 use crate::ledger::{Ledger, shown};
-use crate::runs::{is_companion, number, title};
+use crate::runs::{INDEPENDENT, is_companion, number, title};
 use crate::sheet::export;
 use crate::words::{MAX_SHOWN, clip};
 
@@ -45,6 +45,7 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
     });
     let list =
         table(&["Run", "What was tried", "Label", "Outcome"].map(|it| (it, Align::Left)), rows);
+    let list = Block::Group("runs", None, vec![list]);
     if dossier.runs.len() <= MAX_OPEN {
         blocks.push(list);
     } else {
@@ -72,7 +73,7 @@ fn label(label: RunLabel) -> Line {
 fn row(run: &Run, figure: Option<&(&str, Format)>, reported: bool, ledger: &Ledger) -> Vec<Line> {
     let mut id = vec![code(&run.id)];
     if reported {
-        id.extend([Inline::Break, quiet("reported")]);
+        id.extend([text(" "), Inline::Break, quiet("reported")]);
     }
     let mut what = line(title(run));
     what.extend(run.why.iter().flat_map(|why| [Inline::Break, quiet(why)]));
@@ -84,14 +85,14 @@ fn row(run: &Run, figure: Option<&(&str, Format)>, reported: bool, ledger: &Ledg
     let names: Vec<String> = figure.iter().map(|(name, _)| (*name).into()).collect();
     let mut more = ledger.runs.labels(run, &names);
     // A run that stopped has no figure that could depend on the data.
-    more.retain(|label| run.status == Status::Completed || label != crate::runs::INDEPENDENT);
+    more.retain(|label| run.status == Status::Completed || label != INDEPENDENT);
     labels.extend(warnings(more));
     let outcome = match (run.status, figure, &run.stopped) {
         (Status::Completed, Some((name, value)), _) => {
             line(format!("{}: {value}", clip(name, MAX_SHOWN)))
         }
         (status, _, Some(stopped)) => {
-            vec![crate::doc::strong(status.to_string()), text(format!(": {stopped}"))]
+            vec![strong(status.to_string()), text(format!(": {stopped}"))]
         }
         (status, ..) => line(status.to_string()),
     };

@@ -210,7 +210,8 @@ impl Panel {
         ] {
             if let Some(last) = of(assurance).next_back() {
                 let who = last.signer.as_deref().unwrap_or("An approver");
-                self.credit(lead, format!("{who} approved the {}, {how}.", last.of));
+                let caveat = last.caveat.as_deref().unwrap_or_default();
+                self.credit(lead, format!("{who} approved the {}, {how}. {caveat}", last.of));
             }
         }
         if of("UNVERIFIED").next().is_some() {
@@ -231,9 +232,8 @@ impl Panel {
             ),
             Some(events) => {
                 let (all, held) = (count(dossier.events, "event"), events.min(dossier.events));
-                let more = format!(
-                    "A witness outside the analyst's account vouches for {held} of its {all}."
-                );
+                let more =
+                    format!("A witness vouches for {held} of its {all}. The record says which.");
                 self.credit("The record was witnessed.", more);
                 if events < dossier.events {
                     self.doubt("The latest events have no witness.", format!("{rewrite} them."));

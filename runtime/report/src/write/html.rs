@@ -89,6 +89,7 @@ fn block(block: &Block) -> String {
             let id = each(anchor, |anchor| format!(r#" id="{}""#, escape(anchor)));
             let element = match *class {
                 "masthead" => "header",
+                "contents" => "nav",
                 "record" => "footer",
                 "exhibit" => "figure",
                 "part" | "answer" => "section",

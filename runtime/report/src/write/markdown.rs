@@ -38,7 +38,7 @@ fn guarded(row: &str) -> String {
     let (number, mut marks) = (&row[..row.len() - rest.len()], rest.chars());
     let opens = match (marks.next(), marks.next()) {
         (Some('.' | ')'), None | Some(' ' | '\t')) => !number.is_empty(),
-        (Some('-' | '+'), Some('0'..='9')) => false,
+        (Some('-' | '+'), Some(next)) if !matches!(next, ' ' | '\t' | '-') => false,
         (Some('-' | '+' | '=' | '>' | ':'), _) => number.is_empty(),
         _ => false,
     };
@@ -90,7 +90,7 @@ fn block(block: &Block) -> String {
         })),
         Block::Steps(steps) => rows(steps.iter().map(|(_, text)| hang("- ", &paragraph(text)))),
         Block::Picture(picture) => format!("![{}]({})", escape(&picture.description), picture.file),
-        Block::Group("contents", ..) => String::new(),
+        Block::Group("contents" | "hint", ..) => String::new(),
         Block::Group(_, _, inner) => blocks(inner),
         Block::Fold(summary, inner) => format!("**{}**\n\n{}", escape(summary), blocks(inner)),
     }

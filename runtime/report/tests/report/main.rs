@@ -1,4 +1,11 @@
 #![allow(clippy::unwrap_used, reason = "clippy does not count a test's helpers as tests")]
 
+mod browser;
+mod citations;
+mod exhibits;
 mod fixture;
+mod formats;
+mod hostile;
+mod page;
 mod pinned;
+mod typed;
