@@ -63,11 +63,7 @@ fn masthead(dossier: &Dossier, reported: usize) -> Block {
         Some(line(tally(dossier, reported))),
     ];
     let blocks = vec![
-        Block::Note(line(format!(
-            "Analysis report · tier {} · {}",
-            dossier.tier,
-            when(&dossier.at)
-        ))),
+        Block::Note(line(format!("Tier {} · {}", dossier.tier, when(&dossier.at)))),
         heading(1, &dossier.question),
         bullets(facts.into_iter().flatten()),
     ];

@@ -3,6 +3,7 @@
 mod browser;
 mod citations;
 mod exhibits;
+mod facts;
 mod fixture;
 mod formats;
 mod hostile;
