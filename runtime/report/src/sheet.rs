@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 use dda_core::text::inert;
 
 use crate::decimal::Decimal;
-use crate::words::unknown;
+use crate::words::{MAX_SHOWN, unknown};
 
 const MAX_COLUMNS: usize = 1000;
 const MISSING: [&str; 7] = ["", "na", "nan", "null", "none", "inf", "-inf"];
@@ -26,6 +26,9 @@ impl Sheet {
         let names = reader.headers().map_err(fault)?;
         if !(1..=MAX_COLUMNS).contains(&names.len()) {
             return Err(format!("the output must have 1 to {MAX_COLUMNS} columns"));
+        }
+        if names.iter().any(|name| name.chars().count() > MAX_SHOWN) {
+            return Err(format!("a column's name has at most {MAX_SHOWN} characters"));
         }
         let names = names.iter().map(str::to_owned).collect();
         let (mut cells, mut row) = (StringRecord::new(), StringRecord::new());

@@ -89,6 +89,7 @@ fn what_cannot_be_drawn_is_refused_without_quoting_a_row() {
     for (csv, citation, expected) in [
         ("a,b\n", "bars", "no rows"),
         ("", "table", "1 to 1000 columns"),
+        (&"secret".repeat(40), "table", "at most 200 characters"),
         ("a,b\nsecret\n", "table", "line 2"),
         ("a,b\nx,secret\n", "bars y=b", "row 1 of `b`"),
         ("a,b\nx,1\nx,2\n", "lines", "series="),
