@@ -152,7 +152,7 @@ impl Written<'_> {
         let before = before.trim_end();
         let follows = Self::next_word(unit.trim_start_matches(['%', '％']));
         let is_a_level = matches!(self.text, "90" | "95" | "99")
-            && ["interval", "ic", "置信", "confianza"]
+            && ["interval", " ic ", "置信", "confianza"]
                 .iter()
                 .any(|word| unit.contains(word) || before.contains(word));
         let last_word = before.rsplit([' ', '(']).next().unwrap_or_default();
@@ -357,7 +357,7 @@ mod tests {
             "I would trim 2.5% of orders.",
             "G7 and SHA-256, in 2024",
             "cabe en un intervalo del 95 %",
-            "run 123456e-9x",
+            "run 123e456a9",
         ] {
             assert_eq!(verdicts(sentence), [false; 0], "{sentence}");
         }

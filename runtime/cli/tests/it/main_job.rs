@@ -156,5 +156,5 @@ fn the_example_gives_the_reference_result_in_all_three_languages() {
             );
         }
     }
-    lab.verifies(3);
+    lab.verifies(9 + 2);
 }
