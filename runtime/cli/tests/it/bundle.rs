@@ -5,7 +5,7 @@ use std::io::{Cursor, Read, Write};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use crate::lab::{Lab, ORDERS, Said, files_in};
+use crate::lab::{CONFIG, Lab, ORDERS, Said, files_in};
 use crate::report::answered;
 
 type Entries = Vec<(String, Vec<u8>)>;
@@ -150,4 +150,35 @@ fn the_statement_is_valid_in_toto() {
         .says("reports/answer.html matches")
         .says("journal.jsonl matches")
         .says("/by_arm.csv is named");
+}
+
+#[test]
+fn personal_data_leaves_only_as_pseudonyms() {
+    let lab = Lab::with_an_approver("DECIDE");
+    lab.write("data/orders.csv", "email,total\nsecret@example.org,10\n");
+    lab.edit(CONFIG, "orders.csv]\n", "orders.csv]\n    pii_columns: [email]\n");
+    lab.list_reviewers(&lab.reviewer("first"));
+    lab.pass_the_plan();
+    for step in ["lock", "profile", "run --all"] {
+        lab.dda(step).ok();
+    }
+    lab.dda("export ../out.zip").ok().says("email; only as pseudonyms");
+    let (bundle, key) = (exported(&lab, ""), lab.read(".git/dda/pseudonym-key"));
+    for (name, bytes) in entries(&bundle) {
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(!text.contains("secret@") && !text.contains(&key), "{name}");
+    }
+    as_a_stranger(&bundle, "")
+        .ok()
+        .says("replayed 2 runs")
+        .says("its columns were taken as recorded");
+}
+
+#[test]
+fn a_snapshot_from_before_a_column_was_marked_personal_does_not_leave() {
+    let lab = Lab::locked_at("DECIDE");
+    lab.edit(CONFIG, "orders.csv]\n", "orders.csv]\n    pii_columns: [arm]\n");
+    lab.pass_the_plan();
+    lab.dda("lock --amend personal").ok();
+    lab.dda("export ../out.zip").exits(1).says("in the clear").says("--no-data");
 }

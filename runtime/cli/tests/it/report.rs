@@ -199,3 +199,50 @@ fn a_secret_is_refused_before_it_could_be_frozen() {
     lab.run("a.wat", format!("{}\n;; {token}", echo("a")), "").exits(1).says("a GitHub token");
     lab.run("a.wat", echo("a"), "").ok();
 }
+
+#[test]
+fn at_decide_the_draft_is_reviewed_unless_it_is_ddas_own() {
+    let lab = Lab::locked_at("DECIDE");
+    lab.dda("run --all").ok();
+    lab.dda("report").exits(1).says("G7").says("dda review run results");
+    std::fs::remove_file(lab.path("answer.md")).unwrap();
+    lab.dda("review run results").ok();
+    lab.dda("report").ok();
+    assert_holds(&lab, HTML, &["VERIFIED", "lead", "SHA256:"]);
+    lab.write("answer.md", "A triumph: {{ a.n }}.\n");
+    lab.dda("report").exits(1).says("since the last change");
+    lab.dda("review run results").ok();
+    lab.dda("report").ok();
+    lab.dda("archive").ok();
+}
+
+#[test]
+fn at_publish_a_person_signs_this_very_report() {
+    let lab = Lab::locked_at("PUBLISH");
+    lab.run("b.wasm", wat::parse_str(echo("b")).unwrap(), "--why x")
+        .exits(1)
+        .says("no source to review");
+    for step in ["run --all", "review run results"] {
+        lab.dda(step).ok();
+    }
+    lab.dda("approve report").exits(1).says("no report yet");
+    lab.dda("report").ok().says("dda approve report");
+    lab.fails("G8", "a person has to approve the report");
+    for parked in ["archive", "export ../out.zip"] {
+        lab.dda(parked).exits(3).says("dda approve report");
+    }
+    lab.dda("approve report --no-sign").exits(1);
+    lab.dda("approve report").ok().says("reports/answer.html").says("VERIFIED");
+    let signed = lab.json("report")["report"].clone();
+    assert_eq!(lab.json("approved report")["approvals"][0]["digest"], signed);
+    lab.passes("G8");
+    crate::bundle::as_a_stranger(&crate::bundle::exported(&lab, ""), "")
+        .ok()
+        .says("VERIFIED by lead (SHA256:")
+        .says("): report");
+
+    lab.dda("run --variant a variants/a.wat").ok();
+    lab.dda("approved report").exits(1).says("stale");
+    lab.dda("report").ok();
+    lab.fails("G8", "the report has changed since it was approved");
+}
