@@ -16,6 +16,8 @@
 mod decimal;
 #[doc(hidden)]
 pub mod json;
+#[doc(hidden)]
+pub mod numbering;
 mod outputs;
 mod params;
 mod rng;

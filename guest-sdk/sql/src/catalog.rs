@@ -30,7 +30,7 @@ use datafusion::sql::sqlparser::ast::{Query, Statement};
 
 use crate::failure::{CLOCKS, no_clock, no_such};
 use crate::tables::{self, Source};
-use crate::{aggregates, analyzer, functions, syntax};
+use crate::{aggregates, analyzer, functions, operators, syntax};
 
 pub struct Catalog {
     session: SessionState,
@@ -48,6 +48,8 @@ impl Catalog {
             .with_create_default_catalog_and_schema(false);
         // As in DuckDB, a LIMIT sees the order of the subquery below it.
         config.options_mut().sql_parser.enable_subquery_sort_elimination = false;
+        // No scan of ours could use the bounds that a join would work out.
+        config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
         // `/tmp` is memory too, so spilling would gain nothing.
         let no_disk = DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled);
         let runtime = RuntimeEnvBuilder::new().with_disk_manager_builder(no_disk).build_arc()?;
@@ -55,6 +57,7 @@ impl Catalog {
             .with_config(config)
             .with_runtime_env(runtime)
             .with_analyzer_rules(analyzer::rules())
+            .with_physical_optimizer_rule(Arc::new(operators::Substitute))
             .with_scalar_functions(functions::all())
             .with_aggregate_functions(aggregates::all())
             .with_window_functions(all_default_window_functions())

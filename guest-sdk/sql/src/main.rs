@@ -9,6 +9,7 @@ mod analyzer;
 mod catalog;
 mod failure;
 mod functions;
+mod operators;
 mod results;
 mod script;
 mod syntax;

@@ -125,13 +125,16 @@ pub fn of_call(
     observed
 }
 
-/// False for a call on another analysis, or on a bundle, which may be older than the last write.
+/// False for a call on another analysis, on a bundle, which may be older than the last write, or on
+/// shards, which are a part or hearsay.
 fn is_about(dda: &DdaCall, workdir: &Path) -> bool {
     let mut words = dda.arguments.iter();
     let mut folder = dda.folder.clone();
     while let Some(word) = words.next().filter(|_| CHECKS.contains(&dda.subcommand.as_str())) {
         if matches!(word.as_str(), "--data" | "--trust") {
             words.next();
+        } else if word.starts_with("--shard") || word.starts_with("--merge") {
+            return false;
         } else if !word.starts_with('-') {
             folder = crate::effects::resolve(word.as_ref(), &dda.folder, None);
         }

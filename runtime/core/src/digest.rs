@@ -40,7 +40,9 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
+        let mut digits = [0; 64];
+        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
+        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -55,11 +57,14 @@ impl FromStr for Digest {
 
     /// Upper case is refused: a digest has one spelling, so no bit of it can change unnoticed.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut bytes = [0; 32];
-        match hex::decode_to_slice(text, &mut bytes) {
-            Ok(()) if !text.bytes().any(|byte| byte.is_ascii_uppercase()) => Ok(Self(bytes)),
-            _ => Err("a digest is 64 lower-case hexadecimal digits"),
-        }
+        const WRONG: &str = "a digest is 64 lower-case hexadecimal digits";
+        let digits: &[u8; 64] = text.as_bytes().try_into().map_err(|_| WRONG)?;
+        // A journal is mostly digests, and `hex` would mispredict a branch on every other digit.
+        let is_digit = |digit: &u8| digit.is_ascii_digit() | (b'a'..=b'f').contains(digit);
+        let value = |at: usize| (digits[at] & 15) + 9 * (digits[at] >> 6);
+        let is_valid = digits.iter().fold(true, |valid, digit| valid & is_digit(digit));
+        let bytes = || std::array::from_fn(|at| value(2 * at) << 4 | value(2 * at + 1));
+        is_valid.then(bytes).map(Self).ok_or(WRONG)
     }
 }
 
@@ -76,7 +81,7 @@ impl<'de> Deserialize<'de> for Digest {
 }
 
 /// [`Digest::of`] for bytes that arrive in pieces.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Hasher(Sha256);
 
 impl Hasher {
@@ -132,6 +137,9 @@ mod tests {
         assert_eq!(ABC.parse(), Ok(Digest::of(b"abc")));
         assert!(ABC.to_uppercase().parse::<Digest>().is_err());
         assert!(ABC[1..].parse::<Digest>().is_err());
+        for other in (0..128).map(char::from).filter(|c| !"0123456789abcdef".contains(*c)) {
+            assert!(format!("{other}{}", &ABC[1..]).parse::<Digest>().is_err(), "{other:?}");
+        }
     }
 
     #[test]

@@ -44,6 +44,11 @@ pub trait ChunkSource: Send + Sync {
     /// # Errors
     /// `Input` if the chunk is missing or unreadable; `Altered` if it has another digest.
     fn fetch(&self, digest: Digest) -> Result<Hashed>;
+
+    /// The same, from a source that may hand one checked copy to many readers.
+    fn share(&self, digest: Digest) -> Result<Arc<Hashed>> {
+        self.fetch(digest).map(Arc::new)
+    }
 }
 
 /// Where chunks go.

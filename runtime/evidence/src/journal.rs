@@ -10,13 +10,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use dda_core::Digest;
+use dda_core::{Digest, Hasher};
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// The version of everything that dda stores, named in the first line.
 pub const FORMAT: u32 = 1;
+
+/// Fewer lines are not worth another thread.
+const LINES_A_THREAD: usize = 512;
 
 const SUM_KEY: &str = ",\"sum\":\"";
 const SEAL_LENGTH: usize = SUM_KEY.len() + 64 + "\"}".len();
@@ -46,13 +50,16 @@ fn zero() -> Digest {
 impl Line {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
         let body = &bytes[..bytes.len().saturating_sub(SEAL_LENGTH)];
-        if bytes[body.len()..] != *seal(body).as_bytes() {
+        let mut hasher = Hasher::default();
+        hasher.update(body);
+        if bytes[body.len()..] != *seal(hasher.clone().finish()).as_bytes() {
             return Err("does not match its own checksum".into());
         }
+        hasher.update(&bytes[body.len()..]);
         let text = String::from_utf8(bytes.to_vec()).map_err(|_| "is not UTF-8")?;
         let line =
             serde_json::from_str(&text).map_err(|error| format!("is not an event: {error}"))?;
-        Ok(Self { digest: Digest::of(bytes), text, ..line })
+        Ok(Self { digest: hasher.finish(), text, ..line })
     }
 
     pub fn digest(&self) -> Digest {
@@ -71,8 +78,8 @@ impl Line {
     }
 }
 
-fn seal(body: &[u8]) -> String {
-    format!("{SUM_KEY}{}\"}}", Digest::of(body))
+fn seal(sum: Digest) -> String {
+    format!("{SUM_KEY}{sum}\"}}")
 }
 
 /// The first event.
@@ -107,29 +114,37 @@ pub(crate) struct Parsed {
 impl Journal {
     /// Checks every line, except those at the start that `known` already holds.
     pub(crate) fn parse(bytes: &[u8], known: &Self) -> Result<Parsed, String> {
+        let (mut texts, mut start) = (Vec::new(), 0);
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            texts.push(&bytes[start..end]);
+            start = end + 1;
+        }
+        let parse = |(index, text): (usize, &[u8])| {
+            let known = known.lines.get(index).filter(|line| line.text.as_bytes() == text);
+            known.cloned().map_or_else(|| Line::parse(text).map(Arc::new), Ok)
+        };
+        let lines: Vec<_> =
+            texts.into_par_iter().with_min_len(LINES_A_THREAD).enumerate().map(parse).collect();
+
         let mut journal = Self::default();
-        for (index, piece) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
-            let at_line = |problem: String| format!("line {} {problem}", index + 1);
-            let Some(text) = piece.strip_suffix(b"\n") else {
-                // A crash can cut a line short. It cannot put something else where a line feed was.
-                return match Line::parse(&piece[..piece.len() - 1]) {
-                    Ok(_) => Err(at_line("has a stray byte at its end".into())),
-                    Err(_) => Ok(Parsed { journal, torn: true }),
-                };
-            };
-            let line = match known.lines.get(index).filter(|line| line.text.as_bytes() == text) {
-                Some(line) => Arc::clone(line),
-                None => Arc::new(Line::parse(text).map_err(at_line)?),
-            };
+        let at_line = |index: usize, problem: &str| format!("line {} {problem}", index + 1);
+        for (index, line) in lines.into_iter().enumerate() {
+            let line = line.map_err(|problem| at_line(index, &problem))?;
             if line.seq != index as u64 || line.prev != journal.head() {
-                return Err(at_line("does not follow from the line before it".into()));
+                return Err(at_line(index, "does not follow from the line before it"));
             }
             journal.lines.push(line);
             if index == 0 && journal.id().is_none() {
-                return Err(at_line("does not begin an analysis".into()));
+                return Err(at_line(index, "does not begin an analysis"));
             }
         }
-        Ok(Parsed { journal, torn: false })
+        // A crash can cut a line short. It cannot put something else where a line feed was.
+        match bytes[start..].split_last() {
+            Some((_, rest)) if Line::parse(rest).is_ok() => {
+                Err(at_line(journal.lines.len(), "has a stray byte at its end"))
+            }
+            rest => Ok(Parsed { journal, torn: rest.is_some() }),
+        }
     }
 
     pub fn lines(&self) -> &[Arc<Line>] {
@@ -224,7 +239,7 @@ impl Journal {
         let mut text =
             serde_json::to_string(&chained).expect("an event is an object with text keys");
         text.pop();
-        text += &seal(text.as_bytes());
+        text += &seal(Digest::of(text.as_bytes()));
         self.lines.push(Arc::new(Line::parse(text.as_bytes()).expect("an event has a kind")));
     }
 

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Result};
+use rayon::prelude::*;
 
 use crate::RECOVER;
 use crate::folder::Folder;
@@ -46,6 +47,13 @@ impl Objects {
             )),
             found => Ok(found),
         }
+    }
+
+    /// Checks each of these that is here, and returns those that are not.
+    pub fn lacking(&self, digests: &[Digest]) -> Result<Vec<Digest>> {
+        let lacks = |&digest| self.get(digest).map(|found| found.is_none().then_some(digest));
+        let found: Vec<_> = digests.par_iter().with_min_len(256).map(lacks).collect();
+        found.into_iter().filter_map(Result::transpose).collect()
     }
 
     /// Stores an object once. A damaged copy is replaced.

@@ -54,6 +54,7 @@ impl Workdir {
     /// different ways: the three copies, the sides of a merge, and those of the workdirs `others`.
     /// What it replaces is set aside in git's directory.
     pub fn recover(&self, others: &[PathBuf]) -> Result<Writer<'_>> {
+        *self.written() = Journal::default();
         let (survey, locks) = self.locked_survey(self.lock_repository()?)?;
         self.refuse_a_copy(&survey)?;
         let mut mended = Vec::new();

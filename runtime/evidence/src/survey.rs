@@ -78,7 +78,8 @@ impl Workdir {
     }
 
     pub(crate) fn own_journal(&self) -> Result<Parsed> {
-        read_journal(&self.folder(), &Journal::default())
+        let known = self.written().clone();
+        read_journal(&self.folder(), &known)
     }
 
     pub(crate) fn require_id(&self, own: &Result<Parsed>) -> Result<String> {
@@ -162,14 +163,7 @@ impl Workdir {
     }
 
     fn check_objects(&self, journal: &Journal) -> Result<()> {
-        let objects = self.objects();
-        let mut missing = None;
-        for digest in journal.objects_from(0) {
-            if objects.get(digest)?.is_none() {
-                missing.get_or_insert(digest);
-            }
-        }
-        missing.map_or(Ok(()), |digest| {
+        self.objects().lacking(&journal.objects_from(0))?.first().map_or(Ok(()), |digest| {
             Err(Error::refused(
                 format!("the journal names {ANALYSIS}/objects/{digest}, which is missing"),
                 RECOVER,

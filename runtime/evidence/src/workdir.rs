@@ -1,11 +1,12 @@
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dda_core::{ChunkSource, Digest, Error, Hashed, IoContext, Result};
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::git::Repo;
-use crate::{Objects, Register};
+use crate::{Journal, Objects, Register};
 
 pub const ANALYSIS: &str = ".analysis";
 pub const SPEC: &str = "spec.md";
@@ -20,6 +21,7 @@ pub struct Workdir {
     pub(crate) place: String,
     pub(crate) repo: Repo,
     register: Register,
+    written: Mutex<Journal>,
 }
 
 impl Workdir {
@@ -75,7 +77,13 @@ impl Workdir {
     }
 
     fn new(root: PathBuf, repo: Repo, state: &Path) -> Result<Self> {
-        Ok(Self { place: place_of(&root, &repo)?, root, repo, register: Register::at(state) })
+        let (place, register) = (place_of(&root, &repo)?, Register::at(state));
+        Ok(Self { place, root, repo, register, written: Mutex::default() })
+    }
+
+    /// As this process last wrote it. Where a copy has the same bytes, they need no second parse.
+    pub(crate) fn written(&self) -> MutexGuard<'_, Journal> {
+        self.written.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn root(&self) -> &Path {

@@ -74,26 +74,22 @@ impl<'w> Writer<'w> {
     ) -> Result<Self> {
         let Survey { id, own, anchor, anchored, registered } = survey;
         let register = Objects::new(workdir.register().entry(&id).path().into(), OBJECTS);
-        let mut lost_objects = 0;
-        for digest in journal.objects_from(0) {
-            if workdir.objects().get(digest)?.is_none() {
-                let nearby = [&register]
-                    .into_iter()
-                    .chain(others)
-                    .find_map(|objects| objects.get(digest).ok()?);
-                let object =
-                    nearby.map_or_else(|| anchor.object(digest), |object| Ok(Some(object)))?;
-                workdir.objects().put(&object.ok_or_else(|| no_copy_of(digest))?)?;
-                lost_objects += 1;
-            }
+        let own_lines = own.as_ref().map_or(0, |own| own.journal.shared_with(&journal));
+        // One command may open many writers, and checks each object once.
+        let checked = Some(workdir.written().shared_with(&journal)).filter(|lines| *lines <= own_lines);
+        let lost_objects = workdir.objects().lacking(&journal.objects_from(checked.unwrap_or(0)))?;
+        for &digest in &lost_objects {
+            let nearby =
+                [&register].into_iter().chain(others).find_map(|objects| objects.get(digest).ok()?);
+            let object = nearby.map_or_else(|| anchor.object(digest), |object| Ok(Some(object)))?;
+            workdir.objects().put(&object.ok_or_else(|| no_copy_of(digest))?)?;
         }
 
-        let own_lines = own.as_ref().map_or(0, |own| own.journal.shared_with(&journal));
         let lost_lines = journal.lines().len() - own_lines;
         if own.as_ref().is_ok_and(|own| own.torn) {
             mended.push("dropped the part of a line that a crash left".into());
         }
-        for (lost, noun) in [(lost_lines, "event"), (lost_objects, "object")] {
+        for (lost, noun) in [(lost_lines, "event"), (lost_objects.len(), "object")] {
             if lost > 0 {
                 mended.push(format!("restored {} to the workdir", count(lost, noun)));
             }
@@ -158,7 +154,9 @@ impl<'w> Writer<'w> {
         {
             register.put(&object?)?;
         }
-        write_journal(&entry, held.registered, journal)
+        write_journal(&entry, held.registered, journal)?;
+        workdir.written().clone_from(journal);
+        Ok(())
     }
 
     pub fn id(&self) -> &str {

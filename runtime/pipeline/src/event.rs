@@ -64,6 +64,15 @@ pub enum Event {
 }
 
 impl Event {
+    /// Runs are nearly all of a long journal, and are parsed much faster without serde's search for the tag.
+    pub fn on(line: &dda_evidence::Line) -> serde_json::Result<Self> {
+        match line.kind.as_str() {
+            "start" => line.event().map(Self::Start),
+            "end" => line.event().map(Self::End),
+            _ => line.event(),
+        }
+    }
+
     /// Whether a report from before it is stale.
     pub fn outdates_a_report(&self) -> bool {
         match self {

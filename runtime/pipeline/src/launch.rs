@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dda_core::text::count;
-use dda_core::{ChunkSink, Digest, Error, Hashed, Host, Limits, Program, Result};
+use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Host, Limits, Program, Result};
 use dda_evidence::{Batch, Workdir, random_id};
 use rayon::prelude::*;
 
@@ -19,6 +19,7 @@ use crate::plan::Plan;
 use crate::profile::PROFILE;
 use crate::run::{Admitted, Request};
 use crate::session::Session;
+use crate::shared::Shared;
 use crate::state::{Run, State};
 use crate::supply::Supply;
 use crate::variant::{Variant, drafts};
@@ -123,6 +124,7 @@ impl<'a> Ready<'a> {
         host.kernel.catch_interrupts();
         self.announce(&request.variant, admitted.cells.len());
 
+        let chunks = Shared::among(admitted.cells.len(), supply);
         let (mut cells, mut ended) = (admitted.cells.into_iter(), Vec::new());
         let mut size = rayon::current_num_threads().min(MAX_WAVE);
         while cells.len() > 0 && (ended.is_empty() || self.may_go_on(&session, common.lock, notes))
@@ -134,15 +136,15 @@ impl<'a> Ready<'a> {
             events.extend(starts.iter().map(|start| (kind(start.clone()), Vec::new())));
             session.record_all(&std::mem::take(&mut events))?;
             sightings.register_look(&session)?;
-            drop(session);
+            let state = session.into_state();
 
             let (began, outputs) = (Instant::now(), Batch::into(workdir.store()));
             let wave =
-                starts.par_iter().with_max_len(1).map(|start| self.once(&setting, start, &outputs));
+                starts.par_iter().with_max_len(1).map(|start| self.once(&setting, start, (&chunks, &outputs)));
             let wave = wave.collect::<Result<Vec<_>>>()?;
             outputs.finish()?;
             size = if began.elapsed() < QUICK_WAVE { MAX_WAVE.min(size * 4) } else { size };
-            session = Session::open(workdir, notes)?;
+            session = Session::resume(workdir, state, notes)?;
             let ends =
                 wave.iter().map(|one| (Event::End(one.end.clone()), one.figures.iter().collect()));
             session.record_all(&ends.collect::<Vec<_>>())?;
@@ -191,10 +193,10 @@ impl<'a> Ready<'a> {
         in_force && !self.host.kernel.was_interrupted()
     }
 
-    fn once(&self, setting: &Setting, start: &Start, outputs: &dyn ChunkSink) -> Result<Ended> {
+    fn once(&self, setting: &Setting, start: &Start, (chunks, outputs): (&Arc<dyn ChunkSource>, &dyn ChunkSink)) -> Result<Ended> {
         let job = setting.job(&start.params, start.seed, start.limits);
         let finished =
-            Finished::new(&start.run, self.program.run(&job, Arc::clone(&self.supply) as _));
+            Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
         finished.keep_outputs(outputs)?;
         self.host.progress.advance(1);
         let figures = finished.figures().cloned();

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dda_core::text::count;
-use dda_core::{ChunkSink, Digest, Error, Host, Limits, Program, Result};
+use dda_core::{ChunkSink, ChunkSource, Digest, Error, Host, Limits, Program, Result};
 use dda_evidence::Workdir;
 use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::event::Freeze;
 use crate::job::{Finished, Setting, inputs};
+use crate::shared::Shared;
 use crate::sources;
 use crate::state::{Run, State};
 use crate::supply::Supply;
@@ -117,13 +118,14 @@ impl<'a> Replayer<'a> {
 
         self.host.progress.doing(&format!("replaying {}", count(runs.len(), "run")));
         let needed: BTreeSet<_> = runs.iter().flat_map(|run| run.start.needs.values()).collect();
+        let chunks = Shared::among(runs.len(), &self.supply);
         let mut results = BTreeMap::new();
         for mut wave in waves(runs) {
             // The longest first, so that no core is left alone with one at the end.
             wave.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
             let replayed = wave.into_iter().par_bridge().map(|(index, run)| {
                 let (program, _) = &programs[&(run.start.module, run.start.engine)];
-                let finished = self.once(run, &**program, &settings[&setting_of(run)]);
+                let finished = self.once(run, &**program, &settings[&setting_of(run)], &chunks);
                 let finished = finished.map_err(|error| {
                     error.within(format!("run {} of {}", run.start.run, run.start.variant))
                 })?;
@@ -142,12 +144,12 @@ impl<'a> Replayer<'a> {
         Ok(results.into_values().collect())
     }
 
-    fn once(&self, run: &Run, program: &dyn Program, setting: &Setting) -> Result<Finished> {
+    fn once(&self, run: &Run, program: &dyn Program, setting: &Setting, chunks: &Arc<dyn ChunkSource>) -> Result<Finished> {
         let start = &run.start;
         let setting = setting.clone().with(inputs(self.state, start, &self.supply)?);
         let job = setting.job(&start.params, start.seed, Self::patient(start.limits));
         let mut finished =
-            Finished::new(&start.run, program.run(&job, Arc::clone(&self.supply) as _));
+            Finished::new(&start.run, program.run(&job, Arc::clone(chunks)));
         finished.host_error.take().map_or(Ok(finished), Err)
     }
 }

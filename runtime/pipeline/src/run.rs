@@ -64,13 +64,13 @@ pub fn run(
     let mut variant = Variant::read(workdir, &request.file)?;
     admit(&session, request, &mut variant)?;
     let frozen = session.state.frozen(&request.variant).cloned();
-    drop(session);
+    let state = session.into_state();
     let supply = Supply::of(workdir, host)?;
     let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
     let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
     let program = code.load(host)?;
 
-    let session = Session::open(workdir, notes)?;
+    let session = Session::resume(workdir, state, notes)?;
     let admitted = admit(&session, request, &mut variant)?;
     let others = if session.state.runs.is_empty() {
         other_planned(&session, &request.variant)?

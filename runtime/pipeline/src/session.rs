@@ -24,14 +24,23 @@ impl<'w> Session<'w> {
         Self::over(workdir, workdir.writer()?, notes)
     }
 
+    /// Opens it again, and folds only what came after [`Session::into_state`].
+    pub fn resume(workdir: &'w Workdir, state: State, notes: &mut Notes) -> Result<Self> {
+        Self { workdir, writer: workdir.writer()?, state }.mended(notes)
+    }
+
+    pub fn over(workdir: &'w Workdir, writer: Writer<'w>, notes: &mut Notes) -> Result<Self> {
+        Self { workdir, writer, state: State::default() }.mended(notes)
+    }
+
     /// Finishes the mending that needs to know what the events mean.
-    pub fn over(workdir: &'w Workdir, mut writer: Writer<'w>, notes: &mut Notes) -> Result<Self> {
-        notes.append(&mut writer.mended);
-        let mut session = Self { workdir, state: State::fold(writer.journal())?, writer };
-        session.inherit_exposure(notes)?;
-        session.close_killed_runs(notes)?;
-        session.restore_plan(notes)?;
-        Ok(session)
+    fn mended(mut self, notes: &mut Notes) -> Result<Self> {
+        notes.append(&mut self.writer.mended);
+        self.state.catch_up(self.writer.journal())?;
+        self.inherit_exposure(notes)?;
+        self.close_killed_runs(notes)?;
+        self.restore_plan(notes)?;
+        Ok(self)
     }
 
     pub fn record(&mut self, event: Event, objects: &[&Hashed]) -> Result<()> {
@@ -42,7 +51,7 @@ impl<'w> Session<'w> {
         if !events.is_empty() {
             self.writer
                 .append_all(events.iter().map(|(event, objects)| (event, objects.as_slice())))?;
-            self.state = State::fold(self.writer.journal())?;
+            self.state.catch_up(self.writer.journal())?;
         }
         Ok(())
     }

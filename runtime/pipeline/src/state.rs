@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use dda_core::{Cause, Digest, Error, Result, Status};
 use dda_evidence::{Journal, Line};
+use rayon::prelude::*;
 
 use crate::approval::{Approval, Asked};
 use crate::corrections::Adopted;
@@ -14,6 +15,7 @@ use crate::report::Reported;
 use crate::review::{Answer, Review};
 use crate::witness::Witnessed;
 
+const PARSED_AT_ONCE: usize = 2048;
 const BEGIN_ANOTHER: &str =
     "begin another with `dda init FOLDER`, and name this one in its `follows`";
 
@@ -121,6 +123,8 @@ pub struct State {
     /// The variants whose code was fixed by the time the first run began.
     pub(crate) fixed_in_time: BTreeSet<String>,
     pub(crate) needs_unknown_run: bool,
+    /// Of the last line that was folded.
+    head: Option<Digest>,
     first_look: Option<u64>,
     first_run: Option<u64>,
     run_index: HashMap<String, usize>,
@@ -139,20 +143,35 @@ impl State {
     /// # Errors
     /// If an event is of a kind or shape that this dda does not know.
     pub fn fold(journal: &Journal) -> Result<Self> {
-        let mut state = Self { id: journal.id().unwrap_or_default(), ..Self::default() };
-        for line in journal.lines() {
-            let event = line.event().and_then(Self::checked).map_err(|error| {
-                Error::input(
-                    format!(
-                        "line {} of the journal is an event that this dda cannot read: {error}",
-                        line.seq + 1
-                    ),
-                    "install a newer dda",
-                )
-            })?;
-            state.apply(journal, line, event);
+        let mut state = Self::default();
+        state.catch_up(journal).map(|()| state)
+    }
+
+    /// Folds in the lines that are new, or all of them if the journal has gone another way.
+    pub(crate) fn catch_up(&mut self, journal: &Journal) -> Result<()> {
+        let known = self.head.and_then(|head| journal.seq_of(head));
+        if known.is_none() {
+            *self = Self { id: journal.id().unwrap_or_default(), ..Self::default() };
         }
-        Ok(state)
+        let new = &journal.lines()[known.map_or(0, |last| last as usize + 1)..];
+        for lines in new.chunks(PARSED_AT_ONCE) {
+            let events = lines.par_iter().with_min_len(PARSED_AT_ONCE / 4);
+            let events: Vec<_> = events.map(|line| Event::on(line).and_then(Self::checked)).collect();
+            for (line, event) in lines.iter().zip(events) {
+                let event = event.map_err(|error| {
+                    Error::input(
+                        format!(
+                            "line {} of the journal is an event that this dda cannot read: {error}",
+                            line.seq + 1
+                        ),
+                        "install a newer dda",
+                    )
+                })?;
+                self.apply(journal, line, event);
+                self.head = Some(line.digest());
+            }
+        }
+        Ok(())
     }
 
     fn checked(event: Event) -> serde_json::Result<Event> {

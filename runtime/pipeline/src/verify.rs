@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use dda_core::text::count;
 use dda_core::{Digest, Host, Result, Status};
 use dda_evidence::Workdir;
-use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Notes;
 use crate::event::End;
@@ -17,8 +16,9 @@ use crate::gates::note_replay;
 use crate::job::Finished;
 use crate::record::{Chain, check_chain};
 use crate::replay::Replayer;
-use crate::report::Again;
-use crate::state::Run;
+use crate::report::{Again, Reported};
+use crate::shard::{Shard, Share};
+use crate::state::{Dated, Run, State};
 use crate::supply::Supply;
 
 /// What a verification is to make again, besides the runs.
@@ -32,6 +32,8 @@ pub struct Depth {
     pub report: bool,
     /// The workdir came out of a bundle, so its columns are always derived, and it has no live files.
     pub in_bundle: bool,
+    /// Only this share of the runs.
+    pub shard: Option<Shard>,
 }
 
 pub struct Verdict {
@@ -42,9 +44,10 @@ pub struct Verdict {
     pub bytes_checked: u64,
     /// The digest of the report, if it was rendered again.
     pub rendered: Option<Digest>,
+    pub share: Option<Share>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mismatch {
     /// `None` if it is in a snapshot or the report.
     pub run: Option<String>,
@@ -83,6 +86,17 @@ impl Mismatch {
     }
 }
 
+impl State {
+    pub(crate) fn replayable(&self) -> Vec<&Run> {
+        self.looks().filter(|run| run.result().is_some()).collect()
+    }
+
+    /// The latest, unless it was made in another clone.
+    pub(crate) fn report_to_verify(&self) -> Option<&Dated<Reported>> {
+        self.reports.last().filter(|_| self.report_covers.is_some())
+    }
+}
+
 /// Checks the chain, then replays every profile and run that was not aborted, on all cores. It
 /// changes no evidence, and needs a compiler only to go deep.
 ///
@@ -91,25 +105,29 @@ impl Mismatch {
 pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) -> Result<Verdict> {
     let chain = check_chain(workdir)?;
     let state = &chain.state;
-    let runs: Vec<_> = state.looks().filter(|run| run.result().is_some()).collect();
+    let all = state.replayable();
     let store = workdir.store();
     let stored: BTreeSet<_> =
-        runs.iter().filter_map(|run| run.result()).flat_map(End::digests).collect();
-    stored.into_par_iter().try_for_each(|digest| store.get(digest).map(drop))?;
+        all.iter().filter_map(|run| run.result()).flat_map(End::digests).collect();
+    store.lacking(&Vec::from_iter(stored))?;
 
-    let reported = state.reports.last().filter(|_| depth.report && state.report_covers.is_some());
+    let reported = state.report_to_verify().filter(|_| depth.report);
     let report = reported
         .map(|report| Again::of(workdir, &chain.reading.journal, &report.event, None))
         .transpose()?;
     let mut replayer = Replayer::new(workdir, host, state, Supply::of(workdir, host)?);
     replayer.wanted = report.as_ref().map(Again::cited).transpose()?.unwrap_or_default().outputs;
+    let runs = depth.shard.map_or_else(|| all.clone(), |shard| shard.among(&all, &replayer.wanted));
+    let ids = || runs.iter().map(|run| run.start.run.clone()).collect();
+    let share = depth.shard.map(|shard| Share { shard, runs: ids() });
+    let report = report.filter(|_| depth.shard.is_none_or(Shard::renders_the_report));
     let mut mismatches = replayer.bring_data(depth, notes)?;
     if (depth.deep || depth.in_bundle) && mismatches.is_empty() {
         mismatches = replayer.derive_sources(notes)?;
     }
     // A replay on a snapshot that is not the data would prove nothing.
     if !mismatches.is_empty() {
-        return Ok(Verdict { chain, replayed: 0, mismatches, bytes_checked: 0, rendered: None });
+        return Ok(Verdict { chain, replayed: 0, mismatches, bytes_checked: 0, rendered: None, share });
     }
     let wasmtime = host.kernel.version().wasmtime;
     let (as_recorded, without_engine) = replayer.by_engine_at_hand(&runs)?;
@@ -128,7 +146,9 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         mismatches.extend(replayer.rebuild_modules(&as_recorded, notes)?);
     }
 
-    note_replay(workdir, state, mismatches.is_empty());
+    if share.is_none() {
+        note_replay(workdir, state, mismatches.is_empty());
+    }
     let mut rendered = None;
     if let Some(report) = report.filter(|_| mismatches.is_empty()) {
         mismatches = report.compare((workdir, host, &replayer.supply), state, notes)?;
@@ -144,7 +164,7 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     let mut note_on = |number: usize, text: &str| {
         notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
     };
-    note_on(state.looks().count() - runs.len(), "not replayed: aborted, or still going");
+    note_on(state.looks().count() - all.len(), "not replayed: aborted, or still going");
     note_on(
         without_engine.len(),
         "replayed with your own engine, as the recorded one is not here; fuel was not compared for those",
@@ -158,7 +178,7 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
         "recorded with another version of wasmtime; fuel was not compared for those",
     );
     let replayed = runs.len();
-    Ok(Verdict { chain, replayed, mismatches, bytes_checked, rendered })
+    Ok(Verdict { chain, replayed, mismatches, bytes_checked, rendered, share })
 }
 
 /// How much of a replay has to match its record.

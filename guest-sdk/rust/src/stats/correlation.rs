@@ -2,6 +2,7 @@
 
 use super::distribution::{Normal, StudentT};
 use super::estimate::{Estimate, NOT_FINITE, TOO_FEW};
+use super::summary::{BLOCK, LANES};
 use super::wide::Wide;
 use super::{Summary, assert_paired};
 
@@ -23,8 +24,38 @@ impl Pairs {
     /// If the lengths differ.
     #[track_caller]
     pub fn of(x: &[f64], y: &[f64]) -> Self {
+        let mut pairs = Self::default();
+        pairs.extend_from_slices(x, y);
+        pairs
+    }
+
+    /// Adds the pairs `(x[i], y[i])`, faster than [`push`](Self::push) does.
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    #[track_caller]
+    pub fn extend_from_slices(&mut self, x: &[f64], y: &[f64]) {
         assert_paired(x.len(), y.len());
-        x.iter().copied().zip(y.iter().copied()).collect()
+        for (x, y) in x.chunks(BLOCK).zip(y.chunks(BLOCK)) {
+            self.merge(&Self::of_block(x, y));
+        }
+    }
+
+    fn of_block(x: &[f64], y: &[f64]) -> Self {
+        let (x_summary, y_summary) = (Summary::of_block(x), Summary::of_block(y));
+        let (x_centre, y_centre) = (x_summary.centre(), y_summary.centre());
+        let ((x_rows, x_rest), (y_rows, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
+        let mut lanes = [0.0; LANES];
+        let mut add = |x: &[f64], y: &[f64]| {
+            for (lane, (x, y)) in lanes.iter_mut().zip(x.iter().zip(y)) {
+                *lane += (x - x_centre) * (y - y_centre);
+            }
+        };
+        x_rows.iter().zip(y_rows).for_each(|(x, y)| add(x, y));
+        add(x_rest, y_rest);
+        let mut products = Wide::default();
+        lanes.into_iter().for_each(|lane| products.accumulate(lane));
+        Self { x: x_summary, y: y_summary, products }
     }
 
     /// Adds one pair.

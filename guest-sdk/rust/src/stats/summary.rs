@@ -8,8 +8,8 @@ use super::estimate::{Estimate, NO_SPREAD, NOT_FINITE, Short, TOO_FEW};
 use super::wide::Wide;
 
 /// Values that the fast path reads twice, while they are in the cache.
-const BLOCK: usize = 512;
-const LANES: usize = 8;
+pub(super) const BLOCK: usize = 1024;
+pub(super) const LANES: usize = 8;
 
 /// Count, sum, mean, variance and range of any number of values, in 64 bytes.
 ///
@@ -220,6 +220,10 @@ impl Summary {
         (self.squares, self.centre) = (self.squares_about(centre), centre);
     }
 
+    pub(super) fn centre(&self) -> f64 {
+        self.centre
+    }
+
     /// The sum of distances from the centre.
     pub(super) fn offset(&self) -> f64 {
         self.offset_from(self.centre)
@@ -235,7 +239,7 @@ impl Summary {
     }
 
     /// Two passes in independent lanes over a block that is not empty.
-    fn of_block(values: &[f64]) -> Self {
+    pub(super) fn of_block(values: &[f64]) -> Self {
         let (rows, rest) = values.as_chunks::<LANES>();
         let mut block = Self { count: values.len() as u64, ..Self::default() };
         let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);

@@ -1,6 +1,7 @@
 //! Drives a [`Fold`] in the three ways that DataFusion asks for.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
@@ -72,7 +73,7 @@ fn counted<R: Row>(columns: &[ArrayRef], filter: Option<&BooleanArray>) -> Optio
     })
 }
 
-fn complete_rows<R: Row>(columns: &[ArrayRef]) -> Result<Vec<R>> {
+fn complete_rows<R: Row>(columns: &[ArrayRef]) -> Result<Cow<'_, [R]>> {
     let rows = R::read(columns)?;
     Ok(match counted::<R>(columns, None) {
         Some(counted) => counted.valid_indices().map(|index| rows[index].clone()).collect(),
@@ -142,7 +143,7 @@ impl<F: Fold> Accumulator for Sliding<F> {
         if !F::GROWS {
             self.fold.add_all(&mut self.newer, &rows);
         }
-        self.rows.extend(rows);
+        self.rows.extend(rows.iter().cloned());
         Ok(())
     }
 
@@ -204,7 +205,17 @@ impl<F: Fold> GroupsAccumulator for Grouped<F> {
         let mut add = |(group, row): (&usize, &F::Row)| fold.add(&mut states[*group], row);
         match counted::<F::Row>(columns, filter) {
             Some(counted) => counted.valid_indices().for_each(|at| add((&groups[at], &rows[at]))),
-            None => groups.iter().zip(&rows).for_each(add),
+            None => {
+                // Four a turn, as each turn of a loop pays for a check of fuel.
+                let ((fours, rest), (of_fours, of_rest)) = (groups.as_chunks::<4>(), rows.as_chunks::<4>());
+                for ([a, b, c, d], [e, f, g, h]) in fours.iter().zip(of_fours) {
+                    add((a, e));
+                    add((b, f));
+                    add((c, g));
+                    add((d, h));
+                }
+                rest.iter().zip(of_rest).for_each(add);
+            }
         }
         Ok(())
     }

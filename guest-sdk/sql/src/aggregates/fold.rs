@@ -1,12 +1,13 @@
 //! An aggregate as a state that rows are added to.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Debug;
 use std::hash::Hash;
 
 use datafusion::arrow::array::{ArrayRef, AsArray};
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int64Type};
+use datafusion::arrow::datatypes::{ArrowPrimitiveType, Decimal128Type, Float64Type, Int64Type};
 use datafusion::common::{Result, ScalarValue};
 
 pub trait Plain: Clone + Debug + Send + Sync + 'static {}
@@ -40,19 +41,26 @@ pub trait Row: Plain {
     const COLUMNS: usize = 1;
 
     /// A null gives some value.
-    fn read(columns: &[ArrayRef]) -> Result<Vec<Self>>;
+    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>>;
     fn key(&self) -> Self::Key;
+}
+
+fn values_as<T: ArrowPrimitiveType>(column: &ArrayRef) -> Result<Cow<'_, [T::Native]>> {
+    Ok(match column.as_primitive_opt::<T>() {
+        Some(values) => Cow::Borrowed(values.values()),
+        None => cast(column, &T::DATA_TYPE)?.as_primitive::<T>().values().to_vec().into(),
+    })
 }
 
 /// A number, a boolean, or the count of days or microseconds in a date or a time.
 impl Row for f64 {
     type Key = u64;
 
-    fn read(columns: &[ArrayRef]) -> Result<Vec<Self>> {
+    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
         if columns[0].data_type().is_temporal() {
-            return Ok(i64::read(columns)?.into_iter().map(|value| value as f64).collect());
+            return Ok(i64::read(columns)?.iter().map(|&value| value as f64).collect());
         }
-        Ok(cast(&columns[0], &DataType::Float64)?.as_primitive::<Float64Type>().values().to_vec())
+        values_as::<Float64Type>(&columns[0])
     }
 
     fn key(&self) -> u64 {
@@ -64,8 +72,8 @@ impl Row for f64 {
 impl Row for i64 {
     type Key = Self;
 
-    fn read(columns: &[ArrayRef]) -> Result<Vec<Self>> {
-        Ok(cast(&columns[0], &DataType::Int64)?.as_primitive::<Int64Type>().values().to_vec())
+    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
+        values_as::<Int64Type>(&columns[0])
     }
 
     fn key(&self) -> Self {
@@ -77,8 +85,8 @@ impl Row for i64 {
 impl Row for i128 {
     type Key = Self;
 
-    fn read(columns: &[ArrayRef]) -> Result<Vec<Self>> {
-        Ok(columns[0].as_primitive::<Decimal128Type>().values().to_vec())
+    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
+        values_as::<Decimal128Type>(&columns[0])
     }
 
     fn key(&self) -> Self {
@@ -89,7 +97,7 @@ impl Row for i128 {
 impl Row for ScalarValue {
     type Key = Self;
 
-    fn read(columns: &[ArrayRef]) -> Result<Vec<Self>> {
+    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
         (0..columns[0].len()).map(|row| Self::try_from_array(&columns[0], row)).collect()
     }
 
@@ -102,8 +110,8 @@ impl<T: Row> Row for (T, T) {
     type Key = (T::Key, T::Key);
     const COLUMNS: usize = 2;
 
-    fn read(columns: &[ArrayRef]) -> Result<Vec<Self>> {
-        Ok(T::read(columns)?.into_iter().zip(T::read(&columns[1..])?).collect())
+    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
+        Ok(T::read(columns)?.iter().cloned().zip(T::read(&columns[1..])?.iter().cloned()).collect())
     }
 
     fn key(&self) -> Self::Key {

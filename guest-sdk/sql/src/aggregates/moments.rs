@@ -114,6 +114,11 @@ impl Fold for Relation {
         pairs.push(x, y);
     }
 
+    fn add_all(&self, pairs: &mut Pairs, rows: &[(f64, f64)]) {
+        let (y, x): (Vec<_>, Vec<_>) = rows.iter().copied().unzip();
+        pairs.extend_from_slices(&x, &y);
+    }
+
     fn merge(&self, pairs: &mut Pairs, later: &Pairs) {
         pairs.merge(later);
     }

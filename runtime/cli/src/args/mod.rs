@@ -123,20 +123,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  dda verify\n  dda verify analysis.zip\n  dda verify --deep\n  dda verify ../clone --data orders=exports/orders.csv"
     )]
-    Verify {
-        /// The folder of the analysis, or a file that `dda export` wrote
-        #[arg(value_name = "DIR_OR_BUNDLE")]
-        dir: Option<PathBuf>,
-        /// Also derive the columns from the raw bytes, and the modules from their source
-        #[arg(long)]
-        deep: bool,
-        /// Your own copy of a source: a file, a folder or a glob
-        #[arg(long, value_name = "ALIAS=PATH", value_parser = copy_of_source)]
-        data: Vec<(String, PathBuf)>,
-        /// Check every signer against your own list of SSH keys, and of lines `telegram USER_ID`
-        #[arg(long, value_name = "FILE")]
-        trust: Option<PathBuf>,
-    },
+    Verify(VerifyArgs),
     /// Check the journal, its anchors, its signatures and its witnesses, without replaying
     #[command(after_help = "Example:\n  dda verify-chain")]
     VerifyChain {
@@ -379,4 +366,26 @@ fn parameter(argument: &str) -> Result<(String, Value), &'static str> {
         _ => text.into(),
     };
     Ok((name.into(), value))
+}
+
+#[derive(Clone, clap::Args)]
+pub struct VerifyArgs {
+    /// The folder of the analysis, or a file that `dda export` wrote
+    #[arg(value_name = "DIR_OR_BUNDLE")]
+    pub dir: Option<PathBuf>,
+    /// Also derive the columns from the raw bytes, and the modules from their source
+    #[arg(long)]
+    pub deep: bool,
+    /// Your own copy of a source: a file, a folder or a glob
+    #[arg(long, value_name = "ALIAS=PATH", value_parser = copy_of_source)]
+    pub data: Vec<(String, PathBuf)>,
+    /// Check every signer against your own list of SSH keys, and of lines `telegram USER_ID`
+    #[arg(long, value_name = "FILE")]
+    pub trust: Option<PathBuf>,
+    /// Replay only this share of the runs, such as 2/4; with --json, the result is for --merge
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<dda_pipeline::Shard>,
+    /// Replay nothing, and put together the results of every shard
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["shard", "data"])]
+    pub merge: Vec<PathBuf>,
 }

@@ -24,7 +24,6 @@ pub use approve::entry_line;
 
 use dda_core::Result;
 use dda_evidence::Workdir;
-use dda_pipeline::Depth;
 use dda_pipeline::witness::Witnesses;
 
 use crate::args::{ApproverCommand, Args, Command, EngineCommand};
@@ -45,10 +44,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Export { file, no_data } => report::export(context, &file, !no_data),
         Command::Archive(place) => report::archive(context.at(place)?),
         Command::Diff { a, b } => diff::diff(context, [&a, &b]),
-        Command::Verify { dir, deep, data, trust } => {
-            let depth = Depth { deep, data, report: true, in_bundle: false };
-            Ok(verify::verify(context, dir, &depth, trust.as_deref()))
-        }
+        Command::Verify(args) => Ok(verify::verify(context, args)),
         Command::VerifyChain { place, remote, offline } => {
             verify::verify_chain(context.at(place)?, (!offline).then_some(&remote))
         }

@@ -8,29 +8,26 @@ use dda_evidence::Ring;
 use dda_pipeline::approval::check_signers;
 use dda_pipeline::bundle::Unpacked;
 use dda_pipeline::witness::{Testimony, Witnesses};
-use dda_pipeline::{Chain, Depth, Mismatch, Verdict};
+use dda_pipeline::{Chain, Depth, Mismatch, Verdict, merge};
 use serde_json::json;
 
 use super::approve::{entry_json, entry_line};
 use super::with_next;
-use crate::args::Place;
+use crate::args::{Place, VerifyArgs};
 use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::size;
 
-/// `given` is a workdir or a bundle.
-pub fn verify(
-    context: &mut Context,
-    given: Option<PathBuf>,
-    depth: &Depth,
-    trust: Option<&Path>,
-) -> Reply {
+pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
+    let VerifyArgs { dir, deep, data, trust, shard, merge } = args;
+    let depth = Depth { deep, data, report: true, in_bundle: false, shard };
     let mut reply = Reply::new(json!({}));
-    let verdict = match given {
-        Some(file) if file.is_file() => in_bundle(context, (&file, depth), &mut reply),
-        dir => in_workdir(context, (dir, depth), &mut reply),
+    let verdict = match dir {
+        Some(file) if file.is_file() => in_bundle(context, (&file, &depth, &merge), &mut reply),
+        dir => in_workdir(context, (dir, &depth, &merge), &mut reply),
     };
-    if let Err(error) = verdict.and_then(|verdict| conclude(&mut reply, &verdict, depth, trust)) {
+    let trust = trust.as_deref();
+    if let Err(error) = verdict.and_then(|verdict| conclude(&mut reply, &verdict, &depth, trust)) {
         (reply.json["replayed"], reply.json["mismatches"]) = (0.into(), json!([]));
         reply.text.line("verify: failed");
         reply.error = Some(error);
@@ -40,12 +37,14 @@ pub fn verify(
 
 fn in_workdir(
     context: &mut Context,
-    (dir, depth): (Option<PathBuf>, &Depth),
+    (dir, depth, results): (Option<PathBuf>, &Depth, &[PathBuf]),
     reply: &mut Reply,
 ) -> Result<Verdict> {
     let workdir = context.at(Place { dir })?.workdir()?;
-    let verdict =
-        dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?;
+    let verdict = match results {
+        [] => dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?,
+        _ => merge(dda_pipeline::check_chain(&workdir)?, results, depth.deep, &mut context.notes)?,
+    };
     *reply = chain(&verdict.chain, &[], false);
     Ok(verdict)
 }
@@ -53,7 +52,7 @@ fn in_workdir(
 /// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
 fn in_bundle(
     context: &mut Context,
-    (file, depth): (&Path, &Depth),
+    (file, depth, results): (&Path, &Depth, &[PathBuf]),
     reply: &mut Reply,
 ) -> Result<Verdict> {
     context.bar.doing("unpacking");
@@ -92,6 +91,9 @@ fn in_bundle(
     }
     reply.json["sources"] = json!(bundle.sources);
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
+    if !results.is_empty() {
+        return merge(bundle.chain, results, depth.deep, &mut context.notes);
+    }
     let verdict =
         bundle.verify(&context.host(&bundle.workdir)?, (file, depth), &mut context.notes)?;
     if !depth.deep {
@@ -144,7 +146,18 @@ fn conclude(
             .text
             .line("derived the columns from the raw bytes, and the modules from their source");
     }
-    reply.text.line(if verdict.mismatches.is_empty() { "verify: ok" } else { "verify: failed" });
+    match &verdict.share {
+        _ if !verdict.mismatches.is_empty() => reply.text.line("verify: failed"),
+        // A part must not pass for the whole.
+        Some(share) => reply.text.line(format_args!(
+            "shard {}: ok; only --merge of every shard's --json verifies the analysis",
+            share.shard
+        )),
+        None => reply.text.line("verify: ok"),
+    };
+    if let Some(share) = &verdict.share {
+        reply.json["shard"] = json!(share);
+    }
     reply.error = verdict.mismatches.first().map(|first| {
         let record = first.run.as_ref().map_or("dda log".into(), |run| format!("dda show {run}"));
         Error::refused(

@@ -1,6 +1,7 @@
 //! WASI preview 1 on state of our own. wasmtime-wasi supplies the ABI and the bounds checks; every
 //! behaviour is decided here, and none of it comes from the host.
 
+mod ahead;
 mod calls;
 mod chunks;
 mod descriptors;

@@ -20,8 +20,7 @@ use crate::{advice, lock, sources};
 
 /// Stands for the results that a replay would check.
 fn replay_key(state: &State) -> Digest {
-    let runs =
-        state.looks().filter(|run| run.result().is_some()).map(|run| run.start.run.as_bytes());
+    let runs = state.replayable().into_iter().map(|run| run.start.run.as_bytes());
     Digest::derive("dda replay", &[state.id.as_bytes()].into_iter().chain(runs).collect::<Vec<_>>())
 }
 
