@@ -34,6 +34,7 @@ mod report;
 mod reviews;
 mod rollback;
 mod sandbox;
+mod shards;
 mod sql;
 mod steps;
 mod tampering;

@@ -90,6 +90,11 @@ fn an_analysts_queries_agree_with_duckdb() {
 }
 
 #[test]
+fn groups_joins_and_sorts_of_many_batches_agree_with_duckdb() {
+    assert_eq!(agrees("large.sql", "expected_large.txt"), 12);
+}
+
+#[test]
 fn tests_and_distributions_agree_with_scipy() {
     assert_eq!(agrees("statistics.sql", "expected_statistics.txt"), 7);
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Write the synthetic tables here, and expected.txt: what DuckDB makes of queries.sql on them.
+expected_large.txt is the same for large.sql.
 
 DuckDB has no t test and no distribution functions, so expected_statistics.txt comes from scipy and
 statsmodels, for the queries in statistics.sql.
@@ -79,9 +80,9 @@ def connect() -> duckdb.DuckDBPyConnection:
     return database
 
 
-def query_results() -> dict[str, str]:
+def query_results(queries: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        connect().execute((HERE / "queries.sql").read_text(encoding="utf-8"))
+        connect().execute((HERE / queries).read_text(encoding="utf-8"))
         return {path.name: path.read_text(encoding="utf-8") for path in Path().iterdir()}
 
 
@@ -133,5 +134,6 @@ def write_expected(name: str, results: dict[str, str]) -> None:
 
 if __name__ == "__main__":
     write_tables()
-    write_expected("expected.txt", query_results())
+    write_expected("expected.txt", query_results("queries.sql"))
+    write_expected("expected_large.txt", query_results("large.sql"))
     write_expected("expected_statistics.txt", statistics_results())

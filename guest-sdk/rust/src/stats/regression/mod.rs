@@ -1,6 +1,7 @@
 //! Least squares over a stream of rows.
 
 mod fit;
+mod products;
 mod robust;
 mod solve;
 
@@ -8,7 +9,7 @@ pub use fit::Fit;
 pub use robust::{Robust, RobustPass};
 
 use super::assert_paired;
-use super::wide::{Halves, Wide};
+use products::Products;
 use solve::{Failure, Solution};
 
 const INTERCEPT: &str = "intercept";
@@ -36,10 +37,8 @@ pub struct LeastSquares {
     names: Vec<String>,
     intercept: bool,
     seen: Seen,
-    /// The lower triangle of the cross products of the terms and then the response, by rows.
-    products: Vec<Wide>,
-    /// The row in hand: the terms, then the response.
-    row: Vec<Halves>,
+    /// Of the terms, and then the response.
+    products: Products,
 }
 
 /// A count and a checksum that tell whether two passes saw the same rows, in any order.
@@ -95,37 +94,20 @@ impl LeastSquares {
             assert!(!names.contains(&name), "two terms are named `{name}`; give each its own name");
             names.push(name);
         }
-        let width = names.len() + 1;
-        let products = vec![Wide::default(); width * (width + 1) / 2];
-        let row = vec![Halves::of(1.0); width];
-        Self { names, intercept, seen: Seen::default(), products, row }
+        let products = Products::new(names.len() + 1, intercept);
+        Self { names, intercept, seen: Seen::default(), products }
     }
 
     /// Adds a row: the response, and a value for each term in the order they were named.
     ///
     /// # Panics
     /// If `x` has another length.
+    #[inline]
     #[track_caller]
     pub fn push(&mut self, y: f64, x: &[f64]) {
         let first = usize::from(self.intercept);
         self.seen.add(y, x, self.names.len() - first);
-        for (cell, &value) in self.row[first..].iter_mut().zip(x.iter().chain([&y])) {
-            *cell = Halves::of(value);
-        }
-        let mut sums = self.products.as_mut_slice();
-        for (place, left) in self.row.iter().enumerate() {
-            let line;
-            (line, sums) = sums.split_at_mut(place + 1);
-            for (sum, &right) in line.iter_mut().zip(&self.row) {
-                let product = left.times(right);
-                sum.accumulate(product.high);
-                sum.low += product.low;
-            }
-        }
-        // The low parts must stay small, or their own rounding would show.
-        if self.seen.rows.is_multiple_of(16) {
-            self.products.iter_mut().for_each(|sum| *sum = sum.normalised());
-        }
+        self.products.push(x, y);
     }
 
     /// The fit with classical errors, which assume that every row is equally noisy.
@@ -140,7 +122,7 @@ impl LeastSquares {
     }
 
     fn solve(&self) -> Result<Solution, Failure> {
-        Solution::of(&self.products, self.names.len(), self.seen.rows, self.intercept)
+        Solution::of(&self.products.triangle(), self.names.len(), self.seen.rows, self.intercept)
     }
 }
 
