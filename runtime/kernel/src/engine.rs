@@ -1,6 +1,6 @@
 //! The settings of wasmtime that make execution the same on every machine.
 
-use wasmtime::{Config, Engine, Linker, OptLevel, WasmFeatures};
+use wasmtime::{Config, Engine, Linker, OptLevel, ProfilingStrategy, WasmFeatures};
 use wasmtime_wasi::p1::wasi_snapshot_preview1;
 
 use crate::wasi::Sandbox;
@@ -27,6 +27,9 @@ pub fn linker() -> wasmtime::Result<Linker<Sandbox>> {
         .consume_fuel(true)
         .max_wasm_stack(GUEST_STACK)
         .async_stack_size(GUEST_STACK + HOST_STACK);
+    if std::env::var_os("DDA_PERF_MAP").is_some() {
+        config.profiler(ProfilingStrategy::PerfMap);
+    }
     let mut linker = Linker::new(&Engine::new(&config)?);
     wasi_snapshot_preview1::add_to_linker(&mut linker, |sandbox| sandbox)?;
     Ok(linker)

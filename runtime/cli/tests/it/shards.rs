@@ -139,6 +139,9 @@ fn ray_makes_up_for_a_worker_that_is_killed_midway() {
     );
     lab.write("dda.sh", stand_in);
     std::fs::set_permissions(lab.path("dda.sh"), PermissionsExt::from_mode(0o755)).unwrap();
+    // Without this file, Ray asks the clouds' metadata services which of them it runs in.
+    std::fs::create_dir_all(lab.outside("home")).unwrap();
+    std::fs::write(lab.outside("home/ray_bootstrap_config.yaml"), "provider: {type: local}\n").unwrap();
     // Ray's sockets need a short path.
     let sockets = tempfile::tempdir().unwrap();
     let mut driver = lab.command(&python);
