@@ -1,6 +1,6 @@
 //! The settings of wasmtime that make execution the same on every machine.
 
-use wasmtime::{Config, Engine, Linker, OptLevel, ProfilingStrategy, WasmFeatures};
+use wasmtime::{Config, Engine, InstanceAllocationStrategy, Linker, OptLevel, ProfilingStrategy, WasmFeatures};
 use wasmtime_wasi::p1::wasi_snapshot_preview1;
 
 use crate::wasi::Sandbox;
@@ -16,7 +16,7 @@ const GUEST_STACK: usize = 16 << 20;
 /// Host calls run on the guest's stack, above its share.
 const HOST_STACK: usize = 2 << 20;
 
-pub fn linker() -> wasmtime::Result<Linker<Sandbox>> {
+pub fn linker(memory: InstanceAllocationStrategy) -> wasmtime::Result<Linker<Sandbox>> {
     let mut config = Config::new();
     config
         .wasm_features(WasmFeatures::all(), false)
@@ -24,6 +24,7 @@ pub fn linker() -> wasmtime::Result<Linker<Sandbox>> {
         .relaxed_simd_deterministic(true)
         .cranelift_nan_canonicalization(true)
         .cranelift_opt_level(OptLevel::Speed)
+        .allocation_strategy(memory)
         .consume_fuel(true)
         .max_wasm_stack(GUEST_STACK)
         .async_stack_size(GUEST_STACK + HOST_STACK);

@@ -15,15 +15,17 @@
 mod cache;
 mod engine;
 mod memory;
+mod pool;
 mod program;
 mod rustc;
 mod wasi;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use dda_core::{Built, Error, Hashed, Kernel, KernelVersion, Language, Program, Result, Source};
+use wasmtime::{InstanceAllocationStrategy, Linker};
 
 pub use cache::check_private;
 pub use rustc::Rustc;
@@ -33,7 +35,9 @@ const BEHAVIOUR: u32 = 1;
 const WASMTIME_VERSION: &str = "48.0.11";
 
 pub struct SealedKernel {
-    linker: wasmtime::Linker<wasi::Sandbox>,
+    linker: Linker<wasi::Sandbox>,
+    /// `None` inside if the machine has no address space for a pool.
+    pooled: OnceLock<Option<Linker<wasi::Sandbox>>>,
     cache: cache::Cache,
     interrupt: Arc<AtomicBool>,
 }
@@ -41,13 +45,19 @@ pub struct SealedKernel {
 impl SealedKernel {
     /// Compiled code is kept under `cache`, if that folder can be made private to the user.
     pub fn new(cache: Option<PathBuf>) -> Result<Self> {
-        let linker = engine::linker().map_err(|error| {
+        let linker = engine::linker(InstanceAllocationStrategy::OnDemand).map_err(|error| {
             Error::input(
                 format!("wasmtime cannot start on this machine: {error:#}"),
                 "use a 64-bit machine whose processor has SIMD",
             )
         })?;
-        Ok(Self { linker, cache: cache::Cache::new(cache), interrupt: Arc::default() })
+        let cache = cache::Cache::new(cache);
+        Ok(Self { linker, pooled: OnceLock::new(), cache, interrupt: Arc::default() })
+    }
+
+    fn link(&self, linker: &Linker<wasi::Sandbox>, module: &Hashed) -> Result<Box<dyn Program>> {
+        let compiled = self.cache.module(linker.engine(), module)?;
+        Ok(Box::new(program::Command::link(linker, &compiled, Arc::clone(&self.interrupt))?))
     }
 }
 
@@ -73,8 +83,12 @@ impl Kernel for SealedKernel {
     }
 
     fn load(&self, module: &Hashed) -> Result<Box<dyn Program>> {
-        let compiled = self.cache.module(self.linker.engine(), module)?;
-        Ok(Box::new(program::Command::link(&self.linker, &compiled, Arc::clone(&self.interrupt))?))
+        self.link(&self.linker, module)
+    }
+
+    fn load_for_many(&self, module: &Hashed) -> Result<Box<dyn Program>> {
+        let pooled = self.pooled.get_or_init(|| engine::linker(pool::config().into()).ok());
+        self.link(pooled.as_ref().filter(|_| pool::fits(module.bytes())).unwrap_or(&self.linker), module)
     }
 
     fn catch_interrupts(&self) {

@@ -9,6 +9,7 @@ use crate::variant::Variant;
 
 /// Larger modules and sources go to the store, to keep the repository small.
 const MAX_COMMITTED_BYTES: usize = 4 << 20;
+const MANY_RUNS: usize = 16;
 
 #[derive(Clone)]
 pub struct Code {
@@ -77,14 +78,19 @@ impl Code {
         self.engine.as_ref().map(|(_, engine)| engine)
     }
 
-    pub fn load(&self, host: &Host) -> Result<Box<dyn Program>> {
+    /// For that many runs.
+    pub fn load(&self, host: &Host, runs: usize) -> Result<Box<dyn Program>> {
         host.progress.doing(match self.engine {
             Some(_) => {
                 "loading the engine, which takes minutes if this machine has not compiled it yet"
             }
             None => "loading the module",
         });
-        host.kernel.load(&self.module)
+        if runs < MANY_RUNS {
+            host.kernel.load(&self.module)
+        } else {
+            host.kernel.load_for_many(&self.module)
+        }
     }
 
     /// `source` tied to this code.

@@ -68,7 +68,7 @@ pub fn profile(
     let supply = Supply::of(workdir, host)?;
     let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
     let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
-    let program = code.load(host)?;
+    let program = code.load(host, 1)?;
 
     let session = Session::open(workdir, notes)?;
     if session.state.require_lock()?.event.lock != lock {

@@ -123,7 +123,7 @@ impl Stage<'_> {
             }));
         }
         let code = Code::new(self.host, &self.supply, variant)?;
-        let program = code.load(self.host)?;
+        let program = code.load(self.host, 1)?;
         self.host.progress.doing(&format!("rehearsing {}", variant.path));
         // Not the lock's seed: a rehearsal must not show which numbers the run will draw.
         let seed = Digest::derive("dda rehearsal", &[]);

@@ -98,7 +98,7 @@ impl<'a> Replayer<'a> {
             |run| (run.start.module, run.start.engine),
             |run| {
                 let code = code_of(self.freeze_of(run)?)?;
-                Ok((code.load(self.host)?, code.engine().cloned()))
+                Ok((code.load(self.host, runs.len())?, code.engine().cloned()))
             },
         )?;
         let manifests = once_each(

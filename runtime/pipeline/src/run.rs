@@ -62,13 +62,13 @@ pub fn run(
     let session = Session::open(workdir, notes)?;
     session.state.require_lock()?;
     let mut variant = Variant::read(workdir, &request.file)?;
-    admit(&session, request, &mut variant)?;
+    let cells = admit(&session, request, &mut variant)?.cells.len();
     let frozen = session.state.frozen(&request.variant).cloned();
     let state = session.into_state();
     let supply = Supply::of(workdir, host)?;
     let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
     let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
-    let program = code.load(host)?;
+    let program = code.load(host, cells)?;
 
     let session = Session::resume(workdir, state, notes)?;
     let admitted = admit(&session, request, &mut variant)?;

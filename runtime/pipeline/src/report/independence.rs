@@ -95,7 +95,7 @@ impl Replayer<'_> {
         let limits = Limits { fuel, ..Self::patient(start.limits) };
         let setting = Setting::new(twins, &freeze.load(self.workdir)?, code.engine()).with(inputs);
         let outcome = code
-            .load(self.host)?
+            .load(self.host, 1)?
             .run(&setting.job(&start.params, start.seed, limits), Arc::clone(&self.supply) as _);
         let mut played = Finished::new(&start.run, outcome);
         played.host_error.take().map_or(Ok(()), Err)?;
