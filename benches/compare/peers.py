@@ -71,7 +71,9 @@ def polars(parquet: str) -> Steps:
 
 
 def main() -> None:
-    jobs: dict[str, Callable[..., Steps]] = {job.__name__: job for job in (table, load, query, polars)}
+    jobs: dict[str, Callable[..., Steps]] = {
+        job.__name__: job for job in (table, load, query, polars)
+    }
     seconds, results = [], []
     for step in jobs[sys.argv[1]](*sys.argv[2:]):
         began = time.perf_counter()

@@ -17,7 +17,9 @@ JOBS = ("group_by", "regression", "bootstrap", "quantiles")
 def copy_of_the_table(analysis: Analysis, folder: Path) -> int:
     """Lays it out as a guest sees it, and returns its bytes."""
     journal = (analysis.root / ".analysis/journal.jsonl").read_text().splitlines()
-    snapshot = next(event for event in map(json.loads, journal) if event["kind"] == "lock")["snapshot"]
+    snapshot = next(event for event in map(json.loads, journal) if event["kind"] == "lock")[
+        "snapshot"
+    ]
     manifest = json.loads((analysis.root / ".analysis/objects" / snapshot).read_text())
     table, columns = manifest["sources"]["t"]["table"], []
     for column, chunks in zip(table["schema"]["columns"], table["chunks"], strict=True):

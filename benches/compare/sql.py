@@ -29,7 +29,9 @@ def require_agreement(analysis: Analysis, peer: Cost) -> None:
         else:
             result = analysis.dda(f"show {run['variant']} result.csv").stdout
             ours = list(csv.reader(result.splitlines()))[1:]
-        cells = (pair for rows in zip(ours, theirs, strict=True) for pair in zip(*rows, strict=True))
+        cells = (
+            pair for rows in zip(ours, theirs, strict=True) for pair in zip(*rows, strict=True)
+        )
         if not all(a == b or math.isclose(float(a), float(b), rel_tol=1e-8) for a, b in cells):
             sys.exit(f"{run['variant']} gives {ours}, and its peer {theirs}")
 

@@ -13,12 +13,15 @@ fn main() {
     match job {
         "group_by" => {
             let regions = t.group_by("region").summary("revenue");
-            let users = t.group_by("user_id").fold(["revenue"], 0.0, |sum, [more]: [f64; 1]| *sum += more);
+            let users =
+                t.group_by("user_id").fold(["revenue"], 0.0, |sum, [more]: [f64; 1]| *sum += more);
             println!("{} {}", regions[7].sd(), users[7]);
         }
         "regression" => {
             let mut model = LeastSquares::new(["x", "arm", "region"]);
-            for [revenue, x, arm, region] in t.rows::<[f64; 4], 4>(["revenue", "x", "arm", "region"]) {
+            for [revenue, x, arm, region] in
+                t.rows::<[f64; 4], 4>(["revenue", "x", "arm", "region"])
+            {
                 model.push(revenue, &[x, arm, region]);
             }
             println!("{}", model.fit().term("x").estimate);
@@ -26,14 +29,20 @@ fn main() {
         "bootstrap" => {
             let sample = t.filter(col("user_id").lt(2000)).numbers("revenue");
             let mut rng = Rng::from_seed(1);
-            println!("{}", Resampling::new(&mut rng).resamples(4999).bootstrap(&sample, mean).std_error);
+            println!(
+                "{}",
+                Resampling::new(&mut rng).resamples(4999).bootstrap(&sample, mean).std_error
+            );
         }
-        "quantiles" => println!("{:?}", quantiles(&t.numbers("revenue"), &[0.05, 0.25, 0.5, 0.75, 0.95])),
+        "quantiles" => {
+            println!("{:?}", quantiles(&t.numbers("revenue"), &[0.05, 0.25, 0.5, 0.75, 0.95]))
+        }
         _ => {
             let mut files: Vec<_> = t.columns().iter().map(|column| column.open()).collect();
             let mut rows = 0;
             for file in &mut files {
-                rows += (0..).map_while(|group| Some(file.chunk(group).ok()?.rows())).sum::<usize>();
+                rows +=
+                    (0..).map_while(|group| Some(file.chunk(group).ok()?.rows())).sum::<usize>();
             }
             println!("{rows}");
         }

@@ -121,7 +121,8 @@ impl Numbering {
     fn make_room_for(&mut self, word: u64) {
         let (base, direct) = (self.base, std::mem::take(&mut self.direct));
         let slots = std::mem::take(&mut self.slots);
-        let near = (0..).zip(&direct).map(|(at, &number)| Slot { word: base.wrapping_add(at), number });
+        let near =
+            (0..).zip(&direct).map(|(at, &number)| Slot { word: base.wrapping_add(at), number });
         let known = near.chain(slots.iter().copied()).filter(|slot| slot.number != UNSEEN);
         let signed = known.clone().map(|slot| slot.word.cast_signed());
         let ends = (word.cast_signed(), word.cast_signed());
@@ -181,7 +182,8 @@ mod tests {
             let (mut rng, mut numbering) = (Rng::from_seed(seed), Numbering::default());
             let (mut expected, mut added, mut rows) = (HashMap::new(), 0.., 0..);
             for length in [0, 1, 3, 1000, 67, 9001, 500] {
-                let words: Vec<_> = rows.by_ref().take(length).map(|row| draw(&mut rng, row)).collect();
+                let words: Vec<_> =
+                    rows.by_ref().take(length).map(|row| draw(&mut rng, row)).collect();
                 let found = words.iter().map(|word| *expected.get(&Some(*word)).unwrap_or(&UNSEEN));
                 assert_eq!(numbering.find(&words), found.collect::<Vec<_>>());
                 let is_null = |row: &usize| row % 97 == 50;

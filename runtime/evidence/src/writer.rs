@@ -76,11 +76,15 @@ impl<'w> Writer<'w> {
         let register = Objects::new(workdir.register().entry(&id).path().into(), OBJECTS);
         let own_lines = own.as_ref().map_or(0, |own| own.journal.shared_with(&journal));
         // One command may open many writers, and checks each object once.
-        let checked = Some(workdir.written().shared_with(&journal)).filter(|lines| *lines <= own_lines);
-        let lost_objects = workdir.objects().lacking(&journal.objects_from(checked.unwrap_or(0)))?;
+        let checked =
+            Some(workdir.written().shared_with(&journal)).filter(|lines| *lines <= own_lines);
+        let lost_objects =
+            workdir.objects().lacking(&journal.objects_from(checked.unwrap_or(0)))?;
         for &digest in &lost_objects {
-            let nearby =
-                [&register].into_iter().chain(others).find_map(|objects| objects.get(digest).ok()?);
+            let nearby = [&register]
+                .into_iter()
+                .chain(others)
+                .find_map(|objects| objects.get(digest).ok()?);
             let object = nearby.map_or_else(|| anchor.object(digest), |object| Ok(Some(object)))?;
             workdir.objects().put(&object.ok_or_else(|| no_copy_of(digest))?)?;
         }

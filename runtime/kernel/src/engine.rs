@@ -1,6 +1,8 @@
 //! The settings of wasmtime that make execution the same on every machine.
 
-use wasmtime::{Config, Engine, InstanceAllocationStrategy, Linker, OptLevel, ProfilingStrategy, WasmFeatures};
+use wasmtime::{
+    Config, Engine, InstanceAllocationStrategy, Linker, OptLevel, ProfilingStrategy, WasmFeatures,
+};
 use wasmtime_wasi::p1::wasi_snapshot_preview1;
 
 use crate::wasi::Sandbox;

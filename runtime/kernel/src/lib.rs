@@ -88,7 +88,10 @@ impl Kernel for SealedKernel {
 
     fn load_for_many(&self, module: &Hashed) -> Result<Box<dyn Program>> {
         let pooled = self.pooled.get_or_init(|| engine::linker(pool::config().into()).ok());
-        self.link(pooled.as_ref().filter(|_| pool::fits(module.bytes())).unwrap_or(&self.linker), module)
+        self.link(
+            pooled.as_ref().filter(|_| pool::fits(module.bytes())).unwrap_or(&self.linker),
+            module,
+        )
     }
 
     fn catch_interrupts(&self) {

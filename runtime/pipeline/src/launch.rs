@@ -139,8 +139,10 @@ impl<'a> Ready<'a> {
             let state = session.into_state();
 
             let (began, outputs) = (Instant::now(), Batch::into(workdir.store()));
-            let wave =
-                starts.par_iter().with_max_len(1).map(|start| self.once(&setting, start, (&chunks, &outputs)));
+            let wave = starts
+                .par_iter()
+                .with_max_len(1)
+                .map(|start| self.once(&setting, start, (&chunks, &outputs)));
             let wave = wave.collect::<Result<Vec<_>>>()?;
             outputs.finish()?;
             size = if began.elapsed() < QUICK_WAVE { MAX_WAVE.min(size * 4) } else { size };
@@ -193,10 +195,14 @@ impl<'a> Ready<'a> {
         in_force && !self.host.kernel.was_interrupted()
     }
 
-    fn once(&self, setting: &Setting, start: &Start, (chunks, outputs): (&Arc<dyn ChunkSource>, &dyn ChunkSink)) -> Result<Ended> {
+    fn once(
+        &self,
+        setting: &Setting,
+        start: &Start,
+        (chunks, outputs): (&Arc<dyn ChunkSource>, &dyn ChunkSink),
+    ) -> Result<Ended> {
         let job = setting.job(&start.params, start.seed, start.limits);
-        let finished =
-            Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
+        let finished = Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
         finished.keep_outputs(outputs)?;
         self.host.progress.advance(1);
         let figures = finished.figures().cloned();

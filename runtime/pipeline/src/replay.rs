@@ -144,12 +144,17 @@ impl<'a> Replayer<'a> {
         Ok(results.into_values().collect())
     }
 
-    fn once(&self, run: &Run, program: &dyn Program, setting: &Setting, chunks: &Arc<dyn ChunkSource>) -> Result<Finished> {
+    fn once(
+        &self,
+        run: &Run,
+        program: &dyn Program,
+        setting: &Setting,
+        chunks: &Arc<dyn ChunkSource>,
+    ) -> Result<Finished> {
         let start = &run.start;
         let setting = setting.clone().with(inputs(self.state, start, &self.supply)?);
         let job = setting.job(&start.params, start.seed, Self::patient(start.limits));
-        let mut finished =
-            Finished::new(&start.run, program.run(&job, Arc::clone(chunks)));
+        let mut finished = Finished::new(&start.run, program.run(&job, Arc::clone(chunks)));
         finished.host_error.take().map_or(Ok(finished), Err)
     }
 }

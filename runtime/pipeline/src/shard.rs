@@ -40,10 +40,14 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
-        numbers.map(|(index, count)| Self { index, count }).filter(Self::is_valid).ok_or_else(|| {
-            let most = thousands(MAX_SHARDS as u64);
-            format!("write it like 2/4: from 1 to the number of shards, which is at most {most}")
-        })
+        numbers.map(|(index, count)| Self { index, count }).filter(Self::is_valid).ok_or_else(
+            || {
+                let most = thousands(MAX_SHARDS as u64);
+                format!(
+                    "write it like 2/4: from 1 to the number of shards, which is at most {most}"
+                )
+            },
+        )
     }
 }
 
@@ -77,15 +81,18 @@ impl Shard {
         };
         let mut shares = vec![BTreeSet::new(); self.count];
         for digest in shown {
-            let gives = |run: &&Run| run.outputs().is_some_and(|all| all.values().any(|one| one == digest));
-            shares[0].extend(runs.iter().position(gives).into_iter().flat_map(|at| &with_needs[at]));
+            let gives =
+                |run: &&Run| run.outputs().is_some_and(|all| all.values().any(|one| one == digest));
+            shares[0]
+                .extend(runs.iter().position(gives).into_iter().flat_map(|at| &with_needs[at]));
         }
 
         let mut given: HashSet<usize> = shares[0].iter().copied().collect();
         let loads = shares.iter().map(|share| share.iter().map(cost).sum::<u128>());
         let mut loads: BinaryHeap<_> = loads.zip(0..).map(Reverse).collect();
         let mut order: Vec<_> = (0..runs.len()).collect();
-        order.sort_by_cached_key(|&index| Reverse(with_needs[index].iter().map(cost).sum::<u128>()));
+        order
+            .sort_by_cached_key(|&index| Reverse(with_needs[index].iter().map(cost).sum::<u128>()));
         for index in order {
             if let Some(mut least) = loads.peek_mut().filter(|_| !given.contains(&index)) {
                 let (load, shard): &mut (u128, usize) = &mut least.0;
@@ -128,7 +135,9 @@ impl Printed {
             serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
         let cause = json["error"]["cause"].as_str().map(String::from);
         match Self::deserialize(json) {
-            Ok(printed) if !printed.shard.shard.is_valid() => Err(wrong("its number is wrong".into())),
+            Ok(printed) if !printed.shard.shard.is_valid() => {
+                Err(wrong("its number is wrong".into()))
+            }
             Ok(printed) if printed.ok || !printed.mismatches.is_empty() => Ok(printed),
             Ok(_) => Err(wrong(cause.unwrap_or_else(|| "it failed".into()))),
             Err(error) => Err(wrong(cause.unwrap_or_else(|| error.to_string()))),

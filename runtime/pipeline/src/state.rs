@@ -156,7 +156,8 @@ impl State {
         let new = &journal.lines()[known.map_or(0, |last| last as usize + 1)..];
         for lines in new.chunks(PARSED_AT_ONCE) {
             let events = lines.par_iter().with_min_len(PARSED_AT_ONCE / 4);
-            let events: Vec<_> = events.map(|line| Event::on(line).and_then(Self::checked)).collect();
+            let events: Vec<_> =
+                events.map(|line| Event::on(line).and_then(Self::checked)).collect();
             for (line, event) in lines.iter().zip(events) {
                 let event = event.map_err(|error| {
                     Error::input(

@@ -127,7 +127,14 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     }
     // A replay on a snapshot that is not the data would prove nothing.
     if !mismatches.is_empty() {
-        return Ok(Verdict { chain, replayed: 0, mismatches, bytes_checked: 0, rendered: None, share });
+        return Ok(Verdict {
+            chain,
+            replayed: 0,
+            mismatches,
+            bytes_checked: 0,
+            rendered: None,
+            share,
+        });
     }
     let wasmtime = host.kernel.version().wasmtime;
     let (as_recorded, without_engine) = replayer.by_engine_at_hand(&runs)?;

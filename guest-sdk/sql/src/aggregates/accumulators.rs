@@ -207,7 +207,8 @@ impl<F: Fold> GroupsAccumulator for Grouped<F> {
             Some(counted) => counted.valid_indices().for_each(|at| add((&groups[at], &rows[at]))),
             None => {
                 // Four a turn, as each turn of a loop pays for a check of fuel.
-                let ((fours, rest), (of_fours, of_rest)) = (groups.as_chunks::<4>(), rows.as_chunks::<4>());
+                let ((fours, rest), (of_fours, of_rest)) =
+                    (groups.as_chunks::<4>(), rows.as_chunks::<4>());
                 for ([a, b, c, d], [e, f, g, h]) in fours.iter().zip(of_fours) {
                     add((a, e));
                     add((b, f));

@@ -107,10 +107,13 @@ impl Group {
                 let filter = filter.as_ref().map(AsArray::as_boolean);
                 // A row that the filter leaves out must not make an argument fail.
                 let argument = |expr: &Expr| match filter {
-                    Some(kept) => expr.evaluate_selection(&batch, kept)?.into_array(batch.num_rows()),
+                    Some(kept) => {
+                        expr.evaluate_selection(&batch, kept)?.into_array(batch.num_rows())
+                    }
                     None => column(expr, &batch),
                 };
-                let arguments = aggregate.expressions().iter().map(argument).collect::<Result<Vec<_>>>()?;
+                let arguments =
+                    aggregate.expressions().iter().map(argument).collect::<Result<Vec<_>>>()?;
                 state.update_batch(&arguments, &groups, filter, count)?;
             }
         }

@@ -88,7 +88,9 @@ impl Held {
         let mut first = Numbering::default();
         let firsts = first.number(&keys.joint, keys.nulls.iter().copied(), |row| row as u32);
         let mut next = Vec::new();
-        for (row, &first) in firsts.iter().enumerate().rev().filter(|(row, at)| **at as usize != *row) {
+        for (row, &first) in
+            firsts.iter().enumerate().rev().filter(|(row, at)| **at as usize != *row)
+        {
             next.resize(firsts.len(), UNSEEN);
             next[row] = std::mem::replace(&mut next[first as usize], row as u32);
         }
@@ -204,7 +206,8 @@ impl Operator for Join {
                 let (rows, join, held) = (rows?, self.clone(), held.clone());
                 let keys = Keys::of(&columns(&join.right_keys, &rows)?, &mut words)?;
                 let candidates = held.candidates(&keys);
-                let probe = Probe { join, held, rows, keys, candidates, row: 0, has_partner: false };
+                let probe =
+                    Probe { join, held, rows, keys, candidates, row: 0, has_partner: false };
                 Ok(stream::iter(probe))
             };
             Ok(right.map(probe).try_flatten())

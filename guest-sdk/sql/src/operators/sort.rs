@@ -56,7 +56,8 @@ fn sort(rows: &mut [u64], keys: &[Vec<u64>], row_bits: u32) {
     let ends = |(low, high): (u64, u64), &row: &u64| (low.min(word(row)), high.max(word(row)));
     let (low, high) = rows.iter().fold((u64::MAX, 0), ends);
     let dropped = row_bits.saturating_sub((high - low).leading_zeros());
-    rows.iter_mut().for_each(|row| *row = (word(*row) - low) >> dropped << row_bits | *row & row_mask);
+    rows.iter_mut()
+        .for_each(|row| *row = (word(*row) - low) >> dropped << row_bits | *row & row_mask);
     rows.sort_unstable();
     let undecided = if dropped > 0 { keys } else { later };
     if !undecided.is_empty() {
@@ -77,7 +78,8 @@ impl Operator for Sort {
             let count = all.num_rows();
             let (mut rows, row_bits) = (Vec::from_iter(0..count as u64), count.max(1).ilog2() + 1);
             sort(&mut rows, &keys, row_bits);
-            let rows = UInt32Array::from(in_fours(&rows, |row| (row & ((1 << row_bits) - 1)) as u32));
+            let rows =
+                UInt32Array::from(in_fours(&rows, |row| (row & ((1 << row_bits) - 1)) as u32));
             Ok(stream::iter((0..count).step_by(BATCH_ROWS).map(move |start| {
                 Ok(take_record_batch(&all, &rows.slice(start, BATCH_ROWS.min(count - start)))?)
             })))

@@ -88,3 +88,40 @@ fn a_cache_that_others_can_write_is_not_used() {
     assert!(crate::lab::files_in(&lab.cache).is_empty());
     lab.dda("doctor").ok().says("other users can write to it");
 }
+
+/// Many runs take turns in one memory, where a few each get a new one.
+#[test]
+fn no_run_finds_what_an_earlier_one_left() {
+    let dirtying = |table: &str, growth: u32| {
+        format!(
+            r#"(module (memory (export "memory") 2) (data (i32.const 8) "\07") (table {table} funcref)
+            (elem declare func $start)
+            (func $is (param i32 i32) (if (i32.ne (local.get 0) (local.get 1)) (then unreachable)))
+            (func $swap (param i32 i32)
+              (call $is (i32.load (local.get 0)) (local.get 1)) (i32.store (local.get 0) (i32.const -1)))
+            (func $start (export "_start")
+              (call $is (memory.grow (i32.const 400)) (i32.const 2))
+              (call $swap (i32.const 8) (i32.const 7))
+              (call $swap (i32.const 70000) (i32.const 0))
+              (call $swap (i32.const 200000) (i32.const 0))
+              (call $swap (i32.const 25000000) (i32.const 0))
+              (call $is (ref.is_null (table.get (i32.const 0))) (i32.const 1))
+              (table.set (i32.const 0) (ref.func $start))
+              (call $is (table.grow (ref.null func) (i32.const {growth})) (i32.const 1))))"#
+        )
+    };
+    let (lab, cells) = (Lab::planned("a, b"), Vec::from_iter(0..20));
+    lab.edit(
+        SPEC,
+        "exposure: none",
+        &format!("exposure: none\ngrid: {{a: {{n: {cells:?}}}, b: {{n: {cells:?}}}}}"),
+    );
+    lab.write("variants/a.wat", dirtying("1 100", 50));
+    lab.write("variants/b.wat", dirtying("1", 300_000));
+    lab.dda("lock").ok();
+    let alone = lab.json("run --variant a variants/a.wat --param n=0")["runs"][0].clone();
+    let runs = lab.json("run --all")["runs"].clone();
+    assert!(runs.as_array().unwrap().iter().all(|run| run["status"] == "completed"), "{runs}");
+    assert_eq!(runs[18]["fuel"], alone["fuel"]);
+    lab.verifies(40);
+}

@@ -36,7 +36,8 @@ fn spinning(millions: &[u32]) -> Lab {
     let lab = Lab::locked("a");
     for (number, millions) in millions.iter().enumerate() {
         let turn = "(local.tee 0 (i32.add (local.get 0) (i32.const 1)))";
-        let body = format!("(local i32) (loop (br_if 0 (i32.lt_u {turn} (i32.const {millions}000000))))");
+        let body =
+            format!("(local i32) (loop (br_if 0 (i32.lt_u {turn} (i32.const {millions}000000))))");
         lab.run(&format!("v{number}.wat"), wat(&body), "--why test").ok();
     }
     lab
@@ -47,13 +48,18 @@ fn shards_are_balanced_by_fuel_and_replay_each_run_once() {
     let lab = exported(spinning(&[1, 2, 9, 1, 4, 5]));
     let (shards, events) = (shards(&lab, 2), lab.events());
     let fuel_of = |run: &Value| {
-        events.iter().find(|end| end["kind"] == "end" && end["run"] == *run).unwrap()["fuel"].as_f64()
+        events.iter().find(|end| end["kind"] == "end" && end["run"] == *run).unwrap()["fuel"]
+            .as_f64()
     };
     let load = |shard| runs_of(shard).into_iter().filter_map(fuel_of).sum::<f64>();
     assert!((load(&shards[0]) / load(&shards[1]) - 1.0).abs() < 0.001);
     let all: Vec<_> = shards.iter().flat_map(runs_of).map(Value::to_string).collect();
     assert_eq!((all.len(), BTreeSet::from_iter(&all).len()), (6, 6));
-    merge(&lab, "2.json 1.json").ok().says("replayed 6 runs").says("verify: ok").says("nobody signed");
+    merge(&lab, "2.json 1.json")
+        .ok()
+        .says("replayed 6 runs")
+        .says("verify: ok")
+        .says("nobody signed");
 }
 
 #[test]
@@ -77,7 +83,10 @@ fn a_shard_replays_what_its_runs_need() {
     let first = lab.json("run --all")["runs"][0]["run"].clone();
     let lab = exported(lab);
     let shards = shards(&lab, 3);
-    assert_eq!(shards.iter().map(|one| one["replayed"].clone()).collect::<Value>(), json!([2, 2, 0]));
+    assert_eq!(
+        shards.iter().map(|one| one["replayed"].clone()).collect::<Value>(),
+        json!([2, 2, 0])
+    );
     assert!(shards[..2].iter().all(|shard| *runs_of(shard)[0] == first));
     merge(&lab, "1.json 2.json 3.json").ok().says("replayed 3 runs");
 }
@@ -141,7 +150,8 @@ fn ray_makes_up_for_a_worker_that_is_killed_midway() {
     std::fs::set_permissions(lab.path("dda.sh"), PermissionsExt::from_mode(0o755)).unwrap();
     // Without this file, Ray asks the clouds' metadata services which of them it runs in.
     std::fs::create_dir_all(lab.outside("home")).unwrap();
-    std::fs::write(lab.outside("home/ray_bootstrap_config.yaml"), "provider: {type: local}\n").unwrap();
+    std::fs::write(lab.outside("home/ray_bootstrap_config.yaml"), "provider: {type: local}\n")
+        .unwrap();
     // Ray's sockets need a short path.
     let sockets = tempfile::tempdir().unwrap();
     let mut driver = lab.command(&python);
