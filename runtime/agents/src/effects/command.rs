@@ -84,10 +84,11 @@ impl Walker {
         let function = words.first().and_then(|name| self.shell.functions.remove_entry(name));
         let Some((name, body)) = function else { return self.run(words) };
         let outer = self.shell.positional.replace(words[1..].into());
-        let status = self.deeper(|walker| walker.redirected(&body.0, body.1.as_ref()));
+        let walk = |walker: &mut Self| walker.redirected(&body.0, body.1.as_ref());
+        let status = self.deeper(|walker| walker.returning(walk));
         self.shell.positional = outer;
         self.shell.functions.insert(name, body);
-        Ok(status?.of_child())
+        status
     }
 
     fn assignment(&mut self, assignment: &Assignment) -> Result<(String, Vec<String>)> {
@@ -158,9 +159,10 @@ impl Walker {
                 Kind::Write | Kind::Append | Kind::Clobber | Kind::DuplicateOutput => {
                     self.write(&file);
                     let path = self.locate(&file);
-                    if !matches!(kind, Kind::Append) {
-                        self.texts.remove(&path);
-                    }
+                    match matches!(kind, Kind::Append).then(|| self.script_text(&file)).flatten() {
+                        Some(text) => self.texts.insert(path.clone(), text),
+                        None => self.texts.remove(&path),
+                    };
                     if matches!(descriptor, None | Some(1)) {
                         streams.output = Some(path);
                     }
@@ -181,6 +183,7 @@ impl Walker {
         let outer_fed = self.fed.len();
         self.fed.extend(self.read_since(before));
         let (status, printed) = self.capture(walk)?;
+        self.spend(printed.len())?;
         match streams.output {
             Some(file) => self.texts.entry(file).or_default().push_str(&printed),
             None => self.print(&printed),

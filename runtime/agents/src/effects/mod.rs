@@ -5,6 +5,7 @@
 
 mod code;
 mod command;
+mod lifted;
 mod options;
 mod paths;
 mod programs;

@@ -40,6 +40,17 @@ pub fn follow(path: &Path, links: &Links) -> PathBuf {
     resolved
 }
 
+/// With `..` taken as `cd` takes it: before any link is followed.
+pub fn as_spelt(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut spelt, component| {
+        match component {
+            Component::ParentDir => _ = spelt.pop(),
+            _ => spelt.push(component),
+        }
+        spelt
+    })
+}
+
 fn descend(resolved: &mut PathBuf, path: &Path, links: &Links, followed: &mut usize) {
     for component in path.components() {
         match component {

@@ -15,6 +15,7 @@ pub struct Filter {
     pub max_depth: Option<usize>,
     pub skips_hidden: bool,
     pub skips_ignored: bool,
+    pub only_ignored: bool,
 }
 
 impl Filter {
@@ -62,6 +63,7 @@ impl Filter {
             && self.max_depth.is_none_or(|depth| steps().count() <= depth)
             && !(self.skips_hidden && hidden)
             && !(self.skips_ignored && ignorable.any(is_ignored))
+            && (!self.only_ignored || file.ancestors().any(is_ignored))
     }
 }
 
@@ -101,8 +103,8 @@ pub enum Extent {
     Itself,
     /// A folder is made, if it is not there.
     Folder,
-    /// git puts back what its index holds.
-    Restored,
+    /// Only its mode changes, or git puts back what it holds of it now.
+    Kept,
     /// It is removed or changed, with what the filter admits below it.
     Below(Filter),
     /// It gets a copy of this folder's contents.
@@ -125,7 +127,7 @@ impl Write {
     /// Whether it alters this file, or anything in this folder.
     pub fn alters(&self, guarded: &Path) -> bool {
         match (&self.extent, guarded.strip_prefix(&self.path)) {
-            (Extent::Folder | Extent::Restored, _) => false,
+            (Extent::Folder | Extent::Kept, _) => false,
             _ if self.path.starts_with(guarded) => true,
             (Extent::Below(filter), Ok(below)) => filter.admits(below, guarded) && guarded.exists(),
             (Extent::CopyOf(folder), Ok(below)) => folder.join(below).exists(),

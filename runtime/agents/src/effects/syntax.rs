@@ -7,6 +7,7 @@ use brush_parser::{ParserOptions, Token, ast};
 use dda_core::text::{inert, thousands};
 use dda_core::{Error, Result};
 
+use super::lifted::Lifted;
 use super::options::among;
 
 pub const MAX_BYTES: usize = 1 << 20;
@@ -42,21 +43,19 @@ pub fn program(text: &str) -> Result<ast::Program> {
         )));
     }
     let options = ParserOptions::default();
-    // The tokenizer never comes to the end of a here-document whose tag is empty and unmet.
-    let mut tags = text.split("<<").skip(1).map(|rest| rest.trim_start_matches(['-', ' ', '\t']));
-    if tags.any(|tag| has_empty_tag(tag)) && !text.contains("\n\n") {
-        return Err(unparsed("a here-document has an empty tag"));
-    }
-    let tokens =
-        brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options.tokenizer_options())
+    let (text, hidden) = Lifted::substitutions_after_tags(text);
+    // Unless a line end follows an empty here-document tag, the tokenizer allocates without end.
+    // A backslash may swallow the first.
+    let mut tokens =
+        brush_parser::uncached_tokenize_str(&(text + "\n\n"), &options.tokenizer_options())
             .map_err(unparsed)?;
+    for token in &mut tokens {
+        if let Token::Word(word, _) = token {
+            *word = hidden.restore(word);
+        }
+    }
     check(&tokens)?;
     brush_parser::parse_tokens(&tokens, &options).map_err(unparsed)
-}
-
-fn has_empty_tag(rest: &str) -> bool {
-    let after = rest.strip_prefix("''").or(rest.strip_prefix("\"\""));
-    after.is_some_and(|after| after.is_empty() || after.starts_with('\n'))
 }
 
 fn check(tokens: &[Token]) -> Result<()> {
@@ -132,48 +131,4 @@ fn nesting(text: &str, is_document: bool) -> usize {
         previous = character;
     }
     deepest
-}
-
-/// The bodies of the here-documents within a word's `$(…)`. The parser of words would take the quotes
-/// and brackets of their prose for syntax, so they are lifted out, and put back afterwards.
-#[derive(Default)]
-pub struct Documents(Vec<String>);
-
-impl Documents {
-    pub fn lift(word: &str) -> (String, Self) {
-        let (mut kept, mut bodies) = (String::new(), Vec::new());
-        let mut rest = word;
-        while let Some((line, after)) = rest.split_once('\n') {
-            kept.extend([line, "\n"]);
-            rest = after;
-            if let Some(length) = body_length(line, rest).filter(|_| kept.contains("$(")) {
-                kept.push_str(&Self::mark(bodies.len()));
-                bodies.push(rest[..length].to_owned());
-                rest = &rest[length..];
-            }
-        }
-        (kept + rest, Self(bodies))
-    }
-
-    pub fn restore(&self, text: &str) -> String {
-        let bodies = self.0.iter().enumerate();
-        bodies.fold(text.into(), |text, (index, body)| text.replace(&Self::mark(index), body))
-    }
-
-    fn mark(index: usize) -> String {
-        format!("\u{e001}{index}\n")
-    }
-}
-
-fn body_length(line: &str, rest: &str) -> Option<usize> {
-    let tag = line.split_once("<<")?.1.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    let tag = tag.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
-    let mut length = 0;
-    for line in rest.split_inclusive('\n') {
-        if !tag.is_empty() && line.trim_matches(['\t', '\n']) == tag {
-            return Some(length);
-        }
-        length += line.len();
-    }
-    None
 }

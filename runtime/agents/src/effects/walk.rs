@@ -16,8 +16,9 @@ use super::walker::Walker;
 use super::{UNKNOWN, syntax};
 
 const MAX_STEPS: usize = 20_000;
+const MAX_EXPANDED: usize = 64 << 20;
 /// After this many commands, a loop is followed for one round only.
-const LOOP_STEPS: usize = 500;
+const LOOP_STEPS: usize = 300;
 
 impl Walker {
     pub fn script(&mut self, text: &str) -> Result<Status> {
@@ -35,6 +36,15 @@ impl Walker {
         if self.steps > MAX_STEPS {
             let limit = thousands(MAX_STEPS as u64);
             return Err(syntax::too_much(format!("runs over {limit} commands")));
+        }
+        Ok(())
+    }
+
+    /// Counts memory: with variables and globs a short command can stand for any amount of text.
+    pub fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_EXPANDED {
+            return Err(syntax::too_much("expands to over 64 MiB"));
         }
         Ok(())
     }
@@ -57,18 +67,45 @@ impl Walker {
     }
 
     fn chain(&mut self, chain: &AndOrList) -> Result<Status> {
+        let outer = self.shell.stayed.take();
         let mut status = self.pipeline(&chain.first, !chain.additional.is_empty())?;
+        let mut sure = self.strictness();
         for (index, link) in chain.additional.iter().enumerate() {
             let tested = index + 1 < chain.additional.len();
             status = match link {
                 AndOr::And(next) => status.and(self.pipeline(next, tested)?),
                 AndOr::Or(next) => {
+                    self.no_stricter_than(sure);
+                    let stayed = self.shell.stayed.take();
+                    let missing = stayed.map(|cwd| mem::replace(&mut self.shell.cwd, cwd));
                     self.shell.after_failure = true;
-                    status.or(self.pipeline(next, tested)?)
+                    let next = self.pipeline(next, tested)?;
+                    // After `cd missing || exit` nothing runs, so nothing is touched.
+                    if let Some(missing) = missing.filter(|_| next.exits) {
+                        self.shell.cwd = missing;
+                    }
+                    self.no_stricter_than(sure);
+                    status.or(next)
                 }
             };
+            sure = (sure.0 && self.shell.errexit, sure.1 && self.shell.pipefail);
+        }
+        self.no_stricter_than(sure);
+        let stayed = mem::replace(&mut self.shell.stayed, outer);
+        if let Some(cwd) = stayed.filter(|_| !self.shell.errexit) {
+            self.shell.cwd = cwd;
         }
         Ok(status)
+    }
+
+    fn strictness(&self) -> (bool, bool) {
+        (self.shell.errexit, self.shell.pipefail)
+    }
+
+    /// A `set -e` or `set -o pipefail` in a branch may never have run.
+    fn no_stricter_than(&mut self, (errexit, pipefail): (bool, bool)) {
+        self.shell.errexit &= errexit;
+        self.shell.pipefail &= pipefail;
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, tested: bool) -> Result<Status> {
@@ -100,7 +137,7 @@ impl Walker {
             let (next, printed) =
                 self.capture(|walker| walker.subshell(|walker| walker.command(stage)))?;
             status = if self.shell.pipefail { status.and(next) } else { next };
-            self.input = printed;
+            self.input = if printed.is_empty() { UNKNOWN.into() } else { printed };
             self.fed.extend(self.read_since(before));
         }
         let printed = mem::take(&mut self.input);
@@ -121,7 +158,7 @@ impl Walker {
             }
             Command::ExtendedTest(test, redirects) => {
                 self.streams(redirects.as_ref())?;
-                self.test(&test.expr).map(|()| Status::default())
+                self.test(&test.expr).and_then(|()| self.run(&["test".into()]))
             }
         }
     }
@@ -146,7 +183,7 @@ impl Walker {
     }
 
     fn compound(&mut self, compound: &CompoundCommand) -> Result<Status> {
-        let mut branches = Vec::new();
+        let (mut branches, before) = (Vec::new(), self.strictness());
         match compound {
             CompoundCommand::BraceGroup(group) => return self.list(&group.list),
             CompoundCommand::Subshell(child) => {
@@ -178,8 +215,11 @@ impl Walker {
                 }
             }
         }
+        self.no_stricter_than(before);
         for branch in branches {
+            let before = self.strictness();
             self.list(branch)?;
+            self.no_stricter_than(before);
         }
         Ok(Status::default())
     }

@@ -19,6 +19,10 @@ use crate::event::Act;
 #[derive(Clone, Default)]
 pub struct Shell {
     pub cwd: PathBuf,
+    /// The folder as `cd` spelt it, links and all.
+    pub entered: PathBuf,
+    /// Where the shell still is, after a `cd` to a folder that is not there.
+    pub stayed: Option<PathBuf>,
     pub pushed: Vec<PathBuf>,
     /// Those that the command has set, each as a list. An empty list is unset.
     pub variables: HashMap<String, Rc<[String]>>,
@@ -33,6 +37,8 @@ pub struct Shell {
     pub after_failure: bool,
     /// It may have ended early with status 0.
     pub may_have_left: bool,
+    /// The same of the function or the sourced file that it is in.
+    pub may_have_returned: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +59,7 @@ pub struct Walker {
     pub selections: HashMap<PathBuf, Tree>,
     written: HashSet<PathBuf>,
     pub steps: usize,
+    pub bytes: usize,
     depth: usize,
 }
 
@@ -78,7 +85,7 @@ impl Walker {
                         self.effects.dda_calls[call].status_shows = true;
                     }
                 }
-                Act::Code(code) => self.code(code),
+                Act::Code(code) => self.code(code, None),
                 Act::Read(path) => self.read(&word(path)),
                 Act::Search { path, glob } => {
                     let mut filter = Filter { skips_ignored: true, ..Filter::default() };
@@ -98,6 +105,7 @@ impl Walker {
         if self.depth > MAX_NESTING {
             return Err(syntax::too_deep());
         }
+        self.step()?;
         self.depth += 1;
         let result = walk(self);
         self.depth -= 1;
@@ -107,9 +115,17 @@ impl Walker {
     pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
         let outer = self.shell.clone();
         self.shell.may_have_left = false;
-        let status = walk(self);
+        let status = self.returning(walk);
         let left = mem::replace(&mut self.shell, outer).may_have_left;
-        Ok(if left { status.map(|_| Status::default())? } else { status?.of_child() })
+        Ok(if left { status.map(|_| Status::default())? } else { status? })
+    }
+
+    /// Walks what a `return` would end.
+    pub fn returning(&mut self, walk: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
+        let outer = mem::take(&mut self.shell.may_have_returned);
+        let status = walk(self);
+        let returned = mem::replace(&mut self.shell.may_have_returned, outer);
+        status.map(|status| if returned { Status::default() } else { status.of_child() })
     }
 
     /// Also gives what was printed meanwhile.
@@ -129,7 +145,7 @@ impl Walker {
         self.shell.variables.insert(name.into(), values.into());
     }
 
-    fn absolute(&self, word: &str) -> PathBuf {
+    pub fn absolute(&self, word: &str) -> PathBuf {
         if word.len() > MAX_PATH {
             Path::new("/").join(UNKNOWN)
         } else if word.starts_with(UNKNOWN) {

@@ -11,12 +11,15 @@ use dda_core::Result;
 use glob::Pattern;
 
 use super::UNKNOWN;
+use super::lifted::Lifted;
 use super::paths::{self, MAX_PATH, WILDCARDS};
-use super::syntax::{self, Documents, MAX_BYTES};
+use super::syntax::{self, MAX_BYTES};
 use super::walker::Walker;
 
 /// The words that are kept of one word with braces.
 const MAX_CHOICES: usize = 64;
+/// About what a word or a path takes in memory.
+pub const WORD_BYTES: usize = 128;
 
 #[derive(Default)]
 struct Field {
@@ -54,7 +57,9 @@ impl Fields {
     fn push_values(&mut self, values: &[String], quoted: bool) {
         let separates = |c: char| !quoted && (c.is_ascii_whitespace() || c == '\0');
         for (index, part) in values.iter().flat_map(|value| value.split(separates)).enumerate() {
-            if index > 0 {
+            if self.bytes > MAX_BYTES {
+                return;
+            } else if index > 0 {
                 self.end();
             }
             self.push(part, quoted);
@@ -79,6 +84,7 @@ impl Walker {
                 let is_glob = field.is_glob && field.text.len() < MAX_PATH;
                 match is_glob.then(|| paths::expand(&field.pattern, &self.shell.cwd)) {
                     Some(found) if !found.is_empty() => {
+                        self.spend(found.len() * WORD_BYTES)?;
                         let slash = if field.text.ends_with('/') { "/" } else { "" };
                         arguments.extend(found.iter().map(|p| format!("{}{slash}", p.display())));
                     }
@@ -102,9 +108,10 @@ impl Walker {
     }
 
     fn expand(&mut self, word: &str, quoted: bool, is_document: bool) -> Result<Vec<Field>> {
-        let (word, documents) = Documents::lift(word);
+        let (word, documents) = Lifted::bodies(word);
         let mut fields = Fields::default();
         self.pieces(&syntax::pieces(&word, is_document)?, quoted, &documents, &mut fields)?;
+        self.spend(fields.bytes.min(MAX_BYTES) + fields.done.len() * WORD_BYTES)?;
         Ok(fields.finish())
     }
 
@@ -112,7 +119,7 @@ impl Walker {
         &mut self,
         pieces: &[WordPieceWithSource],
         quoted: bool,
-        documents: &Documents,
+        documents: &Lifted,
         fields: &mut Fields,
     ) -> Result<()> {
         for WordPieceWithSource { piece, .. } in pieces {
@@ -136,7 +143,9 @@ impl Walker {
                     fields.push(&self.variable(name).concat(), true);
                 }
                 WordPiece::ParameterExpansion(expression) => {
-                    fields.push_values(&self.expression(expression)?, quoted);
+                    let values = self.expression(expression)?;
+                    self.spend(values.iter().map(String::len).sum())?;
+                    fields.push_values(&values, quoted);
                 }
                 WordPiece::CommandSubstitution(command)
                 | WordPiece::BackquotedCommandSubstitution(command) => {
@@ -237,7 +246,7 @@ fn choices(word: &str) -> Result<Vec<String>> {
     if word.contains('{')
         && word.len() < MAX_PATH
         && numbers_fit()
-        && syntax::pieces(&Documents::lift(word).0, false)?.iter().any(opens)
+        && syntax::pieces(&Lifted::bodies(word).0, false)?.iter().any(opens)
         && let Ok(Some(parts)) = word::parse_brace_expansions(word, &ParserOptions::default())
     {
         return Ok(product(&parts));

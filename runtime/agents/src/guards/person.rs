@@ -79,7 +79,8 @@ fn signs_for_dda(program: &Program) -> bool {
 
 fn alters_hooks(write: &Write) -> bool {
     // Removing a host's whole folder takes its settings along.
-    let below = ["settings.json", "settings.local.json", "config.yaml"].map(|f| write.path.join(f));
+    let settings = ["settings.json", "settings.local.json", "config.yaml", "cordis.patch.yml"];
+    let below = settings.map(|file| write.path.join(file));
     below.iter().chain([&write.path]).any(|file| is_hook_setting(file) && write.alters(file))
 }
 
@@ -90,5 +91,6 @@ fn is_hook_setting(file: &Path) -> bool {
     matches!(below(".claude"), Some([name]) if name.starts_with("settings") && name.ends_with(".json"))
         || matches!(below(".hermes"), Some([name] | [_, _, name])
             if name == "config.yaml" || name.starts_with("shell-hooks-allowlist"))
+        || matches!(below(".dsh"), Some([name]) if name == "cordis.patch.yml")
         || [".pi", ".dsh"].into_iter().filter_map(below).flatten().any(|name| is_ours(name))
 }

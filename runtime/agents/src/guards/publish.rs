@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 
 use super::{Finding, shown};
-use crate::effects::{Effects, resolve};
+use crate::effects::{Effects, Extent, Write, resolve};
 use crate::event::Call;
 use crate::situation::Situation;
 
@@ -22,8 +22,12 @@ pub fn check(
     report_passes: &dyn Fn() -> bool,
 ) -> Finding {
     let reports = Reports { situation, home: effects.home.as_deref() };
-    let folder = reports.folder();
-    if let Some(write) = effects.changes.iter().find(|write| write.alters(&folder)) {
+    let alters = |write: &&Write| {
+        // `find -name '*.md'` picks files, and passes over their folder.
+        let picks = matches!(write.extent, Extent::Below(_));
+        write.alters(&reports.folder()) || (picks && reports.files().any(|f| write.alters(&f)))
+    };
+    if let Some(write) = effects.changes.iter().find(alters) {
         return Some((
             format!(
                 "this would change {}, and only dda writes reports/",
@@ -78,6 +82,10 @@ impl Reports<'_> {
         self.situation.workdir.join("reports")
     }
 
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|e| e.path()).take(32)
+    }
+
     fn draft(&self) -> PathBuf {
         self.situation.workdir.join("answer.md")
     }
@@ -96,7 +104,10 @@ impl Reports<'_> {
         let words = text.split(|c: char| c.is_whitespace() || "\"'`=@<>()[],;:".contains(c));
         let paths = words.filter(|word| word.contains("reports/") || word.contains("answer.md"));
         // From within reports/, any word would seem to name a file there.
-        let whole = Some(text).filter(|text| !text.is_empty() && cwd.join(text).exists());
+        let whole = text
+            .rsplit(['=', '@'])
+            .next()
+            .filter(|text| !text.is_empty() && cwd.join(text).exists());
         let candidates = paths.map(|word| word.trim_end_matches(['.', '!', '?'])).chain(whole);
         candidates
             .map(|path| resolve(Path::new(path), cwd, self.home))
@@ -114,9 +125,7 @@ impl Reports<'_> {
         let spec = words_of(&self.situation.workdir.join(".analysis/spec.md"));
         let planned: HashSet<_> = spec.windows(PASTED_WORDS).collect();
         runs.retain(|run| !planned.contains(run));
-        let rendered =
-            fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|e| e.path());
-        let mut files = rendered.take(32).chain([self.draft()]);
+        let mut files = self.files().chain([self.draft()]);
         let file = files
             .find(|file| words_of(file).windows(PASTED_WORDS).any(|run| runs.contains(run)))?;
         Some(format!("the text of {}", shown(&file, self.situation)))

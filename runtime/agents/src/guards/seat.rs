@@ -42,7 +42,7 @@ pub fn check(effects: &Effects, situation: &Situation) -> Finding {
 fn is_for_judges(call: &DdaCall) -> bool {
     match call.subcommand.as_str() {
         "status" | "log" | "show" | "diff" | "verify" | "verify-chain" | "gate" | "approved"
-        | "audit" | "doctor" => true,
+        | "audit" | "doctor" | "completions" => true,
         "meta" => !has_flag(call, "--levels"),
         "guards" => matches!(verb(call), "status" | "help" | ""),
         "review" => matches!(verb(call), "packet" | "list" | "submit" | "help" | ""),

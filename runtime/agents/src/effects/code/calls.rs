@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Value, join};
+use super::{Value, join, parent};
 use crate::effects::options::among;
 use crate::effects::reach::{Extent, Filter};
 use crate::effects::walker::Walker;
@@ -10,16 +10,17 @@ use crate::effects::{UNKNOWN, paths};
 
 /// These give back the path or the text that they are given.
 const KEEPS: &str = "str sorted list tuple set c resolve absolute abspath realpath normpath expanduser \
-    fspath as_posix strip dedent format Request URL normalizePath";
+    fspath as_posix strip dedent format Request URL normalizePath enumerate reversed iter next min max";
 /// These take a path only as text, or tell no more than `ls` would.
 const HARMLESS: &str = "print log cat message paste paste0 len repr exists existsSync isfile isdir \
-    is_file is_dir stat statSync lstat getsize getmtime size info basename dirname splitext relpath \
+    is_file is_dir stat statSync lstat getsize getmtime size info basename splitext relpath \
     replace sub subn search match findall compile split startswith endswith count find index includes \
     append add extend insert update push get setdefault dump dumps safe_dump stringify write \
-    writelines add_argument exit warning error debug urlparse urljoin quote dict isinstance \
-    ValueError RuntimeError SystemExit FileNotFoundError Exception Error walk";
+    writelines exit warning error debug urlparse urljoin quote dict isinstance \
+    ValueError RuntimeError SystemExit FileNotFoundError Exception Error walk join partition rsplit \
+    rfind removeprefix removesuffix escape pprint chmod access islink readlink samefile relative_to";
 const WRITES: &str = "savefig savetxt savez save imsave tofile writeFile writeFileSync appendFile \
-    appendFileSync createWriteStream truncate truncateSync chmod ggsave ExcelWriter to_csv to_json \
+    appendFileSync createWriteStream truncate truncateSync ggsave ExcelWriter to_csv to_json \
     to_parquet to_excel to_pickle to_feather to_html to_markdown write_csv write_parquet write_json \
     sink_csv sink_parquet";
 /// These take the data first, and then the file.
@@ -64,6 +65,11 @@ impl Walker {
             (_, "Path" | "PurePath" | "joinpath") | ("path", "join") | ("file", "path") => {
                 return call.joined();
             }
+            (_, "dirname") => return parent(first),
+            (_, "getenv") | ("environ", "get") => {
+                let set = self.shell.variables.get(&first.concat());
+                return set.map_or(call.argument(1, "default").to_vec(), |values| values.to_vec());
+            }
             (_, "cwd" | "getcwd") => return vec![".".into()],
             ("Path", "home") | ("os", "homedir") => return vec!["~".into()],
             (_, "glob" | "iglob") => return call.joined().into_iter().take(16).collect(),
@@ -89,6 +95,8 @@ impl Walker {
             ("os" | "file" | "", "remove") | (_, "unlink" | "unlinkSync" | "rmtree" | "rmSync") => {
                 self.each(subject, Self::remove);
             }
+            // That of pandas, which takes one name.
+            (_, "rename") if owner != "os" && second.is_empty() => {}
             ("os", "replace") | (_, "rename" | "renameSync" | "move") => {
                 self.transfer_each(subject, second, Self::rename);
             }

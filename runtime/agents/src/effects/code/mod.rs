@@ -23,22 +23,29 @@ const MAX_TEXT: usize = 16 << 10;
 type Value = Vec<String>;
 
 impl Walker {
-    pub fn code(&mut self, code: &str) {
-        let tokens = tokens::tokens(&code[..code.floor_char_boundary(MAX_BYTES)]);
+    /// `file` is where the program lies.
+    pub fn code(&mut self, code: &str, file: Option<&str>) {
         let cwd = self.shell.cwd.clone();
-        let mut reader =
-            Reader { walker: self, rest: &tokens, variables: HashMap::new(), depth: 0 };
+        let file = Value::from_iter(file.map(|file| self.locate(file).display().to_string()));
+        let mut variables =
+            HashMap::from([("__dirname".into(), parent(&file)), ("__file__".into(), file)]);
+        self.statements(&code[..code.floor_char_boundary(MAX_BYTES)], &mut variables);
+        self.shell.cwd = cwd;
+    }
+
+    fn statements(&mut self, code: &str, variables: &mut HashMap<String, Value>) {
+        let tokens = tokens::tokens(code);
+        let mut reader = Reader { walker: self, rest: &tokens, variables, depth: 0 };
         while !reader.rest.is_empty() {
             reader.item();
         }
-        self.shell.cwd = cwd;
     }
 }
 
 struct Reader<'a> {
     walker: &'a mut Walker,
     rest: &'a [Token],
-    variables: HashMap<&'a str, Value>,
+    variables: &'a mut HashMap<String, Value>,
     depth: usize,
 }
 
@@ -54,6 +61,12 @@ impl<'a> Reader<'a> {
         let (name, is_variable) = match self.rest {
             [Token::Name(_), Token::Mark('='), Token::Mark('=' | '>'), ..] => (None, false),
             [Token::Name(name), Token::Mark('='), ..] => (Some(name), self.depth == 0),
+            [Token::Name(name), Token::Mark(':'), Token::Name(kind), Token::Mark('='), ..]
+                if among(kind, "Path str Final string") =>
+            {
+                self.rest = &self.rest[2..];
+                (Some(name), self.depth == 0)
+            }
             [Token::Name(name), Token::Name(word), ..] if among(word, "in of") => {
                 (Some(name), true)
             }
@@ -62,7 +75,7 @@ impl<'a> Reader<'a> {
         self.rest = &self.rest[if name.is_some() { 2 } else { 0 }..];
         let value = self.expression();
         if let Some(name) = name.filter(|_| is_variable) {
-            self.variables.insert(name, value.clone());
+            self.variables.insert(name.clone(), value.clone());
         }
         (name.map(String::as_str), value)
     }
@@ -95,7 +108,12 @@ impl<'a> Reader<'a> {
             }
             Token::Mark(open @ ('(' | '[')) => {
                 let items = self.items(if *open == '(' { ')' } else { ']' });
-                items.into_iter().flat_map(|(_, value)| value).take(MAX_ITEMS).collect()
+                // An unknown item keeps its place, as among the words of a command.
+                let values = items.into_iter().flat_map(|(_, value)| match *open {
+                    '[' => or_unknown(&value),
+                    _ => value,
+                });
+                values.take(MAX_ITEMS).collect()
             }
             Token::Mark(_) => return Value::new(),
         };
@@ -103,12 +121,24 @@ impl<'a> Reader<'a> {
             if let [Token::Mark('.'), Token::Name(name), rest @ ..] = self.rest {
                 names.push(name);
                 self.rest = rest;
+                value = match (name.as_str(), rest) {
+                    (_, [Token::Mark('('), ..]) => value,
+                    ("parent", _) => parent(&value),
+                    ("parents", [Token::Mark('['), Token::Name(place), ..]) => {
+                        let above = place.parse::<u8>().unwrap_or_default();
+                        (0..=above).fold(value, |value, _| parent(&value))
+                    }
+                    _ => Value::new(),
+                };
             } else if self.take('(') {
                 let arguments = self.items(')');
                 let call = Invocation { names: &names, receiver: value, arguments };
                 value = self.walker.invocation(call);
             } else if self.take('[') {
-                self.items(']');
+                let keys = self.items(']');
+                if let (Some(&"environ"), [(_, key)]) = (names.last(), keys.as_slice()) {
+                    value = self.walker.variable(&key.concat());
+                }
             } else {
                 return value;
             }
@@ -142,7 +172,7 @@ impl<'a> Reader<'a> {
         for part in parts {
             let (inner, after) = part.split_once('}').unwrap_or(("", part));
             if inner.contains('(') {
-                self.walker.code(inner);
+                self.walker.statements(inner, self.variables);
             }
             let value = self.variables.get(inner).and_then(|value| value.first());
             result
@@ -152,21 +182,25 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn or_unknown(value: &[String]) -> Value {
+    if value.is_empty() { vec![UNKNOWN.into()] } else { value.to_vec() }
+}
+
+fn parent(paths: &[String]) -> Value {
+    paths.iter().filter(|path| !path.ends_with(UNKNOWN)).map(|path| format!("{path}/..")).collect()
+}
+
 fn join(heads: &[String], separator: &str, tails: &[String]) -> Value {
-    let known = |value: &[String]| match value {
-        [] => vec![UNKNOWN.to_owned()],
-        _ => value.to_vec(),
-    };
     if heads.is_empty() && tails.is_empty() {
         return Value::new();
     }
-    let tails = known(tails);
+    let tails = or_unknown(tails);
     let pair = |head: &String, tail: &String| match separator {
         "/" if tail.starts_with('/') => tail.clone(),
         _ if head.len() + tail.len() > MAX_TEXT => UNKNOWN.into(),
         _ => format!("{head}{separator}{tail}"),
     };
-    let heads = known(heads);
+    let heads = or_unknown(heads);
     let pairs = heads.iter().flat_map(|head| tails.iter().map(|tail| pair(head, tail)));
     pairs.take(MAX_ITEMS).collect()
 }

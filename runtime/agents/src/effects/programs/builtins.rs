@@ -1,15 +1,16 @@
 //! The commands that change the shell itself.
 
 use std::mem;
+use std::path::Path;
 
 use dda_core::Result;
 
-use crate::effects::UNKNOWN;
-use crate::effects::options::Options;
+use crate::effects::options::{Options, among};
 use crate::effects::status::Status;
 use crate::effects::syntax::MAX_BYTES;
 use crate::effects::walker::Walker;
 use crate::effects::words::unescape;
+use crate::effects::{Program, UNKNOWN, paths};
 
 impl Walker {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[String]) -> Result<Option<Status>> {
@@ -22,9 +23,8 @@ impl Walker {
                     Some(folder) => folder.to_string(),
                 };
                 self.set("OLDPWD", self.variable("PWD"));
-                let folder = self.locate(&folder);
-                let left = mem::replace(&mut self.shell.cwd, folder);
-                self.shell.pushed.extend((name == "pushd").then_some(left));
+                self.shell.pushed.extend((name == "pushd").then(|| self.shell.cwd.clone()));
+                self.enter(&folder);
             }
             "popd" => self.shell.cwd = self.shell.pushed.pop().unwrap_or(self.locate(UNKNOWN)),
             "export" | "declare" | "typeset" | "local" | "readonly" => {
@@ -64,19 +64,38 @@ impl Walker {
                 let file = arguments.first().map_or("", String::as_str);
                 self.read(file);
                 let text = self.script_text(file).unwrap_or_default();
-                return Ok(Some(self.script(&text).unwrap_or_default().of_child()));
+                return Ok(Some(self.returning(|walker| walker.script(&text)).unwrap_or_default()));
             }
             "false" => return Ok(Some(Status::failure())),
             "exit" | "return" => {
                 let code = arguments.first().and_then(|code| code.parse::<u8>().ok());
                 let passes_on = arguments.first().is_none_or(|code| code == UNKNOWN);
                 let fails = code.map_or(passes_on && self.shell.after_failure, |code| code != 0);
-                self.shell.may_have_left |= !fails;
+                self.shell.may_have_left |= !fails && name == "exit";
+                self.shell.may_have_returned |= !fails;
                 return Ok(Some(Status { fails, exits: true, ..Status::default() }));
             }
             _ => return Ok(None),
         }
         Ok(Some(Status::default()))
+    }
+
+    fn enter(&mut self, folder: &str) {
+        let is_current = paths::follow(&self.shell.entered, &self.links) == self.shell.cwd;
+        self.shell.entered = paths::as_spelt(&match is_current && !folder.starts_with(UNKNOWN) {
+            true => Path::new("/").join(&self.shell.entered).join(folder),
+            false => self.absolute(folder),
+        });
+        let target = paths::follow(&self.shell.entered, &self.links);
+        // Any other program may have made the folder, or tested for it.
+        let is_idle = |p: &Program| among(&p.name, "cd pushd pwd set export echo ls cat");
+        let is_missing = !target.is_dir()
+            && !target.to_string_lossy().contains(UNKNOWN)
+            && self.effects.programs.iter().all(is_idle);
+        let left = mem::replace(&mut self.shell.cwd, target);
+        if is_missing {
+            self.shell.stayed.get_or_insert(left);
+        }
     }
 
     /// The flags of `set`, or of a shell.

@@ -35,12 +35,8 @@ impl Walker {
                 // A mode may look like a flag, as `-w` does.
                 let is_flag =
                     |word: &&String| word.starts_with("--") || among(word, "-R -v -f -c -h");
-                let extent = match parse("").has("-R --recursive") {
-                    true => Extent::all(),
-                    false => Extent::Below(Filter { max_depth: Some(0), ..Filter::default() }),
-                };
                 for file in arguments.iter().filter(|word| !is_flag(word)).skip(1) {
-                    self.change(file, extent.clone());
+                    self.change(file, Extent::Kept);
                 }
             }
             "dd" => {
@@ -58,7 +54,7 @@ impl Walker {
                     options.operands.iter().for_each(|file| self.read_below(file, &filter));
                 }
             }
-            "cmp" if parse("").has("-s --silent --quiet") => {}
+            "cmp" if !parse("").has("-l --verbose -b --print-bytes") => {}
             _ => return false,
         }
         true
@@ -172,10 +168,12 @@ impl Walker {
     /// `print > "file"` and `getline < "file"`.
     fn awk(&mut self, program: &str) {
         let parts: Vec<_> = program.split('"').collect();
+        let mut prints = false;
         for pair in parts.chunks_exact(2) {
-            let statement = pair[0].rsplit([';', '{']).next().unwrap_or_default().trim_end();
-            if statement.ends_with('>') && pair[1].contains(['.', '/']) && program.contains("print")
-            {
+            let statement = pair[0].rsplit([';', '{', '}']).next().unwrap_or_default();
+            prints = statement.contains("print") || (prints && statement == pair[0]);
+            let statement = statement.trim_end();
+            if prints && statement.ends_with('>') && pair[1].contains(['.', '/']) {
                 self.write(pair[1]);
             } else if statement.ends_with('<') && statement.contains("getline") {
                 self.read(pair[1]);

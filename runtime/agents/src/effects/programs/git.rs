@@ -28,7 +28,8 @@ impl Walker {
         let valued = match verb.as_str() {
             "restore" => "-s --source",
             "grep" => "-e -f -A -B -C",
-            "rm" | "mv" | "clean" | "push" | "fetch" | "tag" | "blame" | "cat-file" => "",
+            "clean" => "-e --exclude",
+            "rm" | "mv" | "push" | "fetch" | "tag" | "blame" | "cat-file" => "",
             _ => VALUED,
         };
         let options = Options::parse(arguments, valued);
@@ -106,21 +107,29 @@ impl Walker {
             "checkout" => {
                 let names_file = operands.first().is_none_or(|word| self.locate(word).exists());
                 let revisions = options.before_dashes.unwrap_or(usize::from(!names_file));
-                (revisions > 0, options.operands_after(revisions))
+                (revisions > 0 && operands[0] != "HEAD", options.operands_after(revisions))
             }
             "restore" if !options.has("-S --staged") || options.has("-W --worktree") => {
-                (options.has("-s --source"), operands)
+                (options.value("-s --source").is_some_and(|source| source != "HEAD"), operands)
             }
             "rm" | "clean" if !options.has("--cached -n --dry-run") => (true, operands),
             _ => (false, &[][..]),
         };
         for path in paths {
             let edits = from_revision && (verb == "rm" || !self.is_whole_tree(path));
-            self.change(path, if edits { Extent::all() } else { Extent::Restored });
+            self.change(path, if edits { Extent::all() } else { Extent::Kept });
         }
         match (verb, operands) {
             ("mv", _) => {
                 self.file_tool("mv", &operands.iter().map(|w| w.to_string()).collect::<Vec<_>>());
+            }
+            // Which other files are untracked only git's index could tell.
+            ("clean", _) if options.has("-x -X") && !options.has("-n --dry-run") => {
+                let exclude = options.values("-e --exclude").into_iter().map(Into::into).collect();
+                let filter = Filter { only_ignored: true, exclude, ..Filter::default() };
+                for path in if operands.is_empty() { &["."] } else { operands } {
+                    self.change(path, Extent::Below(filter.clone()));
+                }
             }
             ("apply", _) if !options.has("--check --stat --cached") => {
                 self.apply(operands.first().copied());
@@ -172,6 +181,8 @@ fn rewrites_refs(verb: &str, options: &Options, input: &str) -> bool {
                 || (options.has("--stdin") && input.contains("refs/dda"))
         }
         "push" if options.has("--mirror") => true,
+        "filter-repo" => !options.has("--refs --analyze"),
+        "filter-branch" => options.operands.contains(&"--all"),
         "push" | "fetch" | "pull" => {
             let forced = options.has("-f --force --force-with-lease -d --delete -p --prune");
             options.operands.iter().any(|refspec| {

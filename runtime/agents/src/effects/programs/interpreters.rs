@@ -31,7 +31,7 @@ impl Walker {
             "node" | "bun" | "tsx" => ("-e -p --eval --print", "-r --require --input-type"),
             "Rscript" | "R" | "julia" => ("-e", ""),
             "perl" | "ruby" => ("-e -E", "-I -M -r"),
-            "duckdb" | "sqlite" => {
+            "duckdb" | "sqlite" | "psql" | "mysql" | "clickhouse" | "clickhouse-local" => {
                 self.database(arguments);
                 return Ok(Some(Status::default()));
             }
@@ -44,12 +44,11 @@ impl Walker {
             return self.deeper(|walker| walker.run(&arguments[at + 1..])).map(Some);
         }
         let (options, rest) = Options::leading(arguments, &format!("{inline} {valued}"));
-        let programs = match (options.values(inline), rest.first().filter(|file| *file != "-")) {
-            (texts, _) if !texts.is_empty() => vec![texts.join("\n")],
-            (_, Some(file)) => self.script_text(file).into_iter().collect(),
-            _ => self.input_texts(),
-        };
-        programs.iter().for_each(|program| self.code(program));
+        match (options.values(inline), rest.first().filter(|file| *file != "-")) {
+            (texts, _) if !texts.is_empty() => self.code(&texts.join("\n"), None),
+            (_, Some(file)) => self.code(&self.script_text(file).unwrap_or_default(), Some(file)),
+            _ => self.input_texts().iter().for_each(|program| self.code(program, None)),
+        }
         self.unknown(rest);
         if among(name, "perl ruby") && options.has("-i") {
             rest.iter().for_each(|file| self.write(file));
@@ -106,7 +105,7 @@ impl Walker {
         let Some(text) = self.script_text(file) else { return Status::default() };
         let first_line = text.lines().next().and_then(|line| line.strip_prefix("#!"));
         if first_line.is_some_and(|line| !line.split(['/', ' ']).any(|word| among(word, SHELLS))) {
-            self.code(&text);
+            self.code(&text, Some(file));
             return Status::default();
         }
         let status = self.subshell(|walker| {
@@ -116,7 +115,7 @@ impl Walker {
         status.unwrap_or_default()
     }
 
-    pub(super) fn script_text(&self, file: &str) -> Option<String> {
+    pub fn script_text(&self, file: &str) -> Option<String> {
         let path = self.locate(file);
         if let Some(text) = self.texts.get(&path) {
             return Some(text.clone());

@@ -15,7 +15,11 @@ use dda_core::Result;
 use super::options::{Options, among};
 use super::status::Status;
 use super::walker::Walker;
-use super::{Program, UNKNOWN};
+use super::words::WORD_BYTES;
+use super::{Program, UNKNOWN, paths};
+
+/// So much of a program's input is kept, to tell whether it sends a report.
+const MAX_INPUT: usize = 64 << 10;
 
 /// These tell names, sizes and digests, and nothing of what a file holds.
 pub fn shows_no_values(name: &str) -> bool {
@@ -39,12 +43,15 @@ impl Walker {
             return Ok(Status::default());
         };
         let name = last_name(path);
+        let input = self.input[..self.input.floor_char_boundary(MAX_INPUT)].to_owned();
+        let fed = [self.fed.as_slice(), &self.captured].concat();
+        self.spend(input.len() + (fed.len() + arguments.len()) * WORD_BYTES)?;
         self.effects.programs.push(Program {
             name: name.into(),
             arguments: arguments.to_vec(),
             cwd: self.shell.cwd.clone(),
-            input: self.input.clone(),
-            fed: [self.fed.as_slice(), &self.captured].concat(),
+            input,
+            fed,
         });
         if name == "dda" {
             return Ok(self.dda(arguments));
@@ -100,21 +107,23 @@ impl Walker {
                 let suffix = options.operands.get(1).unwrap_or(&"");
                 vec![last_name(first).strip_suffix(suffix).unwrap_or(last_name(first)).into()]
             }
+            "dirname" if first == UNKNOWN => vec![UNKNOWN.into()],
             "dirname" => vec![first.rsplit_once('/').map_or(".", |(folder, _)| folder).into()],
             "realpath" | "readlink" => vec![self.locate(first).display().to_string()],
             "mktemp" => vec![format!("/tmp/{UNKNOWN}{}", self.steps)],
-            "ls" if !options.has("-l") && !self.is_folder(first) => {
-                options.operands.iter().map(|file| file.to_string()).collect()
+            "ls" if options.has("-l") => return false,
+            "ls" if self.is_folder(first) && !options.has("-d") => {
+                let names = paths::expand("*", &self.locate(first));
+                names.iter().map(|name| name.display().to_string()).collect()
             }
+            "ls" => options.operands.iter().map(|file| file.to_string()).collect(),
             "git" if arguments == ["rev-parse", "--show-toplevel"] => {
                 let top = self.shell.cwd.ancestors().find(|folder| folder.join(".git").exists());
                 vec![top.map_or(UNKNOWN.into(), |top| top.display().to_string())]
             }
             "tee" => {
-                for file in &options.operands {
-                    self.write(file);
-                    self.texts.insert(self.locate(file), self.input.clone());
-                }
+                options.operands.iter().for_each(|file| self.write(file));
+                self.texts.insert(self.locate(first), self.input.clone());
                 vec![self.input.trim_end_matches('\n').into()]
             }
             "cat" | "head" | "tail" | "sort" | "uniq"
@@ -124,7 +133,8 @@ impl Walker {
             }
             _ => return false,
         };
-        self.print(&(lines.join("\n") + "\n"));
+        // An empty word would make `"$(ls new)/"` the root.
+        self.print(&if lines.is_empty() { UNKNOWN.into() } else { lines.join("\n") + "\n" });
         true
     }
 }

@@ -20,14 +20,15 @@ impl Walker {
         let valued = format!("{GREP_FLAGS} {}", if is_grep { "" } else { RIPGREP_FLAGS });
         let options = Options::parse(arguments, &valued);
         self.read_all(&options.values("-f --file"));
-        if options.has("-l -q --files --files-with-matches --files-without-match --quiet")
+        if options.has("-l --files --files-with-matches --files-without-match")
             || (is_grep && options.has("-L"))
             || options.operands.is_empty() && !options.has("-e --regexp -f --file")
         {
             return true;
         }
         let files = options.operands_after(usize::from(!options.has("-e --regexp -f --file")));
-        if is_grep && !options.has("-r -R --recursive --dereference-recursive") {
+        let is_flat = is_grep && !options.has("-r -R --recursive --dereference-recursive");
+        if is_flat || options.has("-q --quiet") {
             self.read_all(files);
             return true;
         }

@@ -109,7 +109,8 @@ impl Walker {
     ) -> Result<()> {
         for item in items {
             self.step()?;
-            let words: Vec<_> = command.iter().map(|word| word.replacen(mark, item, 16)).collect();
+            self.spend(command.iter().map(|word| word.matches(mark).count() * item.len()).sum())?;
+            let words: Vec<_> = command.iter().map(|word| word.replace(mark, item)).collect();
             self.subshell(|walker| walker.run(&words))?;
             if !self.may_loop() {
                 break;
