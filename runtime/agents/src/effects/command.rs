@@ -85,7 +85,7 @@ impl Walker {
         let Some((name, body)) = function else { return self.run(words) };
         let outer = self.shell.positional.replace(words[1..].into());
         let walk = |walker: &mut Self| walker.redirected(&body.0, body.1.as_ref());
-        let status = self.deeper(|walker| walker.returning(walk));
+        let status = self.deeper(|walker| walker.called(walk));
         self.shell.positional = outer;
         self.shell.functions.insert(name, body);
         status

@@ -45,10 +45,12 @@ pub fn program(text: &str) -> Result<ast::Program> {
     let options = ParserOptions::default();
     let (text, hidden) = Lifted::substitutions_after_tags(text);
     // Unless a line end follows an empty here-document tag, the tokenizer allocates without end.
-    // A backslash may swallow the first.
-    let mut tokens =
-        brush_parser::uncached_tokenize_str(&(text + "\n\n"), &options.tokenizer_options())
-            .map_err(unparsed)?;
+    // A backslash may swallow the first. And for each closing bracket on a tag's line it may take
+    // one more character after the body, and panics if there is none.
+    let spare = if text.contains("<<") { text.matches([')', '}', ']']).count() } else { 0 };
+    let text = format!("{text}\n\n{}\n\n", " ".repeat(spare));
+    let mut tokens = brush_parser::uncached_tokenize_str(&text, &options.tokenizer_options())
+        .map_err(unparsed)?;
     for token in &mut tokens {
         if let Token::Word(word, _) = token {
             *word = hidden.restore(word);

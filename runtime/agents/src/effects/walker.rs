@@ -39,6 +39,8 @@ pub struct Shell {
     pub may_have_left: bool,
     /// The same of the function or the sourced file that it is in.
     pub may_have_returned: bool,
+    /// Outside those, bash goes on after a `return`.
+    pub can_return: bool,
 }
 
 #[derive(Default)]
@@ -120,8 +122,16 @@ impl Walker {
         Ok(if left { status.map(|_| Status::default())? } else { status? })
     }
 
+    /// Walks a function, or a sourced file.
+    pub fn called(&mut self, walk: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
+        let outer = mem::replace(&mut self.shell.can_return, true);
+        let status = self.returning(walk);
+        self.shell.can_return = outer;
+        status
+    }
+
     /// Walks what a `return` would end.
-    pub fn returning(&mut self, walk: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
+    fn returning(&mut self, walk: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
         let outer = mem::take(&mut self.shell.may_have_returned);
         let status = walk(self);
         let returned = mem::replace(&mut self.shell.may_have_returned, outer);

@@ -55,8 +55,9 @@ impl Fields {
     }
 
     fn push_values(&mut self, values: &[String], quoted: bool) {
-        let separates = |c: char| !quoted && (c.is_ascii_whitespace() || c == '\0');
-        for (index, part) in values.iter().flat_map(|value| value.split(separates)).enumerate() {
+        let separates = |c: char| c.is_ascii_whitespace() || c == '\0';
+        let most = if quoted { 1 } else { usize::MAX };
+        for (index, part) in values.iter().flat_map(|v| v.splitn(most, separates)).enumerate() {
             if self.bytes > MAX_BYTES {
                 return;
             } else if index > 0 {

@@ -45,7 +45,7 @@ fn scraps_of_syntax_are_judged_or_called_unparsable() {
 
 #[test]
 fn a_verdict_is_the_same_however_the_command_is_wrapped() {
-    let (scene, mut dice) = (Scene::new(), Dice(3));
+    let (scene, mut dice, mut wrong) = (Scene::new(), Dice(3), Vec::new());
     let tables = [PASSES, REFUSED].into_iter().flat_map(sections);
     for (heading, commands) in tables.filter(|(heading, _)| heading[0] == "locked") {
         for mut command in commands {
@@ -65,7 +65,8 @@ fn a_verdict_is_the_same_however_the_command_is_wrapped() {
             }
             let refusals = scene.judge(&shell(&command)).expect(&command);
             let guards: Vec<_> = refusals.iter().map(|refusal| refusal.guard.to_string()).collect();
-            assert_eq!(guards, heading[1..], "{command}");
+            wrong.extend((guards != heading[1..]).then_some((command, guards)));
         }
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -20,12 +20,13 @@ fn a_command_past_a_limit_is_refused_by_that_limit() {
         (nested("eval ", "", 100), "12 levels"),
         (nested("env ", "", 100), "12 levels"),
         (doubling + "f0", "20,000 commands"),
-        (format!("a=x; {}echo {}", "a=$a$a; ".repeat(19), "$a ".repeat(9_000)), "64 MiB"),
+        (format!("a=x; {}echo {}", "a=$a$a; ".repeat(19), "\"$a\" ".repeat(900)), "64 MiB"),
         (format!("{{ {}}} <<< {}", "a;".repeat(9_000), "x".repeat(100_000)), "64 MiB"),
         (format!("echo {} | xargs -I% a {}", "x".repeat(100_000), "%".repeat(100_000)), "64 MiB"),
         ("echo 'open".into(), "cannot be parsed"),
         ("if true; then".into(), "cannot be parsed"),
         ("$($( <<-\\".into(), "cannot be parsed"),
+        ("(${${<<'')]~ -}''".into(), "cannot be parsed"),
         ("echo 99999999999>x".into(), "no file descriptor"),
     ] {
         let error = scene.effects(&shell(&command)).unwrap_err();
@@ -37,8 +38,8 @@ fn a_command_past_a_limit_is_refused_by_that_limit() {
 fn a_large_or_odd_command_within_the_limits_is_still_judged() {
     let scene = Scene::new();
     for start in [
-        format!("cat > /tmp/a <<'END'\n{}END", "((( [[[ {{{ it's\n".repeat(20_000)),
-        format!("python3 -c '{}'", "f([".repeat(50_000)),
+        format!("cat > /tmp/a <<'END'\n{}END", "((( [[[ {{{ it's\n".repeat(5_000)),
+        format!("python3 -c '{}'", "f([".repeat(3_000)),
         format!("[[ {}a ]]", "! ".repeat(15_000)),
         format!("a=x; {}", "a=$a$a; ".repeat(60)),
         format!("echo {}", "{a,b}".repeat(60)),

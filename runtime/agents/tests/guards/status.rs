@@ -71,6 +71,8 @@ const EXACT: &[&str] = &[
     "check() { return 0; dda verify; }; check",
     "find . -maxdepth 0 -exec dda verify \\;",
     "dda verify --help",
+    "dda verify || return; echo done",
+    "check() { dda verify || return; echo done; }; check",
     "cd . && set -o pipefail && dda verify | tail -3",
     "test -e absent && set -e; dda verify; echo done",
     "if false; then set -o pipefail; fi; dda verify | cat",

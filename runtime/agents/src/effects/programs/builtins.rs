@@ -12,6 +12,9 @@ use crate::effects::walker::Walker;
 use crate::effects::words::unescape;
 use crate::effects::{Program, UNKNOWN, paths};
 
+/// These make no folder and test for none, though what they run may.
+const IDLE: &str = "cd pushd pwd set export echo ls cat true : eval bash sh env timeout";
+
 impl Walker {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[String]) -> Result<Option<Status>> {
         let operands = || Options::parse(arguments, "").operands;
@@ -64,7 +67,7 @@ impl Walker {
                 let file = arguments.first().map_or("", String::as_str);
                 self.read(file);
                 let text = self.script_text(file).unwrap_or_default();
-                return Ok(Some(self.returning(|walker| walker.script(&text)).unwrap_or_default()));
+                return Ok(Some(self.called(|walker| walker.script(&text)).unwrap_or_default()));
             }
             "false" => return Ok(Some(Status::failure())),
             "exit" | "return" => {
@@ -73,7 +76,8 @@ impl Walker {
                 let fails = code.map_or(passes_on && self.shell.after_failure, |code| code != 0);
                 self.shell.may_have_left |= !fails && name == "exit";
                 self.shell.may_have_returned |= !fails;
-                return Ok(Some(Status { fails, exits: true, ..Status::default() }));
+                let exits = name == "exit" || self.shell.can_return;
+                return Ok(Some(Status { fails, exits, ..Status::default() }));
             }
             _ => return Ok(None),
         }
@@ -87,8 +91,7 @@ impl Walker {
             false => self.absolute(folder),
         });
         let target = paths::follow(&self.shell.entered, &self.links);
-        // Any other program may have made the folder, or tested for it.
-        let is_idle = |p: &Program| among(&p.name, "cd pushd pwd set export echo ls cat");
+        let is_idle = |p: &Program| among(&p.name, IDLE);
         let is_missing = !target.is_dir()
             && !target.to_string_lossy().contains(UNKNOWN)
             && self.effects.programs.iter().all(is_idle);

@@ -82,7 +82,7 @@ impl Walker {
 
     fn begin_shell(&mut self) {
         (self.shell.errexit, self.shell.pipefail, self.shell.tested) = (false, false, false);
-        self.shell.after_failure = false;
+        (self.shell.after_failure, self.shell.can_return) = (false, false);
     }
 
     /// A script that cannot be followed is like any unknown program.
