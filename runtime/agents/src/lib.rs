@@ -9,6 +9,7 @@ mod engine;
 pub mod event;
 mod exposure;
 pub mod guards;
+pub mod hosts;
 pub mod mcp;
 pub mod observed;
 pub mod sessions;

@@ -2,7 +2,7 @@
 //! user's state folder, and none of it is evidence.
 //!
 //! ```text
-//! sessions/<key>/binding.json, parent, log.jsonl
+//! sessions/<key>/binding.json, parent, shell.json, log.jsonl
 //! sessions/starting-<key of a folder>
 //! ```
 
@@ -96,6 +96,16 @@ impl Sessions {
     pub fn note_parent(&self, session: &str, parent: &str) -> Result<()> {
         let file = self.file(session, "parent");
         if session == parent || file.exists() { Ok(()) } else { replace(&file, parent) }
+    }
+
+    /// The host's process, and the folder that its shell for `session` was left in.
+    pub fn shell(&self, session: &str) -> Option<(u32, PathBuf)> {
+        serde_json::from_str(&read(&self.file(session, "shell.json")).ok()??).ok()
+    }
+
+    pub fn note_shell(&self, session: &str, process: u32, folder: &Path) -> Result<()> {
+        let json = serde_json::json!([process, folder.to_string_lossy()]);
+        replace(&self.file(session, "shell.json"), &json.to_string())
     }
 
     /// Those that were stopped too.

@@ -17,6 +17,8 @@ pub struct Reply {
     pub raw: Option<Vec<u8>>,
     /// Sets the exit code. There may be a result beside it.
     pub error: Option<Error>,
+    /// The stderr and the exit code that another program's protocol asks for, beside `raw`.
+    pub ending: Option<(String, u8)>,
 }
 
 impl Reply {
@@ -51,6 +53,10 @@ impl Reply {
             Error::input(format!("cannot write to stdout: {error}"), "check where it goes")
         });
 
+        if let Some((stderr, code)) = self.ending.filter(|_| !as_json) {
+            io::stderr().write_all(stderr.as_bytes()).ok();
+            return code.into();
+        }
         let Some(error) = self.error.or(unwritten) else { return ExitCode::SUCCESS };
         if !as_json {
             let mut report = Text::default();

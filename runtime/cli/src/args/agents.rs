@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
+use dda_agents::hosts::Host;
 use dda_pipeline::guard::{Guard, Seat};
 
 #[derive(Clone, Args)]
@@ -14,6 +15,11 @@ pub struct SeatArgs {
 fn seat() -> impl TypedValueParser<Value = Seat> {
     let seats = PossibleValuesParser::new(["builder", "judge"]);
     seats.map(|word| if word == "judge" { Seat::Judge } else { Seat::Builder })
+}
+
+pub fn host() -> impl TypedValueParser<Value = Host> {
+    let hosts = PossibleValuesParser::new(Host::ALL.map(Host::name));
+    hosts.try_map(|name| Host::named(&name).ok_or("there is no such host"))
 }
 
 #[derive(Clone, Subcommand)]

@@ -6,6 +6,7 @@ mod people;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+use dda_agents::hosts::Host;
 use dda_pipeline::Gate;
 use dda_pipeline::guard::Guard;
 use serde_json::Value;
@@ -282,6 +283,21 @@ pub enum Command {
         /// Only this session
         #[arg(long, value_name = "ID")]
         session: Option<String>,
+    },
+    /// Print the settings with which an agent's host calls dda, or merge them into its own
+    #[command(after_help = "Example:\n  dda install\n  dda install claude-code --write")]
+    Install {
+        #[arg(default_value = "hermes", value_parser = agents::host())]
+        host: Host,
+        /// Merge the settings, and write dda's skills and plugin beside them
+        #[arg(long)]
+        write: bool,
+    },
+    /// Answer one event of an agent's host, from stdin. The host runs this
+    #[command(after_help = "Example:\n  dda hook claude-code < event.json")]
+    Hook {
+        #[arg(value_parser = agents::host())]
+        host: Host,
     },
     /// Offer a seat's commands as MCP tools, over stdio. Approval is never among them
     #[command(after_help = "Example:\n  dda mcp\n  dda mcp --seat judge --workdir study")]

@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use dda_agents::hosts::{Host, Setup};
 use dda_core::text::count;
 use dda_core::{Error, IoContext, Kernel, Language, Result};
 use dda_evidence::Workdir;
@@ -34,6 +35,7 @@ pub fn doctor(context: &mut Context) -> Reply {
     for name in Language::ALL.into_iter().filter_map(Language::engine) {
         checks.push((name, Need::Optional, engine(context, name)));
     }
+    checks.extend(hooks(context).into_iter().map(|live| ("hooks", Need::Optional, live)));
     match &workdir {
         Err(error) => checks.push(("workdir", Need::Optional, Err(error.clone()))),
         Ok(workdir) => {
@@ -137,6 +139,24 @@ fn engine(context: &Context, name: &str) -> Result<String> {
         None => "the engine is not installed",
     };
     Err(Error::input(problem, format!("run `dda engine install {name}`")))
+}
+
+/// One result for each host that this account has.
+fn hooks(context: &Context) -> Vec<Result<String>> {
+    let mut results = Vec::new();
+    if let (Ok(home), Ok(engine)) = (home_folder(), context.engine()) {
+        let setups = Host::ALL.into_iter().map(|host| Setup::of(host, &home));
+        let present = setups
+            .filter(|setup| setup.folder.is_dir() || engine.last_seen(setup.host.name()).is_some());
+        results.extend(present.map(|setup| setup.liveness(&engine)));
+    }
+    if results.is_empty() {
+        results.push(Err(Error::input(
+            "no agent's host is set up",
+            "if an agent does the work, run `dda install HOST --write`",
+        )));
+    }
+    results
 }
 
 fn cache(workdir: Option<&Workdir>) -> Result<String> {

@@ -8,6 +8,7 @@ mod doctor;
 mod drafts;
 mod engine;
 mod gate;
+mod hosts;
 mod lock;
 mod log;
 mod mcp;
@@ -79,6 +80,9 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Allow { guard, reason } => agents::allow(context, guard, reason.as_deref()),
         Command::Guards { command } => agents::guards(context, command),
         Command::Audit { place, session } => agents::audit(context.at(place)?, session.as_deref()),
+        Command::Install { host, write: false } => hosts::preview(context, host),
+        Command::Install { host, write: true } => hosts::install(host),
+        Command::Hook { host } => Ok(hosts::hook(context, host)),
         Command::Mcp(seat) => mcp::mcp(context, seat.seat),
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Doctor(place) => Ok(doctor::doctor(context.at(place)?)),

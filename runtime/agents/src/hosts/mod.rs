@@ -1,0 +1,50 @@
+//! The programs that run agents. An adapter turns a host's payload into an [`Event`], and an
+//! [`Answer`] into what that host obeys; it decides nothing.
+//!
+//! [`Event`]: crate::event::Event
+//! [`Answer`]: crate::event::Answer
+
+mod claude_code;
+mod folder;
+mod hermes;
+mod hook;
+mod payload;
+mod plugins;
+mod settings;
+mod setup;
+
+use std::fmt;
+
+pub use hook::{Response, respond};
+pub use setup::{Setup, Written, this_dda};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Host {
+    Hermes,
+    ClaudeCode,
+    Pi,
+    Dsh,
+}
+
+impl Host {
+    pub const ALL: [Self; 4] = [Self::Hermes, Self::ClaudeCode, Self::Pi, Self::Dsh];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hermes => "hermes",
+            Self::ClaudeCode => "claude-code",
+            Self::Pi => "pi",
+            Self::Dsh => "dsh",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|host| host.name() == name)
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

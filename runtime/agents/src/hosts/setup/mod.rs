@@ -1,0 +1,158 @@
+//! What dda puts in a host's folder.
+
+mod files;
+mod liveness;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use dda_core::{Error, IoContext, Result};
+use serde_json::json;
+
+use super::Host;
+use super::settings::{self, Hook, Merged};
+use files::Saved;
+
+const SKILLS: [(&str, &str); 3] = [
+    ("dda-builder", include_str!("../../../skills/dda-builder/SKILL.md")),
+    ("dda-judge", include_str!("../../../skills/dda-judge/SKILL.md")),
+    ("dda-corrections", include_str!("../../../skills/dda-corrections/SKILL.md")),
+];
+const BRIDGE: &str = include_str!("../../../hosts/plugins/bridge.js");
+const PI: &str = include_str!("../../../hosts/plugins/pi.js");
+const DSH: &str = include_str!("../../../hosts/plugins/dsh.js");
+/// A plugin's manifest, which also tells it where dda is.
+const MANIFEST: &str = "package.json";
+const ENTRY: &str = "index.js";
+
+pub struct Setup {
+    pub host: Host,
+    /// Where the host keeps this user's settings.
+    pub folder: PathBuf,
+}
+
+/// A file that [`Setup::write`] changed.
+pub struct Written {
+    pub path: PathBuf,
+    pub backup: Option<PathBuf>,
+}
+
+/// The running dda, by its name on the path if it has one: that link outlasts an upgrade.
+pub fn this_dda() -> Result<String> {
+    let file = env::current_exe().and_then(|file| file.canonicalize()).or_cannot("find", "dda")?;
+    let is_this =
+        |link: &PathBuf| link.is_absolute() && link.canonicalize().is_ok_and(|to| to == file);
+    let path = which::which("dda").ok().filter(is_this).unwrap_or(file);
+    path.into_os_string().into_string().map_err(|path| {
+        Error::input(format!("{} is not UTF-8", path.display()), "move dda to another folder")
+    })
+}
+
+impl Setup {
+    /// Finds the folder as the host itself does.
+    pub fn of(host: Host, home: &Path) -> Self {
+        let folder = |variable: &str, usual: &str| {
+            let given = env::var_os(variable).filter(|given| !given.is_empty()).map(PathBuf::from);
+            let given = given.and_then(|given| match given.strip_prefix("~") {
+                Ok(below) => Some(home.join(below)),
+                Err(_) => std::path::absolute(given).ok(),
+            });
+            given.unwrap_or_else(|| home.join(usual))
+        };
+        let folder = match host {
+            Host::Hermes => active_profile(folder("HERMES_HOME", ".hermes")),
+            Host::ClaudeCode => home.join(".claude"),
+            Host::Pi => folder("PI_CODING_AGENT_DIR", ".pi/agent"),
+            Host::Dsh => folder("DSH_HOME", ".dsh"),
+        };
+        Self { host, folder }
+    }
+
+    /// pi has none to change: it loads whatever is in its folder of extensions.
+    pub fn settings_file(&self) -> Option<PathBuf> {
+        Some(self.folder.join(match self.host {
+            Host::Hermes => "config.yaml",
+            Host::ClaudeCode => "settings.json",
+            Host::Dsh => "cordis.patch.yml",
+            Host::Pi => return None,
+        }))
+    }
+
+    /// What the settings would be if they held nothing else.
+    pub fn settings(&self, dda: &str) -> String {
+        self.merged("", dda).expect("empty settings have nothing to be refused for")
+    }
+
+    fn merged(&self, text: &str, dda: &str) -> Merged {
+        let hook = Hook { host: self.host, dda };
+        match self.host {
+            Host::Hermes => settings::with_hermes_hooks(text, &hook),
+            Host::ClaudeCode => settings::with_claude_code_hooks(text, &hook),
+            Host::Dsh => settings::with_dsh_plugin(text, &self.plugin_url()),
+            Host::Pi => Ok(text.into()),
+        }
+    }
+
+    fn plugin_folder(&self) -> PathBuf {
+        self.folder.join(if self.host == Host::Pi { "extensions/dda" } else { "plugins/dda" })
+    }
+
+    fn plugin_url(&self) -> String {
+        let escaped = |byte: &u8| match byte {
+            b'/' | b'.' | b'-' | b'_' => char::from(*byte).to_string(),
+            _ if byte.is_ascii_alphanumeric() => char::from(*byte).to_string(),
+            _ => format!("%{byte:02X}"),
+        };
+        let file = self.plugin_folder().join(ENTRY);
+        let path: String = file.as_os_str().as_encoded_bytes().iter().map(escaped).collect();
+        format!("file://{path}")
+    }
+
+    fn plugin(&self, dda: &str) -> Vec<(PathBuf, String)> {
+        let entry = match self.host {
+            Host::Pi => PI,
+            Host::Dsh => DSH,
+            Host::Hermes | Host::ClaudeCode => return Vec::new(),
+        };
+        let manifest = format!("{:#}\n", json!({"private": true, "type": "module", "dda": dda}));
+        [(MANIFEST, manifest.as_str()), ("bridge.js", BRIDGE), (ENTRY, entry)]
+            .map(|(name, text)| (self.plugin_folder().join(name), text.into()))
+            .into()
+    }
+
+    /// The files that are wholly dda's: its skills, and its plugin if the host takes one.
+    pub fn files(&self, dda: &str) -> Vec<(PathBuf, String)> {
+        let skills = SKILLS.map(|(name, text)| {
+            (self.folder.join("skills").join(name).join("SKILL.md"), text.into())
+        });
+        self.plugin(dda).into_iter().chain(skills).collect()
+    }
+
+    /// Writes nothing unless the settings can be merged, and writes those last.
+    pub fn write(&self, dda: &str) -> Result<Vec<Written>> {
+        let mut changes = Vec::new();
+        for (path, text) in self.files(dda) {
+            changes.push((Saved::read(&path)?, text));
+        }
+        if let Some(path) = self.settings_file() {
+            let saved = Saved::read(&path)?;
+            let merged = self.merged(&saved.text, dda).map_err(|why| {
+                Error::input(
+                    format!("cannot merge into {}: {why}", path.display()),
+                    format!("correct the file, or add by hand what `dda install {}` prints; then run this again", self.host),
+                )
+            })?;
+            changes.push((saved, merged));
+        }
+        let changes = changes.into_iter().filter(|(saved, text)| saved.text != *text);
+        changes.map(|(saved, text)| saved.replace(&text)).collect()
+    }
+}
+
+/// After `hermes profile use NAME`, Hermes reads that profile's folder.
+fn active_profile(root: PathBuf) -> PathBuf {
+    match std::fs::read_to_string(root.join("active_profile")).unwrap_or_default().trim() {
+        "" | "default" => root,
+        name => root.join("profiles").join(name),
+    }
+}
