@@ -9,10 +9,11 @@ GUEST_LINT := $(CARGO_TARGET_DIR)/guest-lint
 GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "$(GUEST_LINT)"
 
 PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
+HOSTS := $(CARGO_TARGET_DIR)/hosts
 REQUIREMENTS := requirements-dev.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
-.PHONY: programs build demo engines test lint fuzz bench wasm-target
+.PHONY: programs build demo engines hosts test lint fuzz bench wasm-target
 
 build: wasm-target
 	cargo build $(ALL) --all-targets
@@ -45,8 +46,13 @@ engines: build
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/sql" "$(DDA)" engine install sql
 	"$(DDA)" engine install python
 
+# Hermes, pi and dsh, which the tests drive, and the tools that check dda's plugins for them.
+hosts:
+	sh runtime/agents/hosts/setup.sh "$(HOSTS)"
+
+test: export DDA_TEST_HOSTS := $(HOSTS)
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
-test: engines programs $(PYTHON_TOOLS)/ready
+test: engines hosts programs $(PYTHON_TOOLS)/ready
 	cargo test $(ALL)
 
 $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
@@ -55,7 +61,7 @@ $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
 	touch "$@"
 
 # The SQL engine is linted in the copy that `engines` builds, whose dependencies stay built.
-lint: engines $(PYTHON_TOOLS)/ready
+lint: engines hosts $(PYTHON_TOOLS)/ready
 	for workspace in . guest-sdk/sql fuzz; do (cd $$workspace && cargo fmt --all --check) || exit; done
 	rustfmt --edition 2024 --check $(GUESTS)
 	cargo clippy $(ALL) --all-targets -- -D warnings
@@ -68,6 +74,7 @@ lint: engines $(PYTHON_TOOLS)/ready
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
 	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/*.py
+	sh runtime/agents/hosts/lint.sh "$(HOSTS)"
 
 # The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
 # manifest, chunks and data are the seeds. What fails is left in fuzz/artifacts.

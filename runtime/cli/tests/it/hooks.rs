@@ -1,8 +1,5 @@
 //! The hook engine, through the binary: binding, overrides, exposure and claims.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use crate::lab::{CONFIG, Lab, Said, echo};
@@ -23,15 +20,7 @@ impl<'a> Agent<'a> {
         payload["hook_event_name"] = event.into();
         payload["session_id"] = self.session.into();
         payload["cwd"] = json!(self.lab.work);
-        let mut command = self.lab.dda_command("hook claude-code");
-        let mut hook = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        hook.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
-        hook.wait_with_output().unwrap().into()
+        self.lab.hook("claude-code", payload)
     }
 
     fn tries(&self, command: &str) -> Said {
