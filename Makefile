@@ -10,6 +10,7 @@ GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "
 
 PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
 HOSTS := $(CARGO_TARGET_DIR)/hosts
+SET_UP_HOSTS := sh runtime/agents/hosts/setup.sh "$(HOSTS)"
 REQUIREMENTS := requirements-dev.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
@@ -47,13 +48,13 @@ engines: build
 	"$(DDA)" engine install python
 
 # Hermes, pi and dsh, which the tests drive, and the tools that check dda's plugins for them.
+# Where they cannot be installed, `lint` fails, and their tests say that they skip.
 hosts:
-	sh runtime/agents/hosts/setup.sh "$(HOSTS)"
+	$(SET_UP_HOSTS)
 
-test: export DDA_TEST_HOSTS := $(HOSTS)
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
-test: engines hosts programs $(PYTHON_TOOLS)/ready
-	cargo test $(ALL)
+test: engines programs $(PYTHON_TOOLS)/ready
+	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; cargo test $(ALL)
 
 $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
 	python3 -m venv "$(PYTHON_TOOLS)"
