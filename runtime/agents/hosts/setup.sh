@@ -30,10 +30,10 @@ if ! is_recent node/bin/node; then
     fi
 fi
 
-# package.json names dsh's peer dependencies, so that npm need not search for them.
-if ! cmp -s "$here/package.json" node_modules/ready; then
-    cp "$here/package.json" .
-    PATH="$PWD/node/bin:$PATH" npm install --loglevel error --prefer-offline --legacy-peer-deps \
-        --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
-    cp package.json node_modules/ready
+# package.json names dsh's peer dependencies, so that npm need not search for them, and the Cordis
+# of its day: with a later one it does not start.
+if ! cmp -s "$here/package-lock.json" node_modules/ready; then
+    cp "$here/package.json" "$here/package-lock.json" "$here/.npmrc" .
+    PATH="$PWD/node/bin:$PATH" npm ci --loglevel error --prefer-offline --no-audit --no-fund --no-update-notifier
+    cp package-lock.json node_modules/ready
 fi
