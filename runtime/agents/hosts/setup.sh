@@ -31,7 +31,8 @@ if ! is_recent node/bin/node; then
 fi
 
 # package.json names dsh's peer dependencies, so that npm need not search for them, and the Cordis
-# of its day: with a later one it does not start.
+# of its day: with a later one it does not start. After a change to it, run
+# `npm install --package-lock-only` beside it.
 if ! cmp -s "$here/package-lock.json" node_modules/ready; then
     cp "$here/package.json" "$here/package-lock.json" "$here/.npmrc" .
     PATH="$PWD/node/bin:$PATH" npm ci --loglevel error --prefer-offline --no-audit --no-fund --no-update-notifier

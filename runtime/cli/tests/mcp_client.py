@@ -18,7 +18,8 @@ async def builder(session, tools):
         return result.structured_content
 
     assert tools["run"].input_schema["properties"]["all"]["type"] == "boolean"
-    assert tools["review_run"].input_schema["properties"]["stage"]["enum"] == ["teardown", "results"]
+    stage = tools["review_run"].input_schema["properties"]["stage"]
+    assert stage["enum"] == ["teardown", "results"]
     await call("init")
     refusal = await call("lock", ok=False)
     assert refusal["exit_code"] == 1 and refusal["error"]["remedy"]
