@@ -98,7 +98,7 @@ mod tests {
             "hooks:\n    pre_tool_call:\n    # mine\n    - command: a\n      matcher: terminal\n\n# next\nz: [1]",
             "\"hooks\":\n  output_spill: {max: 1}\n  pre_verify:\n    - command: |\n        a\n        - b\n",
             "prompt: |\n  hooks:\n    pre_verify: x\nother:\n  hooks: 1\n",
-            "a: &shared {b: 1}\nc:\n  <<: *shared\n123: on\nbig: 123456789012345678901234567890\n",
+            "a: &shared {b: 1}\nc:\n  <<: *shared\n123: on\nbig: 12345678901234567890\n",
         ] {
             let merged = with_hermes_hooks(text, &HOOK).expect(text);
             let mut lines = merged.lines();
@@ -122,6 +122,7 @@ mod tests {
         for text in [
             "a: [",
             "- a list",
+            "beyond_64_bits: 123456789012345678901234567890",
             "hooks: 3",
             "hooks: {pre_verify: [{command: a}]}",
             "hooks:\n  pre_verify: a",
