@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::{CONFIG, Lab, Said, echo};
+use crate::lab::{CONFIG, Lab, SPEC, Said, echo, spec};
 use crate::report::answered;
 
 struct Agent<'a> {
@@ -159,6 +159,18 @@ fn the_guards_follow_the_journal() {
     agent.tries("rm -r .analysis").exits(2).says("dda stop");
     lab.dda("stop").ok();
     agent.tries("rm -r .analysis").ok();
+}
+
+#[test]
+fn the_guards_follow_an_edit_of_the_spec() {
+    let lab = Lab::new();
+    lab.dda("init").ok();
+    let (agent, write) = (Agent::bound(&lab), "echo > variants/a.sql");
+    agent.tries(write).exits(2).says("plan guard");
+    lab.write(SPEC, spec("a"));
+    agent.tries(write).ok();
+    std::fs::remove_file(lab.path(SPEC)).unwrap();
+    agent.tries(write).exits(2).says("plan guard");
 }
 
 #[test]

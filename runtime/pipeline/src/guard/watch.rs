@@ -47,6 +47,13 @@ struct Fold {
     definitions: BTreeSet<String>,
     corrections: BTreeSet<String>,
     switches: Switches,
+    /// The digest of the spec as it was last seen, and what it said if it parsed.
+    spec: Option<(Digest, Option<Summary>)>,
+}
+
+/// A grid can be long, and is nothing to a hook.
+fn without_grid(summary: Summary) -> Summary {
+    Summary { grid: Default::default(), ..summary }
 }
 
 impl Fold {
@@ -60,7 +67,7 @@ impl Fold {
             fold = Self::default();
             fold.catch_up(&journal)?;
         }
-        if fold.last != was {
+        if fold.take_spec(workdir) || fold.last != was {
             // If this fails or is torn, the next hook only has more to read.
             let bytes = serde_json::to_vec(&fold).expect("a fold has text keys");
             std::fs::create_dir_all(kept.with_file_name(""))
@@ -68,6 +75,19 @@ impl Fold {
                 .ok();
         }
         Ok(fold)
+    }
+
+    /// Whether the spec has changed. Only then is it parsed.
+    fn take_spec(&mut self, workdir: &Workdir) -> bool {
+        let text = read_text(workdir, SPEC).ok();
+        if text.as_ref().map(|text| text.digest()) == self.spec.as_ref().map(|(seen, _)| *seen) {
+            return false;
+        }
+        self.spec = text.map(|text| {
+            let spec = Spec::parse(&String::from_utf8_lossy(text.bytes())).ok();
+            (text.digest(), spec.as_ref().map(Summary::of).map(without_grid))
+        });
+        true
     }
 
     /// False if the journal no longer has the line that was read last.
@@ -109,7 +129,7 @@ impl Fold {
             return Ok(());
         }
         match serde_json::from_slice(line)? {
-            Event::Lock(lock) => self.lock = Some((lock.summary, lock.config)),
+            Event::Lock(lock) => self.lock = Some((without_grid(lock.summary), lock.config)),
             Event::Archive(_) | Event::Abandon { .. } => self.closed = true,
             Event::Guard(switch) => self.switches.apply(&switch),
             Event::Freeze(freeze) if freeze.variant != PROFILE => {
@@ -155,11 +175,8 @@ pub fn watch(workdir: &Workdir, id: &str) -> Result<Watched> {
         .transpose()?;
     // git may have taken it away for a while, as `stash` does.
     let live = workdir.read_file(CONFIG)?.map(|_| Config::read(workdir)).transpose()?;
-    let spec = read_text(workdir, SPEC)
-        .and_then(|text| Spec::parse(&String::from_utf8_lossy(text.bytes())))
-        .ok();
-    let summaries =
-        spec.iter().map(Summary::of).chain(fold.lock.iter().map(|(summary, _)| summary.clone()));
+    let spec = fold.spec.as_ref().and_then(|(_, summary)| summary.as_ref());
+    let summaries = spec.into_iter().chain(fold.lock.iter().map(|(summary, _)| summary));
     let definitions =
         fold.definitions.iter().filter_map(|name| definitions::file_of(workdir, name));
     let corrections = fold
@@ -167,11 +184,10 @@ pub fn watch(workdir: &Workdir, id: &str) -> Result<Watched> {
         .iter()
         .filter_map(|name| documents::find(&workdir.root().join(corrections::FOLDER), name));
     Ok(Watched {
-        has_spec: fold.lock.is_some()
-            || spec.as_ref().is_some_and(|spec| !is_unwritten(&spec.question)),
+        has_spec: fold.lock.is_some() || spec.is_some_and(|spec| !is_unwritten(&spec.question)),
         locked: fold.lock.as_ref().map(|(summary, _)| summary.tier),
         closed: fold.closed,
-        planned: summaries.flat_map(|summary| summary.variants).collect(),
+        planned: summaries.flat_map(|summary| summary.variants.clone()).collect(),
         sources: live
             .iter()
             .chain(&locked)
