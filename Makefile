@@ -9,10 +9,12 @@ GUEST_LINT := $(CARGO_TARGET_DIR)/guest-lint
 GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "$(GUEST_LINT)"
 
 PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
+HOSTS := $(CARGO_TARGET_DIR)/hosts
+SET_UP_HOSTS := sh runtime/agents/hosts/setup.sh "$(HOSTS)"
 REQUIREMENTS := requirements-dev.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
-.PHONY: programs build demo engines test lint fuzz bench wasm-target
+.PHONY: programs build demo engines hosts test lint fuzz bench wasm-target
 
 build: wasm-target
 	cargo build $(ALL) --all-targets
@@ -45,9 +47,14 @@ engines: build
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/sql" "$(DDA)" engine install sql
 	"$(DDA)" engine install python
 
+# Hermes, pi and dsh, which the tests drive, and the tools that check dda's plugins for them.
+# Where they cannot be installed, `lint` fails, and their tests say that they skip.
+hosts:
+	$(SET_UP_HOSTS)
+
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
 test: engines programs $(PYTHON_TOOLS)/ready
-	cargo test $(ALL)
+	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; cargo test $(ALL)
 
 $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
 	python3 -m venv "$(PYTHON_TOOLS)"
@@ -55,7 +62,7 @@ $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
 	touch "$@"
 
 # The SQL engine is linted in the copy that `engines` builds, whose dependencies stay built.
-lint: engines $(PYTHON_TOOLS)/ready
+lint: engines hosts $(PYTHON_TOOLS)/ready
 	for workspace in . guest-sdk/sql fuzz; do (cd $$workspace && cargo fmt --all --check) || exit; done
 	rustfmt --edition 2024 --check $(GUESTS)
 	cargo clippy $(ALL) --all-targets -- -D warnings
@@ -68,6 +75,7 @@ lint: engines $(PYTHON_TOOLS)/ready
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
 	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/*.py
+	sh runtime/agents/hosts/lint.sh "$(HOSTS)"
 
 # The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
 # manifest, chunks and data are the seeds. What fails is left in fuzz/artifacts.

@@ -16,6 +16,7 @@
 mod decimal;
 #[doc(hidden)]
 pub mod json;
+mod lanes;
 #[doc(hidden)]
 pub mod numbering;
 mod outputs;

@@ -57,7 +57,7 @@ impl Catalog {
             .with_config(config)
             .with_runtime_env(runtime)
             .with_analyzer_rules(analyzer::rules())
-            .with_physical_optimizer_rule(Arc::new(operators::Substitute))
+            .with_physical_optimizer_rules(operators::rules())
             .with_scalar_functions(functions::all())
             .with_aggregate_functions(aggregates::all())
             .with_window_functions(all_default_window_functions())

@@ -18,6 +18,12 @@ use crate::context::Context;
 use crate::reply::Reply;
 
 fn main() -> ExitCode {
+    // With RUST_BACKTRACE set, wasmtime would walk the stack for every errno that a guest gets.
+    // SAFETY: there is no other thread yet.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var("RUST_LIB_BACKTRACE", "0");
+    }
     let args = match Args::try_parse() {
         Ok(args) => args,
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {

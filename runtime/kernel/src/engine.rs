@@ -28,6 +28,9 @@ pub fn linker(memory: InstanceAllocationStrategy) -> wasmtime::Result<Linker<San
         .cranelift_opt_level(OptLevel::Speed)
         .allocation_strategy(memory)
         .consume_fuel(true)
+        // Nothing here reads either table, and they make an engine slower to load.
+        .generate_address_map(false)
+        .native_unwind_info(cfg!(windows))
         .max_wasm_stack(GUEST_STACK)
         .async_stack_size(GUEST_STACK + HOST_STACK);
     if std::env::var_os("DDA_PERF_MAP").is_some() {

@@ -65,6 +65,21 @@ impl ResourceLimiter for MemoryLimit {
     }
 }
 
+/// Asks for huge pages beyond a guest's first few megabytes. Large hash tables then miss the TLB less.
+#[cfg(target_os = "linux")]
+pub fn prefer_huge_pages(memory: &mut [u8]) {
+    let small = memory.len() + 8 * MIB as usize;
+    let rest = ((Limits::MAX_MEMORY_MB * MIB) as usize).saturating_sub(small);
+    let (start, advice) = (memory.as_mut_ptr().wrapping_add(small), rustix::mm::Advice::LinuxHugepage);
+    // SAFETY: this advice changes neither the contents nor the protection of any page, and wasmtime
+    // reserves the whole address space of a memory.
+    #[allow(unsafe_code)]
+    unsafe { rustix::mm::madvise(start.cast(), rest, advice) }.ok();
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn prefer_huge_pages(_memory: &mut [u8]) {}
+
 fn host_is_short(error: &wasmtime::Error) -> wasmtime::Error {
     Stop::new(Cause::Host, format!("the host could not provide memory: {error}")).into()
 }

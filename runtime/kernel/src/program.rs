@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker};
 use dda_core::{Cause, ChunkSource, Error, Job, Limits, Outcome, Program, Result, Stop};
 use wasmtime::{ExternType, InstancePre, Linker, Module, Store, ThrownException, Trap};
 
+use crate::memory::prefer_huge_pages;
 use crate::wasi::{Sandbox, Watch};
 
 /// How often a guest pauses so that the host can look at the time: every few milliseconds. Fuel is
@@ -54,6 +55,9 @@ impl Command {
         store.set_fuel(fuel)?;
         let instance = self.linked.instantiate_async(&mut *store).await?;
         let entry = instance.get_typed_func::<(), ()>(&mut *store, ENTRY_POINT)?;
+        if let Some(memory) = instance.get_memory(&mut *store, "memory") {
+            prefer_huge_pages(memory.data_mut(&mut *store));
+        }
         // What instantiation costs differs by operating system, so the count starts here.
         store.set_fuel(fuel)?;
         entry.call_async(store, ()).await

@@ -2,7 +2,7 @@
 
 use super::distribution::{Normal, StudentT};
 use super::estimate::{Estimate, NOT_FINITE, TOO_FEW};
-use super::summary::{BLOCK, LANES};
+use super::summary::{BLOCK, products_about};
 use super::wide::Wide;
 use super::{Summary, assert_paired};
 
@@ -43,18 +43,7 @@ impl Pairs {
 
     fn of_block(x: &[f64], y: &[f64]) -> Self {
         let (x_summary, y_summary) = (Summary::of_block(x), Summary::of_block(y));
-        let (x_centre, y_centre) = (x_summary.centre(), y_summary.centre());
-        let ((x_rows, x_rest), (y_rows, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
-        let mut lanes = [0.0; LANES];
-        let mut add = |x: &[f64], y: &[f64]| {
-            for (lane, (x, y)) in lanes.iter_mut().zip(x.iter().zip(y)) {
-                *lane += (x - x_centre) * (y - y_centre);
-            }
-        };
-        x_rows.iter().zip(y_rows).for_each(|(x, y)| add(x, y));
-        add(x_rest, y_rest);
-        let mut products = Wide::default();
-        lanes.into_iter().for_each(|lane| products.accumulate(lane));
+        let products = products_about((x, x_summary.centre()), (y, y_summary.centre()));
         Self { x: x_summary, y: y_summary, products }
     }
 

@@ -6,10 +6,10 @@ use std::fmt;
 use super::distribution::ChiSquare;
 use super::estimate::{Estimate, NO_SPREAD, NOT_FINITE, Short, TOO_FEW};
 use super::wide::Wide;
+use crate::lanes::{LANES, Lanes};
 
 /// Values that the fast path reads twice, while they are in the cache.
 pub(super) const BLOCK: usize = 1024;
-pub(super) const LANES: usize = 8;
 
 /// Count, sum, mean, variance and range of any number of values, in 64 bytes.
 ///
@@ -28,7 +28,7 @@ pub struct Summary {
 
 /// The mean; NaN if there are no values.
 pub fn mean(values: &[f64]) -> f64 {
-    Summary::from(values).mean()
+    Summary::without_squares(values).mean()
 }
 
 impl Default for Summary {
@@ -238,39 +238,48 @@ impl Summary {
         self.squares + step * (2.0 * self.offset() + self.n() * step)
     }
 
-    /// Two passes in independent lanes over a block that is not empty.
-    pub(super) fn of_block(values: &[f64]) -> Self {
+    /// The first of two passes.
+    fn without_squares(values: &[f64]) -> Self {
         let (rows, rest) = values.as_chunks::<LANES>();
-        let mut block = Self { count: values.len() as u64, ..Self::default() };
-        let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
-        let (mut min, mut max) = ([block.min; LANES], [block.max; LANES]);
-        let mut add = |row: &[f64]| {
-            for (lane, &value) in row.iter().enumerate() {
-                let sum = Wide::sum(high[lane], value);
-                (high[lane], low[lane]) = (sum.high, low[lane] + sum.low);
-                (min[lane], max[lane]) = (lesser(min[lane], value), greater(max[lane], value));
+        let mut all = Self { count: values.len() as u64, ..Self::default() };
+        if !rows.is_empty() {
+            let (mut sums, mut min, mut max) = (Wide::zeros(), Lanes::all(all.min), Lanes::all(all.max));
+            for row in rows {
+                let row = Lanes::of(row);
+                sums.accumulate(row);
+                (min, max) = (min.lesser(row), max.greater(row));
             }
-        };
-        rows.iter().for_each(|row| add(row));
-        add(rest);
-        for lane in 0..LANES {
-            block.sum.accumulate(high[lane]);
-            block.sum.low += low[lane];
-            (block.min, block.max) = (lesser(block.min, min[lane]), greater(block.max, max[lane]));
+            sums.add_to(&mut all.sum);
+            all.min = min.parts().into_iter().fold(all.min, lesser);
+            all.max = max.parts().into_iter().fold(all.max, greater);
         }
+        for &value in rest {
+            all.sum.accumulate(value);
+            (all.min, all.max) = (lesser(all.min, value), greater(all.max, value));
+        }
+        all
+    }
 
+    /// Of a block that is not empty.
+    pub(super) fn of_block(values: &[f64]) -> Self {
+        let mut block = Self::without_squares(values);
         block.centre = block.sum() / block.n();
-        let mut squares = [0.0; LANES];
-        let mut add = |row: &[f64]| {
-            for (square, value) in squares.iter_mut().zip(row) {
-                *square += (value - block.centre) * (value - block.centre);
-            }
-        };
-        rows.iter().for_each(|row| add(row));
-        add(rest);
-        squares.into_iter().for_each(|square| block.squares.accumulate(square));
+        block.squares = products_about((values, block.centre), (values, block.centre));
         block
     }
+}
+
+/// The sum of products of distances from a centre, of two blocks of one length.
+#[inline(always)]
+pub(super) fn products_about((x, x_centre): (&[f64], f64), (y, y_centre): (&[f64], f64)) -> Wide {
+    let ((x_rows, x_rest), (y_rows, y_rest)) = (x.as_chunks(), y.as_chunks());
+    let (mut lanes, mut total) = (Lanes::all(0.0), Wide::default());
+    for (x, y) in x_rows.iter().zip(y_rows) {
+        lanes = lanes + (Lanes::of(x) - x_centre.into()) * (Lanes::of(y) - y_centre.into());
+    }
+    let rest = x_rest.iter().zip(y_rest).map(|(x, y)| (x - x_centre) * (y - y_centre));
+    lanes.parts().into_iter().chain(rest).for_each(|part| total.accumulate(part));
+    total
 }
 
 // `f64::min` and `f64::max` are library calls in wasm; these are one instruction.

@@ -10,6 +10,8 @@
 //!
 //! The validity, the values and the offsets are each padded with zeros to a multiple of 8 bytes.
 
+use crate::lanes::{LANES, Lanes};
+
 pub const HEADER_BYTES: usize = 24;
 pub const MAX_ROWS: usize = 1 << 16;
 /// Powers of ten are exact as floats up to here, so one division gives the nearest float.
@@ -136,27 +138,24 @@ impl<'a> Chunk<'a> {
         self.validity.is_some_and(|bitmap| !bit(bitmap, row))
     }
 
-    /// Appends `map` of each stored value, if they have at most 32 bits.
-    #[inline]
-    fn unpack<T: Copy>(&self, out: &mut Vec<T>, map: impl Fn(u32) -> T) {
-        let values = self.values;
+    /// Appends `map` of the stored values, if they have at most 32 bits.
+    #[inline(always)]
+    fn unpack<T: Copy + Default>(&self, out: &mut Vec<T>, map: impl Fn([u32; LANES]) -> [T; LANES]) {
+        let start = out.len();
+        out.resize(start + self.rows.next_multiple_of(LANES), T::default());
+        let (rows, values) = (out[start..].as_chunks_mut().0, self.values);
         match self.bits {
-            1 => {
-                let (both, end) = ([map(0), map(1)], out.len() + self.rows);
-                out.extend(values.iter().flat_map(|byte| {
-                    std::array::from_fn::<_, 8, _>(|place| both[usize::from(byte >> place & 1)])
-                }));
-                out.truncate(end);
-            }
-            8 => out.extend(values.iter().map(|&value| map(value.into()))),
-            16 => out.extend(
-                values.as_chunks().0.iter().map(|value| map(u16::from_le_bytes(*value).into())),
-            ),
-            32 => {
-                out.extend(values.as_chunks().0.iter().map(|value| map(u32::from_le_bytes(*value))))
-            }
-            _ => out.resize(out.len() + self.rows, map(0)),
+            1 => in_eights(values, rows, |[bits]| map(eight(|at| (bits >> at & 1).into()))),
+            8 => in_eights(values, rows, |bytes: [u8; 8]| map(eight(|at| bytes[at].into()))),
+            16 => in_eights(values, rows, |bytes: [u8; 16]| {
+                map(eight(|at| u16::from_le_bytes(bytes.as_chunks().0[at]).into()))
+            }),
+            32 => in_eights(values, rows, |bytes: [u8; 32]| {
+                map(eight(|at| u32::from_le_bytes(bytes.as_chunks().0[at])))
+            }),
+            _ => rows.fill(map([0; LANES])),
         }
+        out.truncate(start + self.rows);
     }
 
     /// Appends the values of an integer, boolean (0 or 1), date or timestamp column.
@@ -170,7 +169,7 @@ impl<'a> Chunk<'a> {
                     .iter()
                     .map(|value| base.wrapping_add(i64::from_le_bytes(*value))),
             ),
-            _ => self.unpack(out, |value| base.wrapping_add(value.into())),
+            _ => self.unpack(out, |values| eight(|at| base.wrapping_add(values[at].into()))),
         }
     }
 
@@ -191,7 +190,7 @@ impl<'a> Chunk<'a> {
             out.extend(self.values.as_chunks().0.iter().map(|value| f64::from_le_bytes(*value)));
         } else {
             let (base, divisor) = (self.base as f64, 10_u128.pow(self.scale.into()) as f64);
-            self.unpack(out, |value| (base + f64::from(value)) / divisor);
+            self.unpack(out, |values| ((Lanes::of_integers(values) + base.into()) / divisor.into()).parts());
         }
     }
 
@@ -203,9 +202,25 @@ impl<'a> Chunk<'a> {
     /// Appends, for each row of a text column, the number of its entry.
     pub fn codes(&self, out: &mut Vec<u16>) {
         match self.encoding {
-            Encoding::Dictionary => self.unpack(out, |code| code as u16),
+            Encoding::Dictionary => self.unpack(out, |codes| eight(|at| codes[at] as u16)),
             _ => out.extend((0..self.rows).map(|row| row as u16)),
         }
+    }
+}
+
+/// Spelled out, as a loop would pay for a check of fuel on each turn.
+#[inline(always)]
+fn eight<T>(at: impl Fn(usize) -> T) -> [T; LANES] {
+    [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)]
+}
+
+/// `N` bytes hold eight values. The last ones are filled up with zeros.
+#[inline(always)]
+fn in_eights<const N: usize, T>(bytes: &[u8], out: &mut [T], map: impl Fn([u8; N]) -> T) {
+    let ((whole, rest), mut last) = (bytes.as_chunks(), [0; N]);
+    last[..rest.len()].copy_from_slice(rest);
+    for (index, out) in out.iter_mut().enumerate() {
+        *out = map(*whole.get(index).unwrap_or(&last));
     }
 }
 

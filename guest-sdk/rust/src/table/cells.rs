@@ -104,7 +104,7 @@ impl Cells {
 
     /// # Panics
     /// If the cell is null and `T` is no `Option`, or the column's type is not `T`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn get<T: FromCell>(&self, row: usize) -> T {
         match T::from_cell(self, row) {
@@ -185,7 +185,7 @@ pub trait FromCell: Sized {
 macro_rules! from_cell {
     ($($target:ty: |$row:ident| { $($stored:pat => $value:expr),+ })*) => {$(
         impl FromCell for $target {
-            #[inline]
+            #[inline(always)]
             fn from_cell(cells: &Cells, $row: usize) -> Option<Self> {
                 match (&cells.data, cells.kind) {
                     $($stored => Some($value),)+
@@ -249,7 +249,7 @@ pub trait FromRow<const N: usize>: Sized {
 }
 
 impl<T: FromCell, const N: usize> FromRow<N> for [T; N] {
-    #[inline]
+    #[inline(always)]
     fn from_row(columns: &[Cells; N], row: usize) -> Self {
         std::array::from_fn(|column| columns[column].get(row))
     }
@@ -258,7 +258,7 @@ impl<T: FromCell, const N: usize> FromRow<N> for [T; N] {
 macro_rules! from_row {
     ($($count:literal: $($part:ident $index:tt),+;)*) => {$(
         impl<$($part: FromCell),+> FromRow<$count> for ($($part,)+) {
-            #[inline]
+            #[inline(always)]
             fn from_row(columns: &[Cells; $count], row: usize) -> Self {
                 ($(columns[$index].get(row),)+)
             }

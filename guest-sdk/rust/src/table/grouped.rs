@@ -4,6 +4,8 @@ use crate::Decimal;
 use crate::stats::Summary;
 use crate::storage::Column;
 
+const LONG_RUN: usize = 64;
+
 /// A table and the columns that group its rows. Each method is one pass over the table, and keeps
 /// only a result for each group in memory.
 #[derive(Clone)]
@@ -29,13 +31,20 @@ impl Grouped {
     /// [`Table::summary`] for each group.
     #[track_caller]
     pub fn summary(&self, column: &str) -> Groups<Summary> {
+        let mut runs = Vec::new();
         self.gather([column], Summary::default, |summaries, groups, [cells]| {
-            for (row, (&group, &value)) in
-                groups.iter().zip(&*cells.numbers_or_anything()).enumerate()
-            {
-                if !cells.is_null(row) {
-                    summaries[group as usize].push(value);
-                }
+            let (values, count) = (cells.numbers_or_anything(), summaries.len());
+            let rows = groups.iter().zip(&*values).enumerate().filter(|(row, _)| !cells.is_null(*row));
+            // Many values of a group are added far faster together.
+            if count * LONG_RUN > groups.len() {
+                return rows.for_each(|(_, (&group, &value))| summaries[group as usize].push(value));
+            }
+            runs.resize_with(count, Vec::new);
+            rows.for_each(|(_, (&group, &value))| runs[group as usize].push(value));
+            for (summary, run) in summaries.iter_mut().zip(&mut runs) {
+                summary.extend_from_slice(run);
+                run.clear();
+                run.shrink_to(4 * groups.len() / count);
             }
         })
     }
@@ -92,6 +101,6 @@ impl Grouped {
             states.resize_with(keys.count(), &start);
             add(&mut states, &groups, cells);
         }
-        Groups::sorted(keys.into_keys().into_iter().zip(states).collect())
+        Groups::sorted(keys.into_keys().into_iter().zip(states))
     }
 }

@@ -111,7 +111,8 @@ impl<T: Row> Row for (T, T) {
     const COLUMNS: usize = 2;
 
     fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
-        Ok(T::read(columns)?.iter().cloned().zip(T::read(&columns[1..])?.iter().cloned()).collect())
+        let (first, second) = (T::read(columns)?, T::read(&columns[1..])?);
+        Ok(first.iter().zip(&*second).map(|(a, b)| (a.clone(), b.clone())).collect())
     }
 
     fn key(&self) -> Self::Key {

@@ -7,6 +7,7 @@ use datafusion::arrow::buffer::{NullBuffer, ScalarBuffer};
 use datafusion::arrow::compute::{concat_batches, take};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
+use datafusion::common::JoinType::{Inner, Right, RightAnti, RightSemi};
 use datafusion::common::{JoinType, NullEquality, Result};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_plan::joins::HashJoinExec;
@@ -20,8 +21,7 @@ use super::{BATCH_ROWS, Batches, Operator, Plan, after};
 struct Join {
     left_keys: Vec<Expr>,
     right_keys: Vec<Expr>,
-    /// A right row without a partner comes out with nulls.
-    keeps_right: bool,
+    kind: JoinType,
     /// Of the left columns followed by the right ones.
     projection: Vec<usize>,
     schema: SchemaRef,
@@ -33,16 +33,19 @@ pub fn of(plan: &Plan) -> Option<Arc<dyn Operator>> {
     let is_plain = |(one, other): &(Expr, Expr)| {
         has_words(one, &left) && one.data_type(&left).ok() == other.data_type(&right).ok()
     };
-    let fits = matches!(exec.join_type, JoinType::Inner | JoinType::Right)
+    let fits = matches!(exec.join_type, Inner | Right | RightSemi | RightAnti)
+        && !exec.null_aware
         && exec.null_equality == NullEquality::NullEqualsNothing
         && exec.filter.is_none()
         && plan.fetch().is_none()
         && exec.on.iter().all(is_plain);
     let (left_keys, right_keys) = exec.on.iter().cloned().unzip();
     let all = || (0..exec.join_schema().fields().len()).collect();
-    let projection = exec.projection.as_deref().map_or_else(all, <[usize]>::to_vec);
-    let keeps_right = exec.join_type == JoinType::Right;
-    let join = Join { left_keys, right_keys, keeps_right, projection, schema: plan.schema() };
+    let mut projection = exec.projection.as_deref().map_or_else(all, <[usize]>::to_vec);
+    if matches!(exec.join_type, RightSemi | RightAnti) {
+        projection.iter_mut().for_each(|column| *column += left.fields().len());
+    }
+    let join = Join { left_keys, right_keys, kind: exec.join_type, projection, schema: plan.schema() };
     fits.then(|| Arc::new(join) as _)
 }
 
@@ -147,8 +150,11 @@ struct Probe {
 impl Probe {
     fn pairs(&mut self) -> (Vec<u32>, Vec<u32>) {
         let (mut left, mut right, held) = (Vec::new(), Vec::new(), &*self.held);
+        let keeps_unmatched = matches!(self.join.kind, Right | RightAnti);
+        let keeps_matched = self.join.kind != RightAnti;
+        let one_is_enough = matches!(self.join.kind, RightSemi | RightAnti);
         while left.len() < BATCH_ROWS {
-            if !self.join.keeps_right {
+            if !keeps_unmatched {
                 let rest = &self.candidates[self.row..];
                 self.row += rest.iter().position(|&at| at != UNSEEN).unwrap_or(rest.len());
             }
@@ -157,8 +163,8 @@ impl Probe {
             let matches = tried != UNSEEN && held.keys.agree(tried, &self.keys, row);
             *candidate = held.next.get(tried as usize).copied().unwrap_or(UNSEEN);
             self.has_partner |= matches;
-            let is_done = *candidate == UNSEEN;
-            if matches || (is_done && self.join.keeps_right && !self.has_partner) {
+            let is_done = *candidate == UNSEEN || (matches && one_is_enough);
+            if (matches && keeps_matched) || (is_done && keeps_unmatched && !self.has_partner) {
                 left.push(if matches { tried } else { UNSEEN });
                 right.push(row);
             }

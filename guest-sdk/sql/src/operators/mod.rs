@@ -3,6 +3,7 @@
 
 mod group;
 mod join;
+mod sides;
 mod sort;
 mod words;
 
@@ -16,6 +17,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
     ChildrenPropertiesMode, DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties,
@@ -42,8 +44,16 @@ where
     stream::once(work).try_flatten().boxed()
 }
 
+pub fn rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+    let mut rules = PhysicalOptimizer::new().rules;
+    let selection = rules.iter().position(|rule| rule.name() == "join_selection");
+    rules.insert(selection.expect("DataFusion selects joins") + 1, Arc::new(sides::HoldTheSmaller));
+    rules.push(Arc::new(Substitute));
+    rules
+}
+
 #[derive(Debug)]
-pub struct Substitute;
+struct Substitute;
 
 impl PhysicalOptimizerRule for Substitute {
     fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan> {

@@ -35,7 +35,7 @@ pub fn is_number(key: &Expr, schema: &Schema) -> bool {
 }
 
 pub fn has_words(key: &Expr, schema: &Schema) -> bool {
-    is_number(key, schema) || key.data_type(schema).is_ok_and(|kind| kind == DataType::Utf8View)
+    is_number(key, schema) || key.data_type(schema).is_ok_and(|kind| matches!(kind, DataType::Utf8View | DataType::Utf8))
 }
 
 pub fn integers(array: &ArrayRef) -> Result<ScalarBuffer<u64>> {
@@ -60,6 +60,9 @@ impl Words {
         if let Some(floats) = array.as_primitive_opt::<Float64Type>() {
             // Adding zero makes -0 into 0, and every NaN into the same one.
             return Ok(in_fours(floats.values(), |value| (value + 0.0).to_bits()).into());
+        }
+        if let Some(texts) = array.as_string_opt::<i32>() {
+            return Ok(self.of_texts(&texts.into()));
         }
         array.as_string_view_opt().map_or_else(|| integers(array), |texts| Ok(self.of_texts(texts)))
     }

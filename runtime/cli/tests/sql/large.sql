@@ -50,6 +50,18 @@ COPY (
   SELECT count(*) AS n, count(b.label) AS l, count(b.flag) AS f, count(b.ratio) AS r
   FROM big a LEFT JOIN (SELECT * FROM big WHERE i < 0) b ON a.day = b.day
 ) TO 'join_left_nothing.csv';
+COPY (
+  SELECT count(*) AS n, sum(i) AS s FROM big a
+  WHERE EXISTS (SELECT 1 FROM big b WHERE b.i % 7 = 0 AND b.near = a.near AND b.day = a.day)
+) TO 'join_semi.csv';
+COPY (
+  SELECT count(*) AS n, sum(i) AS s FROM big a
+  WHERE NOT EXISTS (SELECT 1 FROM big b WHERE b.i < 9000 AND b.label = a.label)
+) TO 'join_anti.csv';
+COPY (
+  SELECT count(*) AS n, sum(i) AS s, sum(top) AS t
+  FROM big LEFT JOIN (SELECT far, max(i) AS top FROM big GROUP BY far) USING (far)
+) TO 'join_own_summary.csv';
 
 COPY (
   SELECT sum(a * (i % 1000)) AS a, sum(b * (i % 1000)) AS b, sum(c * (i % 1000)) AS c, sum(d * (i % 1000)) AS d

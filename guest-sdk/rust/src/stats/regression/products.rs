@@ -1,14 +1,13 @@
 //! Exact cross products of columns, summed to 32 digits a block of rows at a time.
 
+use crate::lanes::{LANES, Lanes};
 use crate::stats::wide::{Halves, Wide};
 
-const LANES: usize = 4;
 /// With more to a lane, the rounding of its low part would show.
 const STEPS: usize = 16;
 const BLOCK: usize = LANES * STEPS;
 
-type Lanes = [f64; LANES];
-type Column = [Lanes; STEPS];
+type Column = [[f64; LANES]; STEPS];
 
 #[derive(Clone, Debug)]
 pub struct Products {
@@ -58,37 +57,28 @@ impl Products {
             bits.trailing_zeros() >= 27
         };
         let short: Vec<_> = self.waiting.iter().map(is_short).collect();
-        let mut sums = self.sums.iter_mut();
-        for (i, left) in self.waiting.iter().enumerate() {
-            for ((j, right), sum) in self.waiting[..=i].iter().enumerate().zip(&mut sums) {
-                let (left, right) = (&left[..steps], &right[..steps]);
-                let lanes = if (short[i] && short[j]) || (self.intercept && j == 0) {
-                    in_lanes(left, right, |a, b| Wide { high: a * b, low: -0.0 })
+        let halves = self.waiting.iter().flat_map(|column| &column[..steps]);
+        let halves: Vec<_> = halves.map(|values| Halves::of(Lanes::of(values))).collect();
+        let (columns, mut sums) = (halves.chunks(steps.max(1)).enumerate(), self.sums.iter_mut());
+        for (i, left) in columns.clone() {
+            for ((j, right), sum) in columns.clone().take(i + 1).zip(&mut sums) {
+                let (mut lanes, rows) = (Wide::zeros(), left.iter().zip(right));
+                if (short[i] && short[j]) || (self.intercept && j == 0) {
+                    for (left, right) in rows {
+                        lanes.accumulate(left.whole * right.whole);
+                    }
                 } else {
-                    in_lanes(left, right, |a, b| Halves::of(a).times(Halves::of(b)))
-                };
-                for (high, low) in lanes[0].into_iter().zip(lanes[1]) {
-                    sum.accumulate(high);
-                    sum.low += low;
+                    for (left, right) in rows {
+                        let product = left.times(*right);
+                        lanes.accumulate(product.high);
+                        lanes.low = lanes.low + product.low;
+                    }
                 }
+                lanes.add_to(sum);
                 *sum = sum.normalised();
             }
         }
         self.waiting.fill(Column::default());
         self.rows = 0;
     }
-}
-
-/// The high and the low parts of each lane's sum of products.
-#[inline(never)]
-fn in_lanes(left: &[Lanes], right: &[Lanes], times: impl Fn(f64, f64) -> Wide) -> [Lanes; 2] {
-    let [mut high, mut low] = [Lanes::default(); 2];
-    for (left, right) in left.iter().zip(right) {
-        for lane in 0..LANES {
-            let product = times(left[lane], right[lane]);
-            let sum = Wide::sum(high[lane], product.high);
-            (high[lane], low[lane]) = (sum.high, low[lane] + (sum.low + product.low));
-        }
-    }
-    [high, low]
 }
