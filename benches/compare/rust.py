@@ -27,7 +27,7 @@ def copy_of_the_table(analysis: Analysis, folder: Path) -> int:
             file.writelines((analysis.store / chunk["digest"]).read_bytes() for chunk in chunks)
         columns.append(column | {"file": column["name"], "sizes": [one["size"] for one in chunks]})
     layout = {"rows": table["schema"]["rows"], "groups": table["groups"], "columns": columns}
-    (folder / "table.json").write_text(json.dumps(layout))
+    (folder / "table.json").write_text(json.dumps(layout, separators=(",", ":")))
     return sum(sum(column["sizes"]) for column in columns)
 
 

@@ -89,7 +89,8 @@ impl Lanes {
     #[inline(always)]
     pub fn parts(self) -> [f64; LANES] {
         let Self([p, q, r, s]) = self;
-        let [[a, b], [c, d], [e, f], [g, h]] = [two::parts(p), two::parts(q), two::parts(r), two::parts(s)];
+        let [[a, b], [c, d], [e, f], [g, h]] =
+            [two::parts(p), two::parts(q), two::parts(r), two::parts(s)];
         [a, b, c, d, e, f, g, h]
     }
 

@@ -42,17 +42,25 @@ impl Rng {
     #[inline]
     #[track_caller]
     pub fn below(&mut self, bound: usize) -> usize {
-        let bound = u32::try_from(bound)
-            .ok()
-            .filter(|&bound| bound > 0)
-            .expect("the bound is from 1 to 2^32 - 1");
-        // Lemire's method: scale a draw, and reject the few that would favour some results.
-        loop {
-            let scaled = (self.next_u64() >> 32) * u64::from(bound);
-            if scaled as u32 >= bound || scaled as u32 >= bound.wrapping_neg() % bound {
-                return (scaled >> 32) as usize;
-            }
+        let (bound, draw) = (checked(bound), (self.next_u64() >> 32) as u32);
+        self.scale(draw, bound)
+    }
+
+    /// Two for the price of one.
+    #[inline(always)]
+    pub(crate) fn two_below(&mut self, bound: usize) -> [usize; 2] {
+        let (bound, draws) = (checked(bound), self.next_u64());
+        [self.scale((draws >> 32) as u32, bound), self.scale(draws as u32, bound)]
+    }
+
+    /// Lemire's method: scale a draw, and reject the few that would favour some results.
+    #[inline(always)]
+    fn scale(&mut self, draw: u32, bound: u32) -> usize {
+        let mut scaled = u64::from(draw).wrapping_mul(bound.into());
+        while (scaled as u32) < bound && (scaled as u32) < bound.wrapping_neg() % bound {
+            scaled = (self.next_u64() >> 32).wrapping_mul(bound.into());
         }
+        (scaled >> 32) as usize
     }
 
     /// From the standard normal distribution, by Box and Muller's transform.
@@ -66,6 +74,12 @@ impl Rng {
             items.swap(last, self.below(last + 1));
         }
     }
+}
+
+#[inline(always)]
+#[track_caller]
+fn checked(bound: usize) -> u32 {
+    u32::try_from(bound).ok().filter(|&bound| bound > 0).expect("the bound is from 1 to 2^32 - 1")
 }
 
 #[cfg(target_os = "wasi")]
@@ -114,6 +128,17 @@ mod tests {
             counts.len() == 6 && counts.values().all(|count| (9_600..10_400).contains(count)),
             "{counts:?}"
         );
+    }
+
+    #[test]
+    fn two_draws_at_once_are_even_and_independent() {
+        // With this bound, a third of the results would be twice as likely without the rejection.
+        let (mut rng, mut counts) = (Rng::from_seed(3), [0; 9]);
+        for _ in 0..90_000 {
+            let [a, b] = rng.two_below(3 << 30);
+            counts[a % 3 * 3 + b % 3] += 1;
+        }
+        assert!(counts.iter().all(|count| (9_600..10_400).contains(count)), "{counts:?}");
     }
 
     #[test]

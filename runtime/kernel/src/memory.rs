@@ -70,7 +70,8 @@ impl ResourceLimiter for MemoryLimit {
 pub fn prefer_huge_pages(memory: &mut [u8]) {
     let small = memory.len() + 8 * MIB as usize;
     let rest = ((Limits::MAX_MEMORY_MB * MIB) as usize).saturating_sub(small);
-    let (start, advice) = (memory.as_mut_ptr().wrapping_add(small), rustix::mm::Advice::LinuxHugepage);
+    let (start, advice) =
+        (memory.as_mut_ptr().wrapping_add(small), rustix::mm::Advice::LinuxHugepage);
     // SAFETY: this advice changes neither the contents nor the protection of any page, and wasmtime
     // reserves the whole address space of a memory.
     #[allow(unsafe_code)]

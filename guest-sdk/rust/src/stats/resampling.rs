@@ -150,7 +150,7 @@ impl<'a> Resampling<'a> {
         let mut draws = Vec::with_capacity(self.resamples);
         for _ in 0..self.resamples {
             for (drawn, rows) in drawn.iter_mut().zip(samples) {
-                drawn.fill_with(|| rows[self.rng.below(rows.len())].clone());
+                resample(self.rng, rows, drawn);
             }
             let draw = statistic(drawn.each_ref().map(Vec::as_slice));
             if !(draw.is_finite() && observed.is_finite()) {
@@ -217,6 +217,19 @@ impl<'a> Resampling<'a> {
         }
         if squares == 0.0 { 0.0 } else { cubes / (6.0 * squares * squares.sqrt()) }
     }
+}
+
+#[inline(never)]
+fn resample<T: Clone>(rng: &mut Rng, rows: &[T], drawn: &mut [T]) {
+    // A copy can stay in registers.
+    let mut own = rng.clone();
+    let (pairs, rest) = drawn.as_chunks_mut();
+    for pair in pairs {
+        let [a, b] = own.two_below(rows.len());
+        *pair = [rows[a].clone(), rows[b].clone()];
+    }
+    rest.fill_with(|| rows[own.below(rows.len())].clone());
+    *rng = own;
 }
 
 /// How many draws lie below and above `observed`. A gap as small as rounding is a tie.

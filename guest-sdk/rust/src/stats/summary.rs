@@ -28,7 +28,17 @@ pub struct Summary {
 
 /// The mean; NaN if there are no values.
 pub fn mean(values: &[f64]) -> f64 {
-    Summary::without_squares(values).mean()
+    let (rows, rest) = values.as_chunks();
+    let (mut lanes, mut sum) = (Wide::zeros(), Wide::default());
+    if !rows.is_empty() {
+        rows.iter().for_each(|row| lanes.accumulate(Lanes::of(row)));
+        lanes.add_to(&mut sum);
+    }
+    rest.iter().for_each(|&value| sum.accumulate(value));
+    match values {
+        [first, later @ ..] if later.iter().all(|value| value == first) => *first,
+        _ => Summary { count: values.len() as u64, sum, ..Summary::default() }.mean(),
+    }
 }
 
 impl Default for Summary {
@@ -238,12 +248,13 @@ impl Summary {
         self.squares + step * (2.0 * self.offset() + self.n() * step)
     }
 
-    /// The first of two passes.
-    fn without_squares(values: &[f64]) -> Self {
+    /// Two passes over a block that is not empty.
+    pub(super) fn of_block(values: &[f64]) -> Self {
         let (rows, rest) = values.as_chunks::<LANES>();
         let mut all = Self { count: values.len() as u64, ..Self::default() };
         if !rows.is_empty() {
-            let (mut sums, mut min, mut max) = (Wide::zeros(), Lanes::all(all.min), Lanes::all(all.max));
+            let (mut sums, mut min, mut max) =
+                (Wide::zeros(), Lanes::all(all.min), Lanes::all(all.max));
             for row in rows {
                 let row = Lanes::of(row);
                 sums.accumulate(row);
@@ -257,15 +268,9 @@ impl Summary {
             all.sum.accumulate(value);
             (all.min, all.max) = (lesser(all.min, value), greater(all.max, value));
         }
+        all.centre = all.sum() / all.n();
+        all.squares = products_about((values, all.centre), (values, all.centre));
         all
-    }
-
-    /// Of a block that is not empty.
-    pub(super) fn of_block(values: &[f64]) -> Self {
-        let mut block = Self::without_squares(values);
-        block.centre = block.sum() / block.n();
-        block.squares = products_about((values, block.centre), (values, block.centre));
-        block
     }
 }
 

@@ -5,7 +5,10 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use crate::lanes::Lanes;
 
 /// A float, or [`Lanes`] of them.
-pub trait Number: Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
+pub trait Number:
+    Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+}
 impl Number for f64 {}
 impl Number for Lanes {}
 

@@ -140,7 +140,11 @@ impl<'a> Chunk<'a> {
 
     /// Appends `map` of the stored values, if they have at most 32 bits.
     #[inline(always)]
-    fn unpack<T: Copy + Default>(&self, out: &mut Vec<T>, map: impl Fn([u32; LANES]) -> [T; LANES]) {
+    fn unpack<T: Copy + Default>(
+        &self,
+        out: &mut Vec<T>,
+        map: impl Fn([u32; LANES]) -> [T; LANES],
+    ) {
         let start = out.len();
         out.resize(start + self.rows.next_multiple_of(LANES), T::default());
         let (rows, values) = (out[start..].as_chunks_mut().0, self.values);
@@ -190,7 +194,9 @@ impl<'a> Chunk<'a> {
             out.extend(self.values.as_chunks().0.iter().map(|value| f64::from_le_bytes(*value)));
         } else {
             let (base, divisor) = (self.base as f64, 10_u128.pow(self.scale.into()) as f64);
-            self.unpack(out, |values| ((Lanes::of_integers(values) + base.into()) / divisor.into()).parts());
+            self.unpack(out, |values| {
+                ((Lanes::of_integers(values) + base.into()) / divisor.into()).parts()
+            });
         }
     }
 

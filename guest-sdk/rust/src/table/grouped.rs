@@ -34,10 +34,12 @@ impl Grouped {
         let mut runs = Vec::new();
         self.gather([column], Summary::default, |summaries, groups, [cells]| {
             let (values, count) = (cells.numbers_or_anything(), summaries.len());
-            let rows = groups.iter().zip(&*values).enumerate().filter(|(row, _)| !cells.is_null(*row));
+            let rows =
+                groups.iter().zip(&*values).enumerate().filter(|(row, _)| !cells.is_null(*row));
             // Many values of a group are added far faster together.
             if count * LONG_RUN > groups.len() {
-                return rows.for_each(|(_, (&group, &value))| summaries[group as usize].push(value));
+                return rows
+                    .for_each(|(_, (&group, &value))| summaries[group as usize].push(value));
             }
             runs.resize_with(count, Vec::new);
             rows.for_each(|(_, (&group, &value))| runs[group as usize].push(value));

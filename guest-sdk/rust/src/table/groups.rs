@@ -28,7 +28,9 @@ impl Key {
     /// Rises with the keys, though many may share one.
     fn rough_place(&self) -> i64 {
         match self.values()[0] {
-            Value::Integer(number) | Value::Date(Date(number)) | Value::Timestamp(Timestamp(number)) => number,
+            Value::Integer(number)
+            | Value::Date(Date(number))
+            | Value::Timestamp(Timestamp(number)) => number,
             _ => i64::MAX,
         }
     }

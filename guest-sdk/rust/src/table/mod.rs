@@ -125,8 +125,13 @@ impl Table {
         &self,
         columns: [&str; N],
     ) -> impl Iterator<Item = R> + use<R, N> {
-        self.chunks(columns).flat_map(|cells| {
-            (0..cells.first().map_or(0, Cells::rows)).map(move |row| R::from_row(&cells, row))
+        let (mut chunks, mut cells, mut rows) = (self.chunks(columns), None, 0..0);
+        std::iter::from_fn(move || {
+            if rows.is_empty() {
+                cells = chunks.next();
+                rows = 0..cells.as_ref()?.first()?.rows();
+            }
+            Some(R::from_row(cells.as_ref()?, rows.next()?))
         })
     }
 

@@ -45,7 +45,8 @@ pub fn of(plan: &Plan) -> Option<Arc<dyn Operator>> {
     if matches!(exec.join_type, RightSemi | RightAnti) {
         projection.iter_mut().for_each(|column| *column += left.fields().len());
     }
-    let join = Join { left_keys, right_keys, kind: exec.join_type, projection, schema: plan.schema() };
+    let join =
+        Join { left_keys, right_keys, kind: exec.join_type, projection, schema: plan.schema() };
     fits.then(|| Arc::new(join) as _)
 }
 

@@ -35,7 +35,10 @@ pub fn is_number(key: &Expr, schema: &Schema) -> bool {
 }
 
 pub fn has_words(key: &Expr, schema: &Schema) -> bool {
-    is_number(key, schema) || key.data_type(schema).is_ok_and(|kind| matches!(kind, DataType::Utf8View | DataType::Utf8))
+    is_number(key, schema)
+        || key
+            .data_type(schema)
+            .is_ok_and(|kind| matches!(kind, DataType::Utf8View | DataType::Utf8))
 }
 
 pub fn integers(array: &ArrayRef) -> Result<ScalarBuffer<u64>> {

@@ -57,8 +57,10 @@ impl Products {
             bits.trailing_zeros() >= 27
         };
         let short: Vec<_> = self.waiting.iter().map(is_short).collect();
-        let halves = self.waiting.iter().flat_map(|column| &column[..steps]);
-        let halves: Vec<_> = halves.map(|values| Halves::of(Lanes::of(values))).collect();
+        let mut halves = Vec::with_capacity(steps * self.waiting.len());
+        for column in &self.waiting {
+            halves.extend(column[..steps].iter().map(|values| Halves::of(Lanes::of(values))));
+        }
         let (columns, mut sums) = (halves.chunks(steps.max(1)).enumerate(), self.sums.iter_mut());
         for (i, left) in columns.clone() {
             for ((j, right), sum) in columns.clone().take(i + 1).zip(&mut sums) {
