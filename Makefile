@@ -31,18 +31,17 @@ programs:
 demo: export DDA_STATE_DIR := $(DEMO)/state
 demo: build
 	@rm -rf "$(DEMO)" && mkdir -p "$(DEMO)" && git init --quiet "$(DEMO)/checkout"
-	@"$(DDA)" init "$(DEMO)/checkout" > /dev/null
-	@cp -R snapshots/checkout/data snapshots/checkout/answer.md variants "$(DEMO)/checkout"
-	@cp snapshots/checkout/spec.md snapshots/checkout/config.yaml "$(DEMO)/checkout/.analysis"
-	@cd "$(DEMO)/checkout" && for step in "meta visits" "rehearse variants/baseline.rs" lock profile "run --all" \
+	@cd "$(DEMO)/checkout" && for step in "init --example" "meta visits" lock profile "run --all" \
 		report "export ../checkout.zip" "verify ../checkout.zip"; do \
 		printf '\n$$ dda %s\n' "$$step" && "$(DDA)" $$step || exit; done
 	@printf '\nThe report:\n%s\n' "$(DEMO)/checkout/reports/answer.html"
 
 # Into the cache that the tests use. The first time takes about half an hour on 2 cores.
-engines: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
-engines: build
+.PHONY: sql-engine
+engines sql-engine: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+sql-engine: build
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/sql" "$(DDA)" engine install sql
+engines: sql-engine
 	"$(DDA)" engine install python
 
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
@@ -89,3 +88,26 @@ bench: build $(PYTHON_TOOLS)/ready
 	cargo bench --profile release --workspace --locked --bench '*'
 	"$(PYTHON_TOOLS)/bin/python" benches/ingest.py "$(DDA)" $(CSV)
 	"$(PYTHON_TOOLS)/bin/python" benches/hook.py "$(DDA)"
+
+.PHONY: docs dist dist-test dist-check cross-verify
+DIST := $(CARGO_TARGET_DIR)/dist
+
+docs:
+	DDA_TEST_REWRITE=1 cargo test $(ALL) --test it docs::the_page_of_commands
+
+dist dist-test cross-verify: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+dist: sql-engine $(PYTHON_TOOLS)/ready
+	sh packaging/build.sh "$(DDA)" "$(PYTHON_TOOLS)/bin/python" "$(DIST)"
+
+# The quick form of dist-check, which borrows the SQL engine's compiled code.
+test: dist-test
+dist-test: dist
+	for route in archive wheel; do COMPILED="$(DDA_CACHE_DIR)/compiled" sh packaging/check.sh $$route "$(DIST)" || exit; done
+
+# INSTALL_TARGET_DIR=DIR is where `cargo install` builds; what is built there is used again.
+dist-check: dist
+	for route in archive wheel cargo; do sh packaging/check.sh $$route "$(DIST)" || exit; done
+
+# BUNDLE=FILE is verified in place of the example, and then only the aarch64 dda is built.
+cross-verify: $(if $(BUNDLE),,sql-engine)
+	sh packaging/cross-verify.sh "$(DDA)" "$(BUNDLE)"

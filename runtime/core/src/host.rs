@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chunk, ChunkSource, Digest, Error, Hashed, Kernel, Language, Result};
+use crate::{Built, Chunk, ChunkSource, Digest, Error, Hashed, Kernel, Language, Result, Source};
 
 /// What the steps of an analysis need from the machine that they run on.
 #[derive(Clone)]
@@ -30,6 +30,9 @@ pub trait Engines: ChunkSource {
     /// # Errors
     /// If none is installed. The remedy is the command that installs it.
     fn current(&self, language: Language) -> Result<Hashed>;
+
+    /// The module of this very source, if it came built with dda.
+    fn prebuilt(&self, source: &Source) -> Option<Built>;
 }
 
 /// The manifest of a module that interprets `/variant/`. An engine's digest is that of this, as JSON.

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dda_core::{
-    Chunk, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
-    Result,
+    Built, Chunk, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext,
+    Language, Result, Source,
 };
 use dda_evidence::{Batch, Objects};
 
@@ -30,10 +30,13 @@ fn objects_in(folder: &Path) -> Objects {
 }
 
 impl Shelf {
-    /// Engines are looked for beside the executable, and then in the cache, where they are installed.
+    /// Engines are looked for beside the executable, in `share/dda` of its prefix, where a release
+    /// has them, and then in the cache, where they are installed.
     pub fn new(beside_executable: Option<&Path>, cache: Option<&Path>) -> Self {
-        let folders =
-            beside_executable.into_iter().chain(cache).map(|folder| folder.join("engines"));
+        let shipped =
+            beside_executable.and_then(Path::parent).map(|prefix| prefix.join("share/dda"));
+        let folders = [beside_executable, shipped.as_deref(), cache].into_iter().flatten();
+        let folders = folders.map(|folder| folder.join("engines"));
         Self { folders: folders.collect(), writable: cache.map(|cache| cache.join("engines")) }
     }
 
@@ -119,5 +122,9 @@ impl Engines for Shelf {
             )
         })?;
         Ok(installed.manifest)
+    }
+
+    fn prebuilt(&self, source: &Source) -> Option<Built> {
+        crate::prebuilt::find(self, source)
     }
 }

@@ -11,7 +11,7 @@ use dda_core::{Digest, Error, IoContext, Progress, Result};
 pub const ABOUT: &str = "DataFusion 56, with dda's own arithmetic and statistics";
 
 const TARGET: &str = "wasm32-wasip1";
-const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+pub const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 /// The SDK's own manifest leans on dda's workspace, which is not carried.
 const SDK_MANIFEST: (&str, &str) = (
     "rust/Cargo.toml",

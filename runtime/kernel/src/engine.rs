@@ -27,6 +27,10 @@ pub fn linker() -> wasmtime::Result<Linker<Sandbox>> {
         .consume_fuel(true)
         .max_wasm_stack(GUEST_STACK)
         .async_stack_size(GUEST_STACK + HOST_STACK);
+    // With a target named, Cranelift uses none of the processor's optional features.
+    if std::env::var_os("DDA_BASELINE_CPU").is_some_and(|value| value == "1") {
+        config.target(env!("DDA_HOST"))?;
+    }
     let mut linker = Linker::new(&Engine::new(&config)?);
     wasi_snapshot_preview1::add_to_linker(&mut linker, |sandbox| sandbox)?;
     Ok(linker)

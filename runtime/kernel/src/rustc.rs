@@ -144,6 +144,8 @@ impl Rustc {
         let output = Command::new(&program)
             .current_dir(&folder.path)
             .env_clear()
+            // Windows loads no system library without it.
+            .envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
             .args(["--edition=2024", "--target", TARGET, "--error-format=json"])
             .args(["-Copt-level=3", "-Ccodegen-units=1", "-Ctarget-feature=+simd128"])
             .arg(remap(&folder.path, ""))

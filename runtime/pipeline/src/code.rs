@@ -25,7 +25,8 @@ impl Code {
             return Self::of_engine(supply, host.engines.current(language)?);
         }
         host.progress.doing(&format!("building {}", variant.path));
-        let built = host.kernel.build(&variant.source, &variant.path)?;
+        let build = || host.kernel.build(&variant.source, &variant.path);
+        let built = host.engines.prebuilt(&variant.source).map_or_else(build, Ok)?;
         Ok(Self { module: built.module, compiler: built.compiler, engine: None })
     }
 

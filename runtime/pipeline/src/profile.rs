@@ -27,6 +27,12 @@ const PROGRAM: [(&str, &str); 3] = [
     ("lib/column.rs", include_str!("../../../guest-sdk/profile/lib/column.rs")),
 ];
 
+/// The program alone, which is all that its module depends on.
+pub fn profile_source() -> Source {
+    let files = PROGRAM.map(|(name, text)| (name.into(), Hashed::new(text)));
+    Source { language: Language::Rust, files: files.into() }
+}
+
 /// The program, with what it is to check and to hide.
 fn program(session: &Session, snapshot: Digest) -> Result<Variant> {
     let plan = Plan::of(session.state.require_lock()?, session.workdir)?;
@@ -39,9 +45,9 @@ fn program(session: &Session, snapshot: Digest) -> Result<Variant> {
     });
     let asked =
         json!({"expect": plan.spec.expect, "pii": pii.collect::<BTreeMap<_, _>>()}).to_string();
-    let files = PROGRAM.into_iter().chain([(PLAN_FILE, asked.as_str())]);
-    let files = files.map(|(name, text)| (name.into(), Hashed::new(text))).collect();
-    Ok(Variant { path: PROFILE.into(), source: Source { language: Language::Rust, files } })
+    let mut source = profile_source();
+    source.files.insert(PLAN_FILE.into(), Hashed::new(asked));
+    Ok(Variant { path: PROFILE.into(), source })
 }
 
 /// Profiles every table. It is a look, and is journaled and replayed like a run. Its figure `unmet`

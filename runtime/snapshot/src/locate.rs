@@ -1,7 +1,7 @@
 //! From the `paths` of a source to its files.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use dda_core::{Error, IoContext, Result};
 
@@ -75,7 +75,12 @@ fn matches(workdir: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
             ),
         ));
     }
-    let anchored = Path::new(&glob::Pattern::escape(&workdir.to_string_lossy())).join(pattern);
+    // The `?` in Windows' prefix `\\?\C:` is no wildcard, and must not be escaped.
+    let escaped = workdir.components().map(|component| match component {
+        Component::Normal(name) => glob::Pattern::escape(&name.to_string_lossy()).into(),
+        other => other.as_os_str().to_owned(),
+    });
+    let anchored = escaped.collect::<PathBuf>().join(pattern);
     let options = glob::MatchOptions {
         case_sensitive: true,
         require_literal_separator: true,

@@ -5,7 +5,7 @@ mod people;
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 use dda_pipeline::Gate;
 use dda_pipeline::guard::Guard;
 use serde_json::Value;
@@ -20,13 +20,12 @@ pub use people::{ApproveArgs, ApproverCommand, Artifact, CorrectArgs, ReviewComm
     version,
     after_help = "\
 Example:
-  dda init study && cd study     # then write the spec and the config in .analysis/
-  dda meta                       # names and types, and no values
-  dda rehearse variants/baseline.rs
+  dda init --example demo && cd demo   # or `dda init DIR`, for an analysis of your own
   dda lock
-  dda run --variant baseline variants/baseline.rs
-  dda verify
+  dda profile
+  dda run --all
   dda report
+  dda status                           # always gives the command to run next
 
 Exit codes: 0 fine; 1 a check or a variant failed, or the step was refused;
 2 bad usage or unreadable input; 3 parked, waiting for a person; 4 the evidence was altered."
@@ -54,8 +53,16 @@ pub struct Place {
 #[derive(Clone, Subcommand)]
 pub enum Command {
     /// Begin an analysis, and a git repository if there is none
-    #[command(after_help = "Example:\n  dda init checkout-test")]
-    Init(Place),
+    #[command(
+        after_help = "Example:\n  dda init checkout-test\n  dda init --example demo\n  dda init --example=python demo"
+    )]
+    Init {
+        #[command(flatten)]
+        place: Place,
+        /// Fill it with a small synthetic analysis. `auto` is SQL if that engine is here, and else Rust
+        #[arg(long, value_name = "LANGUAGE", num_args = 0..=1, require_equals = true, default_missing_value = "auto")]
+        example: Option<Example>,
+    },
     /// Show the files, columns, types and row count of a source, and no values
     #[command(after_help = "Example:\n  dda meta orders\n  dda meta orders --levels arm")]
     Meta {
@@ -111,6 +118,7 @@ pub enum Command {
         after_help = "Example:\n  dda export analysis.zip\n  dda export analysis.zip --no-data"
     )]
     Export {
+        /// The zip archive to write
         file: PathBuf,
         /// Leave the data out. The reviewer then needs a copy of their own
         #[arg(long)]
@@ -167,13 +175,19 @@ pub enum Command {
     Approve(ApproveArgs),
     /// Say who approved each artifact as it is now, and fail if one is missing or stale
     #[command(after_help = "Example:\n  dda approved\n  dda approved spec")]
-    Approved { what: Option<Artifact> },
+    Approved {
+        /// [default: all that the tier needs]
+        what: Option<Artifact>,
+    },
     /// Set up the people who may approve
     #[command(subcommand, after_help = "Example:\n  dda approver add lead")]
     Approver(ApproverCommand),
     /// Draft the definition of a metric
     #[command(after_help = "Example:\n  dda define conversion")]
-    Define { name: String },
+    Define {
+        /// The metric, as the spec's `metrics` names it
+        name: String,
+    },
     /// Draft a correction, which binds later analyses once a person approves it
     #[command(
         after_help = "Example:\n  dda correct refunds --what \"Refunds were counted as sales\" --check \"refunds_counted == 0\""
@@ -200,6 +214,7 @@ pub enum Command {
     Abandon {
         #[command(flatten)]
         place: Place,
+        /// Why, for the record
         #[arg(long, value_name = "TEXT")]
         reason: String,
     },
@@ -297,6 +312,14 @@ pub enum Command {
     Engine(EngineCommand),
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Example {
+    Auto,
+    Sql,
+    Python,
+    Rust,
+}
+
 #[derive(Clone, Subcommand)]
 pub enum EngineCommand {
     /// Say which engines are installed
@@ -312,6 +335,12 @@ pub enum EngineCommand {
         /// Take it from this file: a module for sql, the pinned wheel for python
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
+    },
+    /// Copy the SQL engine and the profile's module, for a machine that has no Rust
+    #[command(after_help = "Example:\n  dda engine pack /usr/local/share/dda")]
+    Pack {
+        /// Where to write `engines/`
+        folder: PathBuf,
     },
 }
 

@@ -67,6 +67,7 @@ pub enum ApproverCommand {
     /// List a person in the config. With no flag it makes them a key, and asks for its passphrase
     #[command(after_help = "Example:\n  dda approver add lead --key ~/.ssh/id_ed25519.pub")]
     Add {
+        /// What the record is to call them
         name: String,
         /// A key that they have: the public file, or the private one
         #[arg(long, value_name = "PATH")]
@@ -114,6 +115,7 @@ pub enum ReviewCommand {
         /// A finding that needs only an answer
         #[arg(long, value_name = "TEXT")]
         minor: Vec<String>,
+        /// You found no fault
         #[arg(long, conflicts_with_all = ["blocking", "minor"])]
         no_findings: bool,
         /// The id at the end of the packet that you read, so that you sign no other
@@ -125,7 +127,12 @@ pub enum ReviewCommand {
     },
     /// Say what you did about a finding
     #[command(after_help = "Example:\n  dda review answer F1 \"Refunds are now left out\"")]
-    Answer { finding: String, text: String },
+    Answer {
+        /// Its id, from `dda review list`
+        finding: String,
+        /// What you changed, or why nothing needs to
+        text: String,
+    },
     /// List every call to a reviewer, and every finding
     #[command(after_help = "Example:\n  dda review list")]
     List,

@@ -1,9 +1,10 @@
-//! `engine list` and `engine install`.
+//! `engine list`, `install` and `pack`.
 
 use std::path::Path;
 
 use dda_core::{Language, Progress, Result};
 use dda_engines::{Installed, Installer, is_outdated};
+use dda_pipeline::profile_source;
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -31,6 +32,15 @@ pub fn install(context: &Context, name: &str, from: Option<&Path>) -> Result<Rep
     let installed = installer.install(name, from)?;
     let mut reply = Reply::default();
     reply.json = describe(name, Some(&installed), &mut reply.text);
+    Ok(reply)
+}
+
+pub fn pack(context: &Context, folder: &Path) -> Result<Reply> {
+    let kernel = context.kernel(context.workdir().ok().as_ref())?;
+    let packed = dda_engines::pack(&context.shelf(), &kernel, &profile_source(), folder)?;
+    let mut reply = Reply::default();
+    reply.json = describe("sql", packed.find("sql")?.as_ref(), &mut reply.text);
+    reply.text.line("the profile's module is there too; dda finds both in `engines` beside itself");
     Ok(reply)
 }
 

@@ -1,30 +1,15 @@
-//! `init`, `lock` and `snapshot`.
+//! `lock`, `snapshot` and `abandon`.
 
 use dda_core::Result;
 use dda_core::text::count;
-use dda_evidence::Workdir;
 use dda_pipeline::{Lock, LockLabel, Locked};
 use serde_json::{Value, json};
 
 use super::meta::table_json;
 use super::with_next;
-use crate::context::{Context, state_folder};
+use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::size;
-
-pub fn init(context: &mut Context) -> Result<Reply> {
-    let workdir = Workdir::create(context.folder(), &state_folder()?)?;
-    let id = dda_pipeline::init(&workdir, &mut context.notes)?;
-    let root = workdir.root().to_string_lossy();
-    let mut reply = Reply::new(json!({"analysis": id, "workdir": root}));
-    reply
-        .text
-        .line(format_args!("analysis {id} in {root}"))
-        .line("  .analysis/spec.md      the question and the plan")
-        .line("  .analysis/config.yaml  where the data is, and who reviews and approves")
-        .line("  variants/              the code");
-    with_next(reply, &workdir)
-}
 
 pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
     let workdir = context.workdir()?;

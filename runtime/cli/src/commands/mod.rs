@@ -8,6 +8,7 @@ mod doctor;
 mod drafts;
 mod engine;
 mod gate;
+mod init;
 mod lock;
 mod log;
 mod mcp;
@@ -33,7 +34,7 @@ use crate::reply::Reply;
 
 pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
     match command {
-        Command::Init(place) => lock::init(context.at(place)?),
+        Command::Init { place, example } => init::init(context.at(place)?, example),
         Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),
         Command::Rehearse(args) => rehearse::rehearse(context, args),
         Command::Lock { place, amend } => lock::lock(context.at(place)?, amend.as_deref()),
@@ -83,6 +84,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Doctor(place) => Ok(doctor::doctor(context.at(place)?)),
         Command::Engine(EngineCommand::List) => engine::list(context),
+        Command::Engine(EngineCommand::Pack { folder }) => engine::pack(context, &folder),
         Command::Engine(EngineCommand::Install { name, from }) => {
             engine::install(context, &name, from.as_deref())
         }

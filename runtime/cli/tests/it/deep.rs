@@ -28,7 +28,7 @@ fn manifest(lab: &Lab) -> Value {
 }
 
 /// Appends an event with a sound chain, as someone with their own build of dda could.
-fn forge(lab: &Lab, mut event: Value, objects: &[&Hashed]) {
+pub fn forge(lab: &Lab, mut event: Value, objects: &[&Hashed]) {
     event
         .as_object_mut()
         .unwrap()

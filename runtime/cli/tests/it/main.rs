@@ -1,6 +1,9 @@
 //! Tests that drive the real binary, a module a topic.
 #![allow(clippy::unwrap_used)]
 
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/args/mod.rs"]
+mod args;
 #[path = "../../../signing/tests/it/authority.rs"]
 mod authority;
 #[path = "../../../review/tests/it/loopback.rs"]
@@ -15,7 +18,9 @@ mod corrections;
 mod deep;
 mod definitions;
 mod determinism;
+mod docs;
 mod engines;
+mod example;
 mod gates;
 mod git;
 mod grid;
@@ -27,6 +32,7 @@ mod main_job;
 mod models;
 mod people;
 mod phone;
+mod processors;
 mod profile;
 mod python;
 mod released;
@@ -34,6 +40,7 @@ mod report;
 mod reviews;
 mod rollback;
 mod sandbox;
+mod shipped;
 mod sql;
 mod steps;
 mod tampering;

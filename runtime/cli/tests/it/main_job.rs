@@ -1,6 +1,4 @@
-use crate::lab::{
-    CONFIG, Lab, ORDERS, SPEC, copy_folder, echo, files_in, project, spec, test_data,
-};
+use crate::lab::{CONFIG, Lab, ORDERS, SPEC, echo, files_in, spec, test_data};
 
 #[test]
 fn penguins_replay_in_a_copy_with_no_state_cache_or_compiler() {
@@ -123,38 +121,4 @@ fn rows_stay_out_of_what_is_committed() {
     for (path, bytes) in files_in(&lab.path(".analysis")).into_iter().chain(files_in(&lab.state)) {
         assert!(!String::from_utf8_lossy(&bytes).contains("b,32"), "{path:?}");
     }
-}
-
-#[test]
-fn the_example_gives_the_reference_result_in_all_three_languages() {
-    let lab = Lab::new();
-    lab.dda("init").ok();
-    copy_folder(&project("snapshots/checkout/data"), &lab.path("data"));
-    copy_folder(&project("variants"), &lab.path("variants"));
-    for (from, to) in [("spec.md", SPEC), ("config.yaml", CONFIG)] {
-        std::fs::copy(project("snapshots/checkout").join(from), lab.path(to)).unwrap();
-    }
-    lab.edit(SPEC, "[baseline, adjusted]", "[baseline, sql, python]");
-    for file in ["baseline.rs", "sql.sql", "python.py", "adjusted.rs"] {
-        lab.dda(&format!("rehearse variants/{file}")).ok();
-    }
-    lab.dda("lock").ok();
-    // From statsmodels, run natively.
-    let reference = [
-        ("lift", 0.08192035243172888),
-        ("lift_ci_low", 0.04521052803103303),
-        ("lift_ci_high", 0.11852899258982266),
-        ("lift_p_value", 1.2027171014474041e-05),
-    ];
-    lab.dda("run --all").ok();
-    let runs = ["baseline", "sql", "python"].map(|id| lab.json(&format!("show {id}")));
-    for (name, expected) in reference {
-        for run in &runs {
-            assert!(
-                (run["figures"][name].as_f64().unwrap() / expected - 1.0).abs() < 1e-12,
-                "{name}: {run}"
-            );
-        }
-    }
-    lab.verifies(9 + 2);
 }

@@ -44,7 +44,7 @@ fn assert_close(figures: &Value, expected: &Value) {
 }
 
 fn agrees_with_native_libraries(alias: &str, file: &Path) -> Lab {
-    let lab = locked_on(alias, file, "agreement, python");
+    let lab = locked_on(alias, file, "agreement");
     let run = run_script(&lab, "agreement.py");
     assert_close(&run["figures"], &script(&format!("{alias}.json")).parse().unwrap());
     assert_eq!(run["stderr"], "");
@@ -55,14 +55,7 @@ fn agrees_with_native_libraries(alias: &str, file: &Path) -> Lab {
 fn the_libraries_agree_with_native_builds_on_the_example_and_replay() {
     let lab =
         agrees_with_native_libraries("visits", &project("snapshots/checkout/data/visits.csv"));
-    let example = lab.run("python.py", fs::read(project("variants/python.py")).unwrap(), WHY);
-    // From `dda_guest::stats::two_proportions`.
-    let expected = json!({
-        "lift": 0.08192035243172888, "lift_p_value": 1.2027171014474127e-5,
-        "lift_ci_low": 0.045210528031033016, "lift_ci_high": 0.1185289925898227,
-    });
-    assert_close(&example.ok().run()["figures"], &expected);
-    lab.verifies(2);
+    lab.verifies(1);
 }
 
 #[test]
