@@ -50,8 +50,8 @@ fn the_baseline_is_other_native_code() {
         let listing =
             lab.command("objdump").arg("--disassemble-all").arg("-j.text").args(files).output();
         let listing = Said::from(listing.unwrap()).ok().stdout;
-        ["\tvmulsd", "\tmulsd"].map(|instruction| listing.matches(instruction).count())
+        (listing.matches("\tvmulsd").count(), listing.matches("\tmulsd").count())
     };
-    assert!(matches!(products(&baseline), [0, 1..]));
-    assert_eq!(matches!(products(&usual), [1.., 0]), is_x86_feature_detected!("avx"));
+    assert!(matches!(products(&baseline), (0, 1..)));
+    assert_eq!(matches!(products(&usual), (1.., 0)), is_x86_feature_detected!("avx"));
 }
