@@ -75,6 +75,7 @@ pub use rehearse::{Rehearsed, rehearse};
 pub use run::{Request, planned_requests, run};
 pub use state::{Dated, Lock, Run, State};
 pub use status::{Standing, status};
+pub use variant::Variant;
 pub use verify::{Depth, Mismatch, Verdict, verify};
 
 /// What a step has to tell the user besides its result, kept even if the step then fails.

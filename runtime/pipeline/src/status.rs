@@ -132,10 +132,10 @@ fn next_once_locked(
     let name = file
         .as_ref()
         .and_then(|file| file.file_name())
-        .map_or(format!("{id}.rs"), |name| name.to_string_lossy().into());
+        .map_or(format!("{id}.sql"), |name| name.to_string_lossy().into());
     let path = state.frozen(id).map_or(format!("{FOLDER}/{name}"), |frozen| frozen.path.clone());
     let first = (!workdir.root().join(&path).exists())
-        .then(|| format!("write {path}, or the same as .sql or .py"));
+        .then(|| format!("write {path}, or the same as .py or .rs, and rehearse it"));
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
     if first.is_none() && lock.event.summary.grid.contains_key(state.role_of(id)) {

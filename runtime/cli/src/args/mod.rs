@@ -98,9 +98,9 @@ pub enum Command {
         limits: LimitArgs,
     },
     /// Run a variant on the locked snapshot, and record it
-    #[command(after_help = "Example:\n  dda run --variant baseline variants/baseline.rs\n  \
-        dda run --variant baseline variants/baseline.rs --param trim=0.01 --why \"one huge order\"\n  \
-        dda run --variant baseline-2 variants/baseline.rs --supersedes baseline\n  dda run --all")]
+    #[command(after_help = "Example:\n  dda run --all\n  dda run variants/baseline.sql\n  \
+        dda run baseline --param trim=0.01 --why \"one huge order\"\n  \
+        dda run --variant baseline-2 variants/baseline.sql --supersedes baseline")]
     Run(RunArgs),
     /// Run each cell of the spec's `grid` that has not been run, on all cores
     #[command(after_help = "Example:\n  dda grid\n  dda grid baseline")]
@@ -346,10 +346,10 @@ pub enum EngineCommand {
 
 #[derive(Clone, clap::Args)]
 pub struct RunArgs {
-    /// The id that this code is frozen under
-    #[arg(long, value_name = "ID", required_unless_present = "all")]
+    /// The id that this code is frozen under [default: the file's name, without its ending]
+    #[arg(long, value_name = "ID")]
     pub variant: Option<String>,
-    /// Its file: .sql, .py, .rs, .wat or .wasm
+    /// Its file: .sql, .py, .rs, .wat or .wasm. A bare name means that file in variants/
     #[arg(required_unless_present = "all")]
     pub file: Option<PathBuf>,
     /// Make every planned run that has not been made
@@ -367,7 +367,7 @@ pub struct RunArgs {
 
 #[derive(Clone, clap::Args)]
 pub struct RehearseArgs {
-    /// The variant: .sql, .py, .rs, .wat or .wasm
+    /// The variant: .sql, .py, .rs, .wat or .wasm. A bare name means that file in variants/
     pub file: PathBuf,
     #[command(flatten)]
     pub inputs: InputArgs,

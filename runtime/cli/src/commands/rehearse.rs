@@ -1,6 +1,5 @@
 use dda_core::text::{shell_word, thousands};
 use dda_core::{Error, Result, Status};
-use dda_pipeline::Request;
 use serde_json::json;
 
 use super::run::{figures_table, request_for};
@@ -12,8 +11,7 @@ const WARNING: &str = "REHEARSAL on synthetic data: every number here is MADE UP
 
 pub fn rehearse(context: &mut Context, args: RehearseArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let variant = args.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let request = Request { variant, ..request_for(&workdir, args.file, args.inputs)? };
+    let request = request_for(&workdir, args.file, args.inputs)?;
     let rehearsed =
         dda_pipeline::rehearse(&workdir, &context.host(&workdir)?, &request, &mut context.notes)?;
 

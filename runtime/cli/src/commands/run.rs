@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use dda_core::text::{count, shell_word, thousands};
 use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
-use dda_pipeline::{Figures, Params, Ran, Request, Run, RunLabel, check_chain, remedy_for};
+use dda_pipeline::{
+    Figures, Params, Ran, Request, Run, RunLabel, Variant, check_chain, remedy_for,
+};
 use serde_json::{Value, json};
 
 use super::curve::curve;
@@ -24,7 +26,8 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
     let requests = match args.variant {
         Some(variant) => vec![Request { variant, ..asked }],
-        None => planned(context, &workdir, &asked)?,
+        None if args.all => planned(context, &workdir, &asked)?,
+        None => vec![asked],
     };
     make(context, &workdir, requests)
 }
@@ -126,11 +129,15 @@ pub fn failure_of(ran: &Ran) -> Option<Error> {
 }
 
 pub fn request_for(workdir: &Workdir, file: PathBuf, inputs: InputArgs) -> Result<Request> {
-    // The commands that dda suggests name files from the workdir.
-    let in_workdir =
-        Some(workdir.root().join(&file)).filter(|there| !file.exists() && there.exists());
+    // The commands that dda suggests name files from the workdir, and an id stands for its file.
+    let found = [file.clone(), workdir.root().join(&file)].into_iter().find(|path| path.is_file());
+    let file = match found {
+        Some(found) => found,
+        None => Variant::planned_file(workdir, &file.to_string_lossy())?.unwrap_or(file),
+    };
     Ok(Request {
-        file: in_workdir.unwrap_or(file),
+        variant: file.file_stem().unwrap_or_default().to_string_lossy().into(),
+        file,
         params: distinct("--param", inputs.param)?,
         needs: inputs.needs,
         limits: limits_of(inputs.limits)?,

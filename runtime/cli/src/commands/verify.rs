@@ -86,7 +86,12 @@ fn in_bundle(
         if let Some(signed) = review.signed() {
             reply.text.field(
                 "review",
-                format_args!("signed by {} ({})", review.call.event.reviewer, signed.fingerprint()),
+                format_args!(
+                    "{}, signed by {} ({})",
+                    review.call.event.stage,
+                    review.call.event.reviewer,
+                    signed.fingerprint()
+                ),
             );
         }
     }

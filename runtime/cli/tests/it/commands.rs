@@ -69,6 +69,17 @@ fn the_workdir_is_the_nearest_upward_or_the_one_given() {
 }
 
 #[test]
+fn a_file_gives_its_id_and_an_id_its_file() {
+    let lab = Lab::locked("a");
+    lab.write("variants/a.wat", echo("a"));
+    lab.dda("rehearse a").ok().says("variants/a.wat: completed");
+    for words in ["run variants/a.wat", "run a"] {
+        lab.dda(words).ok().says("a: completed, locked");
+    }
+    lab.dda("run b").exits(2);
+}
+
+#[test]
 fn a_mistake_in_the_plan_is_named_with_its_line() {
     for (file, from, to, code, words) in [
         (CONFIG, "    paths:", "    pathz: []\n    paths:", 2, ["pathz", "line 4"]),
