@@ -302,9 +302,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  dda mcp\n  dda mcp --seat judge --workdir study")]
     Mcp(SeatArgs),
     /// Print a script that completes dda's commands in a shell
-    #[command(
-        after_help = "Example:\n  dda completions bash > ~/.local/share/bash-completion/completions/dda"
-    )]
+    #[command(after_help = "Example:\n  dda completions bash > dda.bash && source dda.bash")]
     Completions { shell: clap_complete::Shell },
     /// Check this machine, and the analysis if there is one
     #[command(after_help = "Example:\n  dda doctor")]
