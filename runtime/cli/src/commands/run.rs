@@ -133,7 +133,13 @@ pub fn request_for(workdir: &Workdir, file: PathBuf, inputs: InputArgs) -> Resul
     let found = [file.clone(), workdir.root().join(&file)].into_iter().find(|path| path.is_file());
     let file = match found {
         Some(found) => found,
-        None => Variant::planned_file(workdir, &file.to_string_lossy())?.unwrap_or(file),
+        None if file.extension().is_some() => file,
+        None => Variant::planned_file(workdir, &file.to_string_lossy())?.ok_or_else(|| {
+            Error::input(
+                format!("there is no file {0}, and no variants/{0}.*", file.display()),
+                "give the variant's file, such as variants/baseline.sql",
+            )
+        })?,
     };
     Ok(Request {
         variant: file.file_stem().unwrap_or_default().to_string_lossy().into(),

@@ -76,7 +76,7 @@ fn a_file_gives_its_id_and_an_id_its_file() {
     for words in ["run variants/a.wat", "run a"] {
         lab.dda(words).ok().says("a: completed, locked");
     }
-    lab.dda("run b").exits(2);
+    lab.dda("run b").exits(2).says("no variants/b.*");
 }
 
 #[test]
