@@ -11,7 +11,7 @@ const WARNING: &str = "REHEARSAL on synthetic data: every number here is MADE UP
 
 pub fn rehearse(context: &mut Context, args: RehearseArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let request = request_for(&workdir, args.file, args.inputs)?;
+    let request = request_for(&workdir, Some(args.file), args.inputs)?;
     let rehearsed =
         dda_pipeline::rehearse(&workdir, &context.host(&workdir)?, &request, &mut context.notes)?;
 

@@ -22,7 +22,7 @@ const OUTPUTS_SHOWN: usize = 20;
 
 pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let asked = request_for(&workdir, args.file.unwrap_or_default(), args.inputs)?;
+    let asked = request_for(&workdir, args.file, args.inputs)?;
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
     let requests = match args.variant {
         Some(variant) => vec![Request { variant, ..asked }],
@@ -128,19 +128,22 @@ pub fn failure_of(ran: &Ran) -> Option<Error> {
     Some(ran.host_error.clone().unwrap_or(failure))
 }
 
-pub fn request_for(workdir: &Workdir, file: PathBuf, inputs: InputArgs) -> Result<Request> {
-    // The commands that dda suggests name files from the workdir, and an id stands for its file.
-    let found = [file.clone(), workdir.root().join(&file)].into_iter().find(|path| path.is_file());
-    let file = match found {
-        Some(found) => found,
-        None if file.extension().is_some() => file,
+/// The commands that dda suggests name files from the workdir, and an id stands for its file.
+fn locate(workdir: &Workdir, file: PathBuf) -> Result<PathBuf> {
+    match [file.clone(), workdir.root().join(&file)].into_iter().find(|path| path.is_file()) {
+        Some(found) => Ok(found),
+        None if file.extension().is_some() => Ok(file),
         None => Variant::planned_file(workdir, &file.to_string_lossy())?.ok_or_else(|| {
             Error::input(
                 format!("there is no file {0}, and no variants/{0}.*", file.display()),
                 "give the variant's file, such as variants/baseline.sql",
             )
-        })?,
-    };
+        }),
+    }
+}
+
+pub fn request_for(workdir: &Workdir, file: Option<PathBuf>, inputs: InputArgs) -> Result<Request> {
+    let file = file.map(|file| locate(workdir, file)).transpose()?.unwrap_or_default();
     Ok(Request {
         variant: file.file_stem().unwrap_or_default().to_string_lossy().into(),
         file,
