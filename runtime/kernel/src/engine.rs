@@ -36,6 +36,10 @@ pub fn linker(memory: InstanceAllocationStrategy) -> wasmtime::Result<Linker<San
     if std::env::var_os("DDA_PERF_MAP").is_some() {
         config.profiler(ProfilingStrategy::PerfMap);
     }
+    // With a target named, Cranelift uses none of the processor's optional features.
+    if std::env::var_os("DDA_BASELINE_CPU").is_some_and(|value| value == "1") {
+        config.target(env!("DDA_HOST"))?;
+    }
     let mut linker = Linker::new(&Engine::new(&config)?);
     wasi_snapshot_preview1::add_to_linker(&mut linker, |sandbox| sandbox)?;
     Ok(linker)

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use dda_core::text::{count, shell_word, thousands};
 use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
-use dda_pipeline::{Figures, Params, Ran, Request, Run, RunLabel, check_chain, remedy_for};
+use dda_pipeline::{
+    Figures, Params, Ran, Request, Run, RunLabel, Variant, check_chain, remedy_for,
+};
 use serde_json::{Value, json};
 
 use super::curve::curve;
@@ -20,11 +22,12 @@ const OUTPUTS_SHOWN: usize = 20;
 
 pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let asked = request_for(&workdir, args.file.unwrap_or_default(), args.inputs)?;
+    let asked = request_for(&workdir, args.file, args.inputs)?;
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
     let requests = match args.variant {
         Some(variant) => vec![Request { variant, ..asked }],
-        None => planned(context, &workdir, &asked)?,
+        None if args.all => planned(context, &workdir, &asked)?,
+        None => vec![asked],
     };
     make(context, &workdir, requests)
 }
@@ -125,12 +128,25 @@ pub fn failure_of(ran: &Ran) -> Option<Error> {
     Some(ran.host_error.clone().unwrap_or(failure))
 }
 
-pub fn request_for(workdir: &Workdir, file: PathBuf, inputs: InputArgs) -> Result<Request> {
-    // The commands that dda suggests name files from the workdir.
-    let in_workdir =
-        Some(workdir.root().join(&file)).filter(|there| !file.exists() && there.exists());
+/// The commands that dda suggests name files from the workdir, and an id stands for its file.
+fn locate(workdir: &Workdir, file: PathBuf) -> Result<PathBuf> {
+    match [file.clone(), workdir.root().join(&file)].into_iter().find(|path| path.is_file()) {
+        Some(found) => Ok(found),
+        None if file.extension().is_some() => Ok(file),
+        None => Variant::planned_file(workdir, &file.to_string_lossy())?.ok_or_else(|| {
+            Error::input(
+                format!("there is no file {0}, and no variants/{0}.*", file.display()),
+                "give the variant's file, such as variants/baseline.sql",
+            )
+        }),
+    }
+}
+
+pub fn request_for(workdir: &Workdir, file: Option<PathBuf>, inputs: InputArgs) -> Result<Request> {
+    let file = file.map(|file| locate(workdir, file)).transpose()?.unwrap_or_default();
     Ok(Request {
-        file: in_workdir.unwrap_or(file),
+        variant: file.file_stem().unwrap_or_default().to_string_lossy().into(),
+        file,
         params: distinct("--param", inputs.param)?,
         needs: inputs.needs,
         limits: limits_of(inputs.limits)?,
