@@ -75,7 +75,7 @@ lint: engines hosts $(PYTHON_TOOLS)/ready
 	cd fuzz && cargo clippy --locked --no-default-features --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
-	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/compare ../../cluster
+	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/compare ../../cluster ../../packaging
 	sh runtime/agents/hosts/lint.sh "$(HOSTS)"
 
 # The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
