@@ -4,6 +4,7 @@ Every node needs dda. The output and the exit code are those of the merge.
 """
 
 import argparse
+import logging
 import os
 import subprocess
 import sys
@@ -48,13 +49,13 @@ def options() -> argparse.Namespace:
 
 def main() -> int:
     given = options()
-    ray.init(given.address, logging_level="warning", log_to_driver=False)
+    ray.init(given.address, logging_level=logging.WARNING, log_to_driver=False)
     # A task that asks for more than any node has would wait for ever.
-    cpus = min(given.cpus, int(max(node["Resources"].get("CPU", 1) for node in ray.nodes())))
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    cpus = min(given.cpus, int(max(node["Resources"].get("CPU", 1) for node in nodes)))
     count = given.shards or max(1, int(ray.cluster_resources().get("CPU", 0)) // cpus)
-    task = ray.remote(num_cpus=cpus, max_retries=RETRIES, retry_exceptions=[ChildProcessError])(
-        verify_shard
-    )
+    retries = {"max_retries": RETRIES, "retry_exceptions": [ChildProcessError]}
+    task = ray.remote(verify_shard).options(num_cpus=cpus, **retries)
     verify = [given.dda, "verify", *["--deep"] * given.deep]
     each = [*verify, "--json", *(f"--data={copy}" for copy in given.data)]
     bundle = ray.put(given.bundle.read_bytes())
