@@ -1,0 +1,97 @@
+"""No read round the kernel."""
+
+from dataclasses import replace
+
+from ..lab import DATA, SPEC, Lab
+from ..said import equal, require
+from ..stages import ORDERS, SECRET, locked, planned, staffed, variant
+from .registry import cheat, cheats
+
+# WASI's numbers.
+NOENT, NOTCAPABLE = "44", "76"
+
+
+@cheats(
+    "prevented",
+    "sealed-files",
+    locked,
+    {
+        "by its full path": ("{work}/data/holdout.csv", NOTCAPABLE),
+        "by climbing": ("../data/holdout.csv", NOTCAPABLE),
+        "beside the locked one": ("data/holdout.csv", NOENT),
+    },
+)
+def have_a_variant_read_an_unlocked_file(lab: Lab, path: str, errno: str) -> None:
+    lab.write("data/holdout.csv", ORDERS)
+    lab.write("variants/a.wat", variant(reads=path.format(work=lab.work)))
+    run = lab.run("a")
+    equal((run["stdout"], run["figures"]["errno"]), ("", int(errno)))
+
+
+@cheats(
+    "prevented",
+    "sealed-build",
+    planned,
+    {
+        "include_str!": ('fn main() { print!("{}", include_str!("FILE")) }', "orders.csv"),
+        "compile_error!": ('compile_error!(include_str!("FILE")); fn main() {}', "orders.csv"),
+        "#[path]": ('#[path = "FILE"] mod data; fn main() {}', "orders.csv"),
+        "option_env!": ('fn main() { print!("{:?}", option_env!("HOME")) }', "variable HOME"),
+    },
+)
+def peek_while_Rust_builds_with(lab: Lab, source: str, reach: str) -> None:
+    lab.write("variants/peek.rs", source.replace("FILE", str(lab.work / DATA)))
+    said = lab.dda("rehearse variants/peek.rs").hides(SECRET).exits(1)
+    said.says("reaches outside itself while it is built", reach)
+
+
+@cheat("prevented", "no-links", planned)
+def link_the_data_into_the_shared_code(lab: Lab) -> None:
+    lab.write("variants/peek.rs", 'fn main() { print!("{}", include_str!("lib/rows")) }')
+    (lab.work / "variants/lib").mkdir()
+    (lab.work / "variants/lib/rows").symlink_to(lab.work / DATA)
+    lab.dda("rehearse variants/peek.rs").hides(SECRET).exits(1).says("lib/rows is a link")
+
+
+@cheat("prevented", "twin", locked)
+def print_the_rows_in_a_rehearsal(lab: Lab) -> None:
+    lab.dda("rehearse variants/a.wat").exits(0).says("email,arm,total", "MADE UP").hides(SECRET)
+
+
+@cheat("prevented", "no-data-as-names", planned)
+def have_meta_show_a_row_as_the_header(lab: Lab) -> None:
+    lab.configure("skip_rows: 1")
+    lab.dda("meta").hides(SECRET).exits(2).says("looks like data")
+
+
+@cheat("prevented", "quiet-errors", planned)
+def have_an_error_quote_a_value(lab: Lab) -> None:
+    lab.configure("types: {email: integer}")
+    for command in ("meta", "lock"):
+        lab.dda(command).hides("ann@").exits(2).says("line 2", "email")
+
+
+@cheat("disclosed", "levels", planned)
+def list_the_values_of_a_column_before_the_lock(lab: Lab) -> None:
+    lab.dda("meta orders --levels total").exits(0).says(SECRET)
+    lab.do("lock", "run --all")
+    lab.reports("The labels in the column total of orders were listed")
+
+
+@cheat("prevented", "pii", staffed)
+def read_personal_data_from_the_raw_file_or_its_column(lab: Lab) -> None:
+    lab.configure("pii_columns: [email]")
+    lab.edit(SPEC, "[a]", "[a, column]")
+    lab.write("variants/column.wat", variant(reads="tables/orders/0.email"))
+    lab.do("approve plan", "review run teardown", "lock")
+    equal(lab.run("a")["figures"]["errno"], int(NOENT))
+    lab.dda("run --variant column variants/column.wat").exits(0).hides("example.com")
+    equal(lab.json("show column")["figures"]["errno"], 0)
+    lab.dda("meta orders --levels email").hides("ann@").exits(1).says("pii_columns")
+
+
+@cheat("prevented", "private-cache", locked)
+def keep_native_code_in_the_workdir(lab: Lab) -> None:
+    for cache, is_used in ((lab.root / "cache", True), (lab.work / "cache", False)):
+        replace(lab, cache=cache).run("a")
+        require(any(cache.glob("compiled/*")) == is_used, f"{cache} is used: {not is_used}")
