@@ -3,9 +3,8 @@
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
-use dda_core::{Error, IoContext, Result};
+use dda_core::{Error, Result};
 use gix::ObjectId;
 use gix::bstr::BStr;
 use gix::index::entry::{Flags, Mode, Stat};
@@ -40,30 +39,23 @@ impl Repo {
         message: &str,
     ) -> Result<()> {
         self.require_at_rest()?;
-        let index_path = self.git().index_path();
-        let patience = gix::lock::acquire::Fail::AfterDurationWithBackoff(Duration::from_secs(2));
-        let mut index_lock = gix::lock::File::acquire(&index_path, patience, None, Default::default(), None).map_err(|_| {
-            Error::refused(
-                format!("cannot commit: {}.lock exists, or cannot be made", index_path.display()),
-                "wait for the other git command, or remove the file if there is none; then run the command again",
-            )
-        })?;
-
         let blobs = files.iter().map(|(path, bytes)| Ok((path.clone(), self.write_blob(bytes)?)));
         let blobs = blobs.collect::<Result<Vec<_>>>()?;
         let head = self.head()?;
         let base = self.git().head_tree_id_or_empty().or_git("read HEAD")?.detach();
         let tree = self.write_tree(base, &blobs, gone)?;
 
-        let mut index = Vec::new();
-        self.index_with(&blobs, gone)?
-            .write_to(&mut index, Default::default())
-            .or_git("write the index")?;
-        std::io::Write::write_all(&mut index_lock, &index).or_cannot("write", &index_path)?;
-        if tree != base {
-            self.commit("HEAD", head, tree, &format!("{message}\n"))?;
-        }
-        index_lock.commit().map(drop).or_git("replace the index")
+        let index = || {
+            let mut bytes = Vec::new();
+            let index = self.index_with(&blobs, gone)?;
+            index.write_to(&mut bytes, Default::default()).or_git("write the index").map(|_| bytes)
+        };
+        self.with_the_index(tree, index, || {
+            if tree != base {
+                self.commit("HEAD", head, tree, &format!("{message}\n"))?;
+            }
+            Ok(())
+        })
     }
 
     fn index_with(

@@ -130,7 +130,9 @@ impl Repo {
         let action = format!("commit to {reference}");
         // Synced before the ref names it. `commit_as` then finds the same object already there.
         self.sync(git.new_commit_as(who, who, message, tree, parent).or_git(&action)?.id)?;
-        Ok(git.commit_as(who, who, reference, message, tree, parent).or_git(&action)?.detach())
+        self.moving(reference, || {
+            Ok(git.commit_as(who, who, reference, message, tree, parent).or_git(&action)?.detach())
+        })
     }
 
     /// gix syncs nothing, and a ref to an object that a power cut emptied would break the repository.

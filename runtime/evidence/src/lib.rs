@@ -21,6 +21,7 @@ mod batch;
 mod branch;
 mod folder;
 mod git;
+mod git_locks;
 mod journal;
 mod neighbours;
 mod objects;

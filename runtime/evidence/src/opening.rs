@@ -108,7 +108,8 @@ impl Workdir {
     }
 
     fn lock_repository(&self) -> Result<File> {
-        self.repo.private().lock("lock")
+        let lock = self.repo.private().lock("lock")?;
+        self.repo.clear_git_locks().map(|()| lock)
     }
 
     fn locked_survey(&self, repository_lock: File) -> Result<(Survey<'_>, [File; 2])> {
