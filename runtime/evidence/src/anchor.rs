@@ -69,11 +69,22 @@ impl<'repo> Anchor<'repo> {
     /// The newest first.
     fn commits(&self) -> impl Iterator<Item = Result<ObjectId>> {
         std::iter::successors(self.tip.map(Ok), |commit: &Result<ObjectId>| {
-            let git = self.repo.git();
-            let commit =
-                git.find_commit(*commit.as_ref().ok()?).or_git(&format!("read {}", self.name));
-            commit.map(|commit| commit.parent_ids().next().map(gix::Id::detach)).transpose()
+            self.parent_of(*commit.as_ref().ok()?).transpose()
         })
+    }
+
+    fn parent_of(&self, commit: ObjectId) -> Result<Option<ObjectId>> {
+        let (git, name) = (self.repo.git(), &self.name);
+        let commit = git.find_commit(commit).or_git(&format!("read {name}"))?;
+        let parent = commit.parent_ids().next().map(gix::Id::detach);
+        if parent.is_some_and(|parent| !git.has_object(parent)) && git.is_shallow().unwrap_or(false)
+        {
+            return Err(Error::input(
+                format!("this shallow clone has only the end of {name}, and more of it is needed"),
+                "run `git fetch --unshallow origin 'refs/dda/*:refs/dda/*'`",
+            ));
+        }
+        Ok(parent)
     }
 
     fn broken(&self, problem: &str) -> Error {

@@ -1,5 +1,6 @@
 //! The git repository that a workdir lies in.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use dda_core::{Error, IoContext, Result};
@@ -23,13 +24,23 @@ pub trait GitContext<T> {
 
 impl<T, E: std::fmt::Display> GitContext<T> for Result<T, E> {
     fn or_git(self, action: &str) -> Result<T> {
-        self.map_err(|error| {
-            Error::input(
-                format!("cannot {action}: {error:#}"),
-                "check the repository with `git status` and `git fsck`, then run the command again",
-            )
+        self.or_else(|error| {
+            let told = format!("{error:#}");
+            match system_error(&told).filter(|cause| cause.kind() != io::ErrorKind::NotFound) {
+                Some(cause) => Err(cause).or_cannot(action, "in git's directory"),
+                None => Err(Error::input(
+                    format!("cannot {action}: {told}"),
+                    "check the repository with `git status` and `git fsck`, then run the command again",
+                )),
+            }
         })
     }
+}
+
+/// A full or read-only disk is no fault of the repository. gix's errors have only their text in common.
+fn system_error(told: &str) -> Option<io::Error> {
+    let (code, _) = told.rsplit_once("(os error ")?.1.split_once(')')?;
+    code.parse().ok().map(io::Error::from_raw_os_error)
 }
 
 impl Repo {

@@ -30,8 +30,8 @@ impl Repo {
             let made = |path: PathBuf| path.metadata().and_then(|file| file.modified()).ok();
             let noted = made(private.path().join(MOVING));
             for lock in String::from_utf8_lossy(&locks).lines() {
-                let delay = made(self.common.join(lock))
-                    .and_then(|made| made.duration_since(noted?).ok());
+                let delay =
+                    made(self.common.join(lock)).and_then(|made| made.duration_since(noted?).ok());
                 if lock.ends_with(".lock") && delay.is_some_and(|delay| delay < MOMENT) {
                     common.remove(lock)?;
                 }
