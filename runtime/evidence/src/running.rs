@@ -21,6 +21,12 @@ impl Workdir {
         Ok(Running { _lock: folder.lock(&name)?, folder, name })
     }
 
+    /// Waits until nobody else is at `task`. The file stays: were it removed, one process could hold
+    /// the old file's lock while another holds a new one's.
+    pub fn take_turn(&self, task: &str) -> Result<std::fs::File> {
+        self.repo.private().lock(&format!("turns/{task}"))
+    }
+
     pub fn is_running(&self, run: &str) -> bool {
         self.repo.private().is_locked(&lock_name(run))
     }

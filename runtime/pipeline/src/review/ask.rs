@@ -44,7 +44,7 @@ pub fn run_review(
     notes: &mut Notes,
 ) -> Result<(State, Result<String>)> {
     // Held throughout, so that two processes cannot each draw a verdict on one subject.
-    let _alone = workdir.mark_running("review")?;
+    let _alone = workdir.take_turn("review")?;
     let state = Session::open(workdir, notes)?.state;
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;

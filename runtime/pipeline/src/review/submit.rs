@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::{Error, Hashed, Host, Result};
-use dda_evidence::{Running, Workdir, random_id};
+use dda_evidence::{Workdir, random_id};
 use dda_signing::ssh::PublicKey;
 
 use super::reply::MAX_FINDINGS;
@@ -24,7 +24,7 @@ pub struct Submission<'w> {
     key_file: PathBuf,
     pub packet: Packet,
     pub findings: Vec<Raised>,
-    _alone: Running,
+    _alone: std::fs::File,
 }
 
 /// The reviewer is the person whose key is `key_file`, or else lies under `home`. `read` is the
@@ -45,7 +45,7 @@ pub fn submission<'w>(
             "leave out the empty ones, and shorten the rest",
         ));
     }
-    let _alone = workdir.mark_running("review")?;
+    let _alone = workdir.take_turn("review")?;
     let state = Session::open(workdir, notes)?.state;
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;
