@@ -1,7 +1,7 @@
 //! A folder that dda writes in, and the ways it does so that survive a crash. All access goes
 //! through a handle to the folder, so a link in a cloned repository cannot lead outside it.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, OpenOptions};
@@ -32,7 +32,18 @@ impl Folder {
 
     /// `None` if there is no such file.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        match self.open().and_then(|folder| folder.read(name)) {
+        self.read_up_to(name, u64::MAX)
+    }
+
+    /// No more than the first `limit` bytes.
+    pub fn read_up_to(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let read = || {
+            let (file, mut bytes) = (self.open()?.open(name)?, Vec::new());
+            let size = file.metadata()?.len().min(limit);
+            bytes.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX))?;
+            file.take(limit).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        match read() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             read => read.map(Some).or_cannot("read", self.0.join(name)),
         }

@@ -105,6 +105,16 @@ impl Workdir {
         self.folder().read(name)
     }
 
+    /// The same, but no more than its first `limit` bytes.
+    pub fn read_file_up_to(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        self.folder().read_up_to(name, limit)
+    }
+
+    /// Whether anything in `.analysis` has that name, even a link that cannot be followed.
+    pub fn has_file(&self, name: &str) -> bool {
+        self.root.join(ANALYSIS).join(name).symlink_metadata().is_ok()
+    }
+
     /// Writes a file by its path in the workdir, whole or not at all.
     pub fn write_file(&self, path: &str, bytes: &[u8]) -> Result<()> {
         Folder::at(self.root.clone()).replace(path, bytes)

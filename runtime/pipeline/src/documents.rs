@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::names::require_name;
 
-const MAX_BYTES: u64 = 1 << 20;
+pub const MAX_BYTES: u64 = 1 << 20;
 pub const PLACEHOLDER: &str = "TODO";
 pub const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 

@@ -11,7 +11,7 @@ const TEMPLATES: [(&str, &str); 2] =
 pub fn init(workdir: &Workdir, notes: &mut Notes) -> Result<String> {
     let session = Session::over(workdir, workdir.begin()?, notes)?;
     for (name, template) in TEMPLATES {
-        if workdir.read_file(name)?.is_none() {
+        if !workdir.has_file(name) {
             workdir.write_file(&format!("{ANALYSIS}/{name}"), template.as_bytes())?;
         }
     }

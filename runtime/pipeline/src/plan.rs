@@ -21,7 +21,7 @@ pub struct Plan {
 
 /// A file in `.analysis`, with its line ends normalised.
 pub(crate) fn read_text(workdir: &Workdir, name: &str) -> Result<Hashed> {
-    let bytes = workdir.read_file(name)?.ok_or_else(|| {
+    let bytes = workdir.read_file_up_to(name, documents::MAX_BYTES + 1)?.ok_or_else(|| {
         Error::input(format!("{ANALYSIS}/{name} is missing"), "run `dda init`, which puts it back")
     })?;
     documents::decode(&bytes, &format!("{ANALYSIS}/{name}"))

@@ -149,7 +149,7 @@ impl<'w> Session<'w> {
                     text.digest() != locked(lock)
                         && self.state.locks.iter().any(|earlier| locked(earlier) == text.digest())
                 });
-            if rolled_back || self.workdir.read_file(name)?.is_none() {
+            if rolled_back || !self.workdir.has_file(name) {
                 self.workdir.write_file(
                     &format!("{ANALYSIS}/{name}"),
                     self.workdir.object(locked(lock))?.bytes(),

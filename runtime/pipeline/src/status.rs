@@ -80,7 +80,7 @@ fn next_once_locked(
     (state, lock): (&State, &Lock),
     gates: &[(Gate, Result<String>)],
 ) -> Result<Step> {
-    if workdir.read_file(SPEC)?.is_none() || workdir.read_file(CONFIG)?.is_none() {
+    if !workdir.has_file(SPEC) || !workdir.has_file(CONFIG) {
         return Ok((None, "dda recover".into()));
     }
     if require_unchanged(workdir, lock).is_err() {

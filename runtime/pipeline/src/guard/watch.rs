@@ -154,7 +154,7 @@ pub fn watch(workdir: &Workdir, id: &str) -> Result<Watched> {
         .map(|(_, config)| Config::of(&workdir.object_of(id, *config)?))
         .transpose()?;
     // git may have taken it away for a while, as `stash` does.
-    let live = workdir.read_file(CONFIG)?.map(|_| Config::read(workdir)).transpose()?;
+    let live = workdir.has_file(CONFIG).then(|| Config::read(workdir)).transpose()?;
     let spec = read_text(workdir, SPEC)
         .and_then(|text| Spec::parse(&String::from_utf8_lossy(text.bytes())))
         .ok();
