@@ -86,6 +86,7 @@ impl Ledger {
                 .transpose()?
                 .map(|config| Authority::of(&config));
             if let Ok(signer) = ledger.signer(proof, proposed.as_ref())
+                && (signer.is_some() || ledger.require_signed_tier_kept(subjects).is_ok())
                 && seen.insert((statement.digest(), approval.event.assurance().to_string()))
             {
                 ledger.entries.push(Entry { approval: approval.clone(), signer, covers: *covers });
@@ -120,6 +121,20 @@ impl Ledger {
             }
         };
         approver.map(|approver| Some(approver.name.clone())).ok_or_else(|| self.not_listed(means))
+    }
+
+    /// For an approval with no signature: anyone could give it, so it cannot undo a person's tier.
+    pub(crate) fn require_signed_tier_kept(&self, subjects: &[Subject]) -> Result<()> {
+        let Some(wanted) = subjects.iter().find(|subject| subject.kind == Kind::Tier) else {
+            return Ok(());
+        };
+        match self.history(wanted).find(|(entry, _)| entry.signer.is_some()) {
+            Some((_, signed)) if signed.as_tier() > wanted.as_tier() => Err(Error::refused(
+                format!("the {signed} was signed, and only a signature lowers it"),
+                self.authority.how_to_approve("tier"),
+            )),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn not_listed(&self, means: &str) -> Error {

@@ -76,6 +76,12 @@ impl Subject {
         Self::named(Kind::Tier, &name, Digest::of(name.as_bytes()))
     }
 
+    fn as_tier(&self) -> Option<Tier> {
+        [Tier::Explore, Tier::Decide, Tier::Publish]
+            .into_iter()
+            .find(|tier| Self::tier(*tier) == *self)
+    }
+
     /// Whether approving one of the two replaces an approval of the other.
     fn rivals(&self, other: &Self) -> bool {
         self.kind == other.kind && (self.kind == Kind::Tier || self.name == other.name)

@@ -138,6 +138,7 @@ pub fn propose<'w>(
                 proposal.deciding().how_to_approve(&kinds[0].word()),
             ));
         }
+        proposal.ledger.require_signed_tier_kept(&proposal.subjects)?;
     }
     Ok(proposal)
 }
