@@ -1,8 +1,10 @@
 //! Finding out whether another analysis has seen this data.
 
-use dda_core::{Error, Result};
+use std::collections::BTreeSet;
+
+use dda_core::{ChunkSource, Digest, Error, Result};
 use dda_evidence::{Sighting, Workdir};
-use dda_snapshot::{Manifest, locate};
+use dda_snapshot::{Manifest, SourceManifest, locate};
 
 use crate::Notes;
 use crate::event::{Event, Exposure};
@@ -10,21 +12,51 @@ use crate::plan::Plan;
 use crate::session::Session;
 use crate::state::State;
 
-/// Each source's files, by their bytes and by where they lie.
+/// Each source, by its contents and by where its files lie.
 pub struct Sightings(Vec<(String, Sighting)>);
+
+/// The digests of its files, and one of its table that stays the same however that is saved.
+fn contents(source: &SourceManifest) -> impl Iterator<Item = Digest> {
+    let table = source.table.as_ref().filter(|table| table.schema.rows > 0).map(|table| {
+        let chunks = table.chunks.iter().flatten().map(|chunk| &chunk.digest.as_bytes()[..]);
+        Digest::derive("dda table", &Vec::from_iter(chunks.collect::<BTreeSet<_>>()))
+    });
+    source.files.iter().filter(|file| file.size > 0).map(|file| file.sha256).chain(table)
+}
 
 impl Sightings {
     pub fn of(session: &Session, plan: &Plan, manifest: &Manifest) -> Self {
         let mut sightings = Vec::new();
         for (alias, root) in plan.sources() {
-            let files = manifest.sources.get(alias).into_iter().flat_map(|source| &source.files);
-            let bytes = files.filter(|file| file.size > 0).map(|file| Sighting::Bytes(file.sha256));
+            let bytes =
+                manifest.sources.get(alias).into_iter().flat_map(contents).map(Sighting::Bytes);
             let live =
                 locate(session.workdir.root(), &root.paths).ok().flatten().unwrap_or_default();
             let paths = live.into_iter().map(|file| Sighting::Path(file.path));
             sightings.extend(bytes.chain(paths).map(|sighting| (alias.clone(), sighting)));
         }
         Self(sightings)
+    }
+
+    /// Tells the register which analyses of the repository have looked at this data. They may have
+    /// done so under another account, or in a container whose register is gone.
+    pub fn learn_from_the_repository(&self, workdir: &Workdir) -> Result<()> {
+        for neighbour in workdir.neighbours(&mut Notes::new())? {
+            let Ok(state) = State::fold(&neighbour.journal) else { continue };
+            let snapshots: BTreeSet<_> = state.looks().map(|run| run.start.snapshot).collect();
+            let manifests = snapshots
+                .into_iter()
+                .filter_map(|snapshot| Manifest::parse(&neighbour.fetch(snapshot).ok()?).ok());
+            let mut seen = BTreeSet::new();
+            manifests
+                .for_each(|manifest| seen.extend(manifest.sources.values().flat_map(contents)));
+            for (_, sighting) in &self.0 {
+                if matches!(sighting, Sighting::Bytes(digest) if seen.contains(digest)) {
+                    workdir.register().note_look(&state.id, sighting)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Journals each look by another analysis that is not on the record yet.

@@ -167,7 +167,9 @@ pub(crate) fn bound(workdir: &Workdir, lock: &Lock) -> Result<Manifest> {
 fn finish(mut session: Session, notes: &mut Notes) -> Result<Locked> {
     let lock = session.state.require_lock()?.clone();
     let (plan, manifest) = (Plan::of(&lock, session.workdir)?, bound(session.workdir, &lock)?);
-    Sightings::of(&session, &plan, &manifest).record_exposure(&mut session, notes)?;
+    let sightings = Sightings::of(&session, &plan, &manifest);
+    sightings.learn_from_the_repository(session.workdir)?;
+    sightings.record_exposure(&mut session, notes)?;
     session.commit_lock()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| !manifest.sources.contains_key(*alias))
     {
