@@ -132,7 +132,7 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     let mut rendered = None;
     if let Some(report) = report.filter(|_| mismatches.is_empty()) {
         mismatches = report.compare((workdir, host, &replayer.supply), state, notes)?;
-        mismatches.extend(report.edits(workdir, notes)?);
+        mismatches.extend(report.edits(workdir, state, notes)?);
         rendered = reported.map(|report| report.event.digest());
     }
 

@@ -93,10 +93,20 @@ impl<'a> Again<'a> {
     }
 
     /// The files in the workdir that are not the ones that were reported.
-    pub fn edits(&self, workdir: &Workdir, notes: &mut Notes) -> Result<Vec<Mismatch>> {
+    pub fn edits(
+        &self,
+        workdir: &Workdir,
+        state: &State,
+        notes: &mut Notes,
+    ) -> Result<Vec<Mismatch>> {
         let mut edits = Vec::new();
         for (path, recorded, found) in self.reported.changed_files(workdir)? {
             match found {
+                Some(found) if state.once_reported(found) => edits.push(Mismatch::of_report(
+                    format!("{path}, which is of an earlier report; `dda report` replaces it"),
+                    recorded,
+                    found,
+                )),
                 Some(found) => edits.push(Mismatch::of_report(
                     format!("{path}, which was edited"),
                     recorded,
@@ -125,6 +135,11 @@ impl Reported {
 }
 
 impl State {
+    /// A kill, or git, can leave the file of an earlier report in place. Nobody has edited that.
+    fn once_reported(&self, file: Digest) -> bool {
+        self.reports.iter().any(|report| report.event.files.values().any(|known| *known == file))
+    }
+
     /// The latest report, unless something that it would have to tell has happened since.
     pub fn current_report(&self) -> Result<&Dated<Reported>> {
         let report =
@@ -159,6 +174,9 @@ impl Judge<'_> {
         match reported.changed_files(self.workdir)?.first() {
             None => Ok(reported),
             Some((path, _, None)) => Err(Error::refused(format!("{path} is missing"), AGAIN)),
+            Some((path, _, Some(found))) if self.state.once_reported(*found) => {
+                Err(Error::refused(format!("{path} is of an earlier report"), AGAIN))
+            }
             Some((path, ..)) => Err(Error::refused(
                 format!("{path} was edited, so its numbers trace to no run"),
                 format!("make your changes in {DRAFT}, and {AGAIN}"),
