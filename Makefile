@@ -12,7 +12,7 @@ PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
 REQUIREMENTS := requirements-dev.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
-.PHONY: programs build demo engines test lint fuzz bench wasm-target
+.PHONY: programs build demo engines test redteam faults redteam-certify lint fuzz bench wasm-target
 
 build: wasm-target
 	cargo build $(ALL) --all-targets
@@ -22,7 +22,8 @@ wasm-target:
 
 # The tests hold dda against these. Debian's names for them are installed where that takes no password.
 programs:
-	@missing=; for pair in git:git ssh-keygen:openssh-client openssl:openssl chromium:chromium; do \
+	@missing=; for pair in git:git ssh-keygen:openssh-client openssl:openssl chromium:chromium \
+		strace:strace prlimit:util-linux; do \
 		command -v $${pair%:*} > /dev/null || missing="$$missing $${pair#*:}"; done; \
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; } \
 		|| echo "could not install$$missing; the tests that need them will fail or skip"
@@ -46,8 +47,20 @@ engines: build
 	"$(DDA)" engine install python
 
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
-test: engines programs $(PYTHON_TOOLS)/ready
+test: engines programs $(PYTHON_TOOLS)/ready redteam faults
 	cargo test $(ALL)
+
+# ONLY=WORDS picks the rows that hold those words, or the protections to certify.
+redteam: build programs
+	python3 -m redteam.certify --check "$(CARGO_TARGET_DIR)"
+	python3 -m redteam cheats "$(DDA)" "$(ONLY)"
+
+faults: build programs
+	python3 -m redteam faults "$(DDA)" "$(ONLY)"
+
+# One build for each protection in redteam/patches.toml.
+redteam-certify: build programs
+	python3 -m redteam.certify "$(CARGO_TARGET_DIR)" $(ONLY)
 
 $(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
 	python3 -m venv "$(PYTHON_TOOLS)"
@@ -68,6 +81,7 @@ lint: engines $(PYTHON_TOOLS)/ready
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
 	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/*.py
+	"$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" --strict --package redteam
 
 # The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
 # manifest, chunks and data are the seeds. What fails is left in fuzz/artifacts.

@@ -56,7 +56,9 @@ def build(source: Path, target: Path) -> Path:
     """Dependencies are as in a release. dda's own crates are built for the speed of building."""
     command = ["cargo", "build", "--quiet", "--release", "--workspace", "--locked"]
     for manifest in sorted(source.glob("runtime/*/Cargo.toml")):
-        profile = f"profile.release.package.{tomllib.loads(manifest.read_text())['package']['name']}"
+        profile = (
+            f"profile.release.package.{tomllib.loads(manifest.read_text())['package']['name']}"
+        )
         command += [f"--config={profile}.opt-level=0", f"--config={profile}.incremental=true"]
     environment = {**os.environ, "CARGO_TARGET_DIR": str(target)}
     built = subprocess.run(command, cwd=source, env=environment, capture_output=True, text=True)

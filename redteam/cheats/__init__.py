@@ -5,7 +5,9 @@ from importlib import import_module
 from ..bench import Probe
 from .registry import CHEATS
 
-TOPICS = "question seeds blind replay rollbacks copies tiers approvals reviews reports bundles agents"
+TOPICS = (
+    "question seeds blind replay rollbacks copies tiers approvals reviews reports bundles agents"
+)
 
 
 def probes() -> list[Probe]:

@@ -153,7 +153,9 @@ limit(
     "--limit output_mb=",
     writing("out/x", PAGE, 65_536),
 )
-limit("a run past its files", locked, f"{RUN} --limit files=0", "--limit files=", writing("out/x", ""))
+limit(
+    "a run past its files", locked, f"{RUN} --limit files=0", "--limit files=", writing("out/x", "")
+)
 limit("figures of 2 MiB", locked, RUN, "over 1 MiB", writing("out/figures.json", PAGE, 32))
 limit(
     "a figure's name of 201 bytes",
@@ -188,7 +190,9 @@ for what, prepare, cause in [
 REVIEW = "review run teardown"
 FINDINGS = [f"Finding {n}" for n in range(51)]
 limit("an endless review", approved, REVIEW, "over 4 MiB", holding("../first", "#!/bin/sh\nyes"))
-limit("51 findings", approved, REVIEW, "over 50", lambda lab: reviewer_says(lab, "first", *FINDINGS))
+limit(
+    "51 findings", approved, REVIEW, "over 50", lambda lab: reviewer_says(lab, "first", *FINDINGS)
+)
 limit("an answer of 4,001 bytes", approved, f"review answer F1 {'x' * 4001}", "1 to 4000 bytes")
 
 for what, prepare, cause in [
