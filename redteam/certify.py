@@ -1,5 +1,4 @@
-"""Shows that the cheats can fail: with a protection patched out of a scratch copy of the source, every
-probe that rests on it has to break."""
+"""Shows that the cheats can fail: with a protection patched out, each of its probes must break."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""Accidents. No result that was shown is lost, no workdir is wedged, and none is called tampering."""
+"""Accidents. None loses a result that was shown, wedges a workdir or is called tampering."""
 
 from ..bench import Bench, Probe
 from . import checkouts, disk, kills, limits, writers

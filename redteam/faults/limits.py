@@ -48,7 +48,11 @@ def huge(path: str) -> Prepare:
 
 
 def many(folder: str, number: int) -> Prepare:
-    return lambda lab: [lab.write(f"{folder}/{n}.csv", "") for n in range(number)]
+    def prepare(lab: Lab) -> None:
+        for name in range(number):
+            lab.write(f"{folder}/{name}.csv", "")
+
+    return prepare
 
 
 def both(first: Prepare, second: Prepare) -> Prepare:

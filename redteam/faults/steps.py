@@ -66,7 +66,7 @@ def require_recorded(lab: Lab, step: Step, said: Said) -> None:
 
 
 def require_unharmed(lab: Lab, step: Step, said: Said) -> None:
-    """`said` is what the interrupted command showed. Running it again is all the mending there is."""
+    """`said` is what the interrupted command showed. To run it again has to be enough."""
     said.require(said.code != 4, "called an accident tampering").hides("panicked")
     require_recorded(lab, step, said)
     before = lab.events()
