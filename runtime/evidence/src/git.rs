@@ -22,25 +22,23 @@ pub trait GitContext<T> {
     fn or_git(self, action: &str) -> Result<T>;
 }
 
-impl<T, E: std::fmt::Display> GitContext<T> for Result<T, E> {
+impl<T> GitContext<T> for gix::Result<T> {
     fn or_git(self, action: &str) -> Result<T> {
-        self.or_else(|error| {
-            let told = format!("{error:#}");
-            match system_error(&told).filter(|cause| cause.kind() != io::ErrorKind::NotFound) {
-                Some(cause) => Err(cause).or_cannot(action, "in git's directory"),
-                None => Err(Error::input(
-                    format!("cannot {action}: {told}"),
+        use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        self.or_else(|error| match error.downcast_any_ref::<io::Error>().map(io::Error::kind) {
+            // These are no fault of the repository.
+            Some(kind @ (PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull)) => {
+                Err(io::Error::from(kind)).or_cannot(action, "in git's directory")
+            }
+            _ => {
+                let causes: Vec<_> = error.iter_errors().map(ToString::to_string).collect();
+                Err(Error::input(
+                    format!("cannot {action}: {}", causes.join(": ")),
                     "check the repository with `git status` and `git fsck`, then run the command again",
-                )),
+                ))
             }
         })
     }
-}
-
-/// A full or read-only disk is no fault of the repository. gix's errors have only their text in common.
-fn system_error(told: &str) -> Option<io::Error> {
-    let (code, _) = told.rsplit_once("(os error ")?.1.split_once(')')?;
-    code.parse().ok().map(io::Error::from_raw_os_error)
 }
 
 impl Repo {
