@@ -77,8 +77,9 @@ def autocrlf_author(lab: Lab) -> None:
     for file in (SPEC, CONFIG, "variants/a.wat"):
         lab.edit(file, "\n", "\r\n")
     carry_through(lab)
-    lab.git("add --renormalize .")
-    equal(lab.git("diff --cached --name-only"), "")
+    lab.git("rm -r .analysis reports variants answer.md")
+    lab.git("reset --hard")
+    lab.do("gate G9")
 
 
 def read_only(lab: Lab) -> None:

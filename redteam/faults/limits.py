@@ -119,8 +119,8 @@ limit(
     "c.yaml is over 1 MiB",
     huge("corrections/c.yaml"),
 )
-limit("YAML whose aliases multiply", planned, "lock", "alias", laughs)
-limit("YAML nested 100,000 deep", planned, "lock", "limit", fields("grid: " + "[" * 100_000))
+limit("YAML whose aliases multiply", planned, "lock", "too large or too complex", laughs)
+limit("YAML nested 100,000 deep", planned, "lock", "limit", fields("grid: {a: {n: " + "[" * 10**5))
 limit("201 variants", planned, "lock", "over 200", lambda lab: lab.edit(SPEC, "[a]", f"[{NAMES}]"))
 limit("a grid of 2^70 cells", planned, "lock", "over 10,000", fields(f"grid: {{a: {{{AXES}}}}}"))
 limit("a condition of over 1,000 bytes", planned, "lock", "at most 1000 bytes", fields(RULE))

@@ -1,10 +1,13 @@
 """The commands that are interrupted, and what has to hold afterwards."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from ..forgery import derive
 from ..lab import SPEC, Lab
-from ..said import Said, equal, require
+from ..said import Said, equal
 from ..stages import Stage, after, locked, planned, reported, staffed
 
 
@@ -41,28 +44,53 @@ class Step:
     stage: Stage
     # What passes once it is done.
     check: str
-    # The field of its reply that stands in the journal.
-    result: str
+    # Its results, as its reply shows them and as the journal holds them.
+    shown: Callable[[Any], list[Any]]
+    recorded: Callable[[Lab], list[Any]]
 
 
 STEPS = [
-    Step("lock", to_lock, "gate G4", "lock"),
-    Step("run --all", to_run, "verify", "runs"),
-    Step("approve plan", to_approve, "approved", "head"),
-    Step("report", to_report, "gate G8", "files"),
+    Step(
+        "lock",
+        to_lock,
+        "gate G4",
+        lambda reply: [reply["lock"]],
+        lambda lab: [lock["lock"] for lock in lab.events("lock")],
+    ),
+    Step(
+        "run --all",
+        to_run,
+        "verify",
+        lambda reply: [(run["run"], run["status"]) for run in reply["runs"]],
+        lambda lab: [(end["run"], end["status"]) for end in lab.events("end")],
+    ),
+    Step(
+        "approve plan",
+        to_approve,
+        "approved",
+        lambda reply: [reply["head"]],
+        lambda lab: [approval["head"] for approval in lab.events("approval")],
+    ),
+    Step(
+        "report",
+        to_report,
+        "gate G8",
+        lambda reply: [reply["report"]],
+        lambda lab: [digest_of(report) for report in lab.events("report")],
+    ),
 ]
+
+
+def digest_of(report: Any) -> str:
+    files = ((name.encode(), bytes.fromhex(file)) for name, file in sorted(report["files"].items()))
+    return derive("dda report", *(part for file in files for part in file))
 
 
 def require_recorded(lab: Lab, step: Step, said: Said) -> None:
     reply = json.loads(said.stdout or "{}")
-    if step.result not in reply:
-        return
-    if step.result == "runs":
-        ended = {end["run"] for end in lab.events("end") if end["status"] == "completed"}
-        require({run["run"] for run in reply["runs"]} <= ended, "a run was shown, and has no end")
-    else:
-        kind = {"lock": "lock", "head": "approval", "files": "report"}[step.result]
-        equal([event[step.result] for event in lab.events(kind)][-1:], [reply[step.result]])
+    if reply.keys() - {"ok", "notes", "error"}:
+        missing = [result for result in step.shown(reply) if result not in step.recorded(lab)]
+        said.require(not missing, f"showed {missing}, which the journal lacks")
 
 
 def require_unharmed(lab: Lab, step: Step, said: Said) -> None:
