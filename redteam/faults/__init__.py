@@ -5,4 +5,5 @@ from . import checkouts, disk, kills, limits, writers
 
 
 def probes(bench: Bench) -> list[Probe]:
-    return kills.probes(bench) + disk.PROBES + writers.PROBES + checkouts.PROBES + limits.PROBES
+    interrupted = kills.probes(bench) + disk.probes(bench)
+    return interrupted + writers.PROBES + checkouts.PROBES + limits.PROBES

@@ -3,13 +3,14 @@
 import shutil
 from functools import partial
 
-from ..bench import Probe
+from ..bench import Bench, Probe
 from ..lab import Lab
 from .steps import STEPS, Step, require_unharmed
 
 PAGE = 4096
-# Every step needs fewer pages than this.
-MOST_PAGES = 100
+# Each step is tried with every number of free pages up to this, which is enough for any.
+PLENTY = 32
+NAMESPACE = ("unshare", "--user", "--map-root-user", "--mount")
 
 # The account moves onto the disk, which is then filled but for $1 bytes, and moves back afterwards.
 SCRIPT = """
@@ -22,28 +23,24 @@ mkdir after && cp -a work home after && exit $code
 """
 
 
-def with_little_room(lab: Lab, step: Step, pages: int) -> bool:
-    """Returns whether the room was enough."""
-    namespace = ("unshare", "--user", "--map-root-user", "--mount")
-    cramped = lab.under(*namespace, "sh", "-c", SCRIPT, "sh", str(pages * PAGE))
-    said = cramped.dda(f"{step.command} --json").exits(0, 2)
+def fill(step: Step, pages: int, lab: Lab) -> None:
+    cramped = lab.under(*NAMESPACE, "sh", "-c", SCRIPT, "sh", str(pages * PAGE))
+    said = cramped.dda(f"{step.command} --json").exits(*{0: [2], PLENTY: [0]}.get(pages, [0, 2]))
     for folder in (lab.work, lab.home):
         shutil.rmtree(folder)
         (lab.root / "after" / folder.name).rename(folder)
     if said.code:
         said.says("free some disk space")
     require_unharmed(lab, step, said)
-    return not said.code
 
 
-def fill(step: Step, pages: int, lab: Lab) -> None:
-    was_enough = with_little_room(lab, step, pages)
-    if pages in (0, MOST_PAGES) and was_enough != bool(pages):
-        raise AssertionError(f"{pages} pages were enough: {was_enough}")
-
-
-PROBES = [
-    Probe(f"fill the disk in `dda {step.command}`", "unharmed", step.stage, partial(fill, step, n))
-    for step in STEPS
-    for n in (*range(0, 48, 2), MOST_PAGES)
-]
+def probes(bench: Bench) -> list[Probe]:
+    refusal = bench.lab(None).call([*NAMESPACE, "mount", "-t", "tmpfs", "none", "."])
+    if refusal.code:
+        print(f"skipped: a full disk needs a mount namespace ({refusal.stderr.strip()})")
+        return []
+    return [
+        Probe(f"fill the disk in `dda {one.command}`", "unharmed", one.stage, partial(fill, one, n))
+        for one in STEPS
+        for n in range(PLENTY + 1)
+    ]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ..bench import Probe
 from ..lab import Lab
 from ..said import Said, equal
-from ..stages import approved, calls_to, empty, planned, ran, reviewer_says
+from ..stages import approved, calls_to, empty, planned, ran
 
 WRITERS = 16
 
@@ -43,11 +43,11 @@ def reports_among_runs(lab: Lab) -> None:
 
 
 def reviews(lab: Lab) -> None:
-    """A reviewer who gives no verdict leaves every writer due, until two rounds have failed."""
-    reviewer_says(lab, "first", review="another")
-    for said in at_once(lab, ["review run teardown"] * WRITERS):
-        said.exits(1, 3)
-    equal(calls_to(lab, "first"), 2 * 3)
+    """Those of the results are refused at once, so the turn changes hands while others arrive."""
+    lab.edit("../first", "cat >", "sleep 1; cat >")
+    said = at_once(lab, ["review run results", "review run teardown"] * (WRITERS // 2))
+    equal([one.code for one in said], [1, 0] * (WRITERS // 2))
+    equal(calls_to(lab, "first"), 1)
 
 
 def analyses(lab: Lab) -> None:
