@@ -50,11 +50,20 @@ impl Repo {
         Self::of(gix::open(top).or_git("open the git repository")?, top).map(Some)
     }
 
+    /// It is made aside and moved into place, as git and dda both stop at half a repository.
     pub fn init(folder: &Path) -> Result<Self> {
-        Self::of(gix::init(folder).or_git("make a git repository")?, folder)
+        let aside = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
+        let aside = aside.or_cannot("make a folder in", folder)?;
+        gix::init(aside.path()).or_git("make a git repository")?;
+        let own = folder.join(".git");
+        // Another dda may have come first.
+        std::fs::rename(aside.path().join(".git"), &own)
+            .or_else(|error| if own.exists() { Ok(()) } else { Err(error) })
+            .or_cannot("make", &own)?;
+        Self::open(folder)
     }
 
-    pub fn bare(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path) -> Result<Self> {
         Self::of(gix::open(folder).or_git("open a git repository")?, folder)
     }
 

@@ -117,7 +117,7 @@ impl Workdir {
             ];
             self.git(&fetch, Some(&bare.join("objects")))?;
         }
-        let repo = Repo::bare(&bare)?;
+        let repo = Repo::open(&bare)?;
         let journal = Anchor::at(&repo, &id, tip)
             .journal(known)
             .map_err(|error| error.within(format!("on {remote}")))?;
