@@ -54,6 +54,8 @@ def copy_source(source: Path) -> None:
 def build(source: Path, target: Path) -> Path:
     """Dependencies are as in a release. dda's own crates are built for the speed of building."""
     command = ["cargo", "build", "--quiet", "--release", "--workspace", "--locked"]
+    # With the examples, the dependencies have the features of `make build`, and stay built.
+    command += ["--bins", "--examples"]
     for manifest in sorted(source.glob("runtime/*/Cargo.toml")):
         profile = (
             f"profile.release.package.{tomllib.loads(manifest.read_text())['package']['name']}"

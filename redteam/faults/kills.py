@@ -3,11 +3,14 @@
 import random
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from ..bench import Bench, Probe
 from ..lab import Lab
-from ..said import Broken
+from ..said import Broken, Said
+from ..stages import Stage
 from .steps import STEPS, Step, require_unharmed
 
 POINTS = 500
@@ -18,10 +21,10 @@ CALLS = "openat,?openat2,write,fsync,fdatasync,flock,?/^(rename|unlink|link|mkdi
 Point = tuple[str, int]
 
 
-def points_of(lab: Lab, step: Step) -> list[Point]:
+def points_of(lab: Lab, command: str) -> list[Point]:
     """Each call that changes a file in the command's main thread, by its name and its count."""
     log = lab.root / "calls"
-    lab.under("strace", "-qq", "-o", str(log), "-e", f"trace={CALLS}").do(f"{step.command} --json")
+    lab.under("strace", "-qq", "-o", str(log), "-e", f"trace={CALLS}").do(f"{command} --json")
     counts, points = Counter[str](), []
     for call, rest in re.findall(r"^(\w+)\((.*)", log.read_text(), re.MULTILINE):
         counts[call] += 1
@@ -31,25 +34,45 @@ def points_of(lab: Lab, step: Step) -> list[Point]:
     return points
 
 
-def kill(step: Step, point: Point, lab: Lab) -> None:
+@contextmanager
+def killed(lab: Lab, command: str, point: Point) -> Iterator[Said]:
     call, count = point
     injection = f"inject={call}:signal=KILL:when={count}"
     killer = lab.under("strace", "-qq", "-o", "../calls", "-e", f"trace={call}", "-e", injection)
     try:
-        require_unharmed(lab, step, killer.dda(f"{step.command} --json").exits(-9))
+        yield killer.dda(f"{command} --json").exits(-9)
     except Broken as broken:
         last = (lab.root / "calls").read_text().splitlines()[-2:]
         raise Broken(f"at {call} number {count}: {last}\n{broken}") from None
 
 
+def kill(step: Step, point: Point, lab: Lab) -> None:
+    with killed(lab, step.command, point) as said:
+        require_unharmed(lab, step, said)
+
+
+def no_repository(lab: Lab) -> None:
+    """`init` has to make one."""
+
+
+def kill_init(point: Point, lab: Lab) -> None:
+    with killed(lab, "init", point):
+        lab.do("init", "verify-chain")
+        lab.git("add --all")
+
+
 def probes(bench: Bench) -> list[Probe]:
-    points = []
+    def probe(command: str, stage: Stage, attempt: Callable[[Lab], None]) -> Probe:
+        return Probe(f"kill `dda {command}`", "unharmed", stage, attempt)
+
+    every = []
     for step in STEPS:
         # So that its module is compiled, as it will be for the probes.
         bench.lab(step.stage).do(step.command)
-        points += [(step, point) for point in points_of(bench.lab(step.stage), step)]
-    chosen = [points[at] for at in sorted(random.Random(SEED).sample(range(len(points)), POINTS))]
-    return [
-        Probe(f"kill `dda {step.command}`", "unharmed", step.stage, partial(kill, step, point))
-        for step, point in chosen
+        points = points_of(bench.lab(step.stage), step.command)
+        every += [probe(step.command, step.stage, partial(kill, step, at)) for at in points]
+    chosen = sorted(random.Random(SEED).sample(range(len(every)), POINTS))
+    return [every[index] for index in chosen] + [
+        probe("init", no_repository, partial(kill_init, at))
+        for at in points_of(bench.lab(no_repository), "init")[::3]
     ]
