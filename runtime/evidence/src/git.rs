@@ -52,14 +52,19 @@ impl Repo {
 
     /// It is made aside and moved into place, as git and dda both stop at half a repository.
     pub fn init(folder: &Path) -> Result<Self> {
-        let aside = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
-        let aside = aside.or_cannot("make a folder in", folder)?;
-        gix::init(aside.path()).or_git("make a git repository")?;
+        const ASIDE: &str = ".dda-new-repository-";
+        let aside = folder.join(format!("{ASIDE}{}", crate::random_id::<8>()?));
         let own = folder.join(".git");
-        // Another dda may have come first.
-        std::fs::rename(aside.path().join(".git"), &own)
-            .or_else(|error| if own.exists() { Ok(()) } else { Err(error) })
-            .or_cannot("make", &own)?;
+        let made = gix::init(&aside)
+            .or_git("make a git repository")
+            .and_then(|_| std::fs::rename(aside.join(".git"), &own).or_cannot("make", &own));
+        // Another dda may have come first, or been killed here.
+        made.or_else(|error| if own.exists() { Ok(()) } else { Err(error) })?;
+        for name in
+            Folder::at(folder.into()).list(".").iter().filter(|name| name.starts_with(ASIDE))
+        {
+            std::fs::remove_dir_all(folder.join(name)).ok();
+        }
         Self::open(folder)
     }
 
