@@ -1,11 +1,8 @@
 //! The hook engine, through the binary: binding, overrides, exposure and claims.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
-use crate::lab::{CONFIG, Lab, Said, echo};
+use crate::lab::{CONFIG, Lab, SPEC, Said, echo, spec};
 use crate::report::answered;
 
 struct Agent<'a> {
@@ -23,15 +20,7 @@ impl<'a> Agent<'a> {
         payload["hook_event_name"] = event.into();
         payload["session_id"] = self.session.into();
         payload["cwd"] = json!(self.lab.work);
-        let mut command = self.lab.dda_command("hook claude-code");
-        let mut hook = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        hook.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
-        hook.wait_with_output().unwrap().into()
+        self.lab.hook("claude-code", payload)
     }
 
     fn tries(&self, command: &str) -> Said {
@@ -170,6 +159,18 @@ fn the_guards_follow_the_journal() {
     agent.tries("rm -r .analysis").exits(2).says("dda stop");
     lab.dda("stop").ok();
     agent.tries("rm -r .analysis").ok();
+}
+
+#[test]
+fn the_guards_follow_an_edit_of_the_spec() {
+    let lab = Lab::new();
+    lab.dda("init").ok();
+    let (agent, write) = (Agent::bound(&lab), "echo > variants/a.sql");
+    agent.tries(write).exits(2).says("plan guard");
+    lab.write(SPEC, spec("a"));
+    agent.tries(write).ok();
+    std::fs::remove_file(lab.path(SPEC)).unwrap();
+    agent.tries(write).exits(2).says("plan guard");
 }
 
 #[test]
