@@ -1,5 +1,6 @@
 //! The git repository that a workdir lies in.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use dda_core::{Error, IoContext, Result};
@@ -21,13 +22,21 @@ pub trait GitContext<T> {
     fn or_git(self, action: &str) -> Result<T>;
 }
 
-impl<T, E: std::fmt::Display> GitContext<T> for Result<T, E> {
+impl<T> GitContext<T> for gix::Result<T> {
     fn or_git(self, action: &str) -> Result<T> {
-        self.map_err(|error| {
-            Error::input(
-                format!("cannot {action}: {error:#}"),
-                "check the repository with `git status` and `git fsck`, then run the command again",
-            )
+        use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        self.or_else(|error| match error.downcast_any_ref::<io::Error>().map(io::Error::kind) {
+            // These are no fault of the repository.
+            Some(kind @ (PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull)) => {
+                Err(io::Error::from(kind)).or_cannot(action, "in git's directory")
+            }
+            _ => {
+                let causes: Vec<_> = error.iter_errors().map(ToString::to_string).collect();
+                Err(Error::input(
+                    format!("cannot {action}: {}", causes.join(": ")),
+                    "check the repository with `git status` and `git fsck`, then run the command again",
+                ))
+            }
         })
     }
 }
@@ -41,11 +50,25 @@ impl Repo {
         Self::of(gix::open(top).or_git("open the git repository")?, top).map(Some)
     }
 
+    /// It is made aside and moved into place, as git and dda both stop at half a repository.
     pub fn init(folder: &Path) -> Result<Self> {
-        Self::of(gix::init(folder).or_git("make a git repository")?, folder)
+        const ASIDE: &str = ".dda-new-repository-";
+        let aside = folder.join(format!("{ASIDE}{}", crate::random_id::<8>()?));
+        let own = folder.join(".git");
+        let made = gix::init(&aside)
+            .or_git("make a git repository")
+            .and_then(|_| std::fs::rename(aside.join(".git"), &own).or_cannot("make", &own));
+        // Another dda may have come first, or been killed here.
+        made.or_else(|error| if own.exists() { Ok(()) } else { Err(error) })?;
+        for name in
+            Folder::at(folder.into()).list(".").iter().filter(|name| name.starts_with(ASIDE))
+        {
+            std::fs::remove_dir_all(folder.join(name)).ok();
+        }
+        Self::open(folder)
     }
 
-    pub fn bare(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path) -> Result<Self> {
         Self::of(gix::open(folder).or_git("open a git repository")?, folder)
     }
 
@@ -130,7 +153,9 @@ impl Repo {
         let action = format!("commit to {reference}");
         // Synced before the ref names it. `commit_as` then finds the same object already there.
         self.sync(git.new_commit_as(who, who, message, tree, parent).or_git(&action)?.id)?;
-        Ok(git.commit_as(who, who, reference, message, tree, parent).or_git(&action)?.detach())
+        self.moving(reference, || {
+            Ok(git.commit_as(who, who, reference, message, tree, parent).or_git(&action)?.detach())
+        })
     }
 
     /// gix syncs nothing, and a ref to an object that a power cut emptied would break the repository.

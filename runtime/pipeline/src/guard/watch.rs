@@ -174,7 +174,7 @@ pub fn watch(workdir: &Workdir, id: &str) -> Result<Watched> {
         .map(|(_, config)| Config::of(&workdir.object_of(id, *config)?))
         .transpose()?;
     // git may have taken it away for a while, as `stash` does.
-    let live = workdir.read_file(CONFIG)?.map(|_| Config::read(workdir)).transpose()?;
+    let live = workdir.has_file(CONFIG).then(|| Config::read(workdir)).transpose()?;
     let spec = fold.spec.as_ref().and_then(|(_, summary)| summary.as_ref());
     let summaries = spec.into_iter().chain(fold.lock.iter().map(|(summary, _)| summary));
     let definitions =
