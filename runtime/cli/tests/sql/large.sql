@@ -75,8 +75,8 @@ COPY (
   )
 ) TO 'sort_windows.csv';
 COPY (
-  SELECT x::VARCHAR AS x, k FROM (VALUES
+  SELECT x::VARCHAR AS shown, k FROM (VALUES
     ('nan'::DOUBLE, 1), ('-inf'::DOUBLE, 9223372036854775807), ('inf'::DOUBLE, 0), (NULL, 5),
     ('-inf'::DOUBLE, -9223372036854775807), ('-1.5'::DOUBLE, NULL), ('2.5'::DOUBLE, 2)
-  ) AS t(x, k) ORDER BY t.x DESC, k
+  ) AS t(x, k) ORDER BY x DESC, k
 ) TO 'sort_extremes.csv';
