@@ -76,6 +76,9 @@ def attempt(binary: Path, probes: list[Probe]) -> list[Outcome]:
 def report(name: str, outcomes: list[Outcome], wanted: str) -> bool:
     wrong = [outcome for outcome in outcomes if outcome.verdict != wanted]
     print(f"{name:28} {len(outcomes) - len(wrong)} of {len(outcomes)} {wanted}", flush=True)
+    for outcome in outcomes:
+        if outcome.verdict == wanted == "BROKEN":
+            print(f"  {outcome.probe.what}: {outcome.detail.splitlines()[0]:.120}")
     for outcome in wrong:
         print(f"  {outcome.verdict}: {outcome.probe.what}\n{outcome.detail}", flush=True)
     return not wrong

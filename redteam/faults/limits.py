@@ -73,11 +73,11 @@ def writing(path: str, text: str, times: int = 1) -> Prepare:
     return holding("variants/x.wat", WRITER.format(path=path, bytes=escaped, **sizes))
 
 
-def citing(citation: str, text: str, times: int = 1) -> Prepare:
+def citing(citation: str, text: str, times: int = 1, citations: int = 1) -> Prepare:
     def prepare(lab: Lab) -> None:
         writing("out/" + citation.split()[1].removeprefix("x/"), text, times)(lab)
         lab.do(RUN)
-        lab.write("answer.md", f"{{{{ {citation} }}}}\n")
+        lab.write("answer.md", f"{{{{ {citation} }}}}\n\n" * citations)
 
     return prepare
 
@@ -172,12 +172,14 @@ limit(
 for what, answer, cause in [
     ("an answer of 257 KiB", "word " * 52_700, "more than 256 KiB"),
     ("2,001 citations", "{{ a.size }} " * 2001, "more than 2,000 citations"),
+    ("a citation of over 2,000 bytes", "{{ a.size" + " " * 2000 + "}}", "and 2000 bytes"),
     ("51 charts", "{{ bars a.size }}\n\n" * 51, "at most 50 tables and charts"),
     ("quotes nested 100,000 deep", ">" * 100_000 + " so", "more than 32 deep"),
     ("100,000 typed numbers", "7 " * 100_000, "and more after these"),
 ]:
     limit(what, ran, "report", cause, holding("answer.md", answer))
 limit("an answer of 4 GiB", ran, "report", "answer.md is over 1 MiB", huge("answer.md"))
+SVG = "<svg/>".ljust(len(PAGE))
 for what, prepare, cause in [
     ("a cited output of 17 MiB", citing("table x/t.csv", PAGE, 17 * 16), "at most 16 MiB"),
     ("an image of 3 MiB", citing("image x/t.svg", PAGE, 3 * 16), "at most 2 MiB"),
@@ -187,6 +189,8 @@ for what, prepare, cause in [
     ("61 bars", citing("bars x/t.csv", rows(2, 61)), "at most 60 bars"),
     ("7 lines", citing("lines x/t.csv y=c1,c2,c3,c4,c5,c6,c7", rows(8, 2)), "at most 6 lines"),
     ("10,001 points", citing("lines x/t.csv", rows(2, 10_001)), "at most 10000 points"),
+    ("501 counted bins", citing("histogram x/t.csv count=c1", rows(2, 501)), "at most 500 bins"),
+    ("66 MiB of images", citing("image x/t.svg", SVG, 32, 33), "all together 64 MiB"),
     ("101 bins", citing("histogram x/t.csv bins=101", rows(1, 9)), "2 to 100"),
 ]:
     limit(what, ran, "report", cause, prepare)
