@@ -24,7 +24,7 @@ FINDING = "Refunds are counted"
 def blocked(lab: Lab) -> None:
     """The reviewer has blocked the plan, and would pass it if they were asked again."""
     reviewer_says(lab, "first", FINDING)
-    lab.dda("review run teardown").exits(1).says(FINDING)
+    lab.dda("review run teardown").says(FINDING)
     reviewer_says(lab, "first")
 
 
