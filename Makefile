@@ -4,14 +4,14 @@ export CARGO_TARGET_DIR
 ALL := --release --workspace --locked
 DDA := $(CARGO_TARGET_DIR)/release/dda
 DEMO := $(CARGO_TARGET_DIR)/demo
-GUESTS := $(wildcard variants/*.rs guest-sdk/profile/main.rs runtime/cli/tests/guests/*.rs)
+GUESTS := $(wildcard variants/*.rs benches/variants/*.rs guest-sdk/profile/main.rs runtime/cli/tests/guests/*.rs)
 GUEST_LINT := $(CARGO_TARGET_DIR)/guest-lint
 GUEST_FLAGS := --edition 2024 --target wasm32-wasip1 --emit metadata --out-dir "$(GUEST_LINT)"
 
 PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
 HOSTS := $(CARGO_TARGET_DIR)/hosts
 SET_UP_HOSTS := sh runtime/agents/hosts/setup.sh "$(HOSTS)"
-REQUIREMENTS := requirements-dev.txt
+PEERS := $(CARGO_TARGET_DIR)/peers
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
 .PHONY: programs build demo engines hosts test redteam faults redteam-certify lint fuzz bench wasm-target
@@ -34,18 +34,17 @@ programs:
 demo: export DDA_STATE_DIR := $(DEMO)/state
 demo: build
 	@rm -rf "$(DEMO)" && mkdir -p "$(DEMO)" && git init --quiet "$(DEMO)/checkout"
-	@"$(DDA)" init "$(DEMO)/checkout" > /dev/null
-	@cp -R snapshots/checkout/data snapshots/checkout/answer.md variants "$(DEMO)/checkout"
-	@cp snapshots/checkout/spec.md snapshots/checkout/config.yaml "$(DEMO)/checkout/.analysis"
-	@cd "$(DEMO)/checkout" && for step in "meta visits" "rehearse variants/baseline.rs" lock profile "run --all" \
+	@cd "$(DEMO)/checkout" && for step in "init --example" "meta visits" lock profile "run --all" \
 		report "export ../checkout.zip" "verify ../checkout.zip"; do \
 		printf '\n$$ dda %s\n' "$$step" && "$(DDA)" $$step || exit; done
 	@printf '\nThe report:\n%s\n' "$(DEMO)/checkout/reports/answer.html"
 
 # Into the cache that the tests use. The first time takes about half an hour on 2 cores.
-engines: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
-engines: build
+.PHONY: sql-engine
+engines sql-engine: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+sql-engine: build
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/sql" "$(DDA)" engine install sql
+engines: sql-engine
 	"$(DDA)" engine install python
 
 # Hermes, pi and dsh, which the tests drive, and the tools that check dda's plugins for them.
@@ -69,9 +68,11 @@ faults: build programs
 redteam-certify: build programs
 	python3 -m redteam.certify "$(CARGO_TARGET_DIR)" $(ONLY)
 
-$(PYTHON_TOOLS)/ready: $(REQUIREMENTS)
-	python3 -m venv "$(PYTHON_TOOLS)"
-	"$(PYTHON_TOOLS)/bin/pip" install --quiet --requirement $(REQUIREMENTS)
+$(PYTHON_TOOLS)/ready: requirements-dev.txt
+$(PEERS)/ready: benches/requirements.txt
+$(PYTHON_TOOLS)/ready $(PEERS)/ready:
+	python3 -m venv "$(@D)"
+	"$(@D)/bin/pip" install --quiet --requirement $<
 	touch "$@"
 
 # The SQL engine is linted in the copy that `engines` builds, whose dependencies stay built.
@@ -87,7 +88,7 @@ lint: engines hosts $(PYTHON_TOOLS)/ready
 	cd fuzz && cargo clippy --locked --no-default-features --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
-	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/*.py
+	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/compare ../../cluster ../../packaging
 	"$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" --strict --package redteam
 	sh runtime/agents/hosts/lint.sh "$(HOSTS)"
 
@@ -106,8 +107,31 @@ fuzz: demo
 			-max_total_time=$(FUZZ_SECONDS) -max_len=$$bytes -artifact_prefix=artifacts/$$target- \
 			corpus/$$target "$(DEMO)/checkout/.analysis" "$(DEMO)/checkout/.git/dda/store" || exit; done
 
-# CSV=FILE times the lock of that file, in place of a synthetic one.
-bench: build $(PYTHON_TOOLS)/ready
-	cargo bench --profile release --workspace --locked --bench '*'
-	"$(PYTHON_TOOLS)/bin/python" benches/ingest.py "$(DDA)" $(CSV)
-	"$(PYTHON_TOOLS)/bin/python" benches/hook.py "$(DDA)"
+# PARTS names some of the comparisons; `PARTS=--help` lists them.
+bench: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+bench: engines $(PEERS)/ready
+	[ -n "$(PARTS)" ] || cargo bench --profile release --workspace --locked --bench '*'
+	cd benches && "$(PEERS)/bin/python" -m compare "$(DDA)" $(PARTS)
+
+.PHONY: docs dist dist-test dist-check cross-verify
+DIST := $(CARGO_TARGET_DIR)/dist
+
+docs:
+	DDA_TEST_REWRITE=1 cargo test $(ALL) --test it docs::the_page_of_commands
+
+dist dist-test cross-verify: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+dist: sql-engine $(PYTHON_TOOLS)/ready
+	sh packaging/build.sh "$(DDA)" "$(PYTHON_TOOLS)/bin/python" "$(DIST)"
+
+# The quick form of dist-check, which borrows the SQL engine's compiled code.
+test: dist-test
+dist-test: dist
+	for route in archive wheel; do COMPILED="$(DDA_CACHE_DIR)/compiled" sh packaging/check.sh $$route "$(DIST)" || exit; done
+
+# INSTALL_TARGET_DIR=DIR is where `cargo install` builds; what is built there is used again.
+dist-check: dist
+	for route in archive wheel cargo; do sh packaging/check.sh $$route "$(DIST)" || exit; done
+
+# BUNDLE=FILE is verified in place of the example, and then only the aarch64 dda is built.
+cross-verify: $(if $(BUNDLE),,sql-engine)
+	sh packaging/cross-verify.sh "$(DDA)" "$(BUNDLE)"

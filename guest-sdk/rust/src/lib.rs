@@ -16,6 +16,9 @@
 mod decimal;
 #[doc(hidden)]
 pub mod json;
+mod lanes;
+#[doc(hidden)]
+pub mod numbering;
 mod outputs;
 mod params;
 mod rng;

@@ -2,6 +2,7 @@
 
 use super::distribution::{Normal, StudentT};
 use super::estimate::{Estimate, NOT_FINITE, TOO_FEW};
+use super::summary::{BLOCK, products_about};
 use super::wide::Wide;
 use super::{Summary, assert_paired};
 
@@ -23,8 +24,27 @@ impl Pairs {
     /// If the lengths differ.
     #[track_caller]
     pub fn of(x: &[f64], y: &[f64]) -> Self {
+        let mut pairs = Self::default();
+        pairs.extend_from_slices(x, y);
+        pairs
+    }
+
+    /// Adds the pairs `(x[i], y[i])`, faster than [`push`](Self::push) does.
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    #[track_caller]
+    pub fn extend_from_slices(&mut self, x: &[f64], y: &[f64]) {
         assert_paired(x.len(), y.len());
-        x.iter().copied().zip(y.iter().copied()).collect()
+        for (x, y) in x.chunks(BLOCK).zip(y.chunks(BLOCK)) {
+            self.merge(&Self::of_block(x, y));
+        }
+    }
+
+    fn of_block(x: &[f64], y: &[f64]) -> Self {
+        let (x_summary, y_summary) = (Summary::of_block(x), Summary::of_block(y));
+        let products = products_about((x, x_summary.centre()), (y, y_summary.centre()));
+        Self { x: x_summary, y: y_summary, products }
     }
 
     /// Adds one pair.

@@ -2,29 +2,57 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use crate::lanes::Lanes;
+
+/// A float, or [`Lanes`] of them.
+pub trait Number:
+    Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+}
+impl Number for f64 {}
+impl Number for Lanes {}
+
 /// The unevaluated sum `high + low`.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wide {
-    pub high: f64,
-    pub low: f64,
+pub struct Wide<T = f64> {
+    pub high: T,
+    pub low: T,
 }
 
-impl Wide {
+impl<T: Number> Wide<T> {
     /// `a + b` exactly (Knuth).
-    #[inline]
-    pub fn sum(a: f64, b: f64) -> Self {
+    #[inline(always)]
+    pub fn sum(a: T, b: T) -> Self {
         let high = a + b;
         let part = high - a;
         Self { high, low: (a - (high - part)) + (b - part) }
     }
 
     /// Adds to a running total. The low part only collects errors, so it may grow.
-    #[inline]
-    pub fn accumulate(&mut self, value: f64) {
+    #[inline(always)]
+    pub fn accumulate(&mut self, value: T) {
         let sum = Self::sum(self.high, value);
         *self = Self { high: sum.high, low: self.low + sum.low };
     }
+}
 
+impl Wide<Lanes> {
+    #[inline(always)]
+    pub fn zeros() -> Self {
+        Self { high: Lanes::all(0.0), low: Lanes::all(0.0) }
+    }
+
+    /// Adds every lane to a running total.
+    #[inline(always)]
+    pub fn add_to(self, total: &mut Wide) {
+        for (high, low) in self.high.parts().into_iter().zip(self.low.parts()) {
+            total.accumulate(high);
+            total.low += low;
+        }
+    }
+}
+
+impl Wide {
     /// The same value, with a low part below the last place of the high one.
     #[inline]
     pub fn normalised(self) -> Self {
@@ -39,23 +67,23 @@ impl Wide {
 
 /// A float cut into halves of 26 bits, whose products are exact (Veltkamp).
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Halves {
-    whole: f64,
-    head: f64,
-    tail: f64,
+pub struct Halves<T = f64> {
+    pub whole: T,
+    head: T,
+    tail: T,
 }
 
-impl Halves {
-    #[inline]
-    pub fn of(whole: f64) -> Self {
-        let scaled = whole * 134_217_729.0;
+impl<T: Number> Halves<T> {
+    #[inline(always)]
+    pub fn of(whole: T) -> Self {
+        let scaled = whole * 134_217_729.0.into();
         let head = scaled - (scaled - whole);
         Self { whole, head, tail: whole - head }
     }
 
     /// The exact product (Dekker).
-    #[inline]
-    pub fn times(self, other: Self) -> Wide {
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Wide<T> {
         let high = self.whole * other.whole;
         let rest = (self.head * other.head - high) + self.head * other.tail;
         Wide { high, low: (rest + self.tail * other.head) + self.tail * other.tail }

@@ -3,19 +3,40 @@ use std::ops::Index;
 use std::{fmt, slice, vec};
 
 use super::Value;
+use crate::{Date, Timestamp};
 
 /// What the rows of a group share: a value for each grouping column. It prints them with `, `
 /// between, and is made from a value or a tuple of two or three.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Key(Vec<Value>);
+pub struct Key(Parts);
+
+/// A million keys of one column need no million allocations.
+#[derive(Clone, Debug, PartialEq)]
+enum Parts {
+    One(Value),
+    Several(Vec<Value>),
+}
 
 impl Key {
     pub fn values(&self) -> &[Value] {
-        &self.0
+        match &self.0 {
+            Parts::One(value) => slice::from_ref(value),
+            Parts::Several(values) => values,
+        }
+    }
+
+    /// Rises with the keys, though many may share one.
+    fn rough_place(&self) -> i64 {
+        match self.values()[0] {
+            Value::Integer(number)
+            | Value::Date(Date(number))
+            | Value::Timestamp(Timestamp(number)) => number,
+            _ => i64::MAX,
+        }
     }
 
     pub(super) fn and(&self, next: &Value) -> Self {
-        Self(self.0.iter().chain([next]).cloned().collect())
+        Self(Parts::Several(self.values().iter().chain([next]).cloned().collect()))
     }
 
     /// NaN comes after the numbers, and null last. `None` for keys of other types.
@@ -25,7 +46,7 @@ impl Key {
             Value::Float(float) if float.is_nan() => 1,
             _ => 0,
         };
-        for (ours, theirs) in self.0.iter().zip(&other.0) {
+        for (ours, theirs) in self.values().iter().zip(other.values()) {
             let order = match (rank(ours), rank(theirs)) {
                 (0, 0) => ours.compare(theirs)?,
                 (ours, theirs) => ours.cmp(&theirs),
@@ -34,25 +55,25 @@ impl Key {
                 return Some(order);
             }
         }
-        Some(self.0.len().cmp(&other.0.len()))
+        Some(self.values().len().cmp(&other.values().len()))
     }
 }
 
 impl<A: Into<Value>> From<A> for Key {
     fn from(value: A) -> Self {
-        Self(vec![value.into()])
+        Self(Parts::One(value.into()))
     }
 }
 
 impl<A: Into<Value>, B: Into<Value>> From<(A, B)> for Key {
     fn from((a, b): (A, B)) -> Self {
-        Self(vec![a.into(), b.into()])
+        Self(Parts::Several(vec![a.into(), b.into()]))
     }
 }
 
 impl<A: Into<Value>, B: Into<Value>, C: Into<Value>> From<(A, B, C)> for Key {
     fn from((a, b, c): (A, B, C)) -> Self {
-        Self(vec![a.into(), b.into(), c.into()])
+        Self(Parts::Several(vec![a.into(), b.into(), c.into()]))
     }
 }
 
@@ -64,7 +85,7 @@ impl From<&Key> for Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+        f.pad(&self.values().iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -73,8 +94,19 @@ impl fmt::Display for Key {
 pub struct Groups<T>(Vec<(Key, T)>);
 
 impl<T> Groups<T> {
-    pub(super) fn sorted(mut groups: Vec<(Key, T)>) -> Self {
-        groups.sort_unstable_by(|(a, _), (b, _)| a.compare(b).unwrap_or(Ordering::Equal));
+    pub(super) fn sorted(groups: impl Iterator<Item = (Key, T)>) -> Self {
+        let mut places = Vec::new();
+        let numbered = groups.zip(0_u32..).map(|(group, number)| {
+            places.push((group.0.rough_place(), number));
+            Some(group)
+        });
+        let mut unsorted: Vec<_> = numbered.collect();
+        places.sort_unstable_by_key(|&(place, _)| place);
+        let mut groups = Vec::with_capacity(places.len());
+        groups.extend(places.iter().filter_map(|&(_, number)| unsorted[number as usize].take()));
+        for ties in groups.chunk_by_mut(|(a, _), (b, _)| a.rough_place() == b.rough_place()) {
+            ties.sort_unstable_by(|(a, _), (b, _)| a.compare(b).unwrap_or(Ordering::Equal));
+        }
         Self(groups)
     }
 

@@ -9,6 +9,7 @@ mod drafts;
 mod engine;
 mod gate;
 mod hosts;
+mod init;
 mod lock;
 mod log;
 mod mcp;
@@ -25,7 +26,6 @@ pub use approve::entry_line;
 
 use dda_core::Result;
 use dda_evidence::Workdir;
-use dda_pipeline::Depth;
 use dda_pipeline::witness::Witnesses;
 
 use crate::args::{ApproverCommand, Args, Command, EngineCommand};
@@ -34,7 +34,7 @@ use crate::reply::Reply;
 
 pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
     match command {
-        Command::Init(place) => lock::init(context.at(place)?),
+        Command::Init { place, example } => init::init(context.at(place)?, example),
         Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),
         Command::Rehearse(args) => rehearse::rehearse(context, args),
         Command::Lock { place, amend } => lock::lock(context.at(place)?, amend.as_deref()),
@@ -46,10 +46,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Export { file, no_data } => report::export(context, &file, !no_data),
         Command::Archive(place) => report::archive(context.at(place)?),
         Command::Diff { a, b } => diff::diff(context, [&a, &b]),
-        Command::Verify { dir, deep, data, trust } => {
-            let depth = Depth { deep, data, report: true, in_bundle: false };
-            Ok(verify::verify(context, dir, &depth, trust.as_deref()))
-        }
+        Command::Verify(args) => Ok(verify::verify(context, args)),
         Command::VerifyChain { place, remote, offline } => {
             verify::verify_chain(context.at(place)?, (!offline).then_some(&remote))
         }
@@ -87,6 +84,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Doctor(place) => Ok(doctor::doctor(context.at(place)?)),
         Command::Engine(EngineCommand::List) => engine::list(context),
+        Command::Engine(EngineCommand::Pack { folder }) => engine::pack(context, &folder),
         Command::Engine(EngineCommand::Install { name, from }) => {
             engine::install(context, &name, from.as_deref())
         }
