@@ -9,10 +9,15 @@ fn format_1_verifies() {
     lab.git(&["init"]);
     lab.git(&["fetch", frozen.join("anchor.bundle").to_str().unwrap(), "refs/dda/*:refs/dda/*"]);
     // First from the source files alone, as in a clone; then from the store alone.
-    lab.dda("verify").ok().says("git ref   agrees").says("replayed 6 runs");
+    lab.dda("verify").ok().says("git ref   agrees").says("replayed 7 runs");
     copy_folder(&frozen.join("store"), &lab.store());
     std::fs::remove_dir_all(lab.path("data")).unwrap();
-    lab.dda("verify --deep").ok().says("replayed 6 runs");
+    lab.dda("verify --deep").ok().says("replayed 7 runs");
+
+    crate::bundle::as_a_stranger(&std::fs::read(frozen.join("analysis.zip")).unwrap(), "")
+        .ok()
+        .says("replayed 7 runs")
+        .says("to the same bytes");
 
     let log = lab.json("log");
     let runs = log["runs"].as_array().unwrap().iter();
@@ -23,10 +28,12 @@ fn format_1_verifies() {
         runs,
         [
             "columns locked completed",
+            "columns locked completed",
             "count locked failed",
             "count-2 corrected completed",
             "echo post-data-locked completed",
-            "echo exploratory failed"
+            "echo exploratory failed",
+            "spin exploratory aborted"
         ]
     );
 }
