@@ -68,6 +68,7 @@ impl Rustc {
                 "--crate-name=variant",
                 "--crate-type=bin",
                 "--emit=link=variant.wasm,dep-info=variant.d",
+                "--print=link-args=variant.link",
                 &format!("--extern=dda_guest={SDK_LIBRARY}"),
                 // A wrapped integer is a wrong number that nobody notices.
                 "-Coverflow-checks=on",
@@ -77,7 +78,9 @@ impl Rustc {
         )?;
 
         let dependencies = fs::read_to_string(folder.path.join("variant.d")).ok();
-        if let Some(reach) = reach_outside(source, dependencies.as_deref(), &said) {
+        let linked = fs::read_to_string(folder.path.join("variant.link")).unwrap_or_default();
+        let reach = reach_outside(source, dependencies.as_deref(), &said);
+        if let Some(reach) = reach.or_else(|| foreign_library(&linked)) {
             return Err(Error::refused(
                 format!("{shown_as} reaches outside itself while it is built: {reach}"),
                 "read data from /data at run time, pass values with --param, and keep shared code in variants/lib/",
@@ -223,6 +226,12 @@ fn reach_outside(source: &Source, dependencies: Option<&str>, said: &[Value]) ->
     };
     (mentions("include") && mentions("compile_error"))
         .then(|| "its compile_error! could quote a file that it includes".into())
+}
+
+/// rustc's list leaves out what `#[link]` names. The linker's command has it, each word quoted.
+fn foreign_library(command: &str) -> Option<String> {
+    let mut libraries = command.split(r#""-l" "#).skip(1);
+    libraries.any(|rest| !rest.starts_with(r#""c" "#)).then(|| "it links to a library".into())
 }
 
 /// The errors as rustc prints them. Warnings are left out.

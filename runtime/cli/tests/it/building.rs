@@ -33,6 +33,7 @@ fn the_build_cannot_read_round_the_sandbox() {
             lab.path("valid.rs")
         ),
         format!("#![doc = include_str!({data:?})] fn main() {{}}"),
+        format!("#[link(name = \":{climbing}\")] unsafe extern \"C\" {{}} fn main() {{}}"),
         "fn main() { println!(env!(\"HOME\")) }".into(),
         "fn main() { println!(\"{:?}\", option_env!(\"PATH\")) }".into(),
     ] {
