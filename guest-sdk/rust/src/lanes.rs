@@ -69,6 +69,13 @@ mod two {
 #[derive(Clone, Copy)]
 pub struct Lanes([two::Two; LANES / 2]);
 
+macro_rules! two_by_two {
+    ($each:ident, $one:expr, $other:expr) => {{
+        let (Lanes([a, b, c, d]), Lanes([e, f, g, h])) = ($one, $other);
+        Lanes([two::$each(a, e), two::$each(b, f), two::$each(c, g), two::$each(d, h)])
+    }};
+}
+
 impl Lanes {
     #[inline(always)]
     pub fn of(&[a, b, c, d, e, f, g, h]: &[f64; LANES]) -> Self {
@@ -97,18 +104,12 @@ impl Lanes {
     /// Where `other` is NaN, the value of `self`.
     #[inline(always)]
     pub fn lesser(self, other: Self) -> Self {
-        self.with(other, |a, b| two::lesser(a, b))
+        two_by_two!(lesser, self, other)
     }
 
     #[inline(always)]
     pub fn greater(self, other: Self) -> Self {
-        self.with(other, |a, b| two::greater(a, b))
-    }
-
-    #[inline(always)]
-    fn with(self, other: Self, each: impl Fn(two::Two, two::Two) -> two::Two) -> Self {
-        let (Self([a, b, c, d]), Self([e, f, g, h])) = (self, other);
-        Self([each(a, e), each(b, f), each(c, g), each(d, h)])
+        two_by_two!(greater, self, other)
     }
 }
 
@@ -119,7 +120,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $name(self, other: Self) -> Self {
-                self.with(other, |a, b| two::$name(a, b))
+                two_by_two!($name, self, other)
             }
         }
     )*};

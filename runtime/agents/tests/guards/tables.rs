@@ -39,7 +39,6 @@ fn hold(table: &str) {
             }
         }
     }
-    println!("{count} commands");
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(count >= 130);
 }
