@@ -104,7 +104,7 @@ pub fn of_call(
     let (mut observed, by_mcp) = (writes.clone(), mcp_call(call, workdir));
     for dda in effects.dda_calls().iter().chain(&by_mcp) {
         let command = format!("dda {}", dda.subcommand);
-        if !is_about(dda, workdir) {
+        if dda.asks_for_help() || !is_about(dda, workdir) {
             continue;
         } else if CHANGES.contains(&dda.subcommand.as_str()) {
             observed.push(Observed::Wrote { what: command });

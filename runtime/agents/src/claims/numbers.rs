@@ -1,5 +1,7 @@
 //! Finding the numbers that a sentence gives as results, and the record that each one rounds.
 
+use std::collections::BTreeSet;
+
 use dda_pipeline::guard::Recorded;
 
 /// What may follow a number, and the power of ten that it stands for.
@@ -24,6 +26,8 @@ const NAMES_A_PLACE: &str = "line lines version v port step section code python 
 const FORESEES: &str =
     "will would 'll 'd shall propose suggest if suppose e.g propongo sugiero si 建议 如果 假设";
 const LINKS: [&str; 10] = ["=", ":", "is", "was", "of", "es", "fue", "de", "为", "是"];
+const P_VALUE: &str = "p value";
+const PLAN: &str = "the plan";
 const MONEY: [char; 5] = ['$', '€', '£', '¥', '￥'];
 
 /// One way to read a number: its value, and the power of ten of its last digit.
@@ -91,6 +95,11 @@ fn written(text: &str) -> Vec<Written<'_>> {
     found
 }
 
+/// `Lift_p-value` as `lift p value`.
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], " ")
+}
+
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|known| known == word)
 }
@@ -143,12 +152,23 @@ impl Written<'_> {
         joins(before.next(), before.next()) || (!has_a_unit && joins(after.next(), after.next()))
     }
 
-    fn is_result(&self, figures: &[String]) -> bool {
-        let (unit, before) = (
-            self.unit(),
-            self.before[self.before.floor_char_boundary(self.before.len().saturating_sub(200))..]
-                .to_lowercase(),
-        );
+    /// The longest of `names` that it is given as, in "lift = 3" or "the lift is 3".
+    fn name<'n>(&self, names: &'n BTreeSet<String>) -> Option<&'n str> {
+        let before = plain(self.lead().trim_end_matches(MONEY).trim_end_matches(['−', '+']));
+        let starts = LINKS.iter().filter_map(|link| before.trim_end().strip_suffix(link));
+        let ends_with = |name: &&String| {
+            let mut rests = starts.clone().filter_map(|start| start.trim_end().strip_suffix(*name));
+            rests.any(|rest| !rest.ends_with(|c: char| c.is_ascii_alphabetic()))
+        };
+        names.iter().filter(ends_with).max_by_key(|name| name.len()).map(String::as_str)
+    }
+
+    fn lead(&self) -> &str {
+        &self.before[self.before.floor_char_boundary(self.before.len().saturating_sub(200))..]
+    }
+
+    fn is_result(&self, is_named: bool) -> bool {
+        let (unit, before) = (self.unit(), self.lead().to_lowercase());
         let before = before.trim_end();
         let follows = Self::next_word(unit.trim_start_matches(['%', '％']));
         let is_a_level = matches!(self.text, "90" | "95" | "99")
@@ -165,17 +185,6 @@ impl Written<'_> {
         {
             return false;
         }
-        let named = LINKS
-            .iter()
-            .filter_map(|link| before.trim_end_matches(['-', '−']).trim_end().strip_suffix(link))
-            .map(str::trim_end);
-        let is_named = named.into_iter().any(|start| {
-            figures.iter().any(|name| {
-                start
-                    .strip_suffix(name.as_str())
-                    .is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphabetic()))
-            })
-        });
         let is_year = self.text.len() == 4
             && self.text.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
         is_named
@@ -206,20 +215,18 @@ impl Written<'_> {
 }
 
 pub struct Known {
+    figures: Vec<(String, String, f64)>,
     numbers: Vec<(String, f64)>,
-    figures: Vec<String>,
+    names: BTreeSet<String>,
 }
 
 impl Known {
-    pub fn of(Recorded { mut numbers, texts, figure_names }: Recorded) -> Self {
+    pub fn of(Recorded { mut figures, mut numbers, texts }: Recorded) -> Self {
         for (place, text) in &texts {
             // In an output a comma parts cells, and in the plan it may also group digits.
             let cells = text.replace(',', " ");
-            let found = written(&cells).into_iter().chain(written(if place == "the plan" {
-                text
-            } else {
-                ""
-            }));
+            let found =
+                written(&cells).into_iter().chain(written(if place == PLAN { text } else { "" }));
             for number in found.filter(|number| !number.is_joined()) {
                 let sign = if number.is_negative() == Some(true) { -1.0 } else { 1.0 };
                 numbers.extend(
@@ -227,10 +234,11 @@ impl Known {
                 );
             }
         }
-        let figures = figure_names
-            .iter()
-            .flat_map(|name| [name.to_lowercase(), name.to_lowercase().replace('_', " ")]);
-        Self { numbers, figures: figures.filter(|name| !name.is_empty()).collect() }
+        figures.iter_mut().for_each(|(name, ..)| *name = plain(name));
+        let own = figures.iter().map(|(name, ..)| name.as_str());
+        let short = own.clone().any(|name| name.ends_with(P_VALUE)).then_some(P_VALUE);
+        let names: BTreeSet<_> = own.chain(short).filter(|name| !name.trim().is_empty()).collect();
+        Self { names: names.into_iter().map(String::from).collect(), figures, numbers }
     }
 
     /// Each result in `sentence`, with the record that it matches, or else with what is lacking.
@@ -248,23 +256,33 @@ impl Known {
             FORESEES.split(' ').filter_map(|word| super::words::find(&lower, word)).min();
         let results = written(&sentence).into_iter().filter(|number| {
             foreseen_from.is_none_or(|from| number.before.len() < from)
-                && number.is_result(&self.figures)
+                && number.is_result(number.name(&self.names).is_some())
         });
         let checked = results.map(|number| {
             let rounds = number.rounds();
-            let matched = self.numbers.iter().find(|(_, value)| rounds(*value));
+            // Given a name, another figure that happens to be as large is no evidence.
+            let name = number.name(&self.names);
+            let is_called = |own: &str| {
+                name.is_none_or(|name| format!(" {own} ").contains(&format!(" {name} ")))
+            };
+            let figures =
+                self.figures.iter().filter(|(own, _, value)| rounds(*value) && is_called(own));
+            let others = self
+                .numbers
+                .iter()
+                .filter(|(place, value)| rounds(*value) && (name.is_none() || place != PLAN));
+            let matched = figures
+                .map(|(_, place, value)| (place, value))
+                .chain(others.map(|(place, value)| (place, value)))
+                .next();
+            let lacking = format!("no recorded {} rounds to it", name.unwrap_or("figure"));
             let sign = if number.is_negative() == Some(true) { "-" } else { "" };
             let said = format!(
                 "{sign}{}{}",
                 number.text,
                 if number.unit().starts_with(['%', '％']) { "%" } else { "" }
             );
-            (
-                said,
-                matched
-                    .map(|(place, value)| format!("{value} in {place}"))
-                    .ok_or("no recorded figure rounds to it".into()),
-            )
+            (said, matched.map(|(place, value)| format!("{value} in {place}")).ok_or(lacking))
         });
         checked.collect()
     }
@@ -281,14 +299,15 @@ mod tests {
             ("revenue", 1_234_567.891),
             ("n", 22.0),
             ("p", 0.000_012_3),
+            ("gain_p_value", 0.002),
         ];
         Known::of(Recorded {
-            numbers: numbers.map(|(name, value)| (name.into(), value)).into(),
+            figures: numbers.map(|(name, value)| (name.into(), name.into(), value)).into(),
+            numbers: Vec::new(),
             texts: vec![
                 ("by_arm.csv".into(), "arm,n\n7,412\n".into()),
                 ("the plan".into(), "At least 5,000 visitors.".into()),
             ],
-            figure_names: numbers.map(|(name, _)| name.into()).into(),
         })
     }
 
@@ -317,6 +336,7 @@ mod tests {
             "412 bought",
             "over 5,000 came",
             "lift: .035",
+            "The p-value is 0.002",
         ] {
             assert_eq!(verdicts(sentence), [true], "{sentence}");
         }
@@ -335,6 +355,9 @@ mod tests {
             "n = 23",
             "The lift is 4",
             "7412 bought",
+            "gain_p_value = 0.03",
+            "The p-value is 0.03",
+            "revenue was 5,000",
             "提升了4.1%",
             "a 2.5x rise",
             "It rose 9.9%, so I would ship 10%.",

@@ -14,11 +14,12 @@ const RUNS_WITH_OUTPUTS: usize = 50;
 
 #[derive(Default)]
 pub struct Recorded {
-    /// The figures, latest first, and then dda's own counts.
+    /// Figures and parameters, the latest first: each one's name, place and value.
+    pub figures: Vec<(String, String, f64)>,
+    /// dda's own counts.
     pub numbers: Vec<(String, f64)>,
     /// Small outputs, and the plan.
     pub texts: Vec<(String, String)>,
-    pub figure_names: Vec<String>,
 }
 
 pub fn recorded_numbers(workdir: &Workdir) -> Result<Recorded> {
@@ -32,13 +33,13 @@ pub fn recorded_numbers(workdir: &Workdir) -> Result<Recorded> {
         let (variant, id) = (&run.start.variant, &run.start.run);
         let label =
             if run.is_profile() { String::new() } else { format!(", {}", state.run_label(run)) };
+        let cell: String =
+            run.start.params.iter().map(|(name, value)| format!("[{name}={value}]")).collect();
         for (name, value) in
             recorded_figures(workdir, end)?.into_iter().chain(run.start.params.clone())
         {
-            recorded.numbers.extend(
-                value.as_f64().map(|value| (format!("{variant}.{name} (run {id}{label})"), value)),
-            );
-            recorded.figure_names.push(name);
+            let place = format!("{variant}{cell}.{name} (run {id}{label})");
+            recorded.figures.extend(value.as_f64().map(|value| (name, place, value)));
         }
         recorded.numbers.push((format!("the fuel of run {id}"), end.fuel as f64));
         for (name, digest) in
@@ -54,8 +55,6 @@ pub fn recorded_numbers(workdir: &Workdir) -> Result<Recorded> {
             }
         }
     }
-    recorded.figure_names.sort();
-    recorded.figure_names.dedup();
     recorded.numbers.extend(
         [("the count of what was tried", state.tried()), ("the count of runs", state.runs.len())]
             .map(|(name, count)| (name.into(), count as f64)),
