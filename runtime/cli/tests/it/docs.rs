@@ -125,7 +125,7 @@ fn words_of(line: &str) -> Vec<String> {
         line.split('"').enumerate().map(|(index, part)| if index % 2 == 1 { "TEXT" } else { part });
     let line = quoted.collect::<String>().replace(['[', ']', '…', ')'], "");
     let words =
-        line.split_whitespace().take_while(|word| !["#", "|", ">", "&&", "||"].contains(word));
+        line.split_whitespace().take_while(|word| !["#", "|", "<", ">", "&&", "||"].contains(word));
     words.map(String::from).collect()
 }
 
