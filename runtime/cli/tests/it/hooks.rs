@@ -276,7 +276,7 @@ fn a_result_must_round_from_a_recorded_figure() {
     }
     lab.dda("audit")
         .ok()
-        .says("in a.gap (run ")
+        .says("in a[scale=0.0123].gap (run ")
         .says("UNSUPPORTED: \"0.28\"")
         .says("4 claims, 2 unsupported");
 }
