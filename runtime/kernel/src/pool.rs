@@ -15,10 +15,11 @@ pub fn config() -> PoolingAllocationConfig {
     let kept = if can_scan { KEPT_RESIDENT } else { 0 };
     let mut pool = PoolingAllocationConfig::new();
     pool.total_core_instances(slots)
-        .total_memories(slots)
+        // A module that names `externref` gets a heap, which stays empty but takes a memory's slot.
+        .total_memories(slots.saturating_mul(2))
         .total_tables(slots)
         .total_stacks(slots)
-        .total_gc_heaps(0)
+        .total_gc_heaps(slots)
         .max_core_instance_size(1 << 30)
         .table_elements(TABLE_ELEMENTS)
         .pagemap_scan(Enabled::Auto)
@@ -39,7 +40,7 @@ pub fn fits(wasm: &[u8]) -> bool {
                     return false;
                 }
             }
-            // Exceptions need a heap of their own.
+            // Only exceptions put anything on a guest's heap.
             Ok(Payload::TagSection(_)) | Err(_) => return false,
             Ok(Payload::CodeSectionStart { .. }) => break,
             Ok(_) => {}

@@ -95,11 +95,12 @@ fn no_run_finds_what_an_earlier_one_left() {
     let dirtying = |table: &str, growth: u32| {
         format!(
             r#"(module (memory (export "memory") 2) (data (i32.const 8) "\07") (table {table} funcref)
-            (elem declare func $start)
+            (elem declare func $start) (global (mut externref) (ref.null extern))
             (func $is (param i32 i32) (if (i32.ne (local.get 0) (local.get 1)) (then unreachable)))
             (func $swap (param i32 i32)
               (call $is (i32.load (local.get 0)) (local.get 1)) (i32.store (local.get 0) (i32.const -1)))
             (func $start (export "_start")
+              (global.set 0 (global.get 0))
               (call $is (memory.grow (i32.const 400)) (i32.const 2))
               (call $swap (i32.const 8) (i32.const 7))
               (call $swap (i32.const 70000) (i32.const 0))
