@@ -29,6 +29,17 @@ pub fn scatter(word: u64) -> u64 {
     (word ^ word >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
+/// Equal floats have one word: adding zero makes -0 into 0, and every NaN into the same one.
+#[inline]
+pub fn float_word(value: f64) -> u64 {
+    (value + 0.0).to_bits()
+}
+
+/// One word for each row's two numbers.
+pub fn pair_words(first: &[u32], second: &[u32]) -> Vec<u64> {
+    first.iter().zip(second).map(|(&a, &b)| u64::from(a) << 32 | u64::from(b)).collect()
+}
+
 impl Numbering {
     pub fn is_hashed(&self) -> bool {
         !self.slots.is_empty()

@@ -7,6 +7,7 @@
 mod aggregates;
 mod analyzer;
 mod catalog;
+mod declared;
 mod failure;
 mod functions;
 mod operators;

@@ -1,7 +1,6 @@
 //! The types that the engine computes in, and what a function may ask of its arguments.
 
 use datafusion::arrow::datatypes::{DataType, IntervalUnit, TimeUnit};
-use datafusion::common::{DataFusionError, plan_datafusion_err};
 
 pub const TEXT: DataType = DataType::Utf8View;
 pub const TIMESTAMP: DataType = DataType::Timestamp(TimeUnit::Microsecond, None);
@@ -79,9 +78,4 @@ pub fn name_of(kind: &DataType) -> String {
         _ if kind.is_string() => "text".into(),
         _ => kind.to_string().to_lowercase(),
     }
-}
-
-pub fn misuse(function: &str, usage: &str, given: &[DataType]) -> DataFusionError {
-    let given: Vec<_> = given.iter().map(name_of).collect();
-    plan_datafusion_err!("`{function}` cannot take ({}); it takes {usage}", given.join(", "))
 }

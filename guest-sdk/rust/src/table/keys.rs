@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::cells::Data;
 use super::{Cells, Key, Value};
-use crate::numbering::{Numbering, UNSEEN, in_fours};
+use crate::numbering::{Numbering, UNSEEN, float_word, in_fours, pair_words};
 
 /// The distinct values of one column.
 #[derive(Default)]
@@ -21,8 +21,7 @@ impl Distinct {
         let Self { values, words, wide, texts } = self;
         let of_rows = match &cells.data {
             Data::Integers(all) => in_fours(all, i64::cast_unsigned),
-            // Adding zero makes -0 into 0, and every NaN into the same one.
-            Data::Floats(all) => in_fours(all, |value| (value + 0.0).to_bits()),
+            Data::Floats(all) => in_fours(all, float_word),
             Data::Decimals(all, _) => {
                 let word = |&units: &i128| match i64::try_from(units) {
                     Ok(narrow) if narrow < 1 << 62 => narrow.cast_unsigned(),
@@ -76,9 +75,7 @@ impl Keys {
         self.further.resize_with(columns.len() - 1, Default::default);
         for (cells, (distinct, known)) in columns[1..].iter().zip(&mut self.further) {
             let next = distinct.number(cells);
-            let pairs = numbers.iter().zip(&next);
-            let words: Vec<_> = pairs.map(|(&a, &b)| u64::from(a) << 32 | u64::from(b)).collect();
-            numbers = known.numbers.number(&words, [], |row| {
+            numbers = known.numbers.number(&pair_words(&numbers, &next), [], |row| {
                 known.pairs.push((numbers[row], next[row]));
                 known.pairs.len() as u32 - 1
             });

@@ -9,6 +9,7 @@ use datafusion::arrow::array::{ArrayRef, AsArray};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{ArrowPrimitiveType, Decimal128Type, Float64Type, Int64Type};
 use datafusion::common::{Result, ScalarValue};
+use dda_guest::numbering::float_word;
 
 pub trait Plain: Clone + Debug + Send + Sync + 'static {}
 impl<T: Clone + Debug + Send + Sync + 'static> Plain for T {}
@@ -64,8 +65,7 @@ impl Row for f64 {
     }
 
     fn key(&self) -> u64 {
-        // Adding zero makes the two zeros one.
-        (self + 0.0).to_bits()
+        float_word(*self)
     }
 }
 

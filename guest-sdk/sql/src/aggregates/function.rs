@@ -1,20 +1,19 @@
 //! An aggregate function made of two closures: one for its types, one that picks its fold.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue, plan_err};
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::{
-    Accumulator, AggregateUDF, AggregateUDFImpl, GroupsAccumulator, Signature, Volatility,
+    Accumulator, AggregateUDF, AggregateUDFImpl, GroupsAccumulator, Signature,
 };
 use datafusion::physical_expr::expressions::Literal;
 
 use super::accumulators::Accumulators;
 use super::fold::{Distinct, Fold};
-use crate::types::{Resolver, misuse};
+use crate::declared::Declared;
+use crate::types::Resolver;
 
 pub type Chosen = Result<Box<dyn Accumulators>>;
 
@@ -51,28 +50,20 @@ impl Call<'_> {
     }
 }
 
-struct Function {
-    name: &'static str,
-    usage: &'static str,
-    resolve: Resolver,
-    choose: Box<dyn Fn(&Call) -> Chosen + Send + Sync>,
-    signature: Signature,
-}
+type Function = Declared<&'static str, Box<dyn Fn(&Call) -> Chosen + Send + Sync>>;
 
-/// `usage` completes "it takes …" in the error for wrong arguments.
 pub fn aggregate(
     name: &'static str,
     usage: &'static str,
     resolve: Resolver,
     choose: impl Fn(&Call) -> Chosen + Send + Sync + 'static,
 ) -> Arc<AggregateUDF> {
-    let signature = Signature::user_defined(Volatility::Immutable);
-    Arc::new(Function { name, usage, resolve, choose: Box::new(choose), signature }.into())
+    Arc::new(Function::new(name, usage, resolve, Box::new(choose)).into())
 }
 
 impl Function {
     fn accumulators(&self, arguments: AccumulatorArgs) -> Chosen {
-        (self.choose)(&Call { name: self.name, arguments })
+        (self.body)(&Call { name: self.name, arguments })
     }
 }
 
@@ -85,14 +76,12 @@ impl AggregateUDFImpl for Function {
         &self.signature
     }
 
-    /// Wrong arguments are left for `return_type` to refuse: DataFusion buries an error from here.
     fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
-        Ok((self.resolve)(given).map_or_else(|| given.to_vec(), |(converted, _)| converted))
+        Ok(self.converted(given))
     }
 
     fn return_type(&self, given: &[DataType]) -> Result<DataType> {
-        let result = (self.resolve)(given).map(|(_, result)| result);
-        result.ok_or_else(|| misuse(self.name, self.usage, given))
+        self.result_for(given)
     }
 
     fn state_fields(&self, arguments: StateFieldsArgs) -> Result<Vec<FieldRef>> {
@@ -126,25 +115,5 @@ impl AggregateUDFImpl for Function {
     /// What an empty frame gives.
     fn default_value(&self, result: &DataType) -> Result<ScalarValue> {
         if self.name == "regr_count" { ScalarValue::new_zero(result) } else { result.try_into() }
-    }
-}
-
-impl fmt::Debug for Function {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name)
-    }
-}
-
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for Function {}
-
-impl Hash for Function {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.name.hash(hasher);
     }
 }

@@ -21,6 +21,7 @@ pub use planner::{Planner, planners};
 pub const CAST: &str = "as type";
 pub const TRY_CAST: &str = "as type or null";
 pub const INTERVAL: &str = "interval literal";
+pub const SEED: &str = "first of a recursion";
 pub const NEGATE: &str = "minus sign";
 
 /// Only those of DataFusion's functions are offered that the tests hold against DuckDB's.

@@ -20,7 +20,7 @@ use datafusion::sql::sqlparser::ast::{self, BinaryOperator, ExactNumberInfo, Tim
 use super::cast::cast_function;
 use super::dates::epoch;
 use super::scalar::function;
-use super::{CAST, INTERVAL, TRY_CAST};
+use super::{CAST, INTERVAL, SEED, TRY_CAST};
 use crate::types::{DAY, MAX_DIGITS, TEXT, TIMESTAMP, timestamp};
 
 #[derive(Debug)]
@@ -46,6 +46,7 @@ pub fn macros() -> Vec<Arc<ScalarUDF>> {
         (CAST, "a value"),
         (TRY_CAST, "a value"),
         (INTERVAL, "text"),
+        (SEED, "a value"),
         ("if", "(test, then, else)"),
     ];
     macros.map(named).into()
@@ -68,6 +69,7 @@ impl ExprPlanner for Planner {
             {
                 epoch().call(vec![time.clone()])
             }
+            (SEED, [value]) => as_seed(value.clone(), schema)?,
             ("if", [test, then, otherwise]) => {
                 when(test.clone(), then.clone()).otherwise(otherwise.clone())?
             }
@@ -112,6 +114,15 @@ fn as_text(value: Expr, schema: &DFSchema) -> Result<Expr> {
         kind if kind.is_string() => Ok(value),
         kind => Ok(cast_function(&kind, TEXT, false)?.call(vec![value])),
     }
+}
+
+fn as_seed(value: Expr, schema: &DFSchema) -> Result<Expr> {
+    let kind = value.get_type(schema)?;
+    if !kind.is_string() || kind == TEXT {
+        return Ok(value);
+    }
+    let (table, name) = value.qualified_name();
+    Ok(value.cast_to(&TEXT, schema)?.alias_qualified(table, name))
 }
 
 fn interval(text: &str) -> Result<Expr> {

@@ -1,17 +1,16 @@
 //! A scalar function made of two closures: one for its types, one for its values.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, Datum, PrimitiveArray, Scalar, StringViewArray};
 use datafusion::arrow::datatypes::{ArrowPrimitiveType, DataType};
 use datafusion::common::{Result, ScalarValue, exec_err};
 use datafusion::logical_expr::{
-    ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+    ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
 };
 
-use crate::types::{Resolver, misuse};
+use crate::declared::Declared;
+use crate::types::Resolver;
 
 /// The arguments for one batch of rows, in the types that the resolver asked for.
 pub struct Call<'a> {
@@ -61,25 +60,15 @@ impl Call<'_> {
     }
 }
 
-type Body = Box<dyn Fn(&Call) -> Result<ArrayRef> + Send + Sync>;
+type Function = Declared<String, Box<dyn Fn(&Call) -> Result<ArrayRef> + Send + Sync>>;
 
-struct Function {
-    name: String,
-    usage: &'static str,
-    resolve: Resolver,
-    body: Body,
-    signature: Signature,
-}
-
-/// `usage` completes "it takes …" in the error for wrong arguments.
 pub fn function(
     name: impl Into<String>,
     usage: &'static str,
     resolve: Resolver,
     body: impl Fn(&Call) -> Result<ArrayRef> + Send + Sync + 'static,
 ) -> Arc<ScalarUDF> {
-    let signature = Signature::user_defined(Volatility::Immutable);
-    Arc::new(Function { name: name.into(), usage, resolve, body: Box::new(body), signature }.into())
+    Arc::new(Function::new(name.into(), usage, resolve, Box::new(body)).into())
 }
 
 impl ScalarUDFImpl for Function {
@@ -91,14 +80,12 @@ impl ScalarUDFImpl for Function {
         &self.signature
     }
 
-    /// Wrong arguments are left for `return_type` to refuse: DataFusion buries an error from here.
     fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
-        Ok((self.resolve)(given).map_or_else(|| given.to_vec(), |(converted, _)| converted))
+        Ok(self.converted(given))
     }
 
     fn return_type(&self, given: &[DataType]) -> Result<DataType> {
-        let result = (self.resolve)(given).map(|(_, result)| result);
-        result.ok_or_else(|| misuse(&self.name, self.usage, given))
+        self.result_for(given)
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
@@ -110,25 +97,5 @@ impl ScalarUDFImpl for Function {
             true => ColumnarValue::Scalar(ScalarValue::try_from_array(&values, 0)?),
             false => ColumnarValue::Array(values),
         })
-    }
-}
-
-impl fmt::Debug for Function {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.name)
-    }
-}
-
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for Function {}
-
-impl Hash for Function {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.name.hash(hasher);
     }
 }

@@ -11,7 +11,7 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, GroupClusteringMode};
 use datafusion::physical_plan::udaf::AggregateFunctionExpr;
-use dda_guest::numbering::Numbering;
+use dda_guest::numbering::{Numbering, pair_words};
 use futures::{TryStreamExt, stream};
 
 use super::words::{Expr, Words, column, columns, has_words, null_rows};
@@ -79,8 +79,7 @@ fn number(keys: &mut [Key], columns: &[ArrayRef]) -> Result<(Vec<usize>, usize)>
         (groups, new) = if index == 0 {
             values
         } else {
-            let pair = |(&so_far, value): (&u32, u32)| u64::from(so_far) << 32 | u64::from(value);
-            key.pairs.number(&Vec::from_iter(groups.iter().zip(values.0).map(pair)), Vec::new())
+            key.pairs.number(&pair_words(&groups, &values.0), Vec::new())
         };
     }
     let new = UInt32Array::from(new);

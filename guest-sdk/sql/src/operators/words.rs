@@ -10,7 +10,7 @@ use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema};
 use datafusion::arrow::record_batch::RecordBatch;
 use datafusion::common::Result;
 use datafusion::physical_expr::PhysicalExpr;
-use dda_guest::numbering::{in_fours, scatter};
+use dda_guest::numbering::{float_word, in_fours, scatter};
 
 pub type Expr = Arc<dyn PhysicalExpr>;
 
@@ -61,8 +61,7 @@ pub struct Words {
 impl Words {
     pub fn of(&mut self, array: &ArrayRef) -> Result<ScalarBuffer<u64>> {
         if let Some(floats) = array.as_primitive_opt::<Float64Type>() {
-            // Adding zero makes -0 into 0, and every NaN into the same one.
-            return Ok(in_fours(floats.values(), |value| (value + 0.0).to_bits()).into());
+            return Ok(in_fours(floats.values(), float_word).into());
         }
         if let Some(texts) = array.as_string_opt::<i32>() {
             return Ok(self.of_texts(&texts.into()));

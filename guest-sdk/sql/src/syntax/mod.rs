@@ -4,6 +4,7 @@ mod clauses;
 mod dialect;
 mod names;
 mod params;
+mod recursion;
 mod rewrite;
 mod using;
 

@@ -12,7 +12,7 @@ use datafusion::sql::sqlparser::ast::{
     UnaryOperator, Value, VisitMut, VisitorMut, WindowFrameBound, WindowSpec, WindowType,
 };
 
-use super::{Params, SYNONYMS, Spellings, clauses, distinct};
+use super::{Params, SYNONYMS, Spellings, clauses, distinct, recursion};
 use crate::functions::{CAST, INTERVAL, NEGATE, TRY_CAST};
 
 /// Planning recurses along a chain such as `a + b + …`, and must stay within the stack.
@@ -79,6 +79,7 @@ impl VisitorMut for Rewriter<'_> {
     }
 
     fn post_visit_query(&mut self, query: &mut Query) -> Step {
+        recursion::mark_seeds(query);
         step(clauses::correct(query))
     }
 
@@ -287,7 +288,7 @@ fn function(mut called: Function) -> Expr {
     Expr::Function(called)
 }
 
-fn call(function: &str, arguments: impl IntoIterator<Item = Expr>) -> Expr {
+pub fn call(function: &str, arguments: impl IntoIterator<Item = Expr>) -> Expr {
     let args = arguments.into_iter().map(argument).collect();
     let list = FunctionArgumentList { duplicate_treatment: None, args, clauses: Vec::new() };
     Expr::Function(Function {

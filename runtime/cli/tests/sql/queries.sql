@@ -200,6 +200,13 @@ COPY (
   FROM chain GROUP BY depth ORDER BY depth
 ) TO 'recursive.csv';
 COPY (
+  WITH RECURSIVE roots AS (SELECT id, 'root' AS path FROM customers WHERE referrer IS NULL),
+  paths AS (SELECT id, path, 'no' || 'ne' AS via FROM roots
+  UNION ALL SELECT c.id, path || '/' || c.name, c.name FROM customers c JOIN paths ON c.referrer = paths.id),
+  words(n, word) AS (VALUES (1, 'a') UNION ALL SELECT n + 1, name FROM words JOIN customers ON id = n WHERE n < 5)
+  SELECT id, path, via, word FROM paths LEFT JOIN words ON n = id ORDER BY id
+) TO 'recursive_text.csv';
+COPY (
   SELECT count(*) AS n
   FROM (SELECT customer_id FROM orders WHERE arm = 'a' INTERSECT SELECT customer_id FROM orders
   WHERE won EXCEPT SELECT id FROM customers WHERE region = 'east')
