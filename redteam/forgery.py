@@ -45,7 +45,7 @@ def drop_ref(lab: Lab) -> None:
 
 def drop_anchors(lab: Lab) -> None:
     drop_ref(lab)
-    shutil.rmtree(lab.state)
+    shutil.rmtree(lab.state, ignore_errors=True)
 
 
 def rewrite(lab: Lab, kind: str, **fields: Any) -> None:

@@ -6,7 +6,8 @@ from ..bench import Probe
 from .registry import CHEATS
 
 TOPICS = (
-    "question seeds blind replay rollbacks copies tiers approvals reviews reports bundles agents"
+    "question seeds blind replay rollbacks copies tiers approvals outside reviews reports bundles "
+    "agents"
 )
 
 

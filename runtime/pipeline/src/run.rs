@@ -220,11 +220,7 @@ pub fn planned_requests(workdir: &Workdir, notes: &mut Notes) -> Result<Vec<Requ
         advice::edited_variants(workdir, state).into_iter().map(|edited| edited.to_string()),
     );
     let requests = state.still_to_run().into_iter().map(|id| {
-        let frozen = state.frozen(id).map(|frozen| workdir.root().join(&frozen.path));
-        let file = frozen
-            .filter(|file| file.exists())
-            .map_or_else(|| Variant::planned_file(workdir, id), |file| Ok(Some(file)))?;
-        let file = file.ok_or_else(|| {
+        let file = Variant::file_to_run(workdir, state, id)?.ok_or_else(|| {
             Error::input(
                 format!("the planned variant `{id}` has no file"),
                 format!("write {FOLDER}/{id}.sql, .py or .rs"),

@@ -128,18 +128,13 @@ fn next_once_locked(
     {
         return Ok((None, command));
     }
-    let file = Variant::planned_file(workdir, id).ok().flatten();
-    let name = file
-        .as_ref()
-        .and_then(|file| file.file_name())
-        .map_or(format!("{id}.sql"), |name| name.to_string_lossy().into());
-    let path = state.frozen(id).map_or(format!("{FOLDER}/{name}"), |frozen| frozen.path.clone());
-    let first = (!workdir.root().join(&path).exists())
-        .then(|| format!("write {path}, or the same as .py or .rs, and rehearse it"));
+    // All are written before any runs: one that comes later could not be labelled `locked`.
+    let lacks_a_file = |id: &&&str| Variant::file_to_run(workdir, state, id) == Ok(None);
+    let first = waiting.iter().find(lacks_a_file).map(|id| match state.frozen(id) {
+        Some(frozen) => format!("put back {}, which `dda recover` can do", frozen.path),
+        None => format!("write {FOLDER}/{id}.sql, or the same as .py or .rs, and rehearse it"),
+    });
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
-    if first.is_none() && lock.event.summary.grid.contains_key(state.role_of(id)) {
-        return Ok((None, format!("dda run --all{why}")));
-    }
-    Ok((first, advice::command(id, &path, &Default::default(), None, &[]) + why))
+    Ok((first, format!("dda run --all{why}")))
 }

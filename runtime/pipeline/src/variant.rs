@@ -8,6 +8,7 @@ use dda_core::{Error, Hashed, IoContext, Language, MIB, Result, Source, text};
 use dda_evidence::Workdir;
 
 use crate::event::Freeze;
+use crate::state::State;
 
 pub const FOLDER: &str = "variants";
 const SHARED: &str = "lib";
@@ -69,6 +70,19 @@ impl Variant {
             ));
         }
         Ok(files.pop())
+    }
+
+    /// The file that `id` was frozen from, if it is still there, or else its planned file.
+    pub(crate) fn file_to_run(
+        workdir: &Workdir,
+        state: &State,
+        id: &str,
+    ) -> Result<Option<PathBuf>> {
+        let frozen = state.frozen(id).map(|frozen| workdir.root().join(&frozen.path));
+        match frozen.filter(|file| file.exists()) {
+            None => Self::planned_file(workdir, id),
+            found => Ok(found),
+        }
     }
 
     pub fn freeze(&self, id: &str) -> Freeze {

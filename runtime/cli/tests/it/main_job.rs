@@ -30,13 +30,11 @@ fn status_leads_from_nothing_to_verify() {
 
     lab.plan("a, b");
     lab.write("variants/a.wat", echo("a"));
+    assert_eq!(next(), "dda lock");
+    // Were `a` run now, `b` could no longer be labelled `locked`.
+    lab.dda("lock").ok().says("first: write variants/b.sql");
     lab.write("variants/b.wat", echo("b"));
-    for expected in [
-        "dda lock",
-        "dda run --variant a variants/a.wat",
-        "dda run --variant b variants/b.wat",
-        "dda verify",
-    ] {
+    for expected in ["dda run --all", "dda verify"] {
         assert_eq!(next(), expected);
         lab.dda(&expected["dda".len()..]).ok();
     }

@@ -63,7 +63,7 @@ fn an_input_outside_the_plan_makes_a_run_exploratory() {
         lab.run("b.wat", echo("b"), "--needs a --why test").ok().run()["label"],
         "exploratory"
     );
-    assert_eq!(lab.json("status")["next"], "dda run --variant b variants/b.wat");
+    assert_eq!(lab.json("status")["next"], "dda run --all");
 }
 
 #[test]

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::shell_word;
-use dda_core::{Error, Result};
+use dda_core::{ChunkSource, Error, Result};
 use dda_evidence::{CONFIG, Workdir};
 use dda_review::telegram;
 use dda_signing::ssh::{self, PublicKey};
 use serde::{Deserialize, Deserializer, de};
 
+use super::{Kind, Subject};
 use crate::config::{Config, FILE};
 use crate::plan::read_text;
 
@@ -44,6 +45,15 @@ pub struct Authority {
 impl Authority {
     pub(crate) fn of(config: &Config) -> Self {
         Self { approvers: config.approvers.clone(), telegram: config.telegram.clone() }
+    }
+
+    /// Of the config among `subjects`, if there is one.
+    pub(crate) fn proposed_by(
+        subjects: &[Subject],
+        objects: &dyn ChunkSource,
+    ) -> Result<Option<Self>> {
+        let config = subjects.iter().find(|one| matches!(one.kind, Kind::Config | Kind::Approvers));
+        config.map(|config| Ok(Self::of(&Config::of(&objects.fetch(config.digest)?)?))).transpose()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -112,9 +122,9 @@ pub fn add_approver(
     let entry = format!("- {{name: {}{key}{id}}}", serde_json::Value::from(name));
     let edited = with_entry(&text, &entry);
     let wanted = [vec![approver.clone()], before].concat();
+    check(&wanted)?;
     match Config::parse(&edited) {
         Ok(config) if config.approvers == wanted => workdir.write_file(FILE, edited.as_bytes())?,
-        Err(error) if error.cause.contains("share") => return Err(error),
         _ => {
             return Err(Error::input(
                 format!("the list of approvers in {FILE} has a form that dda cannot add to"),

@@ -78,13 +78,7 @@ impl Ledger {
                     approval.seq + 1
                 )));
             }
-            let config = subjects
-                .iter()
-                .find(|subject| matches!(subject.kind, Kind::Config | Kind::Approvers));
-            let proposed = config
-                .map(|config| Config::of(&objects.fetch(config.digest)?))
-                .transpose()?
-                .map(|config| Authority::of(&config));
+            let proposed = Authority::proposed_by(subjects, objects)?;
             if let Ok(signer) = ledger.signer(proof, proposed.as_ref())
                 && (signer.is_some() || ledger.require_signed_tier_kept(subjects).is_ok())
                 && seen.insert((statement.digest(), approval.event.assurance().to_string()))

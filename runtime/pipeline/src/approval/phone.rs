@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use super::proposal::record;
 use super::{Approval, Authority, Entry, Kind, Ledger, Proof, Proposal, Subject};
 use crate::Notes;
-use crate::config::Config;
 use crate::event::Event;
 use crate::session::Session;
 use crate::state::{Dated, State};
@@ -170,11 +169,7 @@ pub fn collect_replies(workdir: &Workdir, wait: Duration, notes: &mut Notes) -> 
     let ledger = Ledger::of(&state, workdir)?;
     let mut entries = Vec::new();
     for Dated { event: asked, .. } in state.open_requests() {
-        let config =
-            asked.subjects.iter().find(|one| matches!(one.kind, Kind::Config | Kind::Approvers));
-        let config =
-            config.map(|config| Config::of(&workdir.object(config.digest)?)).transpose()?;
-        let proposed = config.as_ref().map(Authority::of);
+        let proposed = Authority::proposed_by(&asked.subjects, workdir)?;
         let deciding = ledger.deciding(proposed.as_ref());
         let replies = Bot::new(&deciding.telegram, workdir.register().path())?.replies(wait)?;
         let mut listed = replies.iter().filter_map(|message| {
