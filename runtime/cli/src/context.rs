@@ -79,6 +79,15 @@ impl Context {
     }
 
     pub fn workdir(&self) -> Result<Workdir> {
+        if self.folder().is_file() {
+            return Err(Error::input(
+                format!(
+                    "{} is a file, and this command takes the folder of an analysis",
+                    self.folder().display()
+                ),
+                "give that folder; a bundle is checked with `dda verify FILE`",
+            ));
+        }
         Workdir::find(self.folder(), &state_folder()?)
     }
 

@@ -8,6 +8,7 @@ mod reply;
 mod text;
 mod waiting;
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -39,5 +40,7 @@ fn main() -> ExitCode {
     let reply =
         waiting::run(&args.command, &mut context, Duration::from_secs(args.wait.unwrap_or(0)));
     context.bar.clear();
+    let mut said = HashSet::new();
+    context.notes.retain(|note| said.insert(note.clone()));
     reply.print(args.json, &context.notes)
 }

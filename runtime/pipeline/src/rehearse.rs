@@ -7,6 +7,7 @@ use std::sync::Arc;
 use dda_core::{Content, Digest, Error, Host, Limits, Result, Stop};
 use dda_evidence::Workdir;
 use dda_snapshot::{Manifest, expected_schema, twin};
+use serde_json::Value;
 
 use crate::code::Code;
 use crate::event::Summary;
@@ -67,9 +68,15 @@ pub fn rehearse(
     for name in plan.spec.rules.iter().flat_map(Rule::figures).filter(|_| rehearsed.stop.is_none())
     {
         let (variant, figure) = stage.summary.split_name(name);
-        if variant == role && !rehearsed.figures.contains_key(figure) {
-            notes.push(format!("the spec's `rules` weigh `{name}`, which this does not record"));
-        }
+        let problem = match rehearsed.figures.get(figure) {
+            _ if variant != role => continue,
+            None => "this does not record",
+            Some(Value::Null) => {
+                "is null here; the twin's labels are made up, unless `expect` gives `levels`"
+            }
+            Some(_) => continue,
+        };
+        notes.push(format!("the spec's `rules` weigh `{name}`, which {problem}"));
     }
     Ok(rehearsed)
 }

@@ -200,11 +200,7 @@ pub fn merge(chain: Chain, files: &[PathBuf], deep: bool, notes: &mut Notes) -> 
             "make them all again, with one version of dda",
         ));
     }
-    for note in results.values().flat_map(|one| &one.notes) {
-        if !notes.contains(note) {
-            notes.push(note.clone());
-        }
-    }
+    notes.extend(results.values().flat_map(|one| one.notes.iter().cloned()));
     notes.push(format!(
         "the replays are the word of the {} that you gave, which nobody signed",
         count(shards, "result")

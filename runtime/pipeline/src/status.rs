@@ -5,6 +5,7 @@ use dda_evidence::{CONFIG, SPEC, Workdir};
 
 use crate::gates::{Gate, Judge};
 use crate::plan::{Plan, require_unchanged};
+use crate::report::DRAFT;
 use crate::state::{Lock, State};
 use crate::variant::{FOLDER, Variant};
 use crate::{Notes, advice, lock, sources};
@@ -40,7 +41,9 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
             (None, "dda recover".into())
         }
         (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
-        (None, _) if state.archived.is_some() => (None, "dda export analysis.zip".into()),
+        (None, _) if state.archived.is_some() => {
+            past(&gates, &[Gate::G8], "dda export analysis.zip")
+        }
         (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
         (None, Some(lock)) => {
             notes.extend(changes_since_lock(workdir, &state)?);
@@ -120,7 +123,7 @@ fn next_once_locked(
             return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
         }
     }
-    let Some(&id) = waiting.first() else { return Ok(past(gates, &Gate::ALL, "dda archive")) };
+    let Some(&id) = waiting.first() else { return next_once_run(workdir, state, gates) };
     if let Some(command) = state
         .primary_runs(id, snapshot)
         .next()
@@ -137,4 +140,24 @@ fn next_once_locked(
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
     Ok((first, format!("dda run --all{why}")))
+}
+
+/// A review reads the draft and the archive is final, so the analyst's own words come before both.
+fn next_once_run(
+    workdir: &Workdir,
+    state: &State,
+    gates: &[(Gate, Result<String>)],
+) -> Result<Step> {
+    let (first, next) = past(gates, &Gate::ALL, "dda archive");
+    let reminder = match next.as_str() {
+        "dda archive" => format!(
+            "put {DRAFT} in your own words, and run `dda report`, unless dda's draft says it all"
+        ),
+        "dda review run results" => {
+            format!("write {DRAFT}, which `dda report` drafts; a change to it takes another review")
+        }
+        _ => return Ok((first, next)),
+    };
+    let is_unwritten = Judge::of(workdir, state)?.written_draft() == Ok(None);
+    Ok((first.or(is_unwritten.then_some(reminder)), next))
 }

@@ -54,6 +54,8 @@ pub struct Lock {
     pub digest: Digest,
     pub label: LockLabel,
     pub at: String,
+    /// How many events lead up to it, its own included.
+    pub events: u64,
     /// Of an amendment.
     pub reason: Option<String>,
 }

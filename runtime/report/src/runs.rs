@@ -1,6 +1,6 @@
 //! Which run a name means, and what must be said wherever it is cited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::{RunLabel, Status};
 use serde_json::Value;
@@ -18,6 +18,8 @@ pub struct Runs<'a> {
     by_variant: BTreeMap<&'a str, Vec<&'a Run>>,
     /// By the planned variant, and by the one that holds its role.
     plans: BTreeMap<&'a str, &'a Planned>,
+    /// The runs whose own code, or that of a step before them, has been replaced.
+    superseded: BTreeSet<&'a str>,
 }
 
 impl<'a> Runs<'a> {
@@ -29,7 +31,16 @@ impl<'a> Runs<'a> {
         let by_id = dossier.runs.iter().map(|run| (run.id.as_str(), run)).collect();
         let holders = dossier.planned.iter().map(|plan| (plan.holder.as_str(), plan));
         let plans = dossier.planned.iter().map(|plan| (plan.variant.as_str(), plan));
-        Self { dossier, by_id, by_variant, plans: holders.chain(plans).collect() }
+        let plans: BTreeMap<_, _> = holders.chain(plans).collect();
+        let mut superseded = BTreeSet::new();
+        for run in &dossier.runs {
+            if plans.get(role(run)).is_some_and(|plan| plan.holder != run.variant)
+                || run.needs.values().any(|step| superseded.contains(step.as_str()))
+            {
+                superseded.insert(run.id.as_str());
+            }
+        }
+        Self { dossier, by_id, by_variant, plans, superseded }
     }
 
     pub fn get(&self, id: &str) -> Option<&'a Run> {
@@ -120,8 +131,18 @@ impl<'a> Runs<'a> {
     }
 
     pub fn is_superseded(&self, run: &Run) -> bool {
-        let role = run.supersedes.as_ref().unwrap_or(&run.variant);
-        self.plan(role).is_some_and(|plan| plan.holder != run.variant)
+        self.superseded.contains(run.id.as_str())
+    }
+
+    /// `run`, and then every run whose outputs went into it, the nearest first.
+    pub fn with_steps(&self, run: &'a Run) -> Vec<&'a Run> {
+        let (mut found, mut seen, mut next) = (vec![run], BTreeSet::new(), 0);
+        while let Some(&run) = found.get(next) {
+            let steps = run.needs.values().filter(|step| seen.insert(*step));
+            found.extend(steps.filter_map(|step| self.get(step)));
+            next += 1;
+        }
+        found
     }
 
     /// What stands beside anything that is claimed from `run`.
@@ -134,6 +155,11 @@ impl<'a> Runs<'a> {
         ];
         labels.into_iter().flatten().collect()
     }
+}
+
+/// The planned variant that `run` corrects, or else its own.
+pub fn role(run: &Run) -> &str {
+    run.supersedes.as_ref().unwrap_or(&run.variant)
 }
 
 fn is_written(value: &Value, text: &str) -> bool {

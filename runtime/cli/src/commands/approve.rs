@@ -104,7 +104,7 @@ pub fn approved(context: &mut Context, what: Option<Artifact>) -> Result<Reply> 
             )),
         };
         let caveat = standing.entry.as_ref().and_then(Entry::caveat);
-        context.notes.extend(caveat.filter(|caveat| !context.notes.contains(caveat)));
+        context.notes.extend(caveat);
         let mut json = json!(standing);
         json["approval"] = standing.entry.as_ref().map(entry_json).into();
         listed.push(json);

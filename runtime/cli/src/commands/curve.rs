@@ -14,10 +14,12 @@ struct Point<'a> {
     interval: Option<(f64, f64)>,
 }
 
-/// Draws the first numeric figure of `cells`, and returns the same as JSON.
+/// Draws the first figure with an interval of its own, or else the first number. Returns the same
+/// as JSON.
 pub fn curve(text: &mut Text, primary: &Params, cells: &[(&Run, &Figures)]) -> Option<Value> {
     let (run, figure) = cells.iter().find_map(|(run, figures)| {
-        Some((run, figures.iter().find(|(_, value)| value.is_number())?.0))
+        let numbers = figures.iter().filter(|(_, value)| value.is_number()).map(|(name, _)| name);
+        Some((run, numbers.min_by_key(|name| !figures.contains_key(&format!("{name}_ci_low")))?))
     })?;
     let points = cells.iter().filter_map(|(run, figures)| {
         let number = |name: &str| figures.get(name)?.as_f64();

@@ -171,6 +171,13 @@ pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply
     let workdir = context.workdir()?;
     let state = check_chain(&workdir)?.state;
     let run = state.find_run(id)?;
+    let (variant, holder) =
+        (&run.start.variant, state.holder_of(state.role_of(&run.start.variant)));
+    if holder != variant {
+        context.notes.push(format!(
+            "`{variant}` is superseded; `dda show {holder}` has the run that counts"
+        ));
+    }
     if let Some(name) = name.or(run.is_profile().then_some(PROFILE_OUTPUT)) {
         return show_output(&workdir, run, name);
     }

@@ -137,7 +137,7 @@ fn describe(text: &mut Text, finding: &Finding) {
     }
 }
 
-fn outcome(review: &Review) -> String {
+pub fn outcome(review: &Review) -> String {
     match (review.findings(), review.fault()) {
         (Some(findings), _) => count(findings.len(), "finding"),
         (_, Some(fault)) => format!("no verdict ({}: {})", fault.kind, fault.detail),

@@ -79,17 +79,21 @@ fn in_bundle(
         }
     }
     for entry in &ledger.entries {
-        reply.text.field("approval", entry_line(entry));
+        reply
+            .text
+            .field("approval", format_args!("{}, at {}", entry_line(entry), entry.approval.at));
     }
     for review in &state.reviews {
         if let Some(signed) = review.signed() {
             reply.text.field(
                 "review",
                 format_args!(
-                    "{}, signed by {} ({})",
+                    "{}, signed by {} ({}), at {}: {}",
                     review.call.event.stage,
                     review.call.event.reviewer,
-                    signed.fingerprint()
+                    signed.fingerprint(),
+                    review.call.at,
+                    super::review::outcome(review)
                 ),
             );
         }

@@ -36,6 +36,8 @@ fn an_approved_check_binds_later_analyses_until_their_figures_meet_it() {
     lab.fails("G7", "(Refunds: \"counted\" # twice) needs `n==2`, and n is 1");
     lab.run("other.wat", echo("o").replace(":1}", ":2}"), "--why test").ok();
     lab.fails("G7", "n is 1");
+    lab.dda("verify").ok();
+    lab.dda("status").ok().says("next: dda run --variant a-2 variants/a.wat --supersedes a");
     lab.run("fix.wat", echo("fix").replace(":1}", ":2}"), "--supersedes a").ok();
     lab.passes("G7").says("1 correction met");
 }

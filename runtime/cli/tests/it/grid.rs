@@ -158,4 +158,19 @@ fn a_rehearsal_takes_the_primary_cell_and_tries_the_rules() {
     let rehearsed = lab.json("rehearse variants/a.rs");
     assert_eq!(rehearsed["figures"]["gap"], 5.0);
     assert!(rehearsed["notes"].to_string().contains("`a.ci_low`, which this does not record"));
+    lab.edit("variants/a.rs", r#"("typed", 4217)"#, r#"("ci_low", f64::NAN)"#);
+    lab.dda("rehearse variants/a.rs").ok().says("`a.ci_low`, which is null here");
+}
+
+#[test]
+fn a_grid_is_drawn_of_the_figure_that_has_an_interval() {
+    let lab = gap_lab("grid: {a: {scale: [1, 2]}}");
+    lab.edit(
+        "variants/a.rs",
+        r#"figure("gap", gap);"#,
+        r#"figure("rows", 2); figure("gap", gap);"#,
+    );
+    lab.dda("lock").ok();
+    lab.dda("run --all").ok().says("42 to 46");
+    assert_eq!(lab.json("log")["curves"][0]["figure"], "gap");
 }

@@ -2,6 +2,17 @@
 
 use crate::lab::{Lab, copy_folder, project};
 
+/// It holds no engine, so its runs have to give the same results on today's.
+#[test]
+fn format_1_verifies_with_sql_python_personal_data_and_a_reply_by_phone() {
+    let (frozen, lab) = (project("snapshots/format-1/engines"), Lab::new());
+    copy_folder(&frozen.join("workdir"), &lab.work);
+    lab.git(&["init"]);
+    copy_folder(&frozen.join("store"), &lab.store());
+    lab.dda("verify").ok().says("replayed 4 runs").says("to the same bytes");
+    lab.dda("approved").ok().says("CONFIRMED by owner");
+}
+
 #[test]
 fn format_1_verifies() {
     let (frozen, lab) = (project("snapshots/format-1"), Lab::new());

@@ -34,7 +34,11 @@ fn the_loop_ends_with_a_drafted_report_and_an_archive() {
     lab.dda("archive").exits(1).says("G8");
     lab.dda("verify").ok();
     assert_eq!(lab.json("status")["next"], "dda report");
-    lab.dda("report").ok().says("wrote answer.md").says("next: dda archive");
+    lab.dda("report")
+        .ok()
+        .says("wrote answer.md")
+        .says("first: put answer.md in your own words")
+        .says("next: dda archive");
     assert_holds(&lab, "answer.md", &["{{ a.n"]);
     lab.dda("gate G8").ok().says("G8: pass");
     lab.dda("archive").ok().says("G0: pass").says("G9: pass");
@@ -53,6 +57,11 @@ fn the_loop_ends_with_a_drafted_report_and_an_archive() {
     lab.dda("verify").ok().says("to the same bytes");
     lab.edit("answer.md", "{{ a.n", "Now {{ a.n");
     lab.dda("report").exits(1).says("is archived");
+    lab.dda("status").ok().says("move that file away").says("next: dda report");
+    std::fs::remove_file(lab.path("answer.md")).unwrap();
+    lab.dda("report").ok().says("put back the archived answer.md");
+    lab.dda("export ../out.zip").ok();
+    lab.dda("verify-chain ../out.zip").exits(2).says("dda verify FILE");
     assert_eq!(lab.events().len(), events);
 }
 

@@ -44,6 +44,20 @@ fn a_later_step_sees_the_earlier_ones_output_and_inherits_its_label() {
     assert_eq!(outline(&lab.json("run --all")), ["report corrected 21"]);
     assert_eq!(outline(&lab.json("log"))[..2], ["clean locked null", "report locked 42"]);
 
+    let first = lab.json("log")["runs"][1]["run"].as_str().unwrap().to_owned();
+    lab.write("answer.md", format!("It was {{{{ {first}.sum }}}}, and is {{{{ report.sum }}}}.\n"));
+    lab.dda("report").ok();
+    let report = lab.read("reports/answer.md");
+    for words in ["was 42 (superseded), and is 21 (corrected)", "| sum | 42 | **21** |"] {
+        assert!(report.contains(words), "{report}");
+    }
+    let traces = report.split_once("Where each number comes from").unwrap().1;
+    assert!(
+        traces.contains(CLEAN) && traces.contains(&CLEAN.replace("sum()", "mean()")),
+        "{traces}"
+    );
+    lab.dda("show clean").ok().says("`dda show clean-2` has the run that counts");
+
     // A clone has no outputs, so it has to make each step's input itself.
     lab.commit_all();
     let mut clone = lab.cloned("reviewer");
@@ -94,4 +108,14 @@ fn a_plan_that_needs_itself_is_refused() {
     let lab = Lab::planned("a");
     lab.edit(SPEC, "exposure: none", "exposure: none\nneeds: {a: [b], b: [a]}");
     lab.dda("lock").exits(2).says("comes to need itself");
+}
+
+#[test]
+fn the_reviewer_and_the_approver_of_a_plan_are_shown_a_step_that_is_only_needed() {
+    let lab = Lab::staffed("DECIDE");
+    lab.specify("needs: {a: [clean]}");
+    lab.write("variants/clean.rs", CLEAN);
+    lab.dda("approve plan").ok().says("clean before a");
+    lab.dda("review run teardown").ok();
+    assert!(lab.sent_to("first").contains("summary(\"total\").sum()"));
 }

@@ -36,7 +36,7 @@ fn status_leads_from_the_plan_to_reviewed_results() {
             "approve plan",
             "review run teardown",
             "lock",
-            "run --variant a variants/a.wat",
+            "run --all",
             "verify",
             "review run results",
         ] {
@@ -110,4 +110,20 @@ fn a_step_that_waits_goes_on_once_the_person_has_acted() {
         lab.dda(&format!("approve {kind}")).ok();
     }
     Said::from(lock.wait_with_output().unwrap()).ok().says("locked: version 1");
+}
+
+#[test]
+fn no_reviewer_is_troubled_with_a_draft_that_is_still_to_change() {
+    let lab = Lab::locked_at("DECIDE");
+    lab.dda("run --all").ok();
+    lab.dda("verify").ok();
+    lab.dda("status").ok().says("first: write answer.md").says("next: dda review run results");
+    lab.dda("report").exits(1).says("in your own words before the review");
+    lab.write("answer.md", "It is {{ a.n }}, on 12 days.\n");
+    lab.dda("review run results").exits(1).says("`12` is typed");
+    assert_eq!(lab.calls_to("first"), 1);
+    lab.edit("answer.md", ", on 12 days", "");
+    lab.dda("status").ok().hides("first:");
+    lab.dda("review run results").ok();
+    lab.dda("report").ok().hides("first:").says("next: dda archive");
 }

@@ -72,6 +72,10 @@ impl Judge<'_> {
             .grid
             .iter()
             .map(|(variant, grid)| format!("{variant} with {}", serde_json::json!(grid)));
+        let steps = spec
+            .needs
+            .iter()
+            .map(|(variant, needed)| format!("{} before {variant}", needed.join(", ")));
         let rules = spec.rules.iter().map(ToString::to_string);
         let mut lines = facts(
             "The plan".into(),
@@ -81,6 +85,7 @@ impl Judge<'_> {
                 ("For", audience.into()),
                 ("Data", spec.sources.join(", ")),
                 ("Analyses, the main one first", spec.variants.join(", ")),
+                ("Steps that feed another", steps.collect::<Vec<_>>().join("; ")),
                 ("Choices, all of which are run", choices.collect::<Vec<_>>().join("; ")),
                 ("What is then done", rules.collect::<Vec<_>>().join("; ")),
                 ("Measures", spec.metrics.join(", ")),

@@ -157,6 +157,12 @@ pub fn export(
     let (mut stored, leaving) =
         if data { data_objects(workdir, &state)? } else { Default::default() };
     stored.extend(code_objects(workdir, &state)?);
+    let freezes = state.freezes.values().flatten().filter(|freeze| freeze.engine.is_some());
+    for engine in BTreeSet::from_iter(freezes.filter_map(|freeze| freeze.language.engine())) {
+        notes.push(format!(
+            "the {engine} engine is in the bundle, so that the reviewer need not install it"
+        ));
+    }
     let objects: Vec<_> = committed
         .iter()
         .map(|digest| (OBJECTS, digest))

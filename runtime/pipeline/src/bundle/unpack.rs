@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
         let cut = |error| {
             Error::input(
                 format!("{name} is cut short, or is not a bundle of dda's ({error})"),
-                AFRESH,
+                format!("give the file that `dda export` wrote, or {AFRESH}"),
             )
         };
         let refuse =

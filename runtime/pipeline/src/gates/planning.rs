@@ -7,6 +7,7 @@ use super::Judge;
 use crate::approval::{Kind, Subject};
 use crate::definitions::{self, Definition};
 use crate::documents::is_unwritten;
+use crate::event::Summary;
 use crate::review::Stage;
 use crate::secrets::Scanner;
 use crate::spec::{Audience, Rung};
@@ -89,7 +90,7 @@ impl Judge<'_> {
         }
         let counts = [
             (spec.sources.len(), "source"),
-            (spec.variants.len(), "planned variant"),
+            (Summary::of(spec).variants.len(), "planned variant"),
             (spec.metrics.len(), "defined metric"),
         ];
         Ok(counts.map(|(number, noun)| count(number, noun)).join(", "))

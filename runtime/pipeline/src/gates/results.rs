@@ -205,13 +205,19 @@ impl Judge<'_> {
             }
             Err(problem) => problem,
         };
+        let state = self.state;
+        let culprit = check.figures().next().zip(state.lock()).and_then(|(name, lock)| {
+            let (variant, _) = lock.event.summary.split_name(name);
+            advice::once_repaired(state, state.result_of(state.role_of(variant), lock.snapshot?)?)
+        });
+        let how = culprit.map_or(" with --supersedes".into(), |command| format!(": `{command}`"));
         Err(Error::refused(
             format!(
                 "the correction `{}` ({}) needs `{check}`, and {found}",
                 adopted.name,
                 case.what.trim()
             ),
-            "mend the variant, and run it under a new id with --supersedes",
+            format!("mend the variant, and run it under a new id{how}"),
         ))
     }
 

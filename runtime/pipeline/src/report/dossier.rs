@@ -63,6 +63,7 @@ pub fn of_results(workdir: &Workdir, state: &State) -> Result<Dossier> {
         digest: lock.event.lock,
         label: state.lock_label(lock),
         at: lock.at.clone(),
+        events: lock.seq + 1,
         reason: lock.event.reason.clone(),
     });
     let planned = summary.variants.iter().map(|variant| {

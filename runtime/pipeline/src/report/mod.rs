@@ -17,6 +17,7 @@ pub(crate) use standing::Again;
 
 use crate::event::Event;
 use crate::gates::{Gate, Judge};
+use crate::review::Stage;
 use crate::secrets::Scanner;
 use crate::session::Session;
 use crate::supply::Supply;
@@ -84,6 +85,13 @@ impl Judge<'_> {
         file.exists().then(|| documents::read_text(self.workdir, &file)).transpose()
     }
 
+    /// Any draft has to pass what `report` checks of its text.
+    pub(crate) fn require_sound_draft(&self) -> Result<()> {
+        let Some(draft) = self.draft()? else { return Ok(()) };
+        let facts = dossier(self.workdir, &self.workdir.read()?.journal, &[], &SameOnTwin::new())?;
+        dda_report::cited(&String::from_utf8_lossy(draft.bytes()), &facts).map(drop)
+    }
+
     /// The draft, unless it is dda's own: that claims nothing beyond the figures.
     pub(crate) fn written_draft(&self) -> Result<Option<Hashed>> {
         let Some(draft) = self.draft()? else { return Ok(None) };
@@ -116,9 +124,11 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
                 }
             };
             workdir.write_file(DRAFT, draft.bytes())?;
-            notes.push(format!(
-                "wrote {DRAFT}; put it in your own words, and run `dda report` again"
-            ));
+            notes.push(match (&state.archived, judge.reviewed(Stage::Results)) {
+                (Some(_), _) => format!("put back the archived {DRAFT}"),
+                (_, Ok(_)) => format!("wrote {DRAFT}; put it in your own words, and run `dda report` again"),
+                (_, Err(_)) => format!("wrote {DRAFT}; put it in your own words before the review of the results, which reads it"),
+            });
             draft
         }
     };

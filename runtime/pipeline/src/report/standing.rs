@@ -163,7 +163,13 @@ impl Judge<'_> {
     fn report_of_the_draft(&self) -> Result<&Reported> {
         let reported = &self.state.current_report()?.event;
         if self.draft()?.is_none_or(|draft| draft.digest() != reported.draft) {
-            return Err(Error::refused(format!("{DRAFT} has changed since the report"), AGAIN));
+            let remedy = match self.state.archived {
+                Some(_) => format!(
+                    "the analysis is archived, so move that file away, and {AGAIN}, which puts it back"
+                ),
+                None => AGAIN.into(),
+            };
+            return Err(Error::refused(format!("{DRAFT} has changed since the report"), remedy));
         }
         Ok(reported)
     }

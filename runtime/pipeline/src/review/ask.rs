@@ -29,7 +29,11 @@ impl Judge<'_> {
                 .and_then(|_| self.written_plan())
                 .and_then(|_| self.floor())
                 .map(drop)?,
-            Stage::Results => self.lock_holds().and_then(|_| self.analysed()).map(drop)?,
+            Stage::Results => {
+                self.lock_holds()?;
+                self.analysed()?;
+                self.require_sound_draft()?;
+            }
         }
         self.seats(stage)?;
         self.require_approved_config()

@@ -14,7 +14,7 @@ use super::brief::brief;
 use super::page::Page;
 use super::standing::Seat;
 use crate::documents::without_advice;
-use crate::event::Freeze;
+use crate::event::{Freeze, Summary};
 use crate::figures::recorded_figures;
 use crate::gates::Judge;
 use crate::record::check_chain;
@@ -185,13 +185,8 @@ impl Judge<'_> {
         for freeze in frozen {
             sources.push((format!("The code of {}", freeze.variant), freeze.load(self.workdir)?));
         }
-        for id in self
-            .plan()?
-            .spec
-            .variants
-            .iter()
-            .filter(|id| stage == Stage::Teardown && !seen.contains(*id))
-        {
+        let planned = Summary::of(&self.plan()?.spec).variants;
+        for id in planned.iter().filter(|id| stage == Stage::Teardown && !seen.contains(*id)) {
             if let Some(file) = Variant::planned_file(self.workdir, id)? {
                 sources.push((
                     format!("Draft code of {id}"),

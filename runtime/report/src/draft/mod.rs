@@ -82,7 +82,7 @@ fn refusal(source: &str, mut problems: Vec<(usize, String)>) -> Error {
         let line = source.bytes().take(*at).filter(|&byte| byte == b'\n').count() + 1;
         format!("{MARKDOWN}:{line}: {}", inert(problem))
     });
-    let remedy = "correct answer.md, then run `dda report` again. Cite a number as \
+    let remedy = "correct answer.md, then run the command again. Cite a number as \
         {{ VARIANT.FIGURE }}, or mark one that comes from no run as {{ literal \"4.5\" }}";
     let error = Error::refused(lines.next().unwrap_or_default(), remedy);
     let more = (problems.len() > MAX_PROBLEMS).then(|| "and more after these".into());

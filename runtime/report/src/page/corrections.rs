@@ -9,7 +9,7 @@ use similar::TextDiff;
 use crate::doc::{Align, Block, heading, line, paragraph, quiet, strong, table, text};
 use crate::dossier::{Code, Run};
 use crate::ledger::shown;
-use crate::runs::Runs;
+use crate::runs::{self, Runs};
 use crate::words::{MAX_SHOWN, clip, exact};
 
 const MAX_CORRECTIONS: usize = 50;
@@ -28,13 +28,14 @@ pub fn blocks(runs: &Runs) -> Vec<Block> {
     let (mut holders, mut blocks) = (BTreeMap::new(), Vec::new());
     for &(role, variant) in corrections.iter().take(MAX_CORRECTIONS) {
         let replaced = holders.insert(role, variant).unwrap_or(role);
-        let Some(new) = typical(runs, role, variant) else { continue };
+        let Some(new) = typical(runs, role, runs.of(variant).iter().copied()) else { continue };
         blocks.push(heading(3, format!("{variant} replaces {replaced}")));
         let why = runs.of(variant).iter().find_map(|run| run.why.as_ref());
         blocks.extend(why.map(|why| paragraph(format!("The analyst's reason: {why}"))));
-        match typical(runs, role, replaced) {
+        match typical(runs, role, runs.of(replaced).iter().copied()) {
             Some(old) => {
                 blocks.push(figures(old, new));
+                blocks.extend(knock_on(runs, [replaced, variant]));
                 let code = |run: &Run| {
                     runs.dossier.code.get(&run.source).filter(|it| !it.files.is_empty())
                 };
@@ -53,13 +54,27 @@ pub fn blocks(runs: &Runs) -> Vec<Block> {
     blocks
 }
 
+/// The figures of each planned variant that ran on the outputs of both the old step and the new.
+fn knock_on(runs: &Runs, steps: [&String; 2]) -> Vec<Block> {
+    let later = runs.dossier.planned.iter().filter_map(|plan| {
+        let [old, new] = steps.map(|step| {
+            let in_role = runs.dossier.runs.iter().filter(|run| runs::role(run) == plan.variant);
+            let uses_it =
+                |run: &&Run| runs.with_steps(run)[1..].iter().any(|it| it.variant == *step);
+            typical(runs, &plan.variant, in_role.filter(uses_it))
+        });
+        Some([paragraph(format!("What that changed in {}:", plan.variant)), figures(old?, new?)])
+    });
+    later.flatten().collect()
+}
+
 /// The latest run of the primary cell, and a completed one if there is any.
-fn typical<'a>(runs: &Runs<'a>, role: &str, variant: &str) -> Option<&'a Run> {
+fn typical<'a>(runs: &Runs, role: &str, among: impl Iterator<Item = &'a Run>) -> Option<&'a Run> {
     let grid = runs.plan(role).into_iter().flat_map(|plan| &plan.grid);
     let primary: BTreeMap<_, _> =
         grid.filter_map(|(name, values)| Some((name.clone(), values.first()?.clone()))).collect();
     let rank = |run: &&Run| (run.params == primary, run.status == Status::Completed);
-    runs.of(variant).iter().copied().max_by_key(rank)
+    among.max_by_key(rank)
 }
 
 fn figures(old: &Run, new: &Run) -> Block {

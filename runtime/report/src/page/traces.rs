@@ -21,7 +21,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         by_run.entry(&claim.run.id).or_default().push((number, claim));
     }
     // Runs that share their code show it once, in the first of them.
-    let (mut shown, mut room) = (BTreeMap::<Digest, (String, &str)>::new(), MAX_CODE);
+    let (mut shown, mut room) = (BTreeMap::<Digest, (String, String)>::new(), MAX_CODE);
     let card = |(index, claims): (usize, &Vec<(usize, &'_ Claim)>)| {
         let (run, anchor) = (claims[0].1.run, format!("run-{}", index + 1));
         let heading = line(title(run)).into_iter().chain(warnings(ledger.runs.labels(run, &[])));
@@ -31,16 +31,26 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         });
         let mut blocks =
             vec![Block::Heading(3, heading.collect()), table(&head, rows), facts(run, ledger.runs)];
-        match (shown.get(&run.source), ledger.runs.dossier.code.get(&run.source)) {
-            (_, None) => {}
-            (Some((anchor, id)), _) => {
-                let first = Inline::Jump(anchor.clone(), format!("run {id}"));
-                blocks.push(Block::Note(vec![text("Its code is that of "), first, text(".")]));
-            }
-            (None, Some(code)) => {
-                let id = ledger.runs.get(&run.id).map_or("", |run| &run.id);
-                shown.insert(run.source, (anchor.clone(), id));
-                blocks.extend(listing(code, &mut room));
+        for step in ledger.runs.with_steps(run) {
+            let whose = if step.id == run.id {
+                "Its code".into()
+            } else {
+                format!("The code of its step {}", step.variant)
+            };
+            match (shown.get(&step.source), ledger.runs.dossier.code.get(&step.source)) {
+                (_, None) => {}
+                (Some((anchor, id)), _) => {
+                    let first = Inline::Jump(anchor.clone(), format!("run {id}"));
+                    blocks.push(Block::Note(vec![
+                        text(format!("{whose} is shown with ")),
+                        first,
+                        text("."),
+                    ]));
+                }
+                (None, Some(code)) => {
+                    shown.insert(step.source, (anchor.clone(), run.id.clone()));
+                    blocks.extend(listing(&step.variant, code, &mut room));
+                }
             }
         }
         Block::Group("run", Some(anchor), blocks)
@@ -92,9 +102,11 @@ fn facts(run: &Run, runs: &Runs) -> Block {
     ])
 }
 
-fn listing(code: &Code, room: &mut usize) -> Vec<Block> {
+fn listing(variant: &str, code: &Code, room: &mut usize) -> Vec<Block> {
     if code.files.is_empty() {
-        return vec![paragraph("It came as a ready module, so there is no source to read.")];
+        return vec![paragraph(format!(
+            "{variant} came as a ready module, so there is no source to read."
+        ))];
     }
     let file = |(path, text): &(String, String)| match room.checked_sub(text.len()) {
         Some(left) => {

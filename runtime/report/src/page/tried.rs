@@ -10,7 +10,7 @@ use crate::doc::{Align, Block, Inline, Line, code, line, quiet, strong, table, t
 use crate::dossier::Run;
 use crate::format::Format;
 use crate::ledger::{Ledger, shown};
-use crate::runs::{INDEPENDENT, is_companion, number, title};
+use crate::runs::{INDEPENDENT, is_companion, number, role, title};
 use crate::sheet::export;
 use crate::words::{MAX_SHOWN, clip};
 
@@ -38,8 +38,7 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
     let primary = dossier.planned.first().and_then(|plan| ledger.leading(&plan.variant));
     let mut leading = BTreeMap::new();
     let rows = dossier.runs.iter().take(MAX_LISTED).map(|run| {
-        let role = run.supersedes.as_ref().unwrap_or(&run.variant);
-        let own = leading.entry(role).or_insert_with(|| ledger.leading(role));
+        let own = leading.entry(role(run)).or_insert_with(|| ledger.leading(role(run)));
         let figure = own.iter().chain(&primary).find(|(name, _)| run.figures.contains_key(*name));
         row(run, figure, reported.contains(run.id.as_str()), ledger)
     });
@@ -76,7 +75,7 @@ fn row(run: &Run, figure: Option<&(&str, Format)>, reported: bool, ledger: &Ledg
         id.extend([text(" "), Inline::Break, quiet("reported")]);
     }
     let mut what = line(title(run));
-    what.extend(run.why.iter().flat_map(|why| [Inline::Break, quiet(why)]));
+    what.extend(run.why.iter().flat_map(|why| [Inline::Break, quiet(format!("({why})"))]));
     let first = || run.figures.iter().min_by_key(|(name, _)| is_companion(name));
     let cited =
         figure.and_then(|(name, format)| Some((*name, format.cell(&number(run, name)?, None))));

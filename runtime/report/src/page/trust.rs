@@ -150,7 +150,8 @@ impl Panel {
             let more = "The answer does not cite the run that the plan put first.";
             self.doubt("The primary result is left out.", more);
         }
-        if cited().any(|run| dossier.code.get(&run.source).is_none_or(|code| code.files.is_empty()))
+        let mut sources = cited().flat_map(|run| runs.with_steps(run)).map(|run| run.source);
+        if sources.any(|source| dossier.code.get(&source).is_none_or(|code| code.files.is_empty()))
         {
             self.doubt("Some code cannot be read.", "It came as a ready module, with no source.");
         }
@@ -210,8 +211,8 @@ impl Panel {
         ] {
             if let Some(last) = of(assurance).next_back() {
                 let who = last.signer.as_deref().unwrap_or("An approver");
-                let caveat = last.caveat.as_deref().unwrap_or_default();
-                self.credit(lead, format!("{who} approved the {}, {how}. {caveat}", last.of));
+                let but = last.caveat.as_ref().map(|it| format!("; but {it}")).unwrap_or_default();
+                self.credit(lead, format!("{who} approved the {}, {how}{but}.", last.of));
             }
         }
         if of("UNVERIFIED").next().is_some() {
@@ -229,6 +230,10 @@ impl Panel {
             None => self.doubt(
                 "No outside witness vouches for it.",
                 format!("{rewrite} the whole record."),
+            ),
+            Some(events) if events < dossier.locks[0].events => self.doubt(
+                "No outside witness vouches for the lock.",
+                format!("{rewrite} it, and all that came after."),
             ),
             Some(events) => {
                 let (all, held) = (count(dossier.events, "event"), events.min(dossier.events));

@@ -8,7 +8,7 @@ use crate::fixture::{ANSWER, Fixture, file};
 #[test]
 fn the_report_says_each_weakness_only_when_it_is_so() {
     type Weaken = fn(&mut Dossier);
-    let cases: [(Weaken, &str); 11] = [
+    let cases: [(Weaken, &str); 12] = [
         (|it| (it.tier, it.reviews) = (Tier::Explore, vec![]), "Nobody reviewed it"),
         (|it| it.reviews[1].passed = false, "A review did not pass"),
         (|it| it.locks[0].label = LockLabel::PriorExposure, "The data had been seen before"),
@@ -18,6 +18,7 @@ fn the_report_says_each_weakness_only_when_it_is_so() {
         ),
         (|it| it.approvals[0].assurance = "UNVERIFIED".into(), "An approval is UNVERIFIED"),
         (|it| it.witnesses.clear(), "No outside witness"),
+        (|it| it.witnesses[0].events = Some(8), "No outside witness vouches for the lock"),
         (|it| it.code.values_mut().for_each(|code| code.files.clear()), "Some code cannot be read"),
         (|it| it.drift.push("visits.csv grew".into()), "The source files have changed"),
         (
