@@ -15,7 +15,7 @@ use crate::guards::{self, Refusal};
 use crate::observed::{self, Observed, Standing};
 use crate::sessions::{Binding, Sessions};
 use crate::situation::Situation;
-use crate::{MARK, claims, exposure};
+use crate::{MARK, claims, exposure, hosts};
 
 /// What is left to guard once an analysis is closed.
 const LASTING: [Guard; 4] = [Guard::Evidence, Guard::Person, Guard::Seat, Guard::Publish];
@@ -258,6 +258,7 @@ impl Engine {
             git: workdir.git_folder().into(),
             state: resolved(&self.state),
             cache: self.cache.as_deref().map(resolved),
+            hooks: self.home.as_deref().map(hosts::hook_files).unwrap_or_default(),
             sources: self.sources(workdir, &watched.sources),
             has_spec: watched.has_spec,
             locked: watched.locked,

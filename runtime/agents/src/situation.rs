@@ -18,6 +18,8 @@ pub struct Situation {
     pub state: PathBuf,
     /// dda's folder for engines and compiled code.
     pub cache: Option<PathBuf>,
+    /// From [`hook_files`](crate::hosts::hook_files), which also keeps links as they are.
+    pub hooks: Vec<PathBuf>,
     /// Each alias with one file or glob, from the config as it is now and as it was locked.
     pub sources: Vec<(String, PathBuf)>,
     /// The spec's question is written.

@@ -1,6 +1,6 @@
 //! The expansion of words: braces, `~`, variables, substitutions, splitting and globs.
 
-use std::mem;
+use std::{env, mem};
 
 use brush_parser::ParserOptions;
 use brush_parser::word::{
@@ -15,6 +15,7 @@ use super::lifted::Lifted;
 use super::paths::{self, MAX_PATH, WILDCARDS};
 use super::syntax::{self, MAX_BYTES};
 use super::walker::Walker;
+use crate::hosts::Host;
 
 /// The words that are kept of one word with braces.
 const MAX_CHOICES: usize = 64;
@@ -177,6 +178,10 @@ impl Walker {
             ("PWD", ..) => vec![self.shell.cwd.display().to_string()],
             (_, Some(values), _) => values.to_vec(),
             ("HOME", _, Some(home)) => vec![home.display().to_string()],
+            // A hook and the agent's shell both have it from the host.
+            _ if Host::ALL.iter().any(|host| host.variable() == Some(name)) => {
+                vec![env::var(name).unwrap_or(UNKNOWN.into())]
+            }
             _ => vec![UNKNOWN.into()],
         }
     }

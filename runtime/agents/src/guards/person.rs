@@ -20,7 +20,7 @@ pub fn check(effects: &Effects, situation: &Situation) -> Finding {
             "ask the person to run `dda approve` in their own terminal".into(),
         ));
     }
-    let write = effects.changes.iter().find(|write| alters_hooks(write))?;
+    let write = effects.changes.iter().find(|write| alters_hooks(write, situation))?;
     Some((
         format!(
             "this would change {}, where a host's hooks are set",
@@ -77,13 +77,15 @@ fn signs_for_dda(program: &Program) -> bool {
     }
 }
 
-fn alters_hooks(write: &Write) -> bool {
+fn alters_hooks(write: &Write, situation: &Situation) -> bool {
     // Removing a host's whole folder takes its settings along.
     let settings = ["settings.json", "settings.local.json", "config.yaml", "cordis.patch.yml"];
     let below = settings.map(|file| write.path.join(file));
     below.iter().chain([&write.path]).any(|file| is_hook_setting(file) && write.alters(file))
+        || situation.hooks.iter().any(|file| write.alters(file))
 }
 
+/// By the usual names of the hosts' folders, which a project or another profile has too.
 fn is_hook_setting(file: &Path) -> bool {
     let names: Vec<_> = file.iter().map(|name| name.to_string_lossy()).collect();
     let below = |host: &str| names.iter().rposition(|name| name == host).map(|at| &names[at + 1..]);

@@ -16,7 +16,7 @@ mod setup;
 use std::fmt;
 
 pub use hook::{Response, respond};
-pub use setup::{Setup, Written, this_dda};
+pub use setup::{Setup, Written, hook_files, this_dda};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
@@ -35,6 +35,16 @@ impl Host {
             Self::ClaudeCode => "claude-code",
             Self::Pi => "pi",
             Self::Dsh => "dsh",
+        }
+    }
+
+    /// The variable that moves its folder of settings.
+    pub(crate) fn variable(self) -> Option<&'static str> {
+        match self {
+            Self::Hermes => Some("HERMES_HOME"),
+            Self::ClaudeCode => None,
+            Self::Pi => Some("PI_CODING_AGENT_DIR"),
+            Self::Dsh => Some("DSH_HOME"),
         }
     }
 

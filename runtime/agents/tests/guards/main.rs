@@ -5,6 +5,7 @@
 mod dice;
 mod effects;
 mod fuzz;
+mod hooks;
 mod limits;
 mod scene;
 mod status;

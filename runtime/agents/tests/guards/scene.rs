@@ -76,6 +76,7 @@ impl Scene {
             git: root.join("repo/.git"),
             state: root.join("home/.local/state/dda"),
             cache: Some(root.join("home/.cache/dda")),
+            hooks: Vec::new(),
             sources: named(&[
                 ("orders", "repo/study/data/orders.csv"),
                 ("users", "repo/study/private/users.csv"),

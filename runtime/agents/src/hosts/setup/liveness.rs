@@ -6,7 +6,7 @@ use dda_core::{Error, Result};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{MANIFEST, Saved, Setup};
+use super::{CONSENTS, MANIFEST, Saved, Setup};
 use crate::Engine;
 use crate::hosts::settings::{self, dda_in, items};
 use crate::hosts::{Host, claude_code, hermes};
@@ -95,7 +95,7 @@ impl Setup {
 
     /// Hermes skips a hook until the user has agreed to that very command at that event.
     fn require_consent(&self, settings: &Value) -> Result<()> {
-        let list = read(&self.folder.join("shell-hooks-allowlist.json"), parse_json)?;
+        let list = read(&self.folder.join(CONSENTS), parse_json)?;
         let is_agreed = |event: &&str| {
             let command =
                 self.entry(settings, event).and_then(|(entry, _)| entry["command"].as_str());

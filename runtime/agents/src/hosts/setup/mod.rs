@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::Host;
 use super::settings::{self, Hook, Merged};
+use crate::effects::resolve;
 use files::Saved;
 
 const SKILLS: [(&str, &str); 3] = [
@@ -24,6 +25,8 @@ const DSH: &str = include_str!("../../../hosts/plugins/dsh.js");
 /// A plugin's manifest, which also tells it where dda is.
 const MANIFEST: &str = "package.json";
 const ENTRY: &str = "index.js";
+/// Where Hermes keeps the hooks that the user has agreed to.
+const CONSENTS: &str = "shell-hooks-allowlist.json";
 
 pub struct Setup {
     pub host: Host,
@@ -48,22 +51,38 @@ pub fn this_dda() -> Result<String> {
     })
 }
 
+/// The files on which the hosts' hooks depend. Each is there as it is spelt, with the links above it
+/// resolved, and with all resolved: a link can be removed as well as written through.
+pub fn hook_files(home: &Path) -> Vec<PathBuf> {
+    let files = Host::ALL.into_iter().flat_map(|host| {
+        let setup = Setup::of(host, home);
+        let consents = (host == Host::Hermes).then(|| setup.folder.join(CONSENTS));
+        let plugin = setup.plugin("").into_iter().map(|(file, _)| file);
+        plugin.chain(setup.settings_file()).chain(consents)
+    });
+    let spellings = |file: PathBuf| {
+        let folder = resolve(&file.with_file_name(""), home, None);
+        [folder.join(file.file_name().unwrap_or_default()), resolve(&file, home, None), file]
+    };
+    files.flat_map(spellings).collect()
+}
+
 impl Setup {
     /// Finds the folder as the host itself does.
     pub fn of(host: Host, home: &Path) -> Self {
-        let folder = |variable: &str, usual: &str| {
-            let given = env::var_os(variable).filter(|given| !given.is_empty()).map(PathBuf::from);
-            let given = given.and_then(|given| match given.strip_prefix("~") {
+        let folder = |usual: &str| {
+            let given = host.variable().and_then(env::var_os).filter(|given| !given.is_empty());
+            let given = given.map(PathBuf::from).and_then(|given| match given.strip_prefix("~") {
                 Ok(below) => Some(home.join(below)),
                 Err(_) => std::path::absolute(given).ok(),
             });
             given.unwrap_or_else(|| home.join(usual))
         };
         let folder = match host {
-            Host::Hermes => active_profile(folder("HERMES_HOME", ".hermes")),
-            Host::ClaudeCode => home.join(".claude"),
-            Host::Pi => folder("PI_CODING_AGENT_DIR", ".pi/agent"),
-            Host::Dsh => folder("DSH_HOME", ".dsh"),
+            Host::Hermes => active_profile(folder(".hermes")),
+            Host::ClaudeCode => folder(".claude"),
+            Host::Pi => folder(".pi/agent"),
+            Host::Dsh => folder(".dsh"),
         };
         Self { host, folder }
     }
