@@ -224,13 +224,41 @@ impl Standing {
         }
     }
 
-    /// `variants/a.sql, dda run and 2 more`.
+    /// As in "changed variants/a.sql, and ran `dda run`".
     pub fn writes_in_words(&self) -> String {
-        let names: Vec<_> =
-            self.written_this_turn.iter().take(NAMES_SHOWN).map(String::as_str).collect();
-        match self.written_this_turn.len() - names.len() {
-            0 => names.join(", "),
-            more => format!("{} and {more} more", names.join(", ")),
+        let is_command =
+            |what: &&str| what.strip_prefix("dda ").is_some_and(|it| CHANGES.contains(&it));
+        let (commands, files): (Vec<_>, Vec<_>) =
+            self.written_this_turn.iter().map(String::as_str).partition(is_command);
+        let changed = match files.split_at_checked(NAMES_SHOWN) {
+            _ if files.is_empty() => None,
+            Some((shown, more @ [_, ..])) => {
+                Some(format!("changed {} and {} more", shown.join(", "), more.len()))
+            }
+            _ => Some(format!("changed {}", files.join(", "))),
+        };
+        let ran = (!commands.is_empty()).then(|| format!("ran `{}`", commands.join("`, `")));
+        Vec::from_iter(changed.into_iter().chain(ran)).join(", and ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_changed_and_commands_are_run() {
+        for (writes, expected) in [
+            (&["dda lock"][..], "ran `dda lock`"),
+            (&["a", "b", "dda notes.md"], "changed a, b, dda notes.md"),
+            (&["dda run", "z.sql", "dda lock"], "changed z.sql, and ran `dda lock`, `dda run`"),
+            (&["a", "b", "c", "d", "dda run"], "changed a, b, c and 1 more, and ran `dda run`"),
+        ] {
+            let wrote = |what: &&str| Entry::now("a", Observed::Wrote { what: what.to_string() });
+            assert_eq!(
+                Standing::of(writes.iter().map(wrote).collect()).writes_in_words(),
+                expected
+            );
         }
     }
 }

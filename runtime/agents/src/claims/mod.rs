@@ -120,7 +120,7 @@ pub fn end_turn(
     if !standing.written_this_turn.is_empty() && !goes_on {
         let evidence =
             standing.evidence(watched.settings.claim_turns.get()).unwrap_or_else(|lacking| lacking);
-        said.push(format!("this turn changed {}; {evidence}", standing.writes_in_words()));
+        said.push(format!("this turn {}; {evidence}", standing.writes_in_words()));
     }
     if let Some(first) = unsupported.first() {
         let asked =
