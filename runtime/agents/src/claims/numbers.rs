@@ -250,8 +250,9 @@ impl Known {
                 c
             }
         };
-        let sentence: String = sentence.chars().map(wide).collect();
-        let lower = sentence.to_lowercase().replace('’', "'");
+        let sentence: String = sentence.replace('’', "'").chars().map(wide).collect();
+        // Its offsets must be those of the sentence.
+        let lower = sentence.to_ascii_lowercase();
         let foreseen_from =
             FORESEES.split(' ').filter_map(|word| super::words::find(&lower, word)).min();
         let results = written(&sentence).into_iter().filter(|number| {
@@ -361,6 +362,7 @@ mod tests {
             "提升了4.1%",
             "a 2.5x rise",
             "It rose 9.9%, so I would ship 10%.",
+            "It’s the shop’s best, and it’s 9.9% if 10% is wanted.",
         ] {
             assert_eq!(verdicts(sentence), [false], "{sentence}");
         }
