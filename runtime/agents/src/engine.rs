@@ -90,6 +90,10 @@ impl Engine {
         effects::resolve(path.as_ref(), cwd, self.home.as_deref())
     }
 
+    pub(crate) fn effects(&self, call: &Call, cwd: &Path) -> Result<Effects> {
+        effects::of(call, cwd, self.home.as_deref())
+    }
+
     fn is_repair(&self, call: &Call, event: &Event, binding: &Binding) -> bool {
         let config = self.resolve(format!("{ANALYSIS}/{CONFIG}"), &binding.workdir);
         let may_write = binding.seat == guard::Seat::Builder;
@@ -109,8 +113,7 @@ impl Engine {
     fn unbound(&self, event: &Event) -> Answer {
         match &event.moment {
             Moment::BeforeTool(call) => {
-                let effects =
-                    effects::of(call, &event.cwd, self.home.as_deref()).unwrap_or_default();
+                let effects = self.effects(call, &event.cwd).unwrap_or_default();
                 for start in effects.dda_calls().iter().filter(|dda| dda.subcommand == "start") {
                     self.sessions().leave_card(&start.folder, &event.session).ok();
                 }
@@ -143,8 +146,7 @@ impl Engine {
         match &event.moment {
             Moment::BeforeTool(call) => self.before_tool(binding, event, call),
             Moment::AfterTool(call, outcome) => {
-                let effects =
-                    effects::of(call, &event.cwd, self.home.as_deref()).unwrap_or_default();
+                let effects = self.effects(call, &event.cwd).unwrap_or_default();
                 sessions.observe(
                     binding,
                     observed::of_call(call, &effects, Some(outcome), &binding.workdir),
@@ -182,7 +184,7 @@ impl Engine {
     fn before_tool(&self, binding: &Binding, event: &Event, call: &Call) -> Result<Answer> {
         let (workdir, watched) = self.open(binding)?;
         let situation = self.situation(binding, &workdir, &watched);
-        let (effects, mut refusals) = match effects::of(call, &event.cwd, self.home.as_deref()) {
+        let (effects, mut refusals) = match self.effects(call, &event.cwd) {
             Ok(effects) => {
                 let refusals =
                     guards::judge(call, &effects, &situation, &|| guard::report_passes(&workdir));

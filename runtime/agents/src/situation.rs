@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use dda_core::Tier;
+use dda_evidence::{ANALYSIS, SPEC};
 use dda_pipeline::guard::Seat;
 
 #[derive(Clone, Debug)]
@@ -34,4 +35,10 @@ pub struct Situation {
     pub approved: Vec<PathBuf>,
     /// The tools and programs through which things are sent out; `*` stands for any text.
     pub channels: Vec<String>,
+}
+
+impl Situation {
+    pub(crate) fn spec(&self) -> PathBuf {
+        self.workdir.join(ANALYSIS).join(SPEC)
+    }
 }

@@ -59,6 +59,13 @@ impl Sheet {
         self.position(name).ok_or_else(|| unknown("the output has no column", name, known))
     }
 
+    pub fn columns<'n>(
+        &self,
+        names: impl IntoIterator<Item = &'n String>,
+    ) -> Result<Vec<usize>, String> {
+        names.into_iter().map(|name| self.column(name)).collect()
+    }
+
     /// `None` where the value is missing.
     pub fn number(&self, row: usize, column: usize) -> Result<Option<Decimal>, String> {
         let cell = self.cell(row, column).trim();

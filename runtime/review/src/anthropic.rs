@@ -33,15 +33,13 @@ fn read(reply: &Value) -> Result<String, Fault> {
         .collect();
     Err(match reply["stop_reason"].as_str() {
         Some("end_turn") => return Ok(text),
-        Some("max_tokens") => {
-            Fault::new(FaultKind::CutOff, "the model ran out of tokens").with_partial(text)
-        }
+        Some("max_tokens") => Fault::out_of_tokens(text),
         Some("model_context_window_exceeded") => {
             let detail = "the packet leaves no room for a reply in the model's context";
             Fault::new(FaultKind::Refused, detail).with_partial(text)
         }
         Some("refusal") => Fault::new(FaultKind::Refused, "the model declined"),
-        Some(other) => Fault::new(FaultKind::Malformed, format!("the reply ended with `{other}`")),
+        Some(other) => Fault::ended_with(other),
         None => Fault::new(FaultKind::Malformed, "the reply has no `stop_reason`"),
     })
 }

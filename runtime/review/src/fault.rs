@@ -32,6 +32,14 @@ impl Fault {
         Self::new(FaultKind::TimedOut, format!("no whole reply within {} s", limit.as_secs()))
     }
 
+    pub(crate) fn out_of_tokens(text: String) -> Self {
+        Self::new(FaultKind::CutOff, "the model ran out of tokens").with_partial(text)
+    }
+
+    pub(crate) fn ended_with(reason: &str) -> Self {
+        Self::new(FaultKind::Malformed, format!("the reply ended with `{reason}`"))
+    }
+
     pub(crate) fn too_large() -> Self {
         Self::new(FaultKind::Malformed, format!("the reply is over {MAX_REPLY_MIB} MiB"))
     }

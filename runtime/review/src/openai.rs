@@ -70,15 +70,11 @@ fn read(reply: &Value) -> Result<String, Fault> {
     match choice["finish_reason"].as_str() {
         // Some compatible servers give no reason for an ordinary end.
         Some("stop" | "eos") | None => Ok(text),
-        Some("length") => {
-            Err(Fault::new(FaultKind::CutOff, "the model ran out of tokens").with_partial(text))
-        }
+        Some("length") => Err(Fault::out_of_tokens(text)),
         Some("content_filter") => {
             Err(Fault::new(FaultKind::Refused, "the server's content filter stopped the reply"))
         }
-        Some(other) => {
-            Err(Fault::new(FaultKind::Malformed, format!("the reply ended with `{other}`")))
-        }
+        Some(other) => Err(Fault::ended_with(other)),
     }
 }
 

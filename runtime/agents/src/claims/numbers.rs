@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use dda_pipeline::guard::Recorded;
 
+use crate::effects::among;
+
 /// What may follow a number, and the power of ten that it stands for.
 const SHARES: [&str; 9] =
     ["%", "％", "percent", "per cent", "por ciento", "pp", "point", "punto", "个百分点"];
@@ -100,10 +102,6 @@ fn plain(name: &str) -> String {
     name.to_lowercase().replace(['_', '-'], " ")
 }
 
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}
-
 impl Written<'_> {
     /// What follows, in lower case, as far as it can be a unit.
     fn unit(&self) -> String {
@@ -179,8 +177,8 @@ impl Written<'_> {
         if self.readings.is_empty()
             || self.is_joined()
             || is_a_level
-            || is_among(follows, ABOUT_THE_WORK)
-            || is_among(last_word, NAMES_A_PLACE)
+            || among(follows, ABOUT_THE_WORK)
+            || among(last_word, NAMES_A_PLACE)
             || before.ends_with(['<', '>', '≤', '≥'])
         {
             return false;

@@ -24,7 +24,7 @@ use std::time::Duration;
 use dda_core::{Error, Result};
 
 use crate::event::{Act, Call};
-pub(crate) use options::Options;
+pub(crate) use options::{Options, among};
 pub(crate) use paths::FilePattern;
 pub use paths::resolve;
 pub(crate) use reach::{Extent, Tree, Write};

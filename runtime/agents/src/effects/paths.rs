@@ -40,6 +40,11 @@ pub fn follow(path: &Path, links: &Links) -> PathBuf {
     resolved
 }
 
+/// The top of the git work tree that `folder` is in.
+pub fn work_tree(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// With `..` taken as `cd` takes it: before any link is followed.
 pub fn as_spelt(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut spelt, component| {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
+use super::paths::work_tree;
+
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     /// If there are any, a file must match one.
@@ -82,7 +84,7 @@ fn matches(glob: &str, path: &Path) -> bool {
 
 /// The last matching rule of the nearest `.gitignore` decides.
 fn is_ignored(path: &Path) -> bool {
-    let Some(top) = path.ancestors().skip(1).find(|folder| folder.join(".git").exists()) else {
+    let Some(top) = path.parent().and_then(work_tree) else {
         return false;
     };
     let verdict = |folder: &Path| {

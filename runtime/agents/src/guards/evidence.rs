@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::shell_word;
+use dda_evidence::ANALYSIS;
 
 use super::{Finding, shown};
 use crate::effects::Effects;
@@ -24,7 +25,7 @@ fn files(effects: &Effects, situation: &Situation) -> Finding {
         let holds = if write.path.starts_with(guarded) { "is" } else { "holds" };
         Some(format!("this would change or remove {path}, which {holds} {what}"))
     };
-    let analysis = situation.workdir.join(".analysis");
+    let analysis = situation.workdir.join(ANALYSIS);
     let record = [
         (analysis.join("journal.jsonl"), "the journal"),
         (analysis.join("objects"), "part of the record"),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use dda_evidence::ANALYSIS;
 use dda_pipeline::guard::Seat;
 
 use super::{Finding, dda_calls, has_flag, shown, verb};
@@ -64,7 +65,7 @@ fn rebinds(call: &DdaCall, situation: &Situation) -> bool {
     let options = Options::parse(&call.arguments, "--session --seat");
     let session = options.value("--session");
     let folder = resolve(Path::new(options.operands.first().unwrap_or(&".")), &call.folder, None);
-    let nearest = folder.ancestors().find(|folder| folder.join(".analysis").is_dir());
+    let nearest = folder.ancestors().find(|folder| folder.join(ANALYSIS).is_dir());
     let seat = options.value("--seat").map_or(Seat::Builder.to_string(), String::from);
     session.is_none_or(|id| id == situation.session || id.contains(UNKNOWN))
         && (seat != situation.seat.to_string() || nearest != Some(&situation.workdir))

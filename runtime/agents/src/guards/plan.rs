@@ -26,7 +26,7 @@ pub fn check(effects: &Effects, situation: &Situation) -> Finding {
 
 fn before_spec(effects: &Effects, situation: &Situation) -> Finding {
     let variants = situation.workdir.join("variants");
-    let spec = situation.workdir.join(".analysis/spec.md");
+    let spec = situation.spec();
     // One command may write the spec, and then a variant.
     let mut earlier = effects.changes.iter().take_while(|write| write.path != spec);
     let seen = match earlier.find(|write| write.may_create() && write.path.starts_with(&variants)) {

@@ -122,7 +122,7 @@ impl Reports<'_> {
             return None;
         }
         // A report repeats the question, which is no result.
-        let spec = words_of(&self.situation.workdir.join(".analysis/spec.md"));
+        let spec = words_of(&self.situation.spec());
         let planned: HashSet<_> = spec.windows(PASTED_WORDS).collect();
         runs.retain(|run| !planned.contains(run));
         let mut files = self.files().chain([self.draft()]);

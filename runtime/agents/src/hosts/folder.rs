@@ -6,7 +6,6 @@ use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 
 use crate::Engine;
-use crate::effects;
 use crate::event::{Act, Call};
 
 #[cfg(not(unix))]
@@ -30,7 +29,7 @@ pub fn after(call: &Call, cwd: &Path, engine: &Engine) -> Option<PathBuf> {
     let [Act::Shell { command, cwd: given }] = call.acts.as_slice() else { return None };
     let longer = Act::Shell { command: format!("{command}\n\ndda"), cwd: given.clone() };
     let call = Call { acts: vec![longer], ..Call::default() };
-    let effects = effects::of(&call, cwd, engine.home.as_deref()).ok()?;
+    let effects = engine.effects(&call, cwd).ok()?;
     let folder = &effects.dda_calls().last()?.folder;
     (folder != cwd && folder.is_dir()).then(|| folder.clone())
 }

@@ -5,9 +5,9 @@ use jiff::civil::DateTime;
 use jiff::{Timestamp, tz::Offset};
 
 use super::syntax::Exhibit;
-use super::table::is_label;
+use super::table::usual_format;
 use crate::chart::{Bar, Bars, Chart, Estimate, Histogram, Lines, MAX_BARS, Point};
-use crate::format::{Format, Unit};
+use crate::format::Format;
 use crate::runs::{bounds, is_companion};
 use crate::sheet::{Sheet, is_missing};
 use crate::words::list;
@@ -24,7 +24,7 @@ pub fn build(exhibit: &Exhibit, sheet: &Sheet) -> Result<Box<dyn Chart>, String>
     if sheet.rows() == 0 {
         return Err("the output has no rows to draw".into());
     }
-    exhibit.column_formats.keys().try_for_each(|name| sheet.column(name).map(drop))?;
+    sheet.columns(exhibit.column_formats.keys())?;
     let plot = Plot { exhibit, sheet };
     match exhibit.kind.as_str() {
         "histogram" => plot.histogram(),
@@ -57,10 +57,9 @@ impl Plot<'_> {
     /// A format without a column is for the `main` one.
     fn format(&self, column: usize, main: bool) -> Format {
         let name = &self.sheet.names[column];
-        let unit = if is_label(name) { Unit::Plain } else { Unit::Number };
         let shared = Some(&self.exhibit.format).filter(|it| main && **it != Format::default());
         let own = self.exhibit.column_formats.get(name).or(shared);
-        own.cloned().unwrap_or(Format { unit, ..Format::default() })
+        own.cloned().unwrap_or_else(|| usual_format(name))
     }
 
     /// The column `y`, and then those of its bounds.
@@ -110,7 +109,7 @@ impl Plot<'_> {
         let (sheet, split) = (self.sheet, self.given("series")?);
         let x = self.given("x")?.unwrap_or(usize::from(split == Some(0) && sheet.names.len() > 1));
         let ys: Vec<usize> = match self.exhibit.options.get("y") {
-            Some(names) => names.iter().map(|name| sheet.column(name)).collect::<Result<_, _>>()?,
+            Some(names) => sheet.columns(names)?,
             None => vec![self.measure("y", &[Some(x), split])?],
         };
         if ys.len() > 1 && (split.is_some() || self.given("low")?.is_some()) {

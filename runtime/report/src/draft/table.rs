@@ -26,10 +26,10 @@ pub fn build(exhibit: &Exhibit, sheet: &Sheet) -> Result<(Block, Vec<u8>), Strin
     if exhibit.format != Format::default() {
         return Err("in a table a format names its column, as in `| rate: percent`".into());
     }
-    exhibit.column_formats.keys().try_for_each(|name| sheet.column(name).map(drop))?;
+    sheet.columns(exhibit.column_formats.keys())?;
     let chosen = exhibit.options.get("columns");
     let indices: Vec<usize> = match chosen {
-        Some(names) => names.iter().map(|name| sheet.column(name)).collect::<Result<_, _>>()?,
+        Some(names) => sheet.columns(names)?,
         None => (0..sheet.names.len()).collect(),
     };
     if sheet.rows() > MAX_ROWS || indices.len() > MAX_COLUMNS {
@@ -76,8 +76,7 @@ impl Column {
             let largest = numbers().filter(|it| !it.is_zero()).map(|it| it.magnitude()).max();
             let written = numbers().map(|number| number.places()).max().unwrap_or(0);
             column.places = largest.filter(|&it| it > -6).map(|it| (4 - it).clamp(0, written));
-            let unit = if is_label(name) { Unit::Plain } else { Unit::Number };
-            column.format = Some(Format { unit, ..Format::default() });
+            column.format = Some(usual_format(name));
         }
         Ok(column)
     }
@@ -101,8 +100,9 @@ impl Column {
     }
 }
 
-/// Whether a column's numbers name something, and so take no separators.
-pub fn is_label(name: &str) -> bool {
+/// A column whose numbers name something takes no separators.
+pub fn usual_format(name: &str) -> Format {
     let last = name.rsplit(['_', ' ']).next().unwrap_or_default().to_ascii_lowercase();
-    ["year", "id", "code", "zip"].contains(&last.as_str())
+    let is_label = ["year", "id", "code", "zip"].contains(&last.as_str());
+    Format { unit: if is_label { Unit::Plain } else { Unit::Number }, ..Format::default() }
 }

@@ -1,6 +1,8 @@
 //! What the plan's rules say to do.
 
-use crate::doc::{Block, Inline, Line, code, line, paragraph, quiet, strong, text};
+use std::collections::BTreeSet;
+
+use crate::doc::{Block, Line, code, line, paragraph, quiet, strong, text, warnings};
 use crate::dossier::{Rule, Ruling, Weighed};
 use crate::ledger::{Claim, Ledger, shown};
 
@@ -32,12 +34,9 @@ fn verdict(ruling: &Ruling, ledger: &Ledger) -> Block {
     let blocks = match (ruling.applies.and_then(|index| ruling.rules.get(index)), &ruling.problem) {
         (Some(rule), _) => {
             let claims = ledger.claims.iter().filter(|claim| !claim.in_answer);
-            let mut labels: Vec<_> =
+            let labels: BTreeSet<_> =
                 claims.flat_map(|claim| ledger.runs.labels(claim.run, &claim.figures)).collect();
-            labels.sort();
-            labels.dedup();
-            let then =
-                [strong(&rule.then)].into_iter().chain(labels.into_iter().map(Inline::Warning));
+            let then = [strong(&rule.then)].into_iter().chain(warnings(labels));
             vec![paragraph(format!("{plan} says:")), Block::Paragraph(then.collect())]
         }
         (None, Some(problem)) => vec![paragraph(format!("{plan} cannot be applied: {problem}"))],

@@ -2,9 +2,12 @@
 
 use std::mem;
 
+use dda_evidence::ANALYSIS;
+
 use super::last_name;
 use crate::effects::GitChange;
 use crate::effects::options::{Options, among};
+use crate::effects::paths::work_tree;
 use crate::effects::reach::{Extent, Filter};
 use crate::effects::walker::Walker;
 
@@ -62,8 +65,7 @@ impl Walker {
                 }
                 Some((magic, _)) if magic.is_empty() && word.starts_with(":!") => {}
                 Some((_, path)) => {
-                    let top =
-                        self.shell.cwd.ancestors().find(|folder| folder.join(".git").exists());
+                    let top = work_tree(&self.shell.cwd);
                     let file = top.unwrap_or(&self.shell.cwd).join(path);
                     self.read(&file.to_string_lossy());
                 }
@@ -79,7 +81,7 @@ impl Walker {
     /// `git diff .` is as ordinary as `git diff`.
     fn is_whole_tree(&self, word: &str) -> bool {
         let path = self.locate(word);
-        path.join(".git").exists() || path.join(".analysis").exists()
+        path.join(".git").exists() || path.join(ANALYSIS).exists()
     }
 
     fn git_grep(&mut self, options: &Options) {

@@ -118,7 +118,7 @@ impl Walker {
             }
             "ls" => options.operands.iter().map(|file| file.to_string()).collect(),
             "git" if arguments == ["rev-parse", "--show-toplevel"] => {
-                let top = self.shell.cwd.ancestors().find(|folder| folder.join(".git").exists());
+                let top = paths::work_tree(&self.shell.cwd);
                 vec![top.map_or(UNKNOWN.into(), |top| top.display().to_string())]
             }
             "tee" => {

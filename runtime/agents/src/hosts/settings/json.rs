@@ -52,8 +52,9 @@ pub fn with_claude_code_hooks(text: &str, hook: &Hook) -> Merged {
         groups.push(Ordered::Other(json!({"hooks": [entry]})));
     }
 
-    let indent = text.lines().filter_map(|line| line.split_once('"')).map(|(indent, _)| indent);
-    let indent = indent.into_iter().find(|indent| !indent.is_empty() && indent.trim().is_empty());
+    let mut indents =
+        text.lines().filter_map(|line| line.split_once('"')).map(|(indent, _)| indent);
+    let indent = indents.find(|indent| !indent.is_empty() && indent.trim().is_empty());
     let mut merged = Vec::new();
     let formatter = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
     settings
