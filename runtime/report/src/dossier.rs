@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Dossier {
     pub analysis: String,
     /// The journal's head, how many events lead up to it, and the time of the last.
@@ -48,7 +48,7 @@ pub struct Dossier {
     pub timeline: Vec<Moment>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Lock {
     pub version: usize,
     pub digest: Digest,
@@ -58,7 +58,7 @@ pub struct Lock {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Planned {
     pub variant: String,
     /// The variant itself, or its latest correction.
@@ -71,7 +71,7 @@ pub struct Planned {
     pub cells: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Run {
     pub id: String,
     pub variant: String,
@@ -106,7 +106,7 @@ pub struct Run {
     pub kernel: KernelVersion,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Code {
     pub language: Language,
     /// Each file's path in the workdir and its text, the main one first. None for a ready module.
@@ -137,7 +137,7 @@ pub struct File {
     pub sha256: Digest,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Definition {
     pub name: String,
     pub version: String,
@@ -147,7 +147,7 @@ pub struct Definition {
 }
 
 /// The spec's `rules`, held against the figures. The first that applies decides.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Ruling {
     pub rules: Vec<Rule>,
     /// The index of the one that applies, if any does.
@@ -160,14 +160,14 @@ pub struct Ruling {
     pub written_beforehand: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     /// `None` for "otherwise".
     pub when: Option<String>,
     pub then: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Weighed {
     /// As the rule names it.
     pub name: String,
@@ -176,7 +176,7 @@ pub struct Weighed {
 }
 
 /// One call to one reviewer.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Review {
     /// `plan` or `results`.
     pub of: String,
@@ -189,7 +189,7 @@ pub struct Review {
     pub caveat: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Finding {
     pub id: String,
     pub of: String,
@@ -200,7 +200,7 @@ pub struct Finding {
     pub answer: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Approval {
     /// Such as `spec, tier DECIDE, config`.
     pub of: String,
@@ -213,7 +213,7 @@ pub struct Approval {
     pub caveat: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Witness {
     /// Such as `the remote origin`.
     pub witness: String,
@@ -222,7 +222,7 @@ pub struct Witness {
     pub detail: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Moment {
     pub at: String,
     pub mark: Mark,
@@ -230,8 +230,7 @@ pub struct Moment {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     Lock,
     Amendment,
