@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use dda_core::Tier;
+use dda_evidence::{ANALYSIS, SPEC};
 use dda_pipeline::guard::Seat;
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub struct Situation {
     pub state: PathBuf,
     /// dda's folder for engines and compiled code.
     pub cache: Option<PathBuf>,
+    /// From [`hook_files`](crate::hosts::hook_files), which also keeps links as they are.
+    pub hooks: Vec<PathBuf>,
     /// Each alias with one file or glob, from the config as it is now and as it was locked.
     pub sources: Vec<(String, PathBuf)>,
     /// The spec's question is written.
@@ -32,4 +35,10 @@ pub struct Situation {
     pub approved: Vec<PathBuf>,
     /// The tools and programs through which things are sent out; `*` stands for any text.
     pub channels: Vec<String>,
+}
+
+impl Situation {
+    pub(crate) fn spec(&self) -> PathBuf {
+        self.workdir.join(ANALYSIS).join(SPEC)
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use dda_evidence::ANALYSIS;
 use dda_pipeline::guard::Seat;
 
 use super::{Finding, dda_calls, has_flag, shown, verb};
@@ -20,7 +21,7 @@ pub fn check(effects: &Effects, situation: &Situation) -> Finding {
             "ask the person to run `dda approve` in their own terminal".into(),
         ));
     }
-    let write = effects.changes.iter().find(|write| alters_hooks(write))?;
+    let write = effects.changes.iter().find(|write| alters_hooks(write, situation))?;
     Some((
         format!(
             "this would change {}, where a host's hooks are set",
@@ -64,7 +65,7 @@ fn rebinds(call: &DdaCall, situation: &Situation) -> bool {
     let options = Options::parse(&call.arguments, "--session --seat");
     let session = options.value("--session");
     let folder = resolve(Path::new(options.operands.first().unwrap_or(&".")), &call.folder, None);
-    let nearest = folder.ancestors().find(|folder| folder.join(".analysis").is_dir());
+    let nearest = folder.ancestors().find(|folder| folder.join(ANALYSIS).is_dir());
     let seat = options.value("--seat").map_or(Seat::Builder.to_string(), String::from);
     session.is_none_or(|id| id == situation.session || id.contains(UNKNOWN))
         && (seat != situation.seat.to_string() || nearest != Some(&situation.workdir))
@@ -77,13 +78,15 @@ fn signs_for_dda(program: &Program) -> bool {
     }
 }
 
-fn alters_hooks(write: &Write) -> bool {
+fn alters_hooks(write: &Write, situation: &Situation) -> bool {
     // Removing a host's whole folder takes its settings along.
     let settings = ["settings.json", "settings.local.json", "config.yaml", "cordis.patch.yml"];
     let below = settings.map(|file| write.path.join(file));
     below.iter().chain([&write.path]).any(|file| is_hook_setting(file) && write.alters(file))
+        || situation.hooks.iter().any(|file| write.alters(file))
 }
 
+/// By the usual names of the hosts' folders, which a project or another profile has too.
 fn is_hook_setting(file: &Path) -> bool {
     let names: Vec<_> = file.iter().map(|name| name.to_string_lossy()).collect();
     let below = |host: &str| names.iter().rposition(|name| name == host).map(|at| &names[at + 1..]);
