@@ -31,6 +31,12 @@ pub fn inert(text: &str) -> String {
     shown
 }
 
+/// The first paragraph of another program's message, on one line, as the cause of an error has to be.
+pub fn one_line(message: &str) -> String {
+    let paragraph = message.trim().lines().map(str::trim).take_while(|line| !line.is_empty());
+    paragraph.collect::<Vec<_>>().join(" ")
+}
+
 /// `1 run`, `2 runs`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
@@ -65,6 +71,12 @@ mod tests {
     fn a_suggested_word_cannot_become_a_command() {
         assert_eq!(shell_word("variants/a.rs"), "variants/a.rs");
         assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+    }
+
+    #[test]
+    fn a_message_keeps_its_help_and_loses_its_backtrace() {
+        let message = "\nerror: no default.\r\n  help: set one.\n\nStack backtrace:\n   0: main\n";
+        assert_eq!(one_line(message), "error: no default. help: set one.");
     }
 
     #[test]

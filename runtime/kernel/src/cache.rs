@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use dda_core::text::one_line;
 use dda_core::{Error, Hashed, Result};
 use wasmtime::{Engine, Module};
 
@@ -42,8 +43,9 @@ impl Cache {
             }
         }
         let module = Module::from_binary(engine, wasm.bytes()).map_err(|error| {
+            let why = one_line(&format!("{error:#}"));
             Error::refused(
-                format!("the kernel does not accept this module: {error:#}"),
+                format!("the kernel does not accept this module: {why}"),
                 "build it as a command for wasm32-wasip1, without threads",
             )
         })?;

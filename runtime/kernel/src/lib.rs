@@ -112,9 +112,18 @@ fn does_not_compile(shown_as: &str, diagnostics: String) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_no_module_is_refused_on_one_line() {
+        let refused = SealedKernel::new(None).unwrap().load(&Hashed::new("not wasm"));
+        let cause = refused.err().unwrap().cause;
+        assert!(cause.contains("magic") && !cause.contains('\n'), "{cause}");
+    }
+
     #[test]
     fn the_recorded_wasmtime_version_is_the_one_linked() {
-        let pinned = format!("name = \"wasmtime\"\nversion = \"{}\"", super::WASMTIME_VERSION);
+        let pinned = format!("name = \"wasmtime\"\nversion = \"{WASMTIME_VERSION}\"");
         assert!(include_str!("../../../Cargo.lock").contains(&pinned));
     }
 }

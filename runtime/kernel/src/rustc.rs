@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
+use dda_core::text::one_line;
 use dda_core::{Built, Digest, Error, Hashed, IoContext, Result, Source};
 use serde_json::Value;
 
@@ -27,29 +28,14 @@ impl Rustc {
     /// # Errors
     /// If there is no `rustc` on the path, or it lacks the standard library for WASI.
     pub fn find() -> Result<Self> {
-        // Asked from the root folder, where no rust-toolchain.toml of a project can redirect rustup.
-        let ask = |program: &Path, question: &str| {
-            let answer = Command::new(program).arg(question).current_dir("/").output();
-            let complaint = match answer {
-                Ok(answer) if answer.status.success() => {
-                    return Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned());
-                }
-                Ok(answer) => String::from_utf8_lossy(&answer.stderr).trim().to_owned(),
-                Err(error) => error.to_string(),
-            };
-            Err(Error::input(
-                format!("building a Rust variant needs rustc, which did not run: {complaint}"),
-                format!("install Rust with rustup, then run `rustup target add {TARGET}`"),
-            ))
-        };
-        let sysroot = PathBuf::from(ask("rustc".as_ref(), "--print=sysroot")?);
+        let sysroot = PathBuf::from(ask("rustc".as_ref(), &["--print=sysroot"])?);
         if !sysroot.join("lib/rustlib").join(TARGET).is_dir() {
             return Err(Error::input(
                 format!("rustc has no standard library for {TARGET}"),
                 format!("run `rustup target add {TARGET}`"),
             ));
         }
-        Ok(Self { about: ask(&sysroot.join("bin/rustc"), "-vV")?, sysroot })
+        Ok(Self { about: ask(&sysroot.join("bin/rustc"), &["-vV"])?, sysroot })
     }
 
     /// Such as `rustc 1.95.0 (59807616e 2026-04-14)`.
@@ -156,12 +142,24 @@ impl Rustc {
             .args(arguments)
             .output()
             .or_cannot("run", &program)?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        Ok(said
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap_or(Value::from(line)))
-            .collect())
+        Ok(diagnostics(&String::from_utf8_lossy(&output.stderr)))
     }
+}
+
+/// Asks from the root folder, where no rust-toolchain.toml of a project can redirect rustup.
+fn ask(rustc: &Path, question: &[&str]) -> Result<String> {
+    let complaint = match Command::new(rustc).args(question).current_dir("/").output() {
+        Ok(answer) if answer.status.success() => {
+            return Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned());
+        }
+        Ok(answer) => one_line(&String::from_utf8_lossy(&answer.stderr)),
+        Err(error) => error.to_string(),
+    };
+    let complaint = complaint.trim_start_matches("error: ").trim_end_matches('.');
+    Err(Error::input(
+        format!("building a Rust variant needs rustc, which did not run: {complaint}"),
+        format!("install Rust with rustup, then run `rustup target add {TARGET}`"),
+    ))
 }
 
 /// A temporary folder that holds the given files and nothing else.
@@ -234,10 +232,43 @@ fn foreign_library(command: &str) -> Option<String> {
     libraries.any(|rest| !rest.starts_with(r#""c" "#)).then(|| "it links to a library".into())
 }
 
+/// A line that is not JSON, as when rustc crashes, is kept as text with its line end.
+fn diagnostics(stderr: &str) -> Vec<Value> {
+    let lines = stderr.split_inclusive('\n');
+    lines.map(|line| serde_json::from_str(line).unwrap_or(Value::from(line))).collect()
+}
+
 /// The errors as rustc prints them. Warnings are left out.
 fn errors(said: &[Value]) -> String {
     let errors = said.iter().filter(|diagnostic| diagnostic["level"] != "warning");
     errors
         .filter_map(|diagnostic| diagnostic["rendered"].as_str().or(diagnostic.as_str()))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn a_complaint_of_rustup_is_told_on_one_line() {
+        let rustup = r"printf 'error: no default.\nhelp: set one.\n' >&2; exit 1";
+        let cause = ask("/bin/sh".as_ref(), &["-c", rustup]).unwrap_err().cause;
+        assert!(cause.ends_with("did not run: no default. help: set one"), "{cause}");
+    }
+
+    #[test]
+    fn the_lines_of_a_crash_stay_apart() {
+        let stderr = [
+            r#"{"level":"warning","rendered":"unused\n"}"#,
+            r#"{"level":"error","rendered":"wrong\n"}"#,
+            "rustc panicked",
+            "query stack\n",
+        ];
+        assert_eq!(
+            errors(&diagnostics(&stderr.join("\n"))),
+            "wrong\nrustc panicked\nquery stack\n"
+        );
+    }
 }
