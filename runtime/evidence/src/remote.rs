@@ -1,8 +1,9 @@
 //! The ref on a git remote. This goes through the `git` program, which has the user's credentials.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use dda_core::text::{count, shell_word};
@@ -41,11 +42,12 @@ impl Workdir {
 
     /// Runs git in the repository, with new objects going to `objects`. Returns its stdout.
     fn git(&self, arguments: &[&str], objects: Option<&Path>) -> Result<String> {
-        let scratch = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
+        let scratch = scratch_folder()?;
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| scratch.path().join(name));
         let run = || {
             let mut git = Command::new("git");
-            git.current_dir(&self.repo.top)
+            // git refuses the `\\?\` that begins a resolved path on Windows.
+            git.current_dir(dunce::simplified(&self.repo.top))
                 .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
                 .args(arguments);
             git.envs(objects.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
@@ -54,20 +56,13 @@ impl Workdir {
                 .stdout(File::create(&stdout)?)
                 .stderr(File::create(&stderr)?)
                 .spawn()?;
-            let began = Instant::now();
-            while git.try_wait()?.is_none() {
-                if began.elapsed() > PATIENCE {
-                    git.kill()?;
-                }
-                std::thread::sleep(Duration::from_millis(2));
-            }
-            Ok((git.wait()?, std::fs::read(&stdout)?, std::fs::read(&stderr)?))
+            Ok((wait_for(&mut git, PATIENCE)?, std::fs::read(&stdout)?, std::fs::read(&stderr)?))
         };
         let (status, stdout, stderr) = run().or_cannot("run", "git")?;
-        if status.success() {
+        if status.is_some_and(|status| status.success()) {
             return Ok(String::from_utf8_lossy(&stdout).into());
         }
-        let how = if status.code().is_none() { "took over a minute" } else { "failed" };
+        let how = if status.is_none() { "took over a minute" } else { "failed" };
         let error = Error::input(
             format!("`git {}` {how}", arguments[0]),
             "check the remote and your access to it, then run the command again",
@@ -91,14 +86,14 @@ impl Workdir {
         };
         let tip = ObjectId::from_hex(tip.as_bytes()).or_git("read the remote's ref")?;
 
-        let folder = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
+        let folder = scratch_folder()?;
         let bare = folder.path().join("git");
         let format = format!("--object-format={}", tip.kind());
         self.git(
             &["init", "--quiet", "--bare", "--template=", &format, &bare.to_string_lossy()],
             None,
         )?;
-        let ours = self.repo.common.join("objects");
+        let ours = dunce::simplified(&self.repo.common).join("objects");
         Folder::at(bare.clone()).write(
             "objects/info/alternates",
             ours.as_os_str().as_encoded_bytes(),
@@ -175,6 +170,23 @@ impl Workdir {
     }
 }
 
+fn scratch_folder() -> Result<TempDir> {
+    tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())
+}
+
+/// `None` if it had to be killed, which its status would not tell: on Windows that is a plain code.
+fn wait_for(program: &mut Child, patience: Duration) -> io::Result<Option<ExitStatus>> {
+    let began = Instant::now();
+    while began.elapsed() < patience {
+        if let Some(status) = program.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    program.kill()?;
+    program.wait().map(|_| None)
+}
+
 fn require_covered(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usize> {
     let remedy = format!(
         "run `dda recover --remote {}`, which keeps the events of both",
@@ -199,5 +211,22 @@ fn require_covered(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usi
             ),
             remedy,
         ))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_program_that_was_given_up_on_counts_as_slow() {
+        let ended = |script, patience| {
+            let mut shell = Command::new("/bin/sh");
+            let mut shell = shell.args(["-c", script]).stdin(Stdio::piped()).spawn().unwrap();
+            wait_for(&mut shell, patience).unwrap().map(|status| status.success())
+        };
+        assert_eq!(ended("exit 0", Duration::MAX), Some(true));
+        assert_eq!(ended("kill -9 $$", Duration::MAX), Some(false));
+        assert_eq!(ended("read never", Duration::ZERO), None);
     }
 }

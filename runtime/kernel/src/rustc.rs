@@ -171,7 +171,8 @@ struct Neutral {
 impl Neutral {
     fn with<'a>(files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<Self> {
         let temporary = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
-        let path = temporary.path().canonicalize().or_cannot("resolve", temporary.path())?;
+        // As rustc will see its folder, or the remapping would miss: on Windows, without `\\?\`.
+        let path = dunce::canonicalize(temporary.path()).or_cannot("resolve", temporary.path())?;
         for (name, bytes) in files {
             if !stays_inside(name) {
                 return Err(Error::refused(
