@@ -42,7 +42,7 @@ impl Repo {
         let blobs = files.iter().map(|(path, bytes)| Ok((path.clone(), self.write_blob(bytes)?)));
         let blobs = blobs.collect::<Result<Vec<_>>>()?;
         let head = self.head()?;
-        let base = self.git().head_tree_id_or_empty().or_git("read HEAD")?.detach();
+        let base = self.head_tree()?;
         let tree = self.write_tree(base, &blobs, gone)?;
 
         let index = || {
@@ -63,8 +63,7 @@ impl Repo {
         blobs: &[(String, ObjectId)],
         gone: &[String],
     ) -> Result<gix::index::File> {
-        let mut index =
-            gix::index::File::clone(&*self.git().index_or_empty().or_git("read the index")?);
+        let mut index = gix::index::File::clone(&*self.index()?);
         let ours: HashSet<&BStr> = blobs
             .iter()
             .map(|(path, _)| path)
@@ -103,7 +102,7 @@ impl Repo {
 
     /// The folders in which the index has a file at `path`, each with a slash after it.
     pub fn folders_holding(&self, path: &str) -> Result<Vec<String>> {
-        let index = self.git().index_or_empty().or_git("read the index")?;
+        let index = self.index()?;
         let folders = index
             .entries()
             .iter()
@@ -119,15 +118,11 @@ impl Repo {
 
     /// Stage 0 is what is staged, and 2 and 3 are the sides of a conflict.
     pub fn in_index(&self, path: &str, stages: RangeInclusive<u32>) -> Result<Vec<Vec<u8>>> {
-        let index = self.git().index_or_empty().or_git("read the index")?;
+        let index = self.index()?;
         let found = index
             .entries()
             .iter()
             .filter(|entry| stages.contains(&entry.stage_raw()) && entry.path(&index) == path);
-        found
-            .map(|entry| {
-                Ok(self.git().find_object(entry.id).or_git("read the index")?.detach().data)
-            })
-            .collect()
+        found.map(|entry| self.blob(entry.id, path)).collect()
     }
 }

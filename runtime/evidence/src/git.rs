@@ -86,6 +86,20 @@ impl Repo {
         Folder::at(self.common.join("dda"))
     }
 
+    pub fn index(&self) -> Result<gix::worktree::Index> {
+        self.git().index_or_empty().or_git("read the index")
+    }
+
+    /// The empty tree, before the first commit.
+    pub fn head_tree(&self) -> Result<ObjectId> {
+        Ok(self.git().head_tree_id_or_empty().or_git("read HEAD")?.detach())
+    }
+
+    /// `path` is for the error.
+    pub fn blob(&self, blob: ObjectId, path: &str) -> Result<Vec<u8>> {
+        Ok(self.git().find_object(blob).or_git(&format!("read {path}"))?.detach().data)
+    }
+
     /// The file at `path` in a commit.
     pub fn file_in(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
         let read = || -> gix::Result<_> {

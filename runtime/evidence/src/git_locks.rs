@@ -77,7 +77,7 @@ impl Repo {
         let Some(tree) = note.strip_prefix(COMMITTING.as_bytes()) else {
             return folder.remove(NEXT_INDEX);
         };
-        let head = self.git().head_tree_id_or_empty().or_git("read HEAD")?.to_string();
+        let head = self.head_tree()?.to_string();
         if head.as_bytes() == tree && folder.has(NEXT_INDEX) {
             let index = folder.path().join(index);
             std::fs::rename(folder.path().join(NEXT_INDEX), &index).or_cannot("replace", &index)?;

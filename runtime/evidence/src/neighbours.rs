@@ -1,16 +1,14 @@
 //! The other analyses of a repository, whether or not their workdirs are still there.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
 
 use crate::Workdir;
 use crate::anchor::Anchor;
-use crate::folder::Folder;
 use crate::journal::Journal;
 use crate::survey::read_journal;
-use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS};
+use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS, analysis_in};
 
 pub struct Neighbour<'w> {
     /// The fullest copy.
@@ -32,8 +30,7 @@ impl Workdir {
                 self.repo.committed(&format!("{place}{ANALYSIS}/{JOURNAL}"))?.unwrap_or_default();
             let committed =
                 Journal::parse(&committed, &Journal::default()).unwrap_or_default().journal;
-            let live =
-                read_journal(&Folder::at(self.repo.top.join(&place).join(ANALYSIS)), &committed);
+            let live = read_journal(&analysis_in(&self.repo.top.join(&place)), &committed);
             let live = live.map_err(&mut unread).unwrap_or_default().journal;
             let journal = if live.covers(&committed) { live } else { committed };
             found.extend(
@@ -63,7 +60,7 @@ impl Workdir {
     /// The journal of the analysis in the folder `name`, from the workdir, or else with the id `name`
     /// or an id that begins with it.
     pub fn other_analysis(&self, name: &str) -> Result<Option<Journal>> {
-        let folder = Folder::at(self.root().join(Path::new(name)).join(ANALYSIS));
+        let folder = analysis_in(&self.root().join(name));
         let in_folder = folder
             .has(JOURNAL)
             .then(|| read_journal(&folder, &Journal::default()))

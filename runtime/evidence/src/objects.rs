@@ -16,7 +16,11 @@ pub struct Objects {
 impl Objects {
     /// The folder `name` in `parent`. Nothing is made before the first write.
     pub fn new(parent: PathBuf, name: &'static str) -> Self {
-        Self { parent: Folder::at(parent), name }
+        Self::inside(Folder::at(parent), name)
+    }
+
+    pub(crate) fn inside(parent: Folder, name: &'static str) -> Self {
+        Self { parent, name }
     }
 
     pub fn path(&self) -> PathBuf {

@@ -10,7 +10,7 @@ use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::journal::Journal;
 use crate::survey::{Survey, read_journal};
-use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS};
+use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir, Writer};
 
 impl Workdir {
@@ -104,7 +104,7 @@ impl Workdir {
             }
         }
         let others: Vec<_> =
-            others.iter().map(|other| Objects::new(other.join(ANALYSIS), OBJECTS)).collect();
+            others.iter().map(|other| Objects::inside(analysis_in(other), OBJECTS)).collect();
         Writer::mend(mended, self, survey, journal, &others, locks)
     }
 
@@ -132,7 +132,7 @@ impl Workdir {
 
     fn set_aside(&self, folder: &Folder, name: &str, what: &str) -> Result<String> {
         let altered = Hashed::new(folder.read(name)?.unwrap_or_default());
-        Objects::new(self.repo.private().path().into(), "set-aside").put(&altered)?;
+        Objects::inside(self.repo.private(), "set-aside").put(&altered)?;
         Ok(format!(
             "set an altered {what} aside in git's directory, as dda/set-aside/{}",
             altered.digest()
@@ -141,7 +141,7 @@ impl Workdir {
 }
 
 fn other_journal(workdir: &Path, survey: &Survey) -> Result<Journal> {
-    let journal = read_journal(&Folder::at(workdir.join(ANALYSIS)), &survey.anchored)?.journal;
+    let journal = read_journal(&analysis_in(workdir), &survey.anchored)?.journal;
     if journal.id().as_ref() == Some(&survey.id) {
         return Ok(journal);
     }

@@ -13,8 +13,10 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{Digest, Result};
 
+use crate::Objects;
 use crate::folder::Folder;
 use crate::journal::is_analysis_id;
+use crate::workdir::{JOURNAL, OBJECTS};
 
 const WORKDIR: &str = "workdir";
 
@@ -53,6 +55,10 @@ impl Register {
         Folder::at(self.path().join("analyses").join(id))
     }
 
+    pub(crate) fn objects(&self, id: &str) -> Objects {
+        Objects::inside(self.entry(id), OBJECTS)
+    }
+
     pub(crate) fn note_workdir(&self, id: &str, workdir: &Path) -> Result<()> {
         let (entry, path) = (self.entry(id), workdir.as_os_str().as_encoded_bytes());
         if entry.read(WORKDIR)?.as_deref() == Some(path) {
@@ -74,7 +80,7 @@ impl Register {
             is_analysis_id(id) && noted.as_deref() == Some(workdir.as_os_str().as_encoded_bytes())
         });
         here.max_by_key(|id| {
-            let journal = self.entry(id).path().join(crate::workdir::JOURNAL);
+            let journal = self.entry(id).path().join(JOURNAL);
             journal.metadata().and_then(|metadata| metadata.modified()).ok()
         })
     }

@@ -15,7 +15,8 @@ use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::git::{GitContext, Repo};
 use crate::journal::Journal;
-use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS};
+use crate::survey::divergence;
+use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -157,16 +158,15 @@ impl Workdir {
                     "run `dda witness` in a clone that does",
                 )
             })?;
-        let analysis = folder.path().join(ANALYSIS);
+        let analysis = analysis_in(folder.path());
+        let objects = Objects::inside(analysis.clone(), OBJECTS);
         let anchor = Anchor::at(&repo, &journal.id().unwrap_or_default(), tip);
         for digest in
             journal.objects_from(0).into_iter().filter(|digest| !self.objects().has(*digest))
         {
-            anchor.object(digest)?.iter().try_for_each(|object| {
-                Objects::new(analysis.clone(), OBJECTS).put_unsynced(object)
-            })?;
+            anchor.object(digest)?.iter().try_for_each(|object| objects.put_unsynced(object))?;
         }
-        Folder::at(analysis).write(JOURNAL, &journal.bytes(..), false).map(|()| folder)
+        analysis.write(JOURNAL, &journal.bytes(..), false).map(|()| folder)
     }
 }
 
@@ -204,13 +204,8 @@ fn require_covered(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usi
             remedy,
         ))
     } else {
-        Err(Error::altered(
-            format!(
-                "the journal differs from its witness {remote} from line {} on: it was rewritten, or two clones both appended",
-                ours.shared_with(theirs) + 1
-            ),
-            remedy,
-        ))
+        let witness = format!("its witness {remote}");
+        Err(Error::altered(divergence("the journal", &witness, ours.shared_with(theirs)), remedy))
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::journal::{FORMAT, Journal, Parsed};
-use crate::workdir::{ANALYSIS, JOURNAL};
+use crate::workdir::{ANALYSIS, JOURNAL, analysis_in};
 use crate::{RECOVER, Workdir};
 
 /// The three copies as they were found. One that is missing is an empty journal.
@@ -107,10 +107,7 @@ impl Workdir {
     pub(crate) fn original(&self, survey: &Survey) -> Result<Option<String>> {
         let elsewhere = survey.anchor.place()?.filter(|place| *place != self.place);
         Ok(elsewhere.filter(|place| {
-            let there = read_journal(
-                &Folder::at(self.repo.top.join(place).join(ANALYSIS)),
-                &survey.anchored,
-            );
+            let there = read_journal(&analysis_in(&self.repo.top.join(place)), &survey.anchored);
             there.is_ok_and(|there| there.journal.id().as_ref() == Some(&survey.id))
         }))
     }
@@ -195,13 +192,18 @@ impl Survey<'_> {
             (self.anchor.name.as_str(), &self.anchored, "your register", registered)
         };
         Err(Error::altered(
-            format!(
-                "{ours} differs from {theirs} from line {} on: it was rewritten, or two clones both appended",
-                one.shared_with(other) + 1
-            ),
+            divergence(ours, theirs, one.shared_with(other)),
             "run `dda recover`, which keeps the events of both",
         ))
     }
+}
+
+/// How to tell of two journals, by their names, that have only `shared` lines in common.
+pub(crate) fn divergence(ours: &str, theirs: &str, shared: usize) -> String {
+    format!(
+        "{ours} differs from {theirs} from line {} on: it was rewritten, or two clones both appended",
+        shared + 1
+    )
 }
 
 fn behind(own: &Journal, fullest: &Journal) -> Error {

@@ -19,9 +19,8 @@ pub struct Tracked {
 impl Workdir {
     pub fn tracked(&self) -> Result<Vec<Tracked>> {
         let git = self.repo.git();
-        let staged = git.index_or_empty().or_git("read the index")?;
-        let tree = git.head_tree_id_or_empty().or_git("read HEAD")?;
-        let committed = git.index_from_tree(&tree).or_git("read HEAD")?;
+        let staged = self.repo.index()?;
+        let committed = git.index_from_tree(&self.repo.head_tree()?).or_git("read HEAD")?;
         let files = [&**staged, &committed].into_iter().flat_map(|index| {
             let files = index
                 .entries()
@@ -38,12 +37,6 @@ impl Workdir {
     }
 
     pub fn read_tracked(&self, file: &Tracked) -> Result<Vec<u8>> {
-        Ok(self
-            .repo
-            .git()
-            .find_object(file.blob)
-            .or_git(&format!("read {}", file.path))?
-            .detach()
-            .data)
+        self.repo.blob(file.blob, &file.path)
     }
 }

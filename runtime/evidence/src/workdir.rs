@@ -61,7 +61,9 @@ impl Workdir {
                 "run `git init` there, and then `dda recover`",
             ));
         };
-        for root in start.ancestors().take_while(|folder| folder.starts_with(&repo.top)) {
+        let top = repo.top.clone();
+        let upward = || start.ancestors().take_while(|folder| folder.starts_with(&top));
+        for root in upward() {
             if root.join(ANALYSIS).is_dir()
                 || Anchor::last_at(&repo, &place_of(root, &repo)?)?.is_some()
             {
@@ -69,10 +71,7 @@ impl Workdir {
             }
         }
         let register = Register::at(state);
-        let root = start
-            .ancestors()
-            .take_while(|folder| folder.starts_with(&repo.top))
-            .find(|root| register.last_at(root).is_some());
+        let root = upward().find(|root| register.last_at(root).is_some());
         Self::new(root.ok_or_else(none)?.into(), repo, state)
     }
 
@@ -100,7 +99,7 @@ impl Workdir {
     }
 
     pub(crate) fn folder(&self) -> Folder {
-        Folder::at(self.root.join(ANALYSIS))
+        analysis_in(&self.root)
     }
 
     /// The path of a file in `.analysis`, as git names it.
@@ -151,23 +150,22 @@ impl Workdir {
 
     /// A committed object of the analysis `id`, also while git has taken it out of the workdir.
     pub fn object_of(&self, id: &str, digest: Digest) -> Result<Hashed> {
-        let registered = Objects::new(self.register.entry(id).path().into(), OBJECTS);
-        registered.get(digest)?.map_or_else(|| self.object(digest), Ok)
+        self.register.objects(id).get(digest)?.map_or_else(|| self.object(digest), Ok)
     }
 
     /// The committed objects.
     pub fn objects(&self) -> Objects {
-        Objects::new(self.root.join(ANALYSIS), OBJECTS)
+        Objects::inside(self.folder(), OBJECTS)
     }
 
     /// What is never committed: snapshots, outputs and large modules.
     pub fn store(&self) -> Objects {
-        Objects::new(self.repo.private().path().into(), "store")
+        Objects::inside(self.repo.private(), "store")
     }
 
     /// Notes on large source files, which spare hashing them again to learn that they are unchanged.
     pub fn stamps(&self) -> Objects {
-        Objects::new(self.repo.private().path().into(), "stamps")
+        Objects::inside(self.repo.private(), "stamps")
     }
 
     /// The secret behind this repository's pseudonyms, made on first use and also put in the store.
@@ -188,15 +186,19 @@ impl Workdir {
         self.objects().get(digest)?.map_or_else(|| self.store().fetch(digest), Ok)
     }
 
+    fn committed_journal(&self) -> Result<Vec<u8>> {
+        Ok(self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default())
+    }
+
     /// Whether the journal on the current branch names `digest`.
     pub fn is_committed(&self, digest: Digest) -> Result<bool> {
-        let journal = self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default();
+        let journal = self.committed_journal()?;
         Ok(String::from_utf8_lossy(&journal).contains(&digest.to_string()))
     }
 
     /// Whether the journal on the current branch has this very line.
     pub fn has_committed(&self, seq: u64, line: Digest) -> Result<bool> {
-        let journal = self.repo.committed(&self.git_path(JOURNAL))?.unwrap_or_default();
+        let journal = self.committed_journal()?;
         Ok(journal.split(|byte| *byte == b'\n').nth(seq as usize).map(Digest::of) == Some(line))
     }
 
@@ -220,6 +222,10 @@ impl ChunkSource for Workdir {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
         self.object(digest)
     }
+}
+
+pub(crate) fn analysis_in(workdir: &Path) -> Folder {
+    Folder::at(workdir.join(ANALYSIS))
 }
 
 fn place_of(root: &Path, repo: &Repo) -> Result<String> {

@@ -73,7 +73,7 @@ impl<'w> Writer<'w> {
         locks: [File; 2],
     ) -> Result<Self> {
         let Survey { id, own, anchor, anchored, registered } = survey;
-        let register = Objects::new(workdir.register().entry(&id).path().into(), OBJECTS);
+        let register = workdir.register().objects(&id);
         let own_lines = own.as_ref().map_or(0, |own| own.journal.shared_with(&journal));
         // One command may open many writers, and checks each object once.
         let checked =
@@ -151,14 +151,13 @@ impl<'w> Writer<'w> {
             )?;
         }
 
-        let entry = workdir.register().entry(&self.id);
-        let register = Objects::new(entry.path().into(), OBJECTS);
+        let register = workdir.register().objects(&self.id);
         for object in
             objects_from(held.registered.map_or(0, |registered| registered.shared_with(journal)))
         {
             register.put(&object?)?;
         }
-        write_journal(&entry, held.registered, journal)?;
+        write_journal(&workdir.register().entry(&self.id), held.registered, journal)?;
         workdir.written().clone_from(journal);
         Ok(())
     }
