@@ -54,4 +54,10 @@ pub trait ChunkSource: Send + Sync {
 /// Where chunks go.
 pub trait ChunkSink: Sync {
     fn keep(&self, chunk: &Hashed) -> Result<()>;
+
+    /// Keeps `bytes` as one chunk, and returns how a manifest lists it.
+    fn keep_bytes(&self, bytes: Vec<u8>) -> Result<Chunk> {
+        let chunk = Hashed::new(bytes);
+        self.keep(&chunk).map(|()| Chunk::of(&chunk))
+    }
 }

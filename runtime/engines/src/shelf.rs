@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dda_core::{
-    Built, Chunk, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext,
-    Language, Result, Source,
+    Built, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
+    Result, Source,
 };
 use dda_evidence::{Batch, Objects};
 
@@ -76,10 +76,7 @@ impl Shelf {
     ) -> Result<Installed> {
         let folder = self.folder()?;
         let batch = Batch::into(objects_in(folder));
-        let keep = |bytes: &[u8]| {
-            let chunk = Hashed::new(bytes);
-            batch.keep(&chunk).map(|()| Chunk::of(&chunk))
-        };
+        let keep = |bytes: &[u8]| batch.keep_bytes(bytes.into());
         let files = files.iter().map(|(path, bytes)| {
             Ok((path.clone(), bytes.chunks(CHUNK_BYTES).map(keep).collect::<Result<_>>()?))
         });

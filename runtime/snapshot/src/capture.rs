@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use dda_core::{Chunk, ChunkSink, Error, Hashed, Result};
+use dda_core::{ChunkSink, Error, Result};
 
 use crate::encode::encode;
 use crate::groups::read_groups;
@@ -86,10 +86,7 @@ fn columns(
 ) -> Result<Table> {
     let kept = Mutex::new(BTreeMap::new());
     let groups = read_groups(files, &schema, key, progress, |(number, columns)| {
-        let chunks = columns.into_iter().map(|values| {
-            let chunk = Hashed::new(encode(&values));
-            sink.keep(&chunk).map(|()| Chunk::of(&chunk))
-        });
+        let chunks = columns.into_iter().map(|values| sink.keep_bytes(encode(&values)));
         let chunks = chunks.collect::<Result<Vec<_>>>()?;
         kept.lock().unwrap_or_else(PoisonError::into_inner).insert(number, chunks);
         Ok(())

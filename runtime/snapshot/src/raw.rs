@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Error, Hashed, Hasher, IoContext, Result};
+use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hasher, IoContext, Result};
 
 use crate::{Located, Progress, RawFile};
 
@@ -29,9 +29,7 @@ pub fn copy(source: &Located, sink: &dyn ChunkSink, progress: &dyn Progress) -> 
     let mut chunks = Vec::new();
     let sha256 = pieces(&source.path, |piece| {
         progress.advance(piece.len() as u64);
-        let piece = Hashed::new(piece);
-        chunks.push(Chunk::of(&piece));
-        sink.keep(&piece)
+        sink.keep_bytes(piece).map(|chunk| chunks.push(chunk))
     })?;
     let size = chunks.iter().map(|chunk| u64::from(chunk.size)).sum();
     Ok(RawFile { name: source.name.clone(), size, sha256, chunks })

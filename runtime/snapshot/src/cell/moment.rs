@@ -36,8 +36,6 @@ pub struct Moment {
 pub struct Readings {
     pub day_first: Option<Moment>,
     pub month_first: Option<Moment>,
-    /// Its year has two digits, so it has no reading without a `date_format`.
-    pub short_year: bool,
 }
 
 impl Readings {
@@ -70,10 +68,9 @@ impl Readings {
             None => (at(third, small(second), first), at(third, small(first), second)),
         };
         day_first.or(month_first)?;
-        Some(match third.len() == 2 && (first.len() != 4 || month_named(first).is_some()) {
-            true => Self { short_year: true, ..Self::default() },
-            false => Self { day_first, month_first, short_year: false },
-        })
+        // With a year of two digits it is a date, but has no reading without a `date_format`.
+        let short_year = third.len() == 2 && (first.len() != 4 || month_named(first).is_some());
+        Some(if short_year { Self::default() } else { Self { day_first, month_first } })
     }
 
     /// The reading in that order; with no order given, the only one.

@@ -4,7 +4,7 @@
 mod files;
 mod invent;
 
-use dda_core::{Chunk, ChunkSink, Hashed, Result};
+use dda_core::{ChunkSink, Result};
 
 use crate::encode::encode;
 use crate::schema::{Column, INFERENCE, Part, Schema, Type};
@@ -21,12 +21,8 @@ pub fn twin(
     expectation: &Expectation,
     sink: &dyn ChunkSink,
 ) -> Result<SourceManifest> {
-    let keep = |bytes: Vec<u8>| {
-        let chunk = Hashed::new(bytes);
-        sink.keep(&chunk).map(|()| Chunk::of(&chunk))
-    };
     let file = |name: &String, bytes| {
-        let chunk = keep(bytes)?;
+        let chunk = sink.keep_bytes(bytes)?;
         Ok(RawFile {
             name: name.clone(),
             size: chunk.size.into(),
@@ -47,7 +43,7 @@ pub fn twin(
         let share = number * rows / names.len()..(number + 1) * rows / names.len();
         file(name, files::write(name, schema, part, &values, share)?)
     });
-    let chunks = values.iter().map(|values| Ok(vec![keep(encode(values))?]));
+    let chunks = values.iter().map(|values| Ok(vec![sink.keep_bytes(encode(values))?]));
     let table = Table {
         schema: Schema { rows: rows as u64, ..schema.clone() },
         key: None,
