@@ -28,15 +28,6 @@ pub struct Chunk {
     pub size: u32,
 }
 
-impl Chunk {
-    /// # Panics
-    /// If there are 4 GiB or more: whoever cuts chunks keeps them far smaller.
-    pub fn of(bytes: &Hashed) -> Self {
-        let size = bytes.bytes().len().try_into().expect("chunks are smaller than 4 GiB");
-        Self { digest: bytes.digest(), size }
-    }
-}
-
 /// Where chunks come from.
 pub trait ChunkSource: Send + Sync {
     /// Reads a chunk, and checks the very bytes it returns against `digest`.
@@ -56,8 +47,12 @@ pub trait ChunkSink: Sync {
     fn keep(&self, chunk: &Hashed) -> Result<()>;
 
     /// Keeps `bytes` as one chunk, and returns how a manifest lists it.
+    ///
+    /// # Panics
+    /// If there are 4 GiB or more: whoever cuts chunks keeps them far smaller.
     fn keep_bytes(&self, bytes: Vec<u8>) -> Result<Chunk> {
+        let size = bytes.len().try_into().expect("chunks are smaller than 4 GiB");
         let chunk = Hashed::new(bytes);
-        self.keep(&chunk).map(|()| Chunk::of(&chunk))
+        self.keep(&chunk).map(|()| Chunk { digest: chunk.digest(), size })
     }
 }
