@@ -116,7 +116,7 @@ impl Context {
     }
 
     pub fn shelf(&self) -> Shelf {
-        let executable = env::current_exe().and_then(|path| path.canonicalize()).ok();
+        let executable = env::current_exe().and_then(dunce::canonicalize).ok();
         Shelf::new(executable.as_deref().and_then(Path::parent), cache_folder().as_deref())
     }
 }
@@ -134,7 +134,7 @@ pub fn lies_in(path: &Path, folder: &Path) -> bool {
     let absolute = std::path::absolute(path).unwrap_or_default();
     absolute
         .ancestors()
-        .find_map(|existing| existing.canonicalize().ok())
+        .find_map(|existing| dunce::canonicalize(existing).ok())
         .is_some_and(|path| path.starts_with(folder))
 }
 

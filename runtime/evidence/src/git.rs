@@ -73,7 +73,8 @@ impl Repo {
     }
 
     fn of(git: gix::Repository, top: &Path) -> Result<Self> {
-        let common = git.common_dir().canonicalize().or_cannot("resolve", git.common_dir())?;
+        let common =
+            dunce::canonicalize(git.common_dir()).or_cannot("resolve", git.common_dir())?;
         Ok(Self { shared: git.into_sync(), top: top.into(), common })
     }
 

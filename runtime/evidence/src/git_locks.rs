@@ -46,7 +46,7 @@ impl Repo {
         let git = self.git();
         let mut names = vec!["packed-refs".to_owned()];
         if reference == "HEAD" {
-            let own = git.git_dir().canonicalize().or_cannot("resolve", git.git_dir())?;
+            let own = dunce::canonicalize(git.git_dir()).or_cannot("resolve", git.git_dir())?;
             let head = own.strip_prefix(&self.common).unwrap_or(&own).join(reference);
             names.push(head.to_string_lossy().into());
             names.extend(git.head_name().or_git("read HEAD")?.map(|branch| branch.to_string()));

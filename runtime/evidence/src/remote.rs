@@ -47,8 +47,7 @@ impl Workdir {
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| scratch.path().join(name));
         let run = || {
             let mut git = Command::new("git");
-            // git refuses the `\\?\` that begins a resolved path on Windows.
-            git.current_dir(dunce::simplified(&self.repo.top))
+            git.current_dir(&self.repo.top)
                 .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
                 .args(arguments);
             git.envs(objects.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
@@ -94,7 +93,7 @@ impl Workdir {
             &["init", "--quiet", "--bare", "--template=", &format, &bare.to_string_lossy()],
             None,
         )?;
-        let ours = dunce::simplified(&self.repo.common).join("objects");
+        let ours = self.repo.common.join("objects");
         Folder::at(bare.clone()).write(
             "objects/info/alternates",
             ours.as_os_str().as_encoded_bytes(),

@@ -28,21 +28,21 @@ impl Workdir {
     /// Makes the folder, and a git repository in it if it lies in none.
     pub fn create(folder: &Path, state: &Path) -> Result<Self> {
         std::fs::create_dir_all(folder).or_cannot("make", folder)?;
-        let root = folder.canonicalize().or_cannot("resolve", folder)?;
+        let root = dunce::canonicalize(folder).or_cannot("resolve", folder)?;
         let repo = Repo::around(&root)?.map_or_else(|| Repo::init(&root), Ok)?;
         Self::new(root, repo, state)
     }
 
     /// An empty workdir in `folder`, with a repository and a register that nothing else shares.
     pub fn apart(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().or_cannot("resolve", folder)?;
+        let folder = dunce::canonicalize(folder).or_cannot("resolve", folder)?;
         let root = folder.join("workdir");
         Self::new(root.clone(), Repo::init(&root)?, &folder.join("state"))
     }
 
     /// The nearest workdir from `start` upward, even one whose `.analysis` is gone.
     pub fn find(start: &Path, state: &Path) -> Result<Self> {
-        let start = start.canonicalize().or_cannot("open", start)?;
+        let start = dunce::canonicalize(start).or_cannot("open", start)?;
         let none = || {
             Error::input(
                 format!("there is no analysis in or above {}", start.display()),

@@ -48,7 +48,7 @@ impl Variant {
             read_shared(&workdir.root().join(FOLDER), SHARED, &mut files)?;
         }
         // The journal is shared, so a path outside the workdir is recorded by its last name alone.
-        let resolved = file.canonicalize().or_cannot("resolve", file)?;
+        let resolved = dunce::canonicalize(file).or_cannot("resolve", file)?;
         let path = resolved
             .strip_prefix(workdir.root())
             .unwrap_or(file.file_name().unwrap_or_default().as_ref());

@@ -238,8 +238,5 @@ pub enum Mark {
     Amendment,
     FirstLook,
     Look,
-    Review,
-    Approval,
-    Witness,
     Other,
 }

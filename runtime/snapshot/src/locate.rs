@@ -33,10 +33,9 @@ pub fn locate(workdir: &Path, patterns: &[String]) -> Result<Option<Vec<Located>
             return Ok(None);
         }
         for path in matches {
-            let resolved = path.canonicalize().or_cannot("resolve", &path)?;
+            let resolved = dunce::canonicalize(&path).or_cannot("resolve", &path)?;
             let folder = path.with_file_name("");
-            let named = folder
-                .canonicalize()
+            let named = dunce::canonicalize(&folder)
                 .or_cannot("resolve", &folder)?
                 .join(path.file_name().unwrap_or_default());
             if seen.insert(resolved.clone()) {

@@ -10,7 +10,7 @@ fn a_path_resolves_as_the_kernel_resolves_it() {
     let (workdir, home) = (&scene.situation.workdir, scene.root.join("home"));
     let resolved = |path: &str| resolve(Path::new(path), workdir, Some(&home));
     for path in ["latest", "exports/../backup", "record/./objects/..", "exports/events-6.parquet"] {
-        assert_eq!(resolved(path), workdir.join(path).canonicalize().unwrap());
+        assert_eq!(resolved(path), dunce::canonicalize(workdir.join(path)).unwrap());
     }
     assert_eq!(resolved("exports/new/../later/x"), home.join("exports/later/x"));
     assert_eq!(resolved("~/x"), home.join("x"));

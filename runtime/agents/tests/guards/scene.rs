@@ -37,7 +37,7 @@ impl Scene {
     /// Locked, for a builder.
     pub fn new() -> Self {
         let scratch = tempfile::Builder::new().prefix("a[1]").tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(scratch.path()).unwrap();
         let texts = [
             ("repo/.gitignore", "private/\n*.log\n"),
             ("repo/study/.analysis/spec.md", QUESTION),

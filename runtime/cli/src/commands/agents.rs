@@ -22,7 +22,7 @@ fn state_of(workdir: &Workdir) -> Result<State> {
 pub fn start(context: &mut Context, session: Option<String>, seat: Seat) -> Result<Reply> {
     let (workdir, sessions) = (context.workdir()?, context.engine()?.sessions());
     let folders = [context.folder(), ".".as_ref()]
-        .map(|folder| folder.canonicalize().or_cannot("resolve", folder));
+        .map(|folder| dunce::canonicalize(folder).or_cannot("resolve", folder));
     let session =
         session.or_else(|| folders.iter().flatten().find_map(|folder| sessions.take_card(folder)));
     let session = session.filter(|session| !session.trim().is_empty()).ok_or_else(|| {

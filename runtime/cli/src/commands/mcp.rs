@@ -83,7 +83,7 @@ fn tool(root: &clap::Command, name: &str, seat: Seat) -> Tool {
 pub fn mcp(context: &Context, seat: Seat) -> Result<Reply> {
     let (root, builder) = (Args::command(), if seat == Seat::Builder { &BUILDER[..] } else { &[] });
     let tools = JUDGE.iter().chain(builder).map(|name| tool(&root, name, seat)).collect();
-    let folder = context.folder().canonicalize().or_cannot("open", context.folder())?;
+    let folder = dunce::canonicalize(context.folder()).or_cannot("open", context.folder())?;
     dda_agents::mcp::serve(std::env::current_exe().or_cannot("find", "dda")?, folder, tools)?;
     Ok(Reply::new(serde_json::json!({})))
 }

@@ -71,7 +71,7 @@ pub fn wat(body: &str) -> String {
 impl Lab {
     pub fn new() -> Self {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
-        let root = scratch.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(scratch.path()).unwrap();
         let work = root.join("my wörk");
         fs::create_dir_all(&work).unwrap();
         // Shared, so that the SDK is built once.
@@ -107,7 +107,7 @@ impl Lab {
     }
 
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.scratch.path().canonicalize().unwrap().join(name)
+        dunce::canonicalize(self.scratch.path()).unwrap().join(name)
     }
 
     /// The same account, in another folder.

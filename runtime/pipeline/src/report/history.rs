@@ -209,18 +209,18 @@ pub fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {
                 }
             },
             Event::Review(call) if call.attempt == 1 => (
-                Mark::Review,
+                Mark::Other,
                 format!("{} was asked to review the {}", call.reviewer, of(call.stage)),
             ),
             Event::Approval(_) => {
                 match ledger.entries.iter().find(|entry| entry.approval.seq == line.seq) {
                     Some(entry) => {
-                        (Mark::Approval, format!("Approved: {} ({})", subjects(entry), entry.by()))
+                        (Mark::Other, format!("Approved: {} ({})", subjects(entry), entry.by()))
                     }
                     None => continue,
                 }
             }
-            Event::Witness(_) => (Mark::Witness, "The record was witnessed".into()),
+            Event::Witness(_) => (Mark::Other, "The record was witnessed".into()),
             _ => continue,
         };
         streak = run_of;

@@ -9,13 +9,13 @@ use crate::fixture::{at, digest};
 
 pub fn facts() -> Dossier {
     let moments = [
-        (2, Mark::Review, "The plan's review passed."),
-        (8, Mark::Approval, "lead approved the plan."),
+        (2, Mark::Other, "The plan's review passed."),
+        (8, Mark::Other, "lead approved the plan."),
         (10, Mark::Lock, "The plan was locked."),
         (15, Mark::FirstLook, "The data was profiled."),
         (20, Mark::Look, "baseline ran 12 times."),
         (34, Mark::Look, "revenue-2 replaced revenue."),
-        (50, Mark::Witness, "The record was pushed to origin."),
+        (50, Mark::Other, "The record was pushed to origin."),
     ];
     let review = |of: &str, minute| Review {
         of: of.into(),

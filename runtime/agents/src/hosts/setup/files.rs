@@ -44,7 +44,7 @@ impl Saved {
             write(linked.as_ref().unwrap_or(&self.path), text, None)?;
             return Ok(Written { path: self.path, backup: None });
         };
-        let file = self.path.canonicalize().or_cannot("find", &self.path)?;
+        let file = dunce::canonicalize(&self.path).or_cannot("find", &self.path)?;
         let permissions = file.metadata().or_cannot("read", &file)?.permissions();
         let backup = self.path.with_added_extension("before-dda");
         write(&backup, original, Some(permissions.clone()))?;

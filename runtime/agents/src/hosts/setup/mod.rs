@@ -42,9 +42,9 @@ pub struct Written {
 
 /// The running dda, by its name on the path if it has one: that link outlasts an upgrade.
 pub fn this_dda() -> Result<String> {
-    let file = env::current_exe().and_then(|file| file.canonicalize()).or_cannot("find", "dda")?;
+    let file = env::current_exe().and_then(dunce::canonicalize).or_cannot("find", "dda")?;
     let is_this =
-        |link: &PathBuf| link.is_absolute() && link.canonicalize().is_ok_and(|to| to == file);
+        |link: &PathBuf| link.is_absolute() && dunce::canonicalize(link).is_ok_and(|to| to == file);
     let path = which::which("dda").ok().filter(is_this).unwrap_or(file);
     path.into_os_string().into_string().map_err(|path| {
         Error::input(format!("{} is not UTF-8", path.display()), "move dda to another folder")
