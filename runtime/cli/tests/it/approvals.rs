@@ -45,6 +45,15 @@ fn a_signature_covers_what_was_shown_and_checks_with_ssh_keygen() {
 }
 
 #[test]
+fn the_approver_is_shown_what_the_data_is_checked_for() {
+    let lab = Lab::staffed("DECIDE");
+    let expect = "expect: {orders: {rows: 2, arm: {levels: [a, b]}}}\nprior_exposure";
+    lab.edit(SPEC, "prior_exposure", expect);
+    let checks = r#"checked for: orders has 2 rows; orders.arm is {"levels":["a","b"]}"#;
+    lab.dda("approve spec").ok().says(checks);
+}
+
+#[test]
 fn a_change_makes_an_approval_stale_and_another_line_end_does_not() {
     let lab = Lab::staffed("DECIDE");
     lab.pass_the_plan();

@@ -76,6 +76,13 @@ impl Judge<'_> {
             .needs
             .iter()
             .map(|(variant, needed)| format!("{} before {variant}", needed.join(", ")));
+        let checks = spec.expect.iter().flat_map(|(alias, table)| {
+            let rows = table.rows.map(|rows| format!("{alias} has {}", count(rows, "row")));
+            let columns = table.columns.iter();
+            rows.into_iter().chain(columns.map(move |(column, expected)| {
+                format!("{alias}.{column} is {}", serde_json::json!(expected))
+            }))
+        });
         let rules = spec.rules.iter().map(ToString::to_string);
         let mut lines = facts(
             "The plan".into(),
@@ -84,6 +91,7 @@ impl Judge<'_> {
                 ("Decision that rests on it", spec.decision.clone()),
                 ("For", audience.into()),
                 ("Data", spec.sources.join(", ")),
+                ("The data is checked for", checks.collect::<Vec<_>>().join("; ")),
                 ("Analyses, the main one first", spec.variants.join(", ")),
                 ("Steps that feed another", steps.collect::<Vec<_>>().join("; ")),
                 ("Choices, all of which are run", choices.collect::<Vec<_>>().join("; ")),
