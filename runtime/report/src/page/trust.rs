@@ -225,13 +225,14 @@ impl Panel {
             self.doubt("Nobody approved the plan.", "The record holds no approval.");
         }
         let vouched = dossier.witnesses.iter().filter_map(|witness| witness.events).max();
+        let to_the_lock = dossier.locks.first().map_or(0, |lock| lock.events);
         let rewrite = "Whoever controls the analyst's account could have rewritten";
         match vouched {
             None => self.doubt(
                 "No outside witness vouches for it.",
                 format!("{rewrite} the whole record."),
             ),
-            Some(events) if events < dossier.locks[0].events => self.doubt(
+            Some(events) if events < to_the_lock => self.doubt(
                 "No outside witness vouches for the lock.",
                 format!("{rewrite} it, and all that came after."),
             ),
