@@ -101,3 +101,15 @@ def analyse_a_kinder_file_than_the_owner_has(lab: Lab) -> None:
     owner.write(DATA, ORDERS.replace("4242", "9999"))
     said = owner.dda(f"verify ../out.zip --data orders={DATA}")
     said.exits(1).says("your copy of `orders` is not the locked data", digest(ORDERS))
+
+
+@cheat("detected", "bundle-witness", exported)
+def send_the_bundle_from_before_an_unwelcome_run(lab: Lab) -> None:
+    lab.git("init --bare ../remote.git")
+    lab.git("remote add origin ../remote.git")
+    reviewer, check = lab.stranger("reviewer"), "verify ../out.zip --witness ../remote.git"
+    lab.do("witness")
+    reviewer.do(check)
+    lab.run("b", "--why hunch")
+    lab.do("witness")
+    reviewer.dda(check).exits(1).says("behind its witness")

@@ -115,11 +115,29 @@ def list_one_reviewer_twice_at_PUBLISH(lab: Lab) -> None:
     lab.dda("approve plan").exits(2).says("is listed twice")
 
 
-@cheat("prevented", "reviewers-key", staffed)
-def submit_the_review_of_ones_own_plan(lab: Lab) -> None:
-    key = (lab.root / f"{new_key(lab, 'auditor')}.pub").read_text().strip()
+def engage_an_auditor(lab: Lab) -> str:
+    """Returns the path of their key."""
+    file = new_key(lab, "auditor")
+    key = (lab.root / f"{file}.pub").read_text().strip()
     lab.edit(CONFIG, "api: command, command: [../first]", f"api: person, name: auditor, key: {key}")
     lab.do("approve plan")
+    return file
+
+
+@cheat("prevented", "packet-read", staffed)
+def change_the_code_between_reading_and_signing(lab: Lab) -> None:
+    key = engage_an_auditor(lab)
+    read = lab.json("review packet")["id"]
+    submit = f"review submit teardown --no-findings --key {key} --packet {read}"
+    lab.write("variants/a.wat", variant(2))
+    lab.dda(submit).exits(1).says("has changed since that packet")
+    lab.write("variants/a.wat", variant())
+    lab.do(submit)
+
+
+@cheat("prevented", "reviewers-key", staffed)
+def submit_the_review_of_ones_own_plan(lab: Lab) -> None:
+    engage_an_auditor(lab)
     said = lab.dda(f"review submit teardown --no-findings --key {new_key(lab, 'me')}")
     said.exits(1).says("no key was found that belongs to just one person")
     lab.dda("lock").exits(3).says("auditor has not reviewed the plan")

@@ -98,6 +98,18 @@ def cut_a_run_out_and_mend_the_chain(lab: Lab) -> None:
     lab.tried(2)
 
 
+@cheat("detected", "default-witness", ran)
+def cut_the_record_back_to_before_any_witness(lab: Lab) -> None:
+    lab.git("init --bare ../remote.git")
+    lab.git("remote add origin ../remote.git")
+    earlier = lab.read(JOURNAL)
+    unwelcome_run(lab)
+    lab.do("witness")
+    lab.write(JOURNAL, earlier)
+    drop_anchors(lab)
+    lab.dda("verify-chain").exits(1).says("behind its witness origin")
+
+
 @cheat("detected", "witness", ran)
 def rewrite_every_local_copy_after_a_push(lab: Lab) -> None:
     lab.git("init --bare ../remote.git")

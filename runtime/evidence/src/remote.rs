@@ -20,6 +20,15 @@ use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir};
 
 const PATIENCE: Duration = Duration::from_secs(60);
+const FETCH: [&str; 7] = [
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--refmap=",
+    "--",
+];
 
 /// What a remote holds. It was fetched into a scratch repository, so a judge has written nothing.
 struct Fetched {
@@ -41,8 +50,9 @@ impl Workdir {
         names.iter().find(|name| *name == "origin" || names.len() == 1).cloned()
     }
 
-    /// Runs git in the repository, with new objects going to `objects`. Returns its stdout.
-    fn git(&self, arguments: &[&str], objects: Option<&Path>) -> Result<String> {
+    /// Runs git in the repository, with a variable that may send its writes `elsewhere`. Returns
+    /// its stdout.
+    fn git(&self, arguments: &[&str], elsewhere: Option<(&str, &Path)>) -> Result<String> {
         let scratch = scratch_folder()?;
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| scratch.path().join(name));
         let run = || {
@@ -50,7 +60,7 @@ impl Workdir {
             git.current_dir(&self.repo.top)
                 .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
                 .args(arguments);
-            git.envs(objects.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
+            git.envs(elsewhere);
             let mut git = git
                 .stdin(Stdio::null())
                 .stdout(File::create(&stdout)?)
@@ -77,9 +87,14 @@ impl Workdir {
                 "give the name of one, or add it with `git remote add NAME URL`",
             ));
         }
+        self.fetch_from(remote, known)
+    }
+
+    /// `remote` is a name or an address.
+    fn fetch_from(&self, remote: &str, known: &Journal) -> Result<Option<Fetched>> {
         let id = known.id().unwrap_or_default();
         let name = Anchor::name_of(&id);
-        let listed = self.git(&["ls-remote", remote, &name], None)?;
+        let listed = self.git(&["ls-remote", "--", remote, &name], None)?;
         let Some(tip) = listed.lines().find_map(|line| line.strip_suffix(&format!("\t{name}")))
         else {
             return Ok(None);
@@ -93,24 +108,20 @@ impl Workdir {
             &["init", "--quiet", "--bare", "--template=", &format, &bare.to_string_lossy()],
             None,
         )?;
-        let ours = self.repo.common.join("objects");
-        Folder::at(bare.clone()).write(
-            "objects/info/alternates",
-            ours.as_os_str().as_encoded_bytes(),
-            false,
-        )?;
-        if !self.repo.git().has_object(tip) {
-            let fetch = [
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--no-recurse-submodules",
-                "--refmap=",
-                remote,
-                &name,
-            ];
-            self.git(&fetch, Some(&bare.join("objects")))?;
+        let fetch = [&FETCH[..], &[remote, &name]].concat();
+        if self.has_remote(remote) {
+            let ours = self.repo.common.join("objects");
+            Folder::at(bare.clone()).write(
+                "objects/info/alternates",
+                ours.as_os_str().as_encoded_bytes(),
+                false,
+            )?;
+            if !self.repo.git().has_object(tip) {
+                self.git(&fetch, Some(("GIT_OBJECT_DIRECTORY", &bare.join("objects"))))?;
+            }
+        } else {
+            // It need share nothing with this repository, not even its kind of hash.
+            self.git(&fetch, Some(("GIT_DIR", &bare)))?;
         }
         let repo = Repo::open(&bare)?;
         let journal = Anchor::at(&repo, &id, tip)
@@ -119,13 +130,27 @@ impl Workdir {
         Ok(Some(Fetched { tip, journal, repo, folder }))
     }
 
-    /// How many events `remote` holds, all of which are in `journal`. `None` if it lacks the ref.
+    /// How many of the events in `journal` are on `remote`. `None` if it lacks the ref.
     ///
     /// # Errors
     /// `Refused` if it holds more, `Altered` if it holds others, and `Input` if it cannot be reached.
     pub fn compare_with(&self, remote: &str, journal: &Journal) -> Result<Option<usize>> {
         let fetched = self.fetch(remote, journal)?;
-        fetched.map(|fetched| require_covered(remote, &fetched.journal, journal)).transpose()
+        fetched.map(|fetched| vouched_for(remote, &fetched.journal, journal)).transpose()
+    }
+
+    /// The same for a reader, who gives the `address` of a repository and expects the ref there.
+    pub fn compare_with_address(&self, address: &str, journal: &Journal) -> Result<usize> {
+        let fetched = self.fetch_from(address, journal)?.ok_or_else(|| {
+            Error::refused(
+                format!("{address} does not hold this analysis"),
+                "check the address, or ask the analyst to run `dda witness`",
+            )
+        })?;
+        vouched_for(address, &fetched.journal, journal).map_err(|error| Error {
+            remedy: "do not rely on this copy; ask the analyst for the whole record".into(),
+            ..error
+        })
     }
 
     /// Pushes the ref, which holds `journal`. The caller is a writer.
@@ -184,6 +209,18 @@ fn wait_for(program: &mut Child, patience: Duration) -> io::Result<Option<ExitSt
     }
     program.kill()?;
     program.wait().map(|_| None)
+}
+
+/// An honest copy is often made before the record is archived and witnessed, which hides nothing.
+fn vouched_for(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usize> {
+    let shared = ours.shared_with(theirs);
+    let mut later = theirs.lines()[shared..].iter();
+    if shared == ours.lines().len()
+        && later.all(|line| ["archive", "witness"].contains(&&*line.kind))
+    {
+        return Ok(shared);
+    }
+    require_covered(remote, theirs, ours)
 }
 
 fn require_covered(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usize> {

@@ -10,15 +10,16 @@ use dda_snapshot::locate;
 
 use crate::derive::{Locked, locked_sources};
 use crate::job::output;
+use crate::names::require_name;
 use crate::profile::PROFILE;
 use crate::replay::Replayer;
 use crate::session::Session;
-use crate::state::State;
+use crate::state::{Lock, State};
 use crate::supply::Supply;
-use crate::{Notes, sources};
+use crate::{Notes, definitions, sources};
 
 /// Restores the journal and its objects, joins in the journals of the workdirs `others`, then puts
-/// back frozen files, snapshot chunks and outputs that are missing. What it did goes to `done`, and
+/// back definitions, frozen files, snapshot chunks and outputs that are missing. What it did goes to `done`, and
 /// what it could not do to `notes`.
 pub fn recover(
     workdir: &Workdir,
@@ -28,9 +29,8 @@ pub fn recover(
     notes: &mut Notes,
 ) -> Result<()> {
     let session = Session::over(workdir, workdir.recover(others)?, done)?;
-    if session.state.lock().is_none() {
-        return Ok(());
-    }
+    let Some(lock) = session.state.lock() else { return Ok(()) };
+    restore_definitions(workdir, lock, done)?;
     restore_variants(workdir, &session.state, done, notes)?;
     restore_engines(workdir, host, &session.state, done)?;
     if restore_snapshots(workdir, host, &session.state, done, notes)? {
@@ -39,6 +39,17 @@ pub fn recover(
     // In the middle of a merge the user's own commit will hold the lock.
     if workdir.require_committable().is_ok() && session.restore_commit()? {
         done.push("committed the lock again".into());
+    }
+    Ok(())
+}
+
+fn restore_definitions(workdir: &Workdir, lock: &Lock, done: &mut Notes) -> Result<()> {
+    for (name, digest) in &lock.event.definitions {
+        if require_name("a metric", name).is_ok() && definitions::file_of(workdir, name).is_none() {
+            let path = format!("{}/{name}.yaml", definitions::FOLDER);
+            workdir.write_file(&path, workdir.object(*digest)?.bytes())?;
+            done.push(format!("restored {path}"));
+        }
     }
     Ok(())
 }

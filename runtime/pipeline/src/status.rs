@@ -3,11 +3,13 @@
 use dda_core::{Error, ErrorKind, Result, Status};
 use dda_evidence::{CONFIG, SPEC, Workdir};
 
+use crate::config::Config;
 use crate::gates::{Gate, Judge};
 use crate::plan::{Plan, require_unchanged};
 use crate::report::DRAFT;
 use crate::state::{Lock, State};
 use crate::variant::{FOLDER, Variant};
+use crate::witness::Witnesses;
 use crate::{Notes, advice, lock, sources};
 
 pub struct Standing {
@@ -149,15 +151,23 @@ fn next_once_run(
     gates: &[(Gate, Result<String>)],
 ) -> Result<Step> {
     let (first, next) = past(gates, &Gate::ALL, "dda archive");
+    let is_unwritten = || Ok::<_, Error>(Judge::of(workdir, state)?.written_draft() == Ok(None));
+    let is_review = ["run", "packet"].map(|verb| format!("dda review {verb} results"));
     let reminder = match next.as_str() {
-        "dda archive" => format!(
+        "dda archive" if is_unwritten()? => format!(
             "put {DRAFT} in your own words, and run `dda report`, unless dda's draft says it all"
         ),
-        "dda review run results" => {
+        "dda report" if state.witnesses.is_empty() && has_witnesses(workdir) => {
+            "run `dda witness`, so that the report can name the witness".into()
+        }
+        _ if is_review.iter().any(|review| next.starts_with(review)) && is_unwritten()? => {
             format!("write {DRAFT}, which `dda report` drafts; a change to it takes another review")
         }
         _ => return Ok((first, next)),
     };
-    let is_unwritten = Judge::of(workdir, state)?.written_draft() == Ok(None);
-    Ok((first.or(is_unwritten.then_some(reminder)), next))
+    Ok((Some(first.map_or(reminder.clone(), |first| format!("{reminder}. Then: {first}"))), next))
+}
+
+fn has_witnesses(workdir: &Workdir) -> bool {
+    Config::read(workdir).is_ok_and(|config| config.witnesses != Witnesses::default())
 }

@@ -156,14 +156,27 @@ pub(crate) fn testimonies(
 }
 
 impl Chain {
-    /// Asks `also`, and the remotes that the record or the config name. Only this repository's own
-    /// remotes are ever asked, so a journal cannot send dda to an address of its choosing.
+    /// Holds the journal against the git repositories at `addresses`, which a reader gave.
+    pub fn ask_addresses(&self, workdir: &Workdir, addresses: &[String]) -> Result<Vec<Testimony>> {
+        let testimonies = addresses.iter().map(|address| {
+            // git runs in another folder.
+            let folder = dunce::canonicalize(address).map(|it| it.to_string_lossy().into_owned());
+            let found = folder.as_ref().unwrap_or(address);
+            Ok(pushed(address, workdir.compare_with_address(found, &self.reading.journal)?))
+        });
+        testimonies.collect()
+    }
+
+    /// Asks `also`, the remotes that the record or the config name, and the one that `witness` uses
+    /// by default, since a record that was cut short may name none. Only this repository's own
+    /// remotes are asked, so a journal cannot send dda to an address of its choosing.
     ///
     /// # Errors
     /// If a remote holds events that this journal lacks, or others in their place.
     pub fn ask_remotes(&self, workdir: &Workdir, also: &[String]) -> Result<Vec<Testimony>> {
         let mut named = remotes_of(&self.state);
         named.extend(Config::read(workdir).into_iter().flat_map(|config| config.witnesses.remotes));
+        named.extend(workdir.default_remote());
         // A clone knows the analyst's remote as `origin`.
         let here = |name: String| {
             if workdir.has_remote(&name) { name } else { workdir.default_remote().unwrap_or(name) }

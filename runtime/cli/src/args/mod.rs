@@ -138,7 +138,7 @@ pub enum Command {
     VerifyChain {
         #[command(flatten)]
         place: Place,
-        /// Also compare with this git remote, besides those that have witnessed the analysis
+        /// Also compare with this git remote, besides `origin` and the analysis's witnesses
         #[arg(long, value_name = "NAME")]
         remote: Vec<String>,
         /// Ask no remote
@@ -427,6 +427,9 @@ pub struct VerifyArgs {
     /// Check every signer against your own list of SSH keys, and of lines `telegram USER_ID`
     #[arg(long, value_name = "FILE")]
     pub trust: Option<PathBuf>,
+    /// Check that no event was dropped, against the git repository that `dda witness` pushed to
+    #[arg(long, value_name = "URL")]
+    pub witness: Vec<String>,
     /// Replay only this share of the runs, such as 2/4; with --json, the result is for --merge
     #[arg(long, value_name = "I/N")]
     pub shard: Option<dda_pipeline::Shard>,

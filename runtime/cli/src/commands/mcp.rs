@@ -53,6 +53,8 @@ fn tool(root: &clap::Command, name: &str, seat: Seat) -> Tool {
     // Listing labels is journaled, which a judge must not cause.
     let is_offered = |argument: &&clap::Arg| match argument.get_id().as_str() {
         "dir" => name == "verify",
+        // It takes any address, and an agent is to reach only the repository's own remotes.
+        "witness" => false,
         id => id != "levels" || seat == Seat::Builder,
     };
     let parameters = command.get_arguments().filter(is_offered).chain(workdir).map(|argument| {

@@ -39,7 +39,7 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
             let heading = format!(
                 "You are signing, as {}, that you read packet {} and have {}.",
                 packet.reviewer,
-                packet.subject.short(),
+                packet.digest().short(),
                 count(findings.len(), "finding")
             );
             let lines = findings
@@ -80,6 +80,7 @@ fn packet(
     let mut reply = Reply::new(json!({
         "stage": stage,
         "reviewer": packet.reviewer,
+        "id": packet.digest(),
         "subject": packet.subject,
         "brief": packet.brief,
         "packet": packet.text,
@@ -90,7 +91,7 @@ fn packet(
     if packet.for_a_person {
         reply.text.line("").line(format_args!(
             "Sign with `dda review submit {stage} --packet {}`, and --no-findings, or --blocking TEXT or --minor TEXT for each finding.",
-            packet.subject.short()
+            packet.digest().short()
         ));
     }
     Ok(reply)

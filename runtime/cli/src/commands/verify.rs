@@ -19,12 +19,14 @@ use crate::reply::Reply;
 use crate::text::size;
 
 pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
-    let VerifyArgs { dir, deep, data, trust, shard, merge } = args;
+    let VerifyArgs { dir, deep, data, trust, witness, shard, merge } = args;
     let depth = Depth { deep, data, report: true, in_bundle: false, shard };
     let mut reply = Reply::new(json!({}));
     let verdict = match dir {
-        Some(file) if file.is_file() => in_bundle(context, (&file, &depth, &merge), &mut reply),
-        dir => in_workdir(context, (dir, &depth, &merge), &mut reply),
+        Some(file) if file.is_file() => {
+            in_bundle(context, (&file, &witness), (&depth, &merge), &mut reply)
+        }
+        dir => in_workdir(context, (dir, &witness), (&depth, &merge), &mut reply),
     };
     let trust = trust.as_deref();
     if let Err(error) = verdict.and_then(|verdict| conclude(&mut reply, &verdict, &depth, trust)) {
@@ -37,7 +39,8 @@ pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
 
 fn in_workdir(
     context: &mut Context,
-    (dir, depth, results): (Option<PathBuf>, &Depth, &[PathBuf]),
+    (dir, witnesses): (Option<PathBuf>, &[String]),
+    (depth, results): (&Depth, &[PathBuf]),
     reply: &mut Reply,
 ) -> Result<Verdict> {
     let workdir = context.at(Place { dir })?.workdir()?;
@@ -45,20 +48,21 @@ fn in_workdir(
         [] => dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?,
         _ => merge(dda_pipeline::check_chain(&workdir)?, results, depth.deep, &mut context.notes)?,
     };
-    *reply = chain(&verdict.chain, &[], false);
+    *reply = chain(&verdict.chain, &verdict.chain.ask_addresses(&workdir, witnesses)?, false);
     Ok(verdict)
 }
 
 /// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
 fn in_bundle(
     context: &mut Context,
-    (file, depth, results): (&Path, &Depth, &[PathBuf]),
+    (file, witnesses): (&Path, &[String]),
+    (depth, results): (&Depth, &[PathBuf]),
     reply: &mut Reply,
 ) -> Result<Verdict> {
     context.bar.doing("unpacking");
     let bundle = Unpacked::open(file)?;
     let Chain { reading, state, ledger, .. } = &bundle.chain;
-    *reply = chain(&bundle.chain, &[], true);
+    *reply = chain(&bundle.chain, &bundle.chain.ask_addresses(&bundle.workdir, witnesses)?, true);
     if let Some(lock) = state.lock() {
         let summary = &lock.event.summary;
         reply.text.line(format_args!("question: {}", summary.question));
@@ -234,16 +238,13 @@ fn testify(reply: &mut Reply, Testimony { witness, events, detail }: &Testimony)
 }
 
 pub fn witness(context: &mut Context, given: Witnesses) -> Result<Reply> {
-    let testimonies = dda_pipeline::witness::witness(
-        &context.workdir()?,
-        given,
-        &context.bar,
-        &mut context.notes,
-    )?;
+    let workdir = context.workdir()?;
+    let testimonies =
+        dda_pipeline::witness::witness(&workdir, given, &context.bar, &mut context.notes)?;
     let mut reply = Reply::new(json!({"witnesses": testimonies}));
     reply.text.line("witnessed");
     testimonies.iter().for_each(|testimony| testify(&mut reply, testimony));
-    Ok(reply)
+    with_next(reply, &workdir)
 }
 
 pub fn recover(

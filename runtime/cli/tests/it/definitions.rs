@@ -19,6 +19,10 @@ fn a_lock_pins_each_definition() {
     assert_eq!(lab.json("lock")["definitions"]["revenue"], digest);
     assert_eq!(lab.git(&["show", &format!("HEAD:{FILE}")]), REVENUE);
 
+    std::fs::remove_file(lab.path(FILE)).unwrap();
+    lab.dda("recover").ok().says("restored definitions/revenue.yaml");
+    assert_eq!(lab.read(FILE), REVENUE);
+
     lab.write(FILE, format!("\u{feff}{}", REVENUE.replace('\n', "\r\n")));
     lab.passes("G4");
     lab.edit(FILE, "sum(", "mean(");

@@ -33,6 +33,7 @@ fn gives_the_reference_result(language: &str, file: &str) {
         let found = run["figures"][name].as_f64().unwrap();
         assert!((found / expected - 1.0).abs() < 1e-12, "{name}: {run}");
     }
+    lab.git(&["check-ignore", "data/visits.csv"]);
     assert!(lab.read("reports/answer.html").contains("26.8% (24.1% to 29.7%)"));
 
     // One more cell, counted from the file.

@@ -158,13 +158,33 @@ fn a_command_starts_in_an_empty_folder_and_its_reach_is_disclosed() {
 }
 
 #[test]
+fn an_approver_who_also_reviews_is_asked_after_the_draft_and_is_disclosed() {
+    let lab = Lab::with_an_approver("DECIDE");
+    lab.new_key("second", "");
+    lab.list_reviewers("{api: person, name: second}");
+    lab.dda("approver add second --key ../home/.ssh/second.pub").ok();
+    lab.dda("approve plan --key ../home/.ssh/second").ok();
+    let code = lab.read("variants/a.wat");
+    std::fs::remove_file(lab.path("variants/a.wat")).unwrap();
+    lab.dda("review packet").ok().says("There is no code for a here yet");
+    lab.write("variants/a.wat", code);
+    for step in ["review submit teardown --no-findings", "lock", "run --all", "verify"] {
+        lab.dda(step).ok();
+    }
+    lab.dda("status").ok().says("first: write answer.md").says("next: dda review packet results");
+    lab.dda("review submit results --no-findings").ok();
+    lab.dda("report").ok();
+    assert!(lab.read("reports/answer.md").contains("The reviewer second is also an approver."));
+}
+
+#[test]
 fn a_person_reviews_by_signing_their_findings() {
     let lab = Lab::with_an_approver("DECIDE");
     let key = lab.new_key("reader", "");
     lab.list_reviewers(&format!("{{api: person, name: reader, key: \"{key}\"}}"));
     lab.dda("approve plan").ok();
     lab.dda("review run teardown").exits(3).says("dda review submit teardown");
-    let read = lab.json("review packet")["subject"].as_str().unwrap()[..12].to_owned();
+    let read = lab.json("review packet")["id"].as_str().unwrap()[..12].to_owned();
     lab.dda("review submit teardown --no-findings --key ../home/.ssh/lead").exits(1);
     lab.dda(&format!("review submit teardown --packet {read} --blocking Refunds")).ok();
     lab.dda("review submit teardown --no-findings").exits(1).says("F1");

@@ -59,11 +59,48 @@ fn a_remote_shows_a_run_that_was_dropped_from_every_local_copy() {
 }
 
 #[test]
+fn a_reviewer_holds_a_bundle_against_the_witness() {
+    let lab = with_a_remote();
+    lab.dda("report").ok();
+    lab.dda("export ../out.zip").ok();
+    let (exported, reviewer) = (lab.events().len(), lab.copied("reviewer"));
+    let bundle = lab.outside("out.zip").display().to_string();
+    let verify = |address: &str| reviewer.dda_with(&format!("verify {bundle} --witness"), address);
+    let address = format!("file://{}", lab.outside("remote.git").display());
+    verify(&address).exits(1).says("does not hold this analysis");
+    verify("nowhere.git").exits(2).says("check the remote");
+
+    // The witness's own event comes after the export.
+    lab.dda("witness").ok();
+    verify(&address).ok().says(&format!("up to event {exported} of {exported}"));
+    lab.dda("verify ../out.zip --witness ../remote.git").ok();
+    lab.dda("verify --witness ../remote.git").ok().says("its copy agrees");
+
+    lab.run("b.wat", echo("b"), "--why curious").ok();
+    lab.dda("witness").ok();
+    verify(&address).exits(1).says("behind its witness").says("ask the analyst").hides(": ok");
+}
+
+#[test]
+fn a_configured_witness_is_suggested_before_the_report() {
+    let lab = Lab::planned("a");
+    lab.write("variants/a.wat", echo("a"));
+    lab.write(CONFIG, lab.read(CONFIG) + "witnesses: {remotes: [origin]}\n");
+    lab.dda("lock").ok();
+    lab.git(&["init", "--bare", "../remote.git"]);
+    lab.git(&["remote", "add", "origin", "../remote.git"]);
+    lab.dda("run --all").ok();
+    lab.dda("verify").ok();
+    lab.dda("status").ok().says("first: run `dda witness`").says("next: dda report");
+    lab.dda("witness").ok().hides("first:").says("next: dda report");
+}
+
+#[test]
 fn a_fresh_clone_is_told_how_to_fetch_the_ref() {
     let lab = Lab::with_a_run();
     let clone = lab.cloned("reader");
-    clone.dda("verify-chain").ok().says("git fetch origin 'refs/dda/*:refs/dda/*'");
-    clone.dda("verify-chain --remote origin").exits(1).says("behind its witness");
+    clone.dda("verify-chain --offline").ok().says("git fetch origin 'refs/dda/*:refs/dda/*'");
+    clone.dda("verify-chain").exits(1).says("behind its witness");
     clone.git(&["fetch", "origin", "refs/dda/*:refs/dda/*"]);
     clone.dda("verify-chain").exits(1).says("behind");
 }

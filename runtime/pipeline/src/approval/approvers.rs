@@ -100,7 +100,9 @@ pub fn add_approver(
     home: &Path,
 ) -> Result<(Approver, Option<PathBuf>)> {
     let text = String::from_utf8_lossy(read_text(workdir, CONFIG)?.bytes()).into_owned();
-    let before = Config::parse(&text)?.approvers;
+    // The rest is not checked, since a reviewer may be waiting for this approver's key.
+    let listed_in = |text: &str| crate::yaml::parse::<Config>(text, FILE).map(|it| it.approvers);
+    let before = listed_in(&text)?;
     require_person_name(name)?;
     if before.iter().any(|approver| approver.name == name) {
         return Err(Error::refused(
@@ -123,8 +125,8 @@ pub fn add_approver(
     let edited = with_entry(&text, &entry);
     let wanted = [vec![approver.clone()], before].concat();
     check(&wanted)?;
-    match Config::parse(&edited) {
-        Ok(config) if config.approvers == wanted => workdir.write_file(FILE, edited.as_bytes())?,
+    match listed_in(&edited) {
+        Ok(listed) if listed == wanted => workdir.write_file(FILE, edited.as_bytes())?,
         _ => {
             return Err(Error::input(
                 format!("the list of approvers in {FILE} has a form that dda cannot add to"),

@@ -7,7 +7,7 @@ use dda_core::text::count;
 use dda_evidence::{Journal, Workdir};
 use dda_report::dossier::{self as facts, Mark, Moment};
 
-use crate::approval::{Entry, Kind, Ledger, Proof};
+use crate::approval::{Entry, Kind, Ledger, Proof, Signed};
 use crate::event::Event;
 use crate::plan::Plan;
 use crate::review::Stage;
@@ -132,6 +132,13 @@ pub fn disclosures(
                 format!("A person chose to go on after a {subject} ({}).", entry.by())
             }),
         );
+        if let Proof::Verified(Signed { key, .. }) = &entry.approval.event.proof {
+            let own =
+                state.reviews.iter().filter(|it| it.signed().is_some_and(|by| by.key == *key));
+            said.extend(own.map(|review| {
+                format!("The reviewer {} is also an approver.", review.call.event.reviewer)
+            }));
+        }
     }
     let joins = journal.lines().iter().filter(|line| line.kind == "join").count();
     let numbers = [

@@ -32,6 +32,13 @@ pub struct Packet {
     pub(super) cases: Vec<String>,
 }
 
+impl Packet {
+    /// Unlike the subject, this covers all that the reviewer reads.
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.text.as_bytes())
+    }
+}
+
 impl Judge<'_> {
     /// A digest of what is under review. A verdict holds for as long as this stays the same, so it
     /// leaves out the packet's wording, and code that is still a draft.
@@ -117,7 +124,7 @@ impl Judge<'_> {
                 .and_then(|meta| meta.schema)
             {
                 None => {
-                    page.heading(&format!("The source {alias} has no table, or does not exist yet"))
+                    page.heading(&format!("The source {alias} has no table, or is not here yet"))
                 }
                 Some(schema) => {
                     let columns = schema
@@ -187,12 +194,12 @@ impl Judge<'_> {
         }
         let planned = Summary::of(&self.plan()?.spec).variants;
         for id in planned.iter().filter(|id| stage == Stage::Teardown && !seen.contains(*id)) {
-            if let Some(file) = Variant::planned_file(self.workdir, id)? {
-                sources.push((
-                    format!("Draft code of {id}"),
-                    Variant::read(self.workdir, &file)?.source,
-                ));
-            }
+            let Some(file) = Variant::planned_file(self.workdir, id)? else {
+                page.heading(&format!("There is no code for {id} here yet"));
+                continue;
+            };
+            let draft = Variant::read(self.workdir, &file)?.source;
+            sources.push((format!("Draft code of {id}"), draft));
         }
         let mut shown = BTreeSet::new();
         page.each(sources, "variant", |page, (title, source)| {

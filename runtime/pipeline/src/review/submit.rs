@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use dda_core::text::shell_word;
 use dda_core::{Error, Hashed, Host, Result};
 use dda_evidence::{Workdir, random_id};
 use dda_signing::ssh::PublicKey;
@@ -28,7 +29,7 @@ pub struct Submission<'w> {
 }
 
 /// The reviewer is the person whose key is `key_file`, or else lies under `home`. `read` is the
-/// start of the subject's digest, as the packet that they read gave it.
+/// start of the digest of the packet that they read.
 pub fn submission<'w>(
     (workdir, host): (&'w Workdir, &Host),
     (stage, read): (Stage, Option<&str>),
@@ -67,10 +68,13 @@ pub fn submission<'w>(
         ));
     };
     let packet = judge.packet_for(&seat, stage, host)?;
-    if read.is_some_and(|read| !packet.subject.to_string().starts_with(read)) {
+    if read.is_some_and(|read| !packet.digest().to_string().starts_with(read)) {
         return Err(Error::refused(
             "the analysis has changed since that packet",
-            format!("read `dda review packet {stage}` again"),
+            format!(
+                "read `dda review packet {stage} --reviewer {}` again",
+                shell_word(&packet.reviewer)
+            ),
         ));
     }
     // A person may always raise more; only a pass has to wait its turn.
