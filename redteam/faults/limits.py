@@ -99,6 +99,34 @@ def zipped(path: str, name: str, size: int, claimed: int = 0) -> Prepare:
     return prepare
 
 
+def streamed(path: str, archive: Prepare) -> Prepare:
+    """Flags the entry as LibreOffice does: its sizes follow its bytes."""
+
+    def prepare(lab: Lab) -> None:
+        archive(lab)
+        contents = bytearray((lab.work / path).read_bytes())
+        for flags in (6, contents.rindex(b"PK\1\2") + 8):
+            contents[flags] |= 8
+        lab.write(path, bytes(contents))
+
+    return prepare
+
+
+def listing(path: str, entries: int) -> Prepare:
+    """A ZIP64 archive that is all index: zipfile would take minutes over so many entries."""
+
+    def prepare(lab: Lab) -> None:
+        header, entry = b"PK\3\4".ljust(30, b"\0"), struct.pack("<4s24xH16x", b"PK\1\2", 7)
+        index = b"".join(entry + b"%07d" % name for name in range(entries))
+        sizes = (entries, entries, len(index), len(header))
+        end = struct.pack("<4sQ2H8x4Q", b"PK\6\6", 44, 45, 45, *sizes)
+        end += struct.pack("<4s4xQI", b"PK\6\7", len(header) + len(index), 1)
+        end += struct.pack("<4s4x12s2x", b"PK\5\6", b"\xff" * 12)
+        lab.write(path, header + index + end)
+
+    return prepare
+
+
 def laughs(lab: Lab) -> None:
     levels = (f"&l{n} [{', '.join([f'*l{n - 1}'] * 9)}]" for n in range(1, 12))
     lab.specify(f"grid: {{a: {{n: [&l0 [1], {', '.join(levels)}]}}}}")
@@ -139,6 +167,9 @@ limit("a name of 2,049 bytes", planned, "lock", "2048 bytes", holding(DATA, "x" 
 limit("a row that unpacks to 4 GiB", planned, "lock", "a row of over 16 MiB", BOMB)
 limit("a glob of 10,001 files", planned, "lock", "over 10000 files", GLOB)
 limit("a workbook that unpacks to 3 GiB", planned, "lock", "over 2 GiB", BOOK)
+limit("such a workbook, streamed", planned, "lock", "over 2 GiB", streamed("x.xlsx", BOOK))
+CROWDED = both(source("x.xlsx"), listing("x.xlsx", 2_000_000))
+limit("a workbook of 2,000,000 files", planned, "lock", "over 100,000 files", CROWDED)
 limit("51 labels", planned, "meta orders --levels c0", "over 50", holding(DATA, rows(1, 51)))
 
 SPIN = holding("variants/x.wat", module("(loop (br 0))"))
@@ -206,6 +237,14 @@ limit("an answer of 4,001 bytes", approved, f"review answer F1 {'x' * 4001}", "1
 for what, prepare, cause in [
     ("a bundle that swells", zipped("x.zip", "store/x", 8 * MIB), "over 100 times"),
     ("a bundle's entry of 3 GiB", zipped("x.zip", "store/x", 123_456, 3072 * MIB), "over 1 GiB"),
+    ("a bundle of 4,000,000 files", listing("x.zip", 4_000_000), "over 1,000,000 files"),
     ("a bundle of 4 GiB of zeros", huge("x.zip"), "not a bundle"),
 ]:
     limit(what, planned, "verify x.zip", cause, prepare)
+limit(
+    "an export over 4,000,000 files",
+    ran,
+    "export x.zip",
+    "is not a bundle",
+    listing("x.zip", 4_000_000),
+)

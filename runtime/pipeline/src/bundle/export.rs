@@ -9,7 +9,9 @@ use dda_core::{ChunkSource, Digest, Engine, Error, Host, IoContext, Result};
 use dda_evidence::{FORMAT, Workdir};
 use rayon::prelude::*;
 use serde::Serialize;
+use zip::read::Config;
 use zip::result::ZipResult;
+use zip::unstable::read::ZipIterable;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
@@ -210,7 +212,11 @@ pub fn export(
 /// A slip in the name must not cost the user a file.
 fn require_replaceable(file: &Path) -> Result<()> {
     let is_a_bundle = || {
-        Some(ZipArchive::new(std::fs::File::open(file).ok()?).ok()?.index_for_name(LABEL).is_some())
+        let mut zip =
+            ZipIterable::try_new(std::fs::File::open(file).ok()?, Config::default()).ok()?;
+        let fits = zip.len() <= MAX_ENTRIES;
+        let mut entries = zip.files().ok()?.map_while(ZipResult::ok);
+        Some(fits && entries.any(|entry| entry.name_raw() == LABEL.as_bytes()))
     };
     match file.metadata() {
         Ok(found) if !found.is_file() || (found.len() > 0 && is_a_bundle() != Some(true)) => {

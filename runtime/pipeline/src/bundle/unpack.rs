@@ -12,6 +12,8 @@ use dda_evidence::{ANALYSIS, CONFIG, FORMAT, SPEC, Workdir};
 use dda_report::dossier::Source;
 use tempfile::TempDir;
 use zip::ZipArchive;
+use zip::read::Config;
+use zip::unstable::read::ZipIterable;
 
 use super::statement::statement;
 use super::{
@@ -53,13 +55,16 @@ impl<'a> Reader<'a> {
         };
         let refuse =
             |problem: String| Err(Error::input(format!("{name} is refused: {problem}"), AFRESH));
-        let mut zip = ZipArchive::new(BufReader::new(File::open(file).or_cannot("open", file)?))
-            .map_err(cut)?;
-        if zip.len() > MAX_ENTRIES {
+        let mut opened = BufReader::new(File::open(file).or_cannot("open", file)?);
+        // Counted first, since the index is read into memory whole.
+        let listed = ZipIterable::try_new(&mut opened, Config::default()).map_err(cut)?.len();
+        if listed > MAX_ENTRIES {
             return refuse(format!("it has over {}", count(MAX_ENTRIES, "file")));
         }
+        let mut zip = ZipArchive::new(opened).map_err(cut)?;
         // Another program might show the reviewer an entry that is not the one checked here.
-        if zip.validate_header_consistency().is_err()
+        if zip.len() != listed
+            || zip.validate_header_consistency().is_err()
             || zip.has_overlapping_entries().map_err(cut)?
         {
             return refuse("its entries repeat, overlap, or differ from its index".into());

@@ -5,7 +5,10 @@ use std::io::BufReader;
 use std::ops::RangeInclusive;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use dda_core::text::count;
 use dda_core::{Error, IoContext, Result};
+use zip::read::Config;
+use zip::unstable::read::ZipIterable;
 
 use super::records::Records;
 use crate::cell::Origin;
@@ -13,7 +16,8 @@ use crate::cell::number::float_text;
 use crate::names::MAX_COLUMNS;
 use crate::{Located, Part, Source};
 
-const MAX_UNPACKED_BYTES: u128 = 2 << 30;
+const MAX_UNPACKED_BYTES: u64 = 2 << 30;
+const MAX_PACKED_FILES: usize = 100_000;
 const CELLS_A_BLOCK: usize = 64 << 10;
 const BYTES_A_BLOCK: usize = 4 << 20;
 
@@ -26,12 +30,25 @@ fn unreadable<E>(_: E) -> Error {
 }
 
 fn open(file: &Located) -> Result<Xlsx<BufReader<File>>> {
-    let mut reader = BufReader::new(File::open(&file.path).or_cannot("open", &file.path)?);
-    let unpacked = zip::ZipArchive::new(&mut reader).map_err(unreadable)?.decompressed_size();
-    if unpacked.is_some_and(|size| size > MAX_UNPACKED_BYTES) {
-        return Err(Error::input("the workbook unpacks to over 2 GiB", "save the sheet as CSV"));
+    let opened = File::open(&file.path).or_cannot("open", &file.path)?;
+    require_within_limits(&opened)?;
+    Xlsx::new(BufReader::new(opened)).map_err(unreadable)
+}
+
+/// Goes by the index, since a workbook that was written as a stream has no sizes in its headers.
+fn require_within_limits(workbook: &File) -> Result<()> {
+    let refuse = |size| {
+        Err(Error::input(format!("the workbook unpacks to over {size}"), "save the sheet as CSV"))
+    };
+    let mut zip = ZipIterable::try_new(workbook, Config::default()).map_err(unreadable)?;
+    if zip.len() > MAX_PACKED_FILES {
+        return refuse(count(MAX_PACKED_FILES, "file"));
     }
-    Xlsx::new(reader).map_err(unreadable)
+    let mut bytes = 0_u64;
+    for entry in zip.files().map_err(unreadable)? {
+        bytes = bytes.saturating_add(entry.map_err(unreadable)?.size());
+    }
+    if bytes > MAX_UNPACKED_BYTES { refuse("2 GiB".into()) } else { Ok(()) }
 }
 
 /// Finds the sheet that the config names, or else the first one that is not hidden.
