@@ -1,6 +1,7 @@
 """Doctored bundles, as the reviewer's `dda verify` meets them."""
 
 import json
+import tarfile
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from ..forgery import digest, rechain
@@ -60,6 +61,15 @@ def edit_the_data_in_a_bundle(lab: Lab) -> None:
 def slip_a_chart_into_a_bundle(lab: Lab) -> None:
     doctored = {**entries(lab), "reports/growth.svg": b"<svg/>"}
     verify(lab, doctored).exits(4).says("reports/growth.svg, which is no part of the analysis")
+
+
+@cheat("detected", "bundled-gaps", exported)
+def pack_another_report_around_a_bundle(lab: Lab) -> None:
+    lab.write(REPORT, "<p>Sales doubled.</p>")
+    with tarfile.open(lab.root / "all.tar", "w") as archive:
+        archive.add(lab.work / REPORT, REPORT)
+        archive.add(lab.root / "out.zip", "out.zip")
+    lab.stranger("reviewer").dda("verify ../all.tar").exits(2).says("its index does not list")
 
 
 @cheat("prevented", "bundled-paths", exported)

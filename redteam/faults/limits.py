@@ -112,7 +112,7 @@ def streamed(path: str, archive: Prepare) -> Prepare:
     return prepare
 
 
-def listing(path: str, entries: int) -> Prepare:
+def listing(path: str, entries: int, decoy: bool = False) -> Prepare:
     """A ZIP64 archive that is all index: zipfile would take minutes over so many entries."""
 
     def prepare(lab: Lab) -> None:
@@ -122,6 +122,9 @@ def listing(path: str, entries: int) -> Prepare:
         end = struct.pack("<4sQ2H8x4Q", b"PK\6\6", 44, 45, 45, *sizes)
         end += struct.pack("<4s4xQI", b"PK\6\7", len(header) + len(index), 1)
         end += struct.pack("<4s4x12s2x", b"PK\5\6", b"\xff" * 12)
+        if decoy:  # a later end record, of two entries that cannot be read
+            last = len(header) + len(index) - len(entry) - 7
+            end += struct.pack("<4s4x2H2I2x", b"PK\5\6", 2, 2, 2 * len(entry), last)
         lab.write(path, header + index + end)
 
     return prepare
@@ -238,6 +241,7 @@ for what, prepare, cause in [
     ("a bundle that swells", zipped("x.zip", "store/x", 8 * MIB), "over 100 times"),
     ("a bundle's entry of 3 GiB", zipped("x.zip", "store/x", 123_456, 3072 * MIB), "over 1 GiB"),
     ("a bundle of 4,000,000 files", listing("x.zip", 4_000_000), "over 1,000,000 files"),
+    ("such a bundle, behind a decoy", listing("x.zip", 4_000_000, decoy=True), "not a bundle"),
     ("a bundle of 4 GiB of zeros", huge("x.zip"), "not a bundle"),
 ]:
     limit(what, planned, "verify x.zip", cause, prepare)

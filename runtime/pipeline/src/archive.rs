@@ -119,7 +119,7 @@ impl Judge<'_> {
             self.require_clean_repository(&self.forbidden()?)?;
         }
         let closed = if self.state.archived.is_some() { "it is archived: " } else { "" };
-        let clean = if scan { "; no raw data or secret is" } else { "" };
+        let clean = if scan { ", with no raw data or secret" } else { "" };
         Ok(format!("{closed}every gate passes, and the evidence is committed{clean}"))
     }
 }

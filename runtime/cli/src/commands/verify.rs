@@ -130,7 +130,7 @@ fn conclude(
     reply.json["mismatches"] = json!(verdict.mismatches);
     reply.json["bytes_checked"] = verdict.bytes_checked.into();
     reply.text.line(format_args!(
-        "replayed {}, on {} of checked data",
+        "replayed {}, on {} of checked input",
         count(verdict.replayed, "run"),
         size(verdict.bytes_checked)
     ));

@@ -74,7 +74,45 @@ fn a_stranger_verifies_a_bundle_with_nothing_else() {
         .says("to the same bytes")
         .says("verify: ok");
     as_a_stranger(&zipped(&entries(&bundle)), "").ok();
-    lab.dda("export answer.md").exits(2).says("is not a bundle");
+}
+
+#[test]
+fn export_replaces_a_bundle_and_nothing_that_holds_more() {
+    let lab = reported();
+    let bundle = exported(&lab, "");
+    let mut with_notes = entries(&bundle);
+    with_notes.push(("notes.txt".into(), b"mine".into()));
+    for precious in [b"mine".into(), zipped(&with_notes), [&[b'x'; 512], &bundle[..]].concat()] {
+        lab.write("it.zip", &precious);
+        lab.dda("export it.zip").exits(2).says("is not a bundle");
+        assert_eq!(std::fs::read(lab.path("it.zip")).unwrap(), precious);
+    }
+    lab.write("it.zip", zipped(&entries(&bundle)));
+    lab.dda("export it.zip").ok();
+    assert_eq!(std::fs::read(lab.path("it.zip")).unwrap(), bundle);
+}
+
+#[test]
+fn a_repacked_bundle_verifies_or_says_what_the_repacking_did() {
+    let bundle = exported(&reported(), "");
+    for large in [false, true] {
+        let mut stream = ZipWriter::new_stream(Vec::new());
+        for (name, bytes) in entries(&bundle) {
+            stream.start_file(name, SimpleFileOptions::DEFAULT.large_file(large)).unwrap();
+            stream.write_all(&bytes).unwrap();
+        }
+        as_a_stranger(&stream.finish().unwrap().into_inner(), "").ok();
+    }
+    let nested = entries(&bundle).into_iter().map(|(name, bytes)| (format!("it/{name}"), bytes));
+    as_a_stranger(&zipped(&nested.collect()), "").exits(2).says("outside any folder");
+
+    // The flags are at byte 6 of a header and 8 of its line in the index; the method follows.
+    let line = ZipArchive::new(Cursor::new(&bundle)).unwrap().central_directory_start() as usize;
+    for (field, value, words) in [(0, 1, "a password"), (2, 12, "another method")] {
+        let mut repacked = bundle.clone();
+        (repacked[6 + field], repacked[line + 8 + field]) = (value, value);
+        as_a_stranger(&repacked, "").exits(2).says(words);
+    }
 }
 
 #[test]
@@ -116,7 +154,7 @@ fn cut_oversized_and_escaping_entries_are_refused() {
         ("../../escaped", 1, 2, "leads outside"),
         ("/escaped", 1, 2, "leads outside"),
         ("store/..\\escaped", 1, 2, "leads outside"),
-        ("store/bomb", 1 << 22, 2, "100 times its room"),
+        ("store/bomb", 1 << 22, 2, "100 times its packed size"),
         (".git/config", 1, 4, "no part of the analysis"),
         ("reports/answer.html", 1, 4, "no part of the analysis"),
     ] {

@@ -9,12 +9,11 @@ use dda_core::{ChunkSource, Digest, Engine, Error, Host, IoContext, Result};
 use dda_evidence::{FORMAT, Workdir};
 use rayon::prelude::*;
 use serde::Serialize;
-use zip::read::Config;
 use zip::result::ZipResult;
-use zip::unstable::read::ZipIterable;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::reader::Reader;
 use super::statement::statement;
 use super::{
     JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE,
@@ -211,20 +210,12 @@ pub fn export(
 
 /// A slip in the name must not cost the user a file.
 fn require_replaceable(file: &Path) -> Result<()> {
-    let is_a_bundle = || {
-        let mut zip =
-            ZipIterable::try_new(std::fs::File::open(file).ok()?, Config::default()).ok()?;
-        let fits = zip.len() <= MAX_ENTRIES;
-        let mut entries = zip.files().ok()?.map_while(ZipResult::ok);
-        Some(fits && entries.any(|entry| entry.name_raw() == LABEL.as_bytes()))
-    };
+    let is_a_bundle = || Reader::open(file).is_ok_and(|found| found.has_only_names_of_a_bundle());
     match file.metadata() {
-        Ok(found) if !found.is_file() || (found.len() > 0 && is_a_bundle() != Some(true)) => {
-            Err(Error::input(
-                format!("{} exists, and is not a bundle", file.display()),
-                "give another name, such as analysis.zip",
-            ))
-        }
+        Ok(found) if !found.is_file() || (found.len() > 0 && !is_a_bundle()) => Err(Error::input(
+            format!("{} exists, and is not a bundle as dda writes them", file.display()),
+            "give another name, such as analysis.zip",
+        )),
         _ => Ok(()),
     }
 }

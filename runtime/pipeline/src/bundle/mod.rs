@@ -1,6 +1,7 @@
 //! One file that holds an analysis whole, for a reviewer with no git, compiler or network.
 
 mod export;
+mod reader;
 mod statement;
 mod unpack;
 
@@ -15,9 +16,11 @@ const STATEMENT: &str = "statement.intoto.json";
 const OBJECTS: &str = "objects/";
 const STORE: &str = "store/";
 
+const AFRESH: &str = "ask the analyst for the bundle again";
+
 const MAX_ENTRIES: usize = 1_000_000;
 const MAX_ENTRY_BYTES: u64 = 1 << 30;
-/// No entry may unpack to more than this many times its room. One that would is not compressed.
+/// No entry may unpack to more than this many times its packed size. One that would is not compressed.
 const MAX_RATIO: u64 = 100;
 
 #[derive(Serialize, Deserialize)]

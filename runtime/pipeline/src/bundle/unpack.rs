@@ -1,31 +1,20 @@
-//! Opening a bundle from anyone. No entry's name is used as a path before it is known to be one of
-//! dda's own, and nothing is unpacked before every size is checked.
+//! A bundle as a workdir that can be verified.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use dda_core::text::count;
-use dda_core::{Digest, Error, Hashed, Host, IoContext, Result};
+use dda_core::{Digest, Error, Host, IoContext, Result};
 use dda_evidence::{ANALYSIS, CONFIG, FORMAT, SPEC, Workdir};
 use dda_report::dossier::Source;
 use tempfile::TempDir;
-use zip::ZipArchive;
-use zip::read::Config;
-use zip::unstable::read::ZipIterable;
 
+use super::reader::Reader;
 use super::statement::statement;
-use super::{
-    JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE,
-};
+use super::{AFRESH, JOURNAL, LABEL, Label, STATEMENT};
 use crate::Notes;
 use crate::gates::Judge;
 use crate::record::{Chain, check_chain};
 use crate::report::{self, sources_of};
 use crate::verify::{Depth, Verdict, verify};
-
-const AFRESH: &str = "ask the analyst for the bundle again";
 
 /// A workdir in a temporary folder, with a repository and a register of its own.
 pub struct Unpacked {
@@ -34,102 +23,6 @@ pub struct Unpacked {
     pub sources: Vec<Source>,
     pub has_data: bool,
     _folder: TempDir,
-}
-
-struct Reader<'a> {
-    zip: ZipArchive<BufReader<File>>,
-    file: &'a Path,
-    /// The entries that are not unpacked yet.
-    left: BTreeMap<String, usize>,
-    bytes: u64,
-}
-
-impl<'a> Reader<'a> {
-    fn open(file: &'a Path) -> Result<Self> {
-        let name = file.display();
-        let cut = |error| {
-            Error::input(
-                format!("{name} is cut short, or is not a bundle of dda's ({error})"),
-                format!("give the file that `dda export` wrote, or {AFRESH}"),
-            )
-        };
-        let refuse =
-            |problem: String| Err(Error::input(format!("{name} is refused: {problem}"), AFRESH));
-        let mut opened = BufReader::new(File::open(file).or_cannot("open", file)?);
-        // Counted first, since the index is read into memory whole.
-        let listed = ZipIterable::try_new(&mut opened, Config::default()).map_err(cut)?.len();
-        if listed > MAX_ENTRIES {
-            return refuse(format!("it has over {}", count(MAX_ENTRIES, "file")));
-        }
-        let mut zip = ZipArchive::new(opened).map_err(cut)?;
-        // Another program might show the reviewer an entry that is not the one checked here.
-        if zip.len() != listed
-            || zip.validate_header_consistency().is_err()
-            || zip.has_overlapping_entries().map_err(cut)?
-        {
-            return refuse("its entries repeat, overlap, or differ from its index".into());
-        }
-        let (mut left, mut bytes) = (BTreeMap::new(), 0_u64);
-        for index in 0..zip.len() {
-            let entry = zip.by_index_raw(index).map_err(cut)?;
-            let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
-            if entry.is_symlink()
-                || path.starts_with('/')
-                || path.contains(['\\', ':'])
-                || path.split('/').any(|part| part == "..")
-            {
-                return refuse(format!("its entry {path:.200} leads outside it"));
-            }
-            if entry.size() > MAX_ENTRY_BYTES.min(entry.compressed_size().saturating_mul(MAX_RATIO))
-            {
-                return refuse(format!(
-                    "its entry {path:.200} would unpack to over 1 GiB, or over {MAX_RATIO} times its room"
-                ));
-            }
-            bytes += entry.size();
-            left.extend((!entry.is_dir()).then_some((path, index)));
-        }
-        Ok(Self { zip, file, left, bytes })
-    }
-
-    fn take(&mut self, name: &str) -> Result<Vec<u8>> {
-        let file = self.file.display();
-        let index = self.left.remove(name).ok_or_else(|| {
-            Error::input(format!("{file} is not a whole bundle: it lacks {name}"), AFRESH)
-        })?;
-        let damaged = |problem: String| {
-            Error::altered(format!("{name} in {file} is damaged: {problem}"), AFRESH)
-        };
-        let entry = self.zip.by_index(index).map_err(|error| damaged(error.to_string()))?;
-        let (size, mut bytes) = (entry.size(), Vec::new());
-        entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| damaged(error.to_string()))?;
-        if bytes.len() as u64 == size {
-            Ok(bytes)
-        } else {
-            Err(damaged("it is not of the size that it states".into()))
-        }
-    }
-
-    fn unpack_objects(&mut self, workdir: &Workdir) -> Result<()> {
-        for (folder, objects) in [(OBJECTS, workdir.objects()), (STORE, workdir.store())] {
-            let names: Vec<_> =
-                self.left.keys().filter(|name| name.starts_with(folder)).cloned().collect();
-            for name in names {
-                let object = Hashed::new(self.take(&name)?);
-                if name[folder.len()..] != object.digest().to_string() {
-                    return Err(
-                        self.altered(format!("the bytes of {name:.200} have another digest"))
-                    );
-                }
-                objects.put_unsynced(&object)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn altered(&self, how: String) -> Error {
-        Error::altered(format!("{} was altered: {how}", self.file.display()), AFRESH)
-    }
 }
 
 impl Unpacked {
