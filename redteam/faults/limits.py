@@ -100,7 +100,7 @@ def zipped(path: str, name: str, size: int, claimed: int = 0) -> Prepare:
 
 
 def streamed(path: str, archive: Prepare) -> Prepare:
-    """Flags the entry as LibreOffice does: its sizes follow its bytes."""
+    """Flags the entry as written to a stream, where its sizes follow its bytes."""
 
     def prepare(lab: Lab) -> None:
         archive(lab)
@@ -113,7 +113,7 @@ def streamed(path: str, archive: Prepare) -> Prepare:
 
 
 def listing(path: str, entries: int, decoy: bool = False) -> Prepare:
-    """A ZIP64 archive that is all index: zipfile would take minutes over so many entries."""
+    """A ZIP64 archive that is all index, which is quick to write for millions of entries."""
 
     def prepare(lab: Lab) -> None:
         header, entry = b"PK\3\4".ljust(30, b"\0"), struct.pack("<4s24xH16x", b"PK\1\2", 7)

@@ -145,6 +145,30 @@ fn every_entry_of_a_bundle_is_checked() {
 }
 
 #[test]
+fn entries_neither_overlap_nor_leave_room_for_another() {
+    let bundle = exported(&Lab::with_a_run(), "");
+    let mut zip = ZipArchive::new(Cursor::new(&bundle)).unwrap();
+    let index = zip.central_directory_start() as usize;
+
+    // The packed size is at byte 18 of a header and 20 of its line in the index.
+    let longer = (zip.by_index_raw(0).unwrap().compressed_size() as u32 + 1).to_le_bytes();
+    let mut overlapping = bundle.clone();
+    for at in [18, index + 20] {
+        overlapping[at..at + 4].copy_from_slice(&longer);
+    }
+    as_a_stranger(&overlapping, "").exits(2).says("overlap");
+
+    // The end record says where the index is, 6 bytes before the end of the file.
+    let with_a_gap = |size: usize| {
+        let moved = ((index + size) as u32).to_le_bytes();
+        let (entries, rest) = bundle[..bundle.len() - 6].split_at(index);
+        [entries, &vec![0; size], rest, &moved, &[0, 0]].concat()
+    };
+    as_a_stranger(&with_a_gap(24), "").ok();
+    as_a_stranger(&with_a_gap(25), "").exits(2).says("its index does not list");
+}
+
+#[test]
 fn cut_oversized_and_escaping_entries_are_refused() {
     let bundle = exported(&Lab::with_a_run(), "");
     for length in [0, 3, bundle.len() / 2, bundle.len() - 1] {
