@@ -53,6 +53,7 @@ fn check(dialect: Dialect, text: &str) {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for quotes in [true, false] {
-        check(Dialect { delimiter: find_delimiter(text, quotes).unwrap_or(b','), quotes }, text);
+        let delimiter = find_delimiter(text, quotes).unwrap_or(b',');
+        check(Dialect { delimiter, quotes, lone_nulls: false }, text);
     }
 });

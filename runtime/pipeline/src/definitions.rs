@@ -35,7 +35,8 @@ fn filters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
 impl Definition {
     pub fn parse(name: &str, text: &Hashed) -> Result<Self> {
         let file = format!("{FOLDER}/{name}.yaml");
-        let definition: Self = crate::yaml::parse(&String::from_utf8_lossy(text.bytes()), &file)?;
+        let definition: Self =
+            crate::yaml::parse_texts(&String::from_utf8_lossy(text.bytes()), &file)?;
         let required = [&definition.facts()[..5], &[("Version", &definition.version)]].concat();
         if let Some((field, _)) = required.iter().find(|(_, text)| is_unwritten(text)) {
             return Err(Error::refused(

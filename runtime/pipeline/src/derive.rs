@@ -6,7 +6,7 @@ use std::path::Path;
 
 use dda_core::text::shell_word;
 use dda_core::{ChunkSink, Error, Hashed, Language, Result};
-use dda_snapshot::{Located, Schema, Source, SourceManifest, locate};
+use dda_snapshot::{Located, Rules, Schema, Source, SourceManifest, locate};
 
 use crate::code::Code;
 use crate::event::Freeze;
@@ -80,7 +80,7 @@ impl Replayer<'_> {
                         "your copy of `{alias}` is not the locked data: {}",
                         wanted.collect::<Vec<_>>().join(", ")
                     ),
-                    "get those very files; opening and saving one, or git changing its line ends, makes it differ",
+                    "get those very files, in their `key=value` folders if they have any; opening and saving one, or git changing its line ends, makes it differ",
                 ));
             }
         }
@@ -172,23 +172,46 @@ impl Replayer<'_> {
             let store = self.workdir.store();
             locked.source.chunks().try_for_each(|chunk| store.get(chunk.digest).map(drop))?;
 
-            let Some(recorded) = locked.source.table.as_ref().map(|table| &table.schema) else {
-                continue;
-            };
-            if recorded.inference != dda_snapshot::INFERENCE {
-                notes.push(format!("the types of `{}` were found by other rules than this dda's, and were taken as recorded", locked.alias));
-                continue;
-            }
-            let found = dda_snapshot::describe(&files, &locked.config, &*self.host.progress)
-                .map_err(in_source(&locked.alias))?;
-            let outline =
-                |schema: &Schema| serde_json::json!(Schema { notes: Vec::new(), ..schema.clone() });
-            let (was, now) = (outline(recorded), found.as_ref().map(outline).unwrap_or_default());
-            if was != now {
-                mismatches.push(Mismatch::of_data(format!("schema of {}", locked.alias), was, now));
-            }
+            mismatches.extend(self.infer_again(locked, &files, notes)?);
         }
         Ok(mismatches)
+    }
+
+    /// Holds the recorded schema against what its own version of the rules finds.
+    fn infer_again(
+        &self,
+        Locked { alias, config, source }: &Locked,
+        files: &[Located],
+        notes: &mut Notes,
+    ) -> Result<Option<Mismatch>> {
+        let Some(recorded) = source.table.as_ref().map(|table| &table.schema) else {
+            return Ok(None);
+        };
+        if recorded.inference > Rules::Current as u32 {
+            notes.push(format!("the types of `{alias}` were found by later rules than this dda's, and were taken as recorded"));
+            return Ok(None);
+        }
+        let progress = &*self.host.progress;
+        let found = dda_snapshot::describe_by(recorded.rules(), files, config, progress)
+            .map_err(in_source(alias))?;
+        let outline =
+            |schema: &Schema| serde_json::json!(Schema { notes: Vec::new(), ..schema.clone() });
+        let (was, now) = (outline(recorded), found.as_ref().map(outline).unwrap_or_default());
+        if was != now {
+            return Ok(Some(Mismatch::of_data(format!("schema of {alias}"), was, now)));
+        }
+        // Anyone can claim the earlier rules, so the reader is told where they make a difference.
+        if recorded.rules() != Rules::Current {
+            let key = sources::key_of(self.workdir, source)?;
+            let today = dda_snapshot::capture(files, config, key.as_ref(), &Nowhere, progress);
+            let how = match today {
+                Ok(today) if source.has_table_of(&today) => return Ok(None),
+                Ok(_) => "read other values or columns in it".into(),
+                Err(error) => format!("refuse it ({})", error.cause),
+            };
+            notes.push(format!("`{alias}` was read by the rules of an earlier dda, and today's {how}; an amendment of the lock reads it anew"));
+        }
+        Ok(None)
     }
 
     /// The code that this machine makes of a frozen source.

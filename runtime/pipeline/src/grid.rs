@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use dda_core::text::thousands;
 use dda_core::{Error, Result};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::event::{Params, Summary};
@@ -13,6 +14,28 @@ use crate::names::require_name;
 pub type Grid = BTreeMap<String, Vec<Value>>;
 
 const MAX_CELLS: u64 = 10_000;
+
+/// What a parameter's text means, after `--param` and in a grid: a number, a boolean or quoted text
+/// if JSON spells it so, and otherwise itself.
+pub fn parameter_value(text: &str) -> Value {
+    match serde_json::from_str(text) {
+        // An integer too long for 64 bits would be rounded.
+        Ok(Value::Number(number)) if number.is_f64() && !text.contains(['.', 'e', 'E']) => {
+            text.into()
+        }
+        Ok(value @ (Value::Number(_) | Value::Bool(_) | Value::String(_))) => value,
+        _ => text.into(),
+    }
+}
+
+/// The grids of a spec's `fields` with YAML's own types, as the first release locked them.
+pub(crate) fn as_yaml_types_them(fields: &str) -> Option<BTreeMap<String, Grid>> {
+    #[derive(Deserialize)]
+    struct Fields {
+        grid: BTreeMap<String, Grid>,
+    }
+    Some(crate::yaml::parse_typed::<Fields>(fields, "").ok()?.grid)
+}
 
 /// `1` and `1.0` are one choice.
 fn is_same(one: &Value, other: &Value) -> bool {

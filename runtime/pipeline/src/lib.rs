@@ -63,6 +63,7 @@ pub use event::{End, Freeze, Params, Start};
 pub use example::init_example;
 pub use figures::{Figures, recorded_figures};
 pub use gates::{Gate, Judge, gate};
+pub use grid::parameter_value;
 pub use init::init;
 pub use job::output;
 pub use labels::{LockLabel, RunLabel};

@@ -53,6 +53,7 @@ pub fn lock(
     let judge = Judge::of(workdir, &session.state)?;
     judge.require(&Gate::BEFORE_THE_LOCK, None)?;
     let plan = judge.plan()?.clone();
+    plan.spec.require_plain_booleans(&String::from_utf8_lossy(plan.spec_text.bytes()))?;
     let definitions = definitions::of(workdir, &plan.spec)?;
     let followed = exposure::followed(workdir, &session.state, &plan)?;
     let cases = corrections::adoptions(&session, &plan, notes)?;
@@ -79,8 +80,10 @@ pub fn lock(
         summary,
     };
     event.lock = event.digest();
-    let content =
-        |event: &LockEvent| ([event.spec, event.config, event.snapshot], event.definitions.clone());
+    let content = |event: &LockEvent| {
+        let texts = [event.spec, event.config, event.snapshot];
+        (texts, event.definitions.clone(), event.summary.clone())
+    };
     if earlier.is_some_and(|earlier| content(&earlier.event) == content(&event)) {
         notes.push("this amendment changes nothing in the plan or the data".into());
     }

@@ -7,6 +7,7 @@ use dda_signing::ssh::PublicKey;
 use dda_snapshot::Source;
 
 use crate::config::Config;
+use crate::event::Summary;
 use crate::spec::Spec;
 use crate::state::{Lock, State};
 use crate::{definitions, documents};
@@ -30,15 +31,20 @@ pub(crate) fn read_text(workdir: &Workdir, name: &str) -> Result<Hashed> {
 impl Plan {
     /// The files as they are now.
     pub fn read(workdir: &Workdir) -> Result<Self> {
-        Self::parse(read_text(workdir, SPEC)?, read_text(workdir, CONFIG)?)
+        Self::parse(read_text(workdir, SPEC)?, read_text(workdir, CONFIG)?, None)
     }
 
     pub(crate) fn of(lock: &Lock, workdir: &Workdir) -> Result<Self> {
-        Self::parse(workdir.object(lock.event.spec)?, workdir.object(lock.event.config)?)
+        let event = &lock.event;
+        Self::parse(
+            workdir.object(event.spec)?,
+            workdir.object(event.config)?,
+            Some(&event.summary),
+        )
     }
 
-    fn parse(spec_text: Hashed, config_text: Hashed) -> Result<Self> {
-        let spec = Spec::parse(&String::from_utf8_lossy(spec_text.bytes()))?;
+    fn parse(spec_text: Hashed, config_text: Hashed, recorded: Option<&Summary>) -> Result<Self> {
+        let spec = Spec::parse_locked(&String::from_utf8_lossy(spec_text.bytes()), recorded)?;
         let config = Config::of(&config_text)?;
         Ok(Self { spec, config, spec_text, config_text })
     }

@@ -2,7 +2,7 @@
 
 use dda_core::{ChunkSource, Digest, Error, Progress, Result};
 use dda_evidence::{Batch, Workdir};
-use dda_snapshot::{Key, Located, Manifest, Source, SourceManifest, locate};
+use dda_snapshot::{Key, Located, Manifest, Rules, Source, SourceManifest, locate};
 
 use crate::plan::Plan;
 
@@ -16,7 +16,7 @@ pub fn in_source(alias: &str) -> impl Fn(Error) -> Error {
 }
 
 /// Copies a source into the store. `None` if it does not exist yet. If `earlier` is a snapshot of
-/// the same files under the same config, it is used again.
+/// the same files under the same config, and today's rules give its table, it is used again.
 pub fn capture(
     workdir: &Workdir,
     (alias, source): (&str, &Source),
@@ -30,7 +30,8 @@ pub fn capture(
         let unchanged = |earlier: &&SourceManifest| {
             drift_of(workdir, earlier, &files).is_none() && is_stored(workdir, earlier)
         };
-        if let Some(earlier) = earlier.filter(unchanged) {
+        let earlier = earlier.filter(unchanged);
+        if let Some(earlier) = earlier.filter(|earlier| earlier.rules() == Rules::Current) {
             return Ok(Some(earlier.clone()));
         }
         progress.doing(&format!("reading {alias}"));
@@ -51,7 +52,9 @@ pub fn capture(
             .zip(&captured.files)
             .filter_map(|(live, file)| dda_snapshot::stamp(&live.path, file));
         stamps.into_iter().try_for_each(|stamp| workdir.stamps().put(&stamp))?;
-        Ok(Some(captured))
+        Ok(Some(
+            earlier.filter(|earlier| earlier.has_table_of(&captured)).cloned().unwrap_or(captured),
+        ))
     };
     capture().map_err(in_source(alias))
 }
@@ -86,13 +89,18 @@ pub fn is_whole(workdir: &Workdir, source: &SourceManifest) -> bool {
 }
 
 /// The files among `candidates` that have the bytes of `source`'s files, under the locked names.
+/// Where folders give a column its values, a copy lies in the same ones.
 pub fn copies_of(source: &SourceManifest, candidates: &[Located]) -> Option<Vec<Located>> {
     let sizes: Vec<_> = source.files.iter().map(|file| file.size).collect();
     let plausible = candidates.iter().filter(|candidate| sizes.contains(&candidate.size()));
     let digests: Vec<_> =
         plausible.map(|candidate| (dda_snapshot::sha256(&candidate.path), candidate)).collect();
+    let mut columns = source.table.iter().flat_map(|table| &table.schema.columns);
+    let partitioned = columns.any(|column| column.partition);
     let copies = source.files.iter().map(|file| {
-        let (_, copy) = digests.iter().find(|(digest, _)| *digest == Ok(file.sha256))?;
+        let (_, copy) = digests.iter().find(|(digest, copy)| {
+            *digest == Ok(file.sha256) && (!partitioned || copy.is_in_partition_of(&file.name))
+        })?;
         Some(Located { name: file.name.clone(), path: copy.path.clone() })
     });
     copies.collect()

@@ -7,7 +7,7 @@ use dda_snapshot::Expectation;
 use serde::Deserialize;
 
 use crate::event::Summary;
-use crate::grid::Grid;
+use crate::grid::{self, Grid};
 use crate::names::require_name;
 use crate::rules::{self, Rule};
 
@@ -72,13 +72,24 @@ pub enum Rung {
 
 impl Spec {
     pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_locked(text, None)
+    }
+
+    /// A lock keeps the cells that it `recorded`, if they are those that the first release read.
+    pub(crate) fn parse_locked(text: &str, recorded: Option<&Summary>) -> Result<Self> {
         let fields = front_matter(text)?;
         let prose = text[fields.len()..].split_once('\n').unwrap_or_default().1.into();
-        let spec = Self {
+        let mut spec = Self {
             prose,
             fields: fields.trim_start().trim_start_matches('-').trim().into(),
-            ..crate::yaml::parse_untyped(fields, FILE)?
+            ..crate::yaml::parse_spec(fields, FILE)?
         };
+        if let Some(Summary { grid, .. }) = recorded
+            && *grid != spec.grid
+            && grid::as_yaml_types_them(fields).as_ref() == Some(grid)
+        {
+            spec.grid.clone_from(grid);
+        }
         for (what, names) in [
             ("the alias of a source", &spec.sources),
             ("a variant's id", &spec.variants),
@@ -132,6 +143,21 @@ impl Spec {
             ));
         }
         Ok(())
+    }
+
+    /// In `[True, False]` both would be text, and Python takes any text for true.
+    pub(crate) fn require_plain_booleans(&self, text: &str) -> Result<()> {
+        let typed = grid::as_yaml_types_them(front_matter(text)?).unwrap_or_default();
+        let mut axes = typed.values().flatten().zip(self.grid.values().flatten());
+        let Some(((name, _), _)) = axes.find(|((_, typed), (_, read))| {
+            typed != read && typed.iter().all(serde_json::Value::is_boolean)
+        }) else {
+            return Ok(());
+        };
+        Err(Error::input(
+            format!("{FILE}: in `grid`, `{name}` has capitals that make text of true or false"),
+            "write `true` and `false` in lower case; if text is meant, put it in quotes",
+        ))
     }
 
     pub fn followed(&self) -> Option<&str> {

@@ -10,7 +10,9 @@ use crate::encode::encode;
 use crate::groups::read_groups;
 use crate::infer::{format_of, infer};
 use crate::names::column_name;
-use crate::{Format, Key, Located, Progress, Schema, Source, SourceManifest, Table, Type, raw};
+use crate::{
+    Format, Key, Located, Progress, Rules, Schema, Source, SourceManifest, Table, Type, raw,
+};
 
 const MAX_LEVELS: usize = 50;
 const MAX_LEVEL_BYTES: usize = 200;
@@ -25,6 +27,16 @@ pub fn describe(
     source: &Source,
     progress: &dyn Progress,
 ) -> Result<Option<Schema>> {
+    describe_by(Rules::Current, files, source, progress)
+}
+
+/// The schema that one version of the rules finds.
+pub fn describe_by(
+    rules: Rules,
+    files: &[Located],
+    source: &Source,
+    progress: &dyn Progress,
+) -> Result<Option<Schema>> {
     let format = format_of(files, source)?;
     if format == Format::Raw {
         return Ok(None);
@@ -32,7 +44,7 @@ pub fn describe(
     // Only converting shows whether every value fits a type that the config declares.
     let converts = !source.types.is_empty();
     progress.begin(size_of(files) * (1 + u64::from(converts)));
-    let schema = infer(files, source, format, progress)?;
+    let schema = infer(rules, files, source, format, progress)?;
     if converts {
         read_groups(files, &schema, None, progress, |_| Ok(()))?;
     }
@@ -52,8 +64,9 @@ pub fn capture(
     let before = raw::states(files)?;
     progress.begin(size_of(files) * if format == Format::Raw { 1 } else { 3 });
     // Nothing is stored of a source that cannot be read.
-    let schema =
-        (format != Format::Raw).then(|| infer(files, source, format, progress)).transpose()?;
+    let schema = (format != Format::Raw)
+        .then(|| infer(Rules::Current, files, source, format, progress))
+        .transpose()?;
     let captured = store(files, schema, key, sink, progress);
     raw::require_unchanged(files, &before).and(captured)
 }
@@ -134,11 +147,7 @@ pub fn levels(
     if !matches!(column.kind, Type::Text | Type::Boolean | Type::Integer) {
         return Err(no_category(&format!("is of type {}", column.kind.name())));
     }
-    let parts = schema
-        .parts
-        .iter()
-        .map(|part| crate::Part { fields: Some(schema.fields_of(part)), ..part.clone() });
-    let alone = Schema { columns: vec![column.clone()], parts: parts.collect(), ..schema.clone() };
+    let alone = schema.of_columns(vec![column.clone()]);
     let labels = Mutex::new(BTreeSet::new());
     progress.begin(size_of(files));
     read_groups(files, &alone, None, progress, |(_, columns)| {

@@ -3,7 +3,7 @@
 use dda_core::{Error, Result};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::cell::moment::{MICROS_A_DAY, Moment, Readings};
+use crate::cell::moment::{MICROS_A_DAY, Moment, Readings, seconds};
 use crate::cell::number::{EXACT_IN_A_FLOAT, Number, Plain};
 use crate::cell::{Cell, Origin, declared_boolean};
 use crate::pseudonym::Key;
@@ -24,8 +24,26 @@ impl Converter<'_> {
         &self,
         cells: impl ExactSizeIterator<Item = (Cell<'c>, u64)>,
     ) -> Result<Values> {
+        if self.column.unit.is_none() {
+            return self.convert_plain(cells);
+        }
+        let spelled: Vec<_> = cells.map(|(cell, line)| (seconds(cell.text), cell, line)).collect();
+        self.convert_plain(spelled.iter().map(|(seconds, cell, line)| {
+            (Cell { text: seconds.as_deref().unwrap_or(cell.text), ..*cell }, *line)
+        }))
+    }
+
+    /// The same value in each of `rows`.
+    pub fn repeated(&self, text: &str, rows: usize) -> Result<Values> {
+        self.convert(std::iter::repeat_n((Cell { text, origin: Origin::Quoted }, 1), rows))
+    }
+
+    fn convert_plain<'c>(
+        &self,
+        cells: impl ExactSizeIterator<Item = (Cell<'c>, u64)>,
+    ) -> Result<Values> {
         let mark = |cell: Cell| {
-            if cell.origin == Origin::Typed { Mark::Point } else { self.column.spelling.decimal }
+            if cell.origin.is_typed() { Mark::Point } else { self.column.spelling.decimal }
         };
         let number = |cell: Cell| Number::parse(cell.text, mark(cell));
         match self.column.kind {

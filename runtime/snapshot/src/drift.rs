@@ -5,7 +5,7 @@ use std::path::Path;
 
 use dda_core::{Digest, Hashed};
 
-use crate::{Located, RawFile, SourceManifest, raw};
+use crate::{Located, RawFile, SourceManifest, partition, raw};
 
 /// Ties a large file's size and times to its digest, as git's index does. Small files are simply
 /// hashed, and get none.
@@ -32,7 +32,17 @@ pub fn drift(
     live: &[Located],
     stamped: impl Fn(Digest) -> bool,
 ) -> Option<String> {
-    if !live.iter().map(|file| &file.name).eq(source.files.iter().map(|file| &file.name)) {
+    // The first release left out of a name the `key=value` folders that all files share.
+    let may_lack_folders = source.table.is_none() || source.rules() == crate::Rules::First;
+    let is_named = |(live, file): (&Located, &RawFile)| {
+        live.name.strip_suffix(&file.name).is_some_and(|above| {
+            let shared = above.strip_suffix('/').filter(|_| may_lack_folders);
+            above.is_empty()
+                || shared
+                    .is_some_and(|all| all.split('/').all(|one| partition::split(one).is_some()))
+        })
+    };
+    if live.len() != source.files.len() || !live.iter().zip(&source.files).all(is_named) {
         return Some("its paths now match other files".into());
     }
     let unchanged = |path: &Path, file: &RawFile| {

@@ -6,14 +6,13 @@ use std::collections::HashMap;
 use dda_core::{Error, Result};
 use dda_guest::storage::MAX_ROWS;
 
-use crate::cell::{Cell, Origin};
 use crate::convert::Converter;
 use crate::names::distinct_names;
 use crate::parallel::in_order;
 use crate::read::Sheet;
 use crate::read::parquet::{Leaf, ParquetFile};
 use crate::values::Values;
-use crate::{Format, Key, Located, Progress, Schema};
+use crate::{Format, Key, Located, Progress, Rules, Schema, partition};
 
 /// These bound the memory that a group takes, here and in a guest.
 const MAX_CELLS: usize = 2 << 20;
@@ -78,6 +77,21 @@ pub fn read_groups(
             .map(|first| (rows - first).min(MAX_ROWS as u32))
             .collect());
     }
+    let sizes = scan_groups(files, schema, key, progress, each)?;
+    if sizes.iter().map(|&rows| u64::from(rows)).sum::<u64>() != schema.rows {
+        return Err(changed());
+    }
+    Ok(sizes)
+}
+
+/// The same for at least one column, however many rows the files have.
+pub fn scan_groups(
+    files: &[Located],
+    schema: &Schema,
+    key: Option<&Key>,
+    progress: &dyn Progress,
+    each: impl Fn(Group) -> Result<()> + Sync,
+) -> Result<Vec<u32>> {
     let source = &schema.options;
     let converters: Vec<_> =
         schema.columns.iter().map(|column| Converter { column, source, key }).collect();
@@ -90,23 +104,31 @@ pub fn read_groups(
     for (file, part) in files.iter().zip(&schema.parts) {
         let fold = |batch| Ok(grouper.add(batch));
         if schema.format == Format::Parquet {
-            read_parquet(file, &converters, progress, fold, each_of)
+            read_parquet((file, schema.rules()), &converters, progress, fold, each_of)
                 .map_err(|error| error.within(&file.name))?;
             continue;
         }
-        let sheet = Sheet { file, source, format: schema.format, part: part.clone() };
+        let sheet = Sheet {
+            file,
+            source,
+            format: schema.format,
+            part: part.clone(),
+            rules: schema.rules(),
+        };
         let fields = schema.fields_of(part);
         let convert = |block| {
             let (records, _) = sheet.data(block, &fields)?;
             let own = records.headers.as_deref().map(distinct_names).transpose()?;
             let places: HashMap<_, _> = own.as_ref().unwrap_or(&fields).iter().zip(0..).collect();
             let column = |converter: &Converter| match places.get(&converter.column.name) {
+                _ if converter.column.partition => converter.repeated(
+                    &partition::value(&file.name, converter.column),
+                    records.rows().len(),
+                ),
                 Some(&index) => {
                     converter.convert(records.rows().map(|row| (row.cell(index), row.line)))
                 }
-                None => converter.convert(
-                    records.rows().map(|row| (Cell { text: "", origin: Origin::Typed }, row.line)),
-                ),
+                None => converter.repeated("", records.rows().len()),
             };
             converters.iter().map(column).collect()
         };
@@ -115,9 +137,6 @@ pub fn read_groups(
     }
     if grouper.rows() > 0 {
         each(grouper.take(grouper.rows()))?;
-    }
-    if grouper.sizes.iter().map(|&rows| u64::from(rows)).sum::<u64>() != schema.rows {
-        return Err(changed());
     }
     Ok(grouper.sizes)
 }
@@ -130,18 +149,18 @@ fn changed() -> Error {
 }
 
 fn read_parquet(
-    file: &Located,
+    (file, rules): (&Located, Rules),
     converters: &[Converter],
     progress: &dyn Progress,
     fold: impl FnMut(Vec<Values>) -> Result<Vec<Group>> + Send,
     then: impl Fn(Vec<Group>) -> Result<()> + Sync,
 ) -> Result<()> {
-    let parquet = ParquetFile::open(file)?;
+    let parquet = ParquetFile::open(file, rules)?;
     let leaf_of = |converter: &Converter| {
         parquet.leaves.iter().find(|leaf| leaf.name == converter.column.name).cloned()
     };
-    let leaves: Vec<Leaf> =
-        converters.iter().map(leaf_of).collect::<Option<_>>().ok_or_else(changed)?;
+    let stored = converters.iter().filter(|converter| !converter.column.partition);
+    let leaves: Vec<Leaf> = stored.map(leaf_of).collect::<Option<_>>().ok_or_else(changed)?;
     let mut rows_read = 0;
     let bytes_at = |rows: u64| {
         (u128::from(file.size()) * u128::from(rows) / u128::from(parquet.rows().max(1))) as u64
@@ -151,19 +170,22 @@ fn read_parquet(
             let before = rows_read;
             rows_read += rows as u64;
             progress.advance(bytes_at(rows_read) - bytes_at(before));
-            emit((before + 1, batch))
+            emit((before + 1, rows, batch))
         })
     };
-    let retype = |(first_row, batch): (u64, Vec<(Values, _)>)| {
-        let columns = batch.into_iter().zip(&leaves).zip(converters).map(
-            |(((values, _), leaf), converter)| {
-                let Converter { column, source, .. } = converter;
-                if column.kind == leaf.kind() && !column.pii && source.null_values.is_none() {
-                    return Ok(values);
-                }
-                values.as_cells((leaf.kind(), first_row), |cells| converter.convert(cells))
-            },
-        );
+    let retype = |(first_row, rows, batch): (u64, usize, Vec<(Values, _)>)| {
+        let mut stored = batch.into_iter().zip(&leaves);
+        let columns = converters.iter().map(|converter| {
+            let Converter { column, source, .. } = converter;
+            if column.partition {
+                return converter.repeated(&partition::value(&file.name, column), rows);
+            }
+            let ((values, _), leaf) = stored.next().ok_or_else(changed)?;
+            if column.kind == leaf.kind() && !column.pii && source.null_values.is_none() {
+                return Ok(values);
+            }
+            values.as_cells((leaf.kind(), first_row), |cells| converter.convert(cells))
+        });
         columns.collect()
     };
     in_order(produce, retype, fold, then)

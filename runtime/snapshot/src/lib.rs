@@ -28,6 +28,7 @@ mod locate;
 mod manifest;
 mod names;
 mod parallel;
+mod partition;
 mod pseudonym;
 mod raw;
 mod read;
@@ -38,7 +39,7 @@ mod values;
 
 use dda_core::Progress;
 
-pub use capture::{capture, describe, levels, store};
+pub use capture::{capture, describe, describe_by, levels, store};
 pub use drift::{drift, stamp};
 pub use expect::{Expectation, Expected};
 pub use locate::{Located, locate};
@@ -46,6 +47,6 @@ pub use manifest::{Manifest, RawFile, SourceManifest, Table};
 pub use names::column_name;
 pub use pseudonym::Key;
 pub use raw::{restore, sha256};
-pub use schema::{Column, INFERENCE, Part, Schema, Type};
+pub use schema::{Column, Part, Rules, Schema, Type, Unit};
 pub use source::{Format, Source, TypeName};
 pub use twin::{TWIN, expected_schema, twin};

@@ -5,11 +5,14 @@ use std::path::{Component, Path, PathBuf};
 
 use dda_core::{Error, IoContext, Result};
 
+use crate::partition;
+
 const MAX_FILES: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct Located {
-    /// Its path below the deepest folder that holds all of the source's files.
+    /// Its path below the deepest folder that holds all of the source's files, and is not named
+    /// like `key=value`.
     pub name: String,
     /// With links resolved.
     pub path: PathBuf,
@@ -19,6 +22,16 @@ impl Located {
     /// 0 if it cannot be told: reading the file will say why.
     pub fn size(&self) -> u64 {
         self.path.metadata().map_or(0, |metadata| metadata.len())
+    }
+
+    /// Whether its path has the `key=value` folders of the file `name`.
+    pub fn is_in_partition_of(&self, name: &str) -> bool {
+        let path =
+            self.path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+        let wanted: Vec<_> = partition::folders(name).collect();
+        [&self.name, &path]
+            .iter()
+            .any(|own| Vec::from_iter(partition::folders(own)).ends_with(&wanted))
     }
 }
 
@@ -43,7 +56,15 @@ pub fn locate(workdir: &Path, patterns: &[String]) -> Result<Option<Vec<Located>
             }
         }
     }
-    let holds_all = |folder: &&Path| found.iter().all(|(named, _)| named.starts_with(folder));
+    // Where the workdir itself lies is no part of the data.
+    let home = dunce::canonicalize(workdir).unwrap_or_default();
+    let is_partition = |folder: &Path| {
+        let name = folder.file_name().and_then(|name| name.to_str());
+        name.and_then(partition::split).is_some() && !home.starts_with(folder)
+    };
+    let holds_all = |folder: &&Path| {
+        !is_partition(folder) && found.iter().all(|(named, _)| named.starts_with(folder))
+    };
     let top = found
         .first()
         .and_then(|(named, _)| named.ancestors().skip(1).find(holds_all))

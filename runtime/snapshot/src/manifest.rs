@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use dda_core::{Chunk, Content, Digest, Error, Hashed, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::schema::{MAX_DECIMAL_DIGITS, Schema, Type};
+use crate::schema::{Column, MAX_DECIMAL_DIGITS, Rules, Schema, Type};
 
 /// What a snapshot holds. The snapshot's digest is that of this, as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -94,6 +94,25 @@ impl Manifest {
 impl SourceManifest {
     pub fn size(&self) -> u64 {
         self.files.iter().fold(0, |total, file| total.saturating_add(file.size))
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.table.as_ref().map_or(Rules::Current, |table| table.schema.rules())
+    }
+
+    /// Whether a guest finds the same table in both. Pseudonyms count only under one key.
+    pub fn has_table_of(&self, other: &Self) -> bool {
+        let Some((ours, theirs)) = self.table.as_ref().zip(other.table.as_ref()) else {
+            return false;
+        };
+        let has_key = theirs.key.is_some();
+        let outline = |(column, chunks): (&Column, &Vec<Chunk>)| {
+            (column.header.clone(), column.kind, (has_key || !column.pii).then(|| chunks.clone()))
+        };
+        let [ours, theirs] = [ours, theirs].map(|table| {
+            Vec::from_iter(table.schema.columns.iter().zip(&table.chunks).map(outline))
+        });
+        ours == theirs
     }
 
     /// Of the files, and of the columns.

@@ -4,12 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::source::{Format, Mark, Source, TypeName};
 
-/// The version of the rules that find a table's shape and types. Raised whenever they change.
-pub const INFERENCE: u32 = 1;
 pub const MAX_DECIMAL_DIGITS: u32 = 38;
+
+/// The version of the rules that read a table. Each that was released is kept, since a snapshot is
+/// derived and checked again by its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rules {
+    First = 1,
+    Current = 2,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
+    /// The number of its [`Rules`].
     pub inference: u32,
     pub format: Format,
     pub options: Source,
@@ -53,6 +60,18 @@ pub struct Column {
     /// Its values are replaced by pseudonyms.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pii: bool,
+    /// Its values are in the names of the files' `key=value` folders.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partition: bool,
+    /// Of a duration, which is read as a number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<Unit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    Seconds,
 }
 
 /// How a column's values are written in the file.
@@ -114,18 +133,28 @@ impl From<TypeName> for Type {
 
 impl Column {
     pub(crate) fn new(name: &str, header: &str, kind: Type) -> Self {
-        let spelling = Spelling::default();
-        Self { name: name.into(), header: header.into(), kind, spelling, pii: false }
+        let (name, header, spelling) = (name.into(), header.into(), Spelling::default());
+        Self { name, header, kind, spelling, pii: false, partition: false, unit: None }
     }
 }
 
 impl Schema {
+    pub fn rules(&self) -> Rules {
+        if self.inference <= Rules::First as u32 { Rules::First } else { Rules::Current }
+    }
+
     pub fn has_pii(&self) -> bool {
         self.columns.iter().any(|column| column.pii)
     }
 
     pub(crate) fn fields_of(&self, part: &Part) -> Vec<String> {
-        let own = || self.columns.iter().map(|column| column.name.clone()).collect();
-        part.fields.clone().unwrap_or_else(own)
+        let own = self.columns.iter().filter(|column| !column.partition);
+        part.fields.clone().unwrap_or_else(|| own.map(|column| column.name.clone()).collect())
+    }
+
+    /// For reading just these columns of the files.
+    pub(crate) fn of_columns(&self, columns: Vec<Column>) -> Self {
+        let part = |part: &Part| Part { fields: Some(self.fields_of(part)), ..part.clone() };
+        Self { columns, parts: self.parts.iter().map(part).collect(), ..self.clone() }
     }
 }

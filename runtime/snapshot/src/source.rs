@@ -46,6 +46,10 @@ pub struct Source {
     pub sheet: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub totals: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partitions: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -402,15 +402,7 @@ fn copy_of_source(argument: &str) -> Result<(String, PathBuf), &'static str> {
 
 fn parameter(argument: &str) -> Result<(String, Value), &'static str> {
     let (name, text) = argument.split_once('=').ok_or("write it as NAME=VALUE")?;
-    let value = match serde_json::from_str(text) {
-        // An integer too long for 64 bits would be rounded.
-        Ok(Value::Number(number)) if number.is_f64() && !text.contains(['.', 'e', 'E']) => {
-            text.into()
-        }
-        Ok(value @ (Value::Number(_) | Value::Bool(_) | Value::String(_))) => value,
-        _ => text.into(),
-    };
-    Ok((name.into(), value))
+    Ok((name.into(), dda_pipeline::parameter_value(text)))
 }
 
 #[derive(Clone, clap::Args)]

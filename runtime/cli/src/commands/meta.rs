@@ -86,6 +86,7 @@ fn describe(meta: &Meta, text: &mut Text) -> Value {
         let columns = schema.columns.iter().map(|column| {
             let more = match column.kind {
                 _ if column.pii => " (pseudonyms)".into(),
+                _ if column.unit.is_some() => " (seconds)".into(),
                 Type::Decimal { scale } => format!(" ({})", count(scale, "place")),
                 Type::Timestamp { utc: true } => " (UTC)".into(),
                 _ => String::new(),

@@ -21,7 +21,7 @@ fn summed() -> Lab {
     lab
 }
 
-fn manifest(lab: &Lab) -> Value {
+pub fn manifest(lab: &Lab) -> Value {
     let snapshot = lab.json("status")["lock"]["snapshot"].clone();
     serde_json::from_str(&lab.read(&format!(".analysis/objects/{}", snapshot.as_str().unwrap())))
         .unwrap()
@@ -39,6 +39,38 @@ pub fn forge(lab: &Lab, mut event: Value, objects: &[&Hashed]) {
         .unwrap()
         .append(&event, objects)
         .unwrap();
+}
+
+/// Amends the lock to hold `manifest`.
+pub fn lock_forged(lab: &Lab, manifest: &Value) {
+    let forged = Hashed::new(manifest.to_string());
+    let mut lock = lab.events().into_iter().rfind(|event| event["kind"] == "lock").unwrap();
+    let [spec, config, first] = ["spec", "config", "lock"]
+        .map(|key| *lock[key].as_str().unwrap().parse::<Digest>().unwrap().as_bytes());
+    let digest =
+        Digest::derive("dda lock", &[&spec, &config, forged.digest().as_bytes(), &first, b""]);
+    (lock["amends"], lock["lock"], lock["snapshot"]) =
+        (lock["lock"].clone(), json!(digest), json!(forged.digest()));
+    forge(lab, lock, &[&forged]);
+}
+
+#[test]
+fn partitions_are_derived_again_and_a_copy_must_lie_in_the_same_folders() {
+    let lab = Lab::planned("a");
+    lab.write("data/day=1/t.csv", ORDERS);
+    lab.write("data/day=2/t.csv", ORDERS.replace("32", "5"));
+    lab.edit(CONFIG, "orders.csv", "day=*/t.csv");
+    lab.dda("lock").ok();
+    lab.dda("verify --deep --data orders=data").ok();
+    lab.write("../swapped/day=2/t.csv", ORDERS);
+    lab.write("../swapped/day=1/t.csv", ORDERS.replace("32", "5"));
+    lab.dda("verify --data orders=../swapped").exits(1).says("not the locked data");
+
+    let day = manifest(&lab)["sources"]["orders"]["table"]["chunks"][2][0]["digest"].clone();
+    fs::remove_file(lab.store().join(day.as_str().unwrap())).unwrap();
+    fs::remove_dir_all(lab.path("data")).unwrap();
+    lab.dda("recover").ok().says("restored the snapshot");
+    lab.dda("verify --deep").ok();
 }
 
 #[test]
@@ -89,16 +121,7 @@ fn columns_that_do_not_come_from_the_raw_bytes_are_found_out() {
     let mut forged = manifest(&lab);
     forged["sources"]["orders"]["table"] =
         manifest(&doctored)["sources"]["orders"]["table"].clone();
-    let forged = Hashed::new(forged.to_string());
-
-    let mut lock = lab.events().pop().unwrap();
-    let [spec, config, first] = ["spec", "config", "lock"]
-        .map(|key| *lock[key].as_str().unwrap().parse::<Digest>().unwrap().as_bytes());
-    let digest =
-        Digest::derive("dda lock", &[&spec, &config, forged.digest().as_bytes(), &first, b""]);
-    (lock["amends"], lock["lock"], lock["snapshot"]) =
-        (lock["lock"].clone(), json!(digest), json!(forged.digest()));
-    forge(&lab, lock, &[&forged]);
+    lock_forged(&lab, &forged);
 
     assert_eq!(lab.run("a.rs", SUM, "").ok().run()["figures"]["sum"], 109);
     lab.verifies(1);

@@ -50,3 +50,4 @@ mod steps;
 mod tampering;
 mod tiers;
 mod witnesses;
+mod yaml;

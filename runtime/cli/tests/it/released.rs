@@ -1,6 +1,7 @@
 //! What each released format stored must verify for good. `snapshots/format-*` is never edited.
 
-use crate::lab::{Lab, copy_folder, project};
+use crate::deep::{lock_forged, manifest};
+use crate::lab::{CONFIG, Lab, SPEC, copy_folder, project};
 
 /// It holds no engine, so its runs have to give the same results on today's.
 #[test]
@@ -47,4 +48,68 @@ fn format_1_verifies() {
             "spin exploratory aborted"
         ]
     );
+}
+
+/// Its files and its grid are of the kinds that the first release misread. It has no store.
+fn misread() -> Lab {
+    let lab = Lab::new();
+    copy_folder(&project("snapshots/format-1/misread/workdir"), &lab.work);
+    lab.git(&["init"]);
+    lab.commit_all();
+    lab
+}
+
+#[test]
+fn what_the_first_rules_misread_keeps_its_values_and_the_reader_is_told() {
+    let lab = misread();
+    lab.dda("verify").ok().says("replayed 4 runs").says("to the same bytes").hides("drift");
+    lab.dda("recover").ok();
+    lab.dda("gate G8").ok();
+    std::fs::remove_dir_all(lab.path("data")).unwrap();
+    let bundle = std::fs::read(project("snapshots/format-1/misread/analysis.zip")).unwrap();
+    for said in [lab.dda("verify --deep"), crate::bundle::as_a_stranger(&bundle, "--deep")] {
+        said.ok()
+            .says("to the same bytes")
+            .says("`comma` was read by the rules of an earlier dda, and today's read other values")
+            .says("`formulas` was read by the rules of an earlier dda, and today's refuse it")
+            .hides("taken as recorded");
+    }
+}
+
+#[test]
+fn a_forged_schema_cannot_hide_behind_the_first_rules() {
+    let lab = misread();
+    lab.dda("recover").ok();
+    let mut forged = manifest(&lab);
+    forged["sources"]["comma"]["table"]["schema"]["columns"][2]["header"] = "minutes".into();
+    lock_forged(&lab, &forged);
+    lab.dda("verify --deep").exits(1).says("schema of comma");
+}
+
+#[test]
+fn an_amendment_reads_anew_only_what_todays_rules_read_otherwise() {
+    let lab = misread();
+    lab.dda("recover").ok();
+    lab.edit(SPEC, "True, False", "true, false");
+    lab.dda("lock --amend upgrade").exits(2).says("never calculated");
+    lab.edit(CONFIG, "formulas.xlsx]", "formulas.xlsx], range: 'A:A'");
+    lab.edit(CONFIG, "headless.csv]", "headless.csv], header: false");
+    lab.edit(CONFIG, "quotes.tsv]", "quotes.tsv], quotes: false");
+    lab.dda("lock --amend upgrade").ok().says("`comma` has changed");
+    assert_eq!(lab.json("meta comma")["columns"][2]["type"], "float");
+    assert_eq!(lab.json("meta one-shop")["columns"][1]["name"], "year");
+    assert_eq!(lab.events().last().unwrap()["grid"]["column"]["code"][0], "010");
+    lab.dda("verify --deep").ok();
+}
+
+/// Otherwise every run would have to be made again, after a look.
+#[test]
+fn an_amendment_keeps_a_snapshot_that_both_rules_read_alike() {
+    let lab = Lab::locked("a");
+    let mut earlier = manifest(&lab);
+    earlier["sources"]["orders"]["table"]["schema"]["inference"] = 1.into();
+    lock_forged(&lab, &earlier);
+    lab.dda("lock --amend again").ok().hides("has changed");
+    assert_eq!(manifest(&lab), earlier);
+    lab.dda("verify --deep").ok().hides("earlier dda");
 }

@@ -82,7 +82,8 @@ impl fmt::Display for Triggers {
 impl Case {
     pub fn parse(name: &str, text: &Hashed) -> Result<Self> {
         let file = format!("{FOLDER}/{name}.yaml");
-        let mut case: Self = crate::yaml::parse(&String::from_utf8_lossy(text.bytes()), &file)?;
+        let mut case: Self =
+            crate::yaml::parse_texts(&String::from_utf8_lossy(text.bytes()), &file)?;
         let says_no = |reason: &mut String| {
             ["", "false", "no", "none"].contains(&&*reason.trim().to_lowercase())
         };

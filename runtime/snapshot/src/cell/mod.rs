@@ -18,6 +18,14 @@ pub enum Origin {
     Typed,
     /// A string in a format that has numbers too, so reading it as one deserves a note.
     Quoted,
+    /// A workbook's duration, spelled like `36:00:00`.
+    Elapsed,
+}
+
+impl Origin {
+    pub fn is_typed(self) -> bool {
+        matches!(self, Self::Typed | Self::Elapsed)
+    }
 }
 
 /// As programs and spreadsheets write one, in English, German, French and Spanish.
@@ -35,7 +43,13 @@ fn among(text: &str, truths: &[&str], falsehoods: &[&str]) -> Option<bool> {
     if has(truths) { Some(true) } else { has(falsehoods).then_some(false) }
 }
 
-/// Whether this could label a row of totals.
+/// Whether this could label a row of totals or subtotals, as `East Total` does.
+pub fn mentions_total(text: &str) -> bool {
+    let ends = || text.split(' ').next().into_iter().chain(text.rsplit(' ').next());
+    text.len() <= 48 && ends().any(says_total)
+}
+
+/// Whether this is the word for a total.
 pub fn says_total(text: &str) -> bool {
     const WORDS: [&str; 15] = [
         "total",

@@ -122,6 +122,17 @@ pub fn civil(micros: i64) -> Option<DateTime> {
     EPOCH.checked_add(SignedDuration::from_micros(micros)).ok()
 }
 
+/// The seconds in a length of time like `-36:00:00.5`, in decimal digits.
+pub fn seconds(text: &str) -> Option<String> {
+    let (sign, size) = text.strip_prefix('-').map_or(("", text), |size| ("-", size));
+    let (whole, fraction) = size.split_at(size.find('.').unwrap_or(size.len()));
+    let (hours, rest) = whole.split_once(':')?;
+    let (minutes, seconds) = rest.split_once(':')?;
+    let part = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
+    let total = part(hours)? * 3600 + part(minutes)? * 60 + part(seconds)?;
+    Some(format!("{sign}{total}{fraction}"))
+}
+
 fn take<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a str {
     let taken;
     (taken, *rest) = rest.split_at(rest.find(|c| !wanted(c)).unwrap_or(rest.len()));

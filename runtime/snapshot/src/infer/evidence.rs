@@ -2,9 +2,9 @@
 
 use unicode_normalization::is_nfc;
 
-use crate::cell::moment::{Moment, Readings};
+use crate::cell::moment::{Moment, Readings, seconds};
 use crate::cell::number::{EXACT_IN_A_FLOAT, Number, Plain};
-use crate::cell::{Cell, Origin, boolean, says_total};
+use crate::cell::{Cell, Origin, boolean, mentions_total, says_total};
 use crate::source::{Mark, Source};
 
 /// The most that a float is ever written with.
@@ -116,6 +116,55 @@ impl Numbers {
     }
 }
 
+/// The numbers that are stored as text, in a format that has numbers too.
+#[derive(Clone, Copy, Default)]
+pub struct Strings {
+    count: u64,
+    /// A bit for each count of decimals that occurs.
+    scales: u32,
+    /// One has a sign, an exponent or the like.
+    unusual: bool,
+    /// One ends like `1.0`.
+    padded: bool,
+    /// One ends like `1.10`.
+    padded_further: bool,
+}
+
+impl Strings {
+    fn add(&mut self, text: &str) {
+        let plain = Plain::parse(text, Mark::Point).or_else(|| Plain::parse(text, Mark::Comma));
+        let scale = plain.map_or(0, |plain| plain.scale);
+        let ends_in_zero = text.ends_with('0');
+        *self = self.and(Self {
+            count: 1,
+            scales: 1 << scale,
+            unusual: plain.is_none_or(|plain| plain.negative && plain.digits == 0),
+            padded: scale > 0 && ends_in_zero,
+            padded_further: scale > 1 && ends_in_zero,
+        });
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            scales: self.scales | other.scales,
+            unusual: self.unusual || other.unusual,
+            padded: self.padded || other.padded,
+            padded_further: self.padded_further || other.padded_further,
+        }
+    }
+
+    /// Whether two spellings might give one number, in a column of so many `numbers`.
+    pub fn may_collide(self, numbers: u64) -> bool {
+        self.unusual || self.padded && (self.count < numbers || self.scales.count_ones() > 1)
+    }
+
+    /// Like `1.9` and `1.10`, as no program writes one column of numbers.
+    pub fn are_sections(self, numbers: u64) -> bool {
+        self.count == numbers && self.padded_further && (self.scales >> 1).count_ones() > 1
+    }
+}
+
 /// The cells that are dates under one way of reading them.
 #[derive(Clone, Copy, Default)]
 pub struct Moments {
@@ -152,9 +201,20 @@ pub struct Evidence {
     pub null_like: Seen,
 
     /// Numbers that the decimal mark makes no difference to.
-    unmarked: Numbers,
+    pub unmarked: Numbers,
     point: Numbers,
     comma: Numbers,
+    /// Numbers like `1.250` and like `1,250`, which either mark reads. These three are by mark.
+    pub open_at: [Seen; 2],
+    /// A number that only this mark reads has three decimals, as in `0.250`.
+    pub three_places: [bool; 2],
+    /// A number that only this mark reads has the other between its thousands.
+    pub grouped: [bool; 2],
+    pub strings: Strings,
+    /// A workbook's times and durations, which count among the words.
+    pub clocks: u64,
+    pub elapsed: bool,
+    pub mentions_total: bool,
     pub day_first: Moments,
     pub month_first: Moments,
     pub order_matters: bool,
@@ -173,6 +233,8 @@ pub struct Evidence {
 pub struct Hints<'a> {
     pub source: &'a Source,
     pub date_format: Option<&'a str>,
+    /// The format tells text from numbers.
+    pub has_strings: bool,
 }
 
 impl Evidence {
@@ -199,16 +261,24 @@ impl Evidence {
                 {
                     self.comma.add(&number);
                 }
+                if plain.scale == 3 && plain.whole_digits <= 3 && plain.digits >= 1000 {
+                    self.open_at[Mark::Point as usize].add(place);
+                } else if plain.scale == 3 {
+                    self.three_places[Mark::Point as usize] = true;
+                }
                 self.point.add_plain(plain);
             }
-            None if self.add_unusual_number(cell) => {}
+            None if self.add_unusual_number(cell, place) => {}
             None => return self.add_other(cell, place, hints.source),
         }
         self.quoted |= cell.origin == Origin::Quoted;
+        if hints.has_strings && !cell.origin.is_typed() {
+            self.strings.add(text);
+        }
         self.numbers.add(place);
     }
 
-    fn add_unusual_number(&mut self, Cell { text, origin }: Cell) -> bool {
+    fn add_unusual_number(&mut self, Cell { text, origin }: Cell, place: Place) -> bool {
         if let Some(plain) = Plain::parse(text, Mark::Comma).filter(|plain| plain.scale != 3) {
             self.comma.add_plain(plain);
             return true;
@@ -217,12 +287,24 @@ impl Evidence {
             return false;
         }
         let under = |mark, numbers: &mut Numbers| {
-            Number::parse(text, mark).inspect(|number| numbers.add(number)).is_some()
+            Number::parse(text, mark).inspect(|number| numbers.add(number))
         };
         if origin == Origin::Typed || !text.contains(['.', ',']) {
-            return under(Mark::Point, &mut self.unmarked);
+            return under(Mark::Point, &mut self.unmarked).is_some();
         }
-        under(Mark::Point, &mut self.point) | under(Mark::Comma, &mut self.comma)
+        let (mark, number) =
+            match (under(Mark::Point, &mut self.point), under(Mark::Comma, &mut self.comma)) {
+                (None, None) => return false,
+                (Some(number), None) => (Mark::Point, number),
+                (None, Some(number)) => (Mark::Comma, number),
+                (Some(_), Some(_)) => {
+                    self.open_at[usize::from(text.contains(','))].add(place);
+                    return true;
+                }
+            };
+        self.three_places[mark as usize] |= number.has_mark && number.scale == 3 && !number.grouped;
+        self.grouped[mark as usize] |= text.contains(mark.other().character());
+        true
     }
 
     fn add_other(&mut self, Cell { text, origin }: Cell, place: Place, source: &Source) {
@@ -240,6 +322,9 @@ impl Evidence {
             if says_total(text) {
                 self.totals.add(place);
             }
+            self.mentions_total = self.mentions_total || mentions_total(text);
+            self.clocks += u64::from(origin.is_typed() && seconds(text).is_some());
+            self.elapsed |= origin == Origin::Elapsed;
             self.decomposed += u64::from(!text.is_ascii() && !is_nfc(text));
             self.nested |= origin == Origin::Quoted && text.starts_with(['[', '{']);
         }
@@ -255,6 +340,13 @@ impl Evidence {
             unmarked: self.unmarked.and(later.unmarked),
             point: self.point.and(later.point),
             comma: self.comma.and(later.comma),
+            open_at: [0, 1].map(|mark| self.open_at[mark].and(later.open_at[mark])),
+            three_places: [0, 1].map(|mark| self.three_places[mark] || later.three_places[mark]),
+            grouped: [0, 1].map(|mark| self.grouped[mark] || later.grouped[mark]),
+            strings: self.strings.and(later.strings),
+            clocks: self.clocks + later.clocks,
+            elapsed: self.elapsed || later.elapsed,
+            mentions_total: self.mentions_total || later.mentions_total,
             day_first: self.day_first.and(later.day_first),
             month_first: self.month_first.and(later.month_first),
             order_matters: self.order_matters || later.order_matters,
@@ -278,6 +370,10 @@ impl Evidence {
 
     pub fn is_empty(&self) -> bool {
         self.filled() + self.null_like.count == 0
+    }
+
+    pub fn open(&self) -> Seen {
+        self.open_at[0].and(self.open_at[1])
     }
 
     /// Its numbers, if all of them can be read with this mark.

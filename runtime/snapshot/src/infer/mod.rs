@@ -1,19 +1,26 @@
 //! The first pass over a source: its shape, and types that fit every row.
 
 mod evidence;
+mod folders;
+mod headless;
+mod labels;
+mod marks;
+mod quotes;
 mod shape;
 mod survey;
+mod totals;
 mod typed;
 mod verdict;
 
 use dda_core::{Error, Result};
 use indexmap::IndexMap;
 
+use self::evidence::Evidence;
 use self::survey::{Field, Survey};
-use self::verdict::{Judge, shown_mark};
+use self::verdict::{Judge, MarkRules};
 use crate::names::column_name;
 use crate::read::Sheet;
-use crate::schema::{Column, INFERENCE, Schema, Type};
+use crate::schema::{Column, Rules, Schema, Type};
 use crate::{Format, Located, Progress, Source};
 
 /// The format of a source's files: the config's, or else the one that their names agree on.
@@ -41,6 +48,7 @@ pub fn format_of(files: &[Located], source: &Source) -> Result<Format> {
 }
 
 pub fn infer(
+    rules: Rules,
     files: &[Located],
     source: &Source,
     format: Format,
@@ -48,7 +56,7 @@ pub fn infer(
 ) -> Result<Schema> {
     source.require_keys_apply(format)?;
     let mut schema = Schema {
-        inference: INFERENCE,
+        inference: rules as u32,
         format,
         options: Source { paths: Vec::new(), min_tier: None, ..source.clone() },
         parts: Vec::new(),
@@ -56,15 +64,22 @@ pub fn infer(
         columns: Vec::new(),
         notes: Vec::new(),
     };
-    if format == Format::Parquet {
-        typed::describe(files, &mut schema, progress)?;
-    } else {
-        survey_all(files, &mut schema, progress)?;
+    let mut evidence = match format {
+        Format::Parquet => typed::describe(files, &mut schema, progress).map(|()| Vec::new())?,
+        _ => survey_all(files, &mut schema, progress)?,
+    };
+    evidence.resize(schema.columns.len(), Evidence::default());
+    let stored: Vec<_> = schema.columns.iter().map(|column| column.name.clone()).collect();
+    if rules == Rules::Current {
+        if source.partitions != Some(false) {
+            evidence.extend(folders::add_columns(files, &mut schema)?);
+        }
+        labels::keep_distinct(files, &mut schema, &evidence)?;
     }
     let names: Vec<_> = schema.columns.iter().map(|column| column.name.as_str()).collect();
     source.require_known(&names)?;
     for part in &mut schema.parts {
-        part.fields.take_if(|fields| *fields == names);
+        part.fields.take_if(|fields| *fields == stored);
     }
     for column in &schema.columns {
         if column.name != column_name(&column.header) {
@@ -73,6 +88,9 @@ pub fn infer(
                 column.name
             ));
         }
+        if column.unit.is_some() {
+            schema.notes.push(format!("`{}` holds durations, read as seconds", column.name));
+        }
         if column.pii {
             schema.notes.push(format!("`{}` reaches variants only as pseudonyms", column.name));
         }
@@ -80,13 +98,18 @@ pub fn infer(
     Ok(schema)
 }
 
-fn survey_all(files: &[Located], schema: &mut Schema, progress: &dyn Progress) -> Result<()> {
-    let source = &schema.options;
+/// Returns the evidence on each column.
+fn survey_all(
+    files: &[Located],
+    schema: &mut Schema,
+    progress: &dyn Progress,
+) -> Result<Vec<Evidence>> {
+    let (source, rules) = (&schema.options, schema.rules());
     let mut table = IndexMap::<String, Field>::new();
     let mut tally = survey::Tally::default();
     for (number, file) in files.iter().enumerate() {
-        let mut sheet =
-            Sheet::open(file, source, schema.format).map_err(|error| error.within(&file.name))?;
+        let mut sheet = Sheet::open(file, source, schema.format, rules)
+            .map_err(|error| error.within(&file.name))?;
         let survey = Survey::of(&mut sheet, number, progress)
             .map_err(|error| error.within(sheet.place()))?;
         if number > 0 && schema.format != Format::Jsonl {
@@ -112,12 +135,10 @@ fn survey_all(files: &[Located], schema: &mut Schema, progress: &dyn Progress) -
         [_] => format!("line {line}"),
         _ => format!("line {line} of {}", files[number].name),
     };
-    let judge = Judge {
-        source,
-        mark: shown_mark(table.values().map(|field| &field.seen)),
-        semicolons: schema.parts[0].delimiter == Some(';'),
-        place: &place,
-    };
+    let columns: Vec<_> = table.iter().map(|(name, field)| (name, &field.seen)).collect();
+    let delimiters: Vec<_> = schema.parts.iter().map(|part| part.delimiter).collect();
+    let marks = MarkRules::of(rules, source, &columns, &delimiters);
+    let judge = Judge { source, marks, place: &place };
     for (name, field) in &table {
         let mut column =
             Column { pii: source.is_pii(name), ..Column::new(name, &field.header, Type::Text) };
@@ -126,7 +147,7 @@ fn survey_all(files: &[Located], schema: &mut Schema, progress: &dyn Progress) -
         }
         schema.columns.push(column);
     }
-    Ok(())
+    Ok(table.into_values().map(|field| field.seen).collect())
 }
 
 fn named(fields: &IndexMap<String, Field>) -> Vec<&str> {

@@ -8,11 +8,17 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use super::evidence::{Evidence, Hints};
+use super::quotes::Spreads;
 use super::shape::{self, Edge};
+use super::totals::{max_labelled, refuse_totals};
+use crate::cell::mentions_total;
 use crate::names::{MAX_COLUMNS, distinct_names};
 use crate::parallel::in_order;
 use crate::read::{Block, Records, Sheet, jsonl};
-use crate::{Format, Part, Progress, Source};
+use crate::{Format, Part, Progress, Rules, Source};
+
+/// How many rows at each end of a table may be no data.
+const EDGE_ROWS: usize = 6;
 
 pub struct Field {
     pub header: String,
@@ -23,6 +29,7 @@ pub struct Field {
 pub struct Tally {
     pub rows: u64,
     sep_lines: u64,
+    survey_rows: u64,
     blank_rows: u64,
     repeated_headers: u64,
     trimmed_cells: u64,
@@ -32,8 +39,10 @@ pub struct Tally {
 pub struct Survey {
     pub fields: IndexMap<String, Field>,
     pub tally: Tally,
-    first: Option<Edge>,
-    last: Option<Edge>,
+    first: Vec<Edge>,
+    last: Vec<Edge>,
+    labelled_totals: Vec<Edge>,
+    spreads: Spreads,
 }
 
 pub fn merge(fields: &mut IndexMap<String, Field>, later: IndexMap<String, Field>) -> Result<()> {
@@ -51,10 +60,12 @@ impl Survey {
     pub fn of(sheet: &mut Sheet, file: usize, progress: &dyn Progress) -> Result<Self> {
         let is_grid = sheet.format != Format::Jsonl;
         let sep_lines = sheet.part.first_line - 1 - u64::from(sheet.source.skip_rows.unwrap_or(0));
-        let headers = if is_grid { take_headers(sheet)? } else { Vec::new() };
+        let (headers, survey_rows) =
+            if is_grid { take_headers(sheet)? } else { Default::default() };
         if let Some(rows @ 1..) = sheet.source.skip_footer {
             sheet.part.end_line = Some(footer_line(sheet, rows.into())?);
         }
+        sheet.require_calculated()?;
         let (sheet, names) = (&*sheet, distinct_names(&headers)?);
         let padded = sheet.format == Format::Xlsx || sheet.source.pad_rows == Some(true);
         let least = headers
@@ -62,17 +73,15 @@ impl Survey {
             .rposition(|header| !padded && !header.is_empty())
             .map_or(0, |last| last + 1);
 
-        let mut whole = Self::of_rows(&Records::default(), (&names, &headers), sheet.source, file);
-        whole.tally.sep_lines = sep_lines;
+        let mut whole = Self::of_rows(&Records::default(), (&names, &headers), sheet, file);
+        (whole.tally.sep_lines, whole.tally.survey_rows) = (sep_lines, survey_rows);
         let of_block = |block: Block| {
             let (records, repeated_headers) = sheet.data(block, &names)?;
             let mut survey = match &records.headers {
-                Some(own) => {
-                    Self::of_rows(&records, (&distinct_names(own)?, own), sheet.source, file)
-                }
+                Some(own) => Self::of_rows(&records, (&distinct_names(own)?, own), sheet, file),
                 None => {
                     shape::require_width(&records, least, names.len())?;
-                    Self::of_rows(&records, (&names, &headers), sheet.source, file)
+                    Self::of_rows(&records, (&names, &headers), sheet, file)
                 }
             };
             survey.tally.repeated_headers = repeated_headers;
@@ -80,18 +89,36 @@ impl Survey {
         };
         let gather = |later: Self| {
             whole.tally.add(&later.tally);
-            whole.first = whole.first.take().or(later.first);
-            whole.last = later.last.or(whole.last.take());
+            whole.spreads.add(&later.spreads);
+            whole.first.extend(later.first);
+            whole.first.truncate(EDGE_ROWS);
+            whole.last.extend(later.last);
+            whole.last.drain(..whole.last.len().saturating_sub(EDGE_ROWS));
+            whole.labelled_totals.extend(later.labelled_totals);
+            whole.labelled_totals.truncate(max_labelled(names.len()));
             merge(&mut whole.fields, later.fields)
         };
         in_order(|emit| sheet.blocks(progress, emit), of_block, gather, Ok)?;
 
-        if let (Some(first), Some(last), true) =
-            (&whole.first, &whole.last, is_grid && whole.tally.rows > 1)
-        {
+        let is_current = sheet.rules == Rules::Current;
+        if is_current {
+            whole.spreads.refuse_stray_quotes(sheet)?;
+        }
+        if let Some(last) = whole.last.last().filter(|_| is_grid && whole.tally.rows > 1) {
             let columns: Vec<_> = whole.fields.values().map(|field| &field.seen).collect();
-            first.refuse_a_second_header(&columns, sheet.source)?;
+            if survey_rows == 0 {
+                shape::refuse_more_headers(
+                    (&whole.first, whole.tally.rows),
+                    &columns,
+                    sheet.source,
+                    sheet.rules,
+                )?;
+            }
             last.refuse_a_footer(&columns, sheet.source)?;
+            if is_current {
+                let ends = (&whole.first[..], &whole.last[..]);
+                refuse_totals(&whole.labelled_totals, ends, &columns, sheet.source)?;
+            }
         }
         Ok(whole)
     }
@@ -99,27 +126,34 @@ impl Survey {
     fn of_rows(
         records: &Records,
         (names, headers): (&[String], &[String]),
-        source: &Source,
+        sheet: &Sheet,
         file: usize,
     ) -> Self {
+        let (source, has_strings) = (sheet.source, !sheet.format.is_delimited());
         let field = |(index, (name, header)): (usize, (&String, &String))| {
-            let hints = Hints { source, date_format: source.date_format(name) };
+            let hints = Hints { source, date_format: source.date_format(name), has_strings };
             let mut seen = Evidence::default();
             for row in records.rows() {
                 seen.add(row.cell(index), (file, row.line), hints);
             }
             (name.clone(), Field { header: header.clone(), seen })
         };
+        let fields: IndexMap<_, _> = names.iter().zip(headers).enumerate().map(field).collect();
+        let has_labels = fields.values().any(|field| field.seen.mentions_total);
+        let labelled =
+            records.rows().take_while(|_| has_labels).filter(|row| row.texts().any(mentions_total));
         Self {
-            fields: names.iter().zip(headers).enumerate().map(field).collect(),
+            fields,
             tally: Tally {
                 rows: records.rows().len() as u64,
                 blank_rows: records.blank_rows,
                 trimmed_cells: records.trimmed_cells,
                 ..Tally::default()
             },
-            first: records.rows().next().map(Edge::of),
-            last: records.rows().next_back().map(Edge::of),
+            first: records.rows().take(EDGE_ROWS).map(Edge::of).collect(),
+            last: records.rows().rev().take(EDGE_ROWS).rev().map(Edge::of).collect(),
+            labelled_totals: labelled.map(Edge::of).collect(),
+            spreads: Spreads::of(sheet, records, u64::MAX),
         }
     }
 }
@@ -137,14 +171,20 @@ fn scan(sheet: &Sheet, mut each: impl FnMut(Records) -> bool) -> Result<()> {
     parsed
 }
 
-/// Moves the start of the part from the header to the data.
-fn take_headers(sheet: &mut Sheet) -> Result<Vec<String>> {
+/// Moves the start of the part from the header to the data. Also returns how many rows of a survey's
+/// header it passed.
+fn take_headers(sheet: &mut Sheet) -> Result<(Vec<String>, u64)> {
     let mut top = Records::default();
     scan(sheet, |records| {
         top = records;
         top.rows().len() == 0
     })?;
-    let (headers, rows) = shape::headers(&top, sheet.source)?;
+    if sheet.rules == Rules::Current {
+        // Rows that a header's quote takes in would be shown as names.
+        let below = top.rows().next().map_or(0, |row| row.line + 1);
+        Spreads::of(sheet, &top, below).refuse_stray_quotes(sheet)?;
+    }
+    let (headers, rows) = shape::headers(&top, sheet.source, sheet.rules)?;
     let (mut above, mut first_line) = (rows, None);
     scan(sheet, |records| {
         first_line = records.rows().nth(above).map(|row| row.line);
@@ -155,7 +195,8 @@ fn take_headers(sheet: &mut Sheet) -> Result<Vec<String>> {
         Some(line) => sheet.part.first_line = line,
         None => sheet.part.end_line = Some(sheet.part.first_line),
     }
-    Ok(headers)
+    let survey_rows = shape::survey_header_rows(&top).filter(|&own| own == rows);
+    Ok((headers, survey_rows.unwrap_or(0) as u64))
 }
 
 /// Where the last `rows` rows begin.
@@ -173,6 +214,7 @@ impl Tally {
     pub fn add(&mut self, other: &Self) {
         self.rows += other.rows;
         self.sep_lines += other.sep_lines;
+        self.survey_rows += other.survey_rows;
         self.blank_rows += other.blank_rows;
         self.repeated_headers += other.repeated_headers;
         self.trimmed_cells += other.trimmed_cells;
@@ -200,6 +242,7 @@ impl Tally {
                 " at the end, by `skip_footer`",
             ),
             ("skipped", self.sep_lines, "line", " that named the delimiter with `sep=`"),
+            ("took", self.survey_rows, "row", " as the header of a Qualtrics export"),
             ("skipped", self.blank_rows, "blank row", ""),
             ("skipped", self.repeated_headers, "row", " that repeated the header"),
             ("trimmed the space round", self.trimmed_cells, "value", ""),

@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 
 use super::evidence::{Evidence, Hints};
 use super::require_same_columns;
-use super::verdict::Judge;
+use super::verdict::{Judge, MarkRules};
 use crate::read::parquet::{Leaf, Loss, ParquetFile};
-use crate::schema::{Column, Part, Schema, Type};
+use crate::schema::{Column, Part, Schema, Type, Unit};
 use crate::{Located, Progress, Source};
 
 struct Found {
@@ -23,10 +23,10 @@ fn is_retyped(leaf: &Leaf, source: &Source) -> bool {
 }
 
 pub fn describe(files: &[Located], schema: &mut Schema, progress: &dyn Progress) -> Result<()> {
-    let source = &schema.options;
+    let (source, rules) = (&schema.options, schema.rules());
     let mut table = IndexMap::<String, Found>::new();
     for (number, file) in files.iter().enumerate() {
-        let parquet = ParquetFile::open(file).map_err(|error| error.within(&file.name))?;
+        let parquet = ParquetFile::open(file, rules).map_err(|error| error.within(&file.name))?;
         if number == 0 {
             schema.notes.clone_from(&parquet.left_out);
             let found = |leaf: &Leaf| Found {
@@ -41,6 +41,16 @@ pub fn describe(files: &[Located], schema: &mut Schema, progress: &dyn Progress)
             (&files[0], table.keys().map(String::as_str).collect()),
             (file, names),
         )?;
+        let lacks_unit = |leaf: &&Leaf| table[&leaf.name].leaf.is_duration() != leaf.is_duration();
+        if let Some(Leaf { name, .. }) = parquet.leaves.iter().find(lacks_unit) {
+            return Err(Error::input(
+                format!(
+                    "the column `{name}` is a duration in only one of {} and {}",
+                    files[0].name, file.name
+                ),
+                "save it as a duration in both, or make each file a source of its own",
+            ));
+        }
         let differs = |leaf: &&Leaf| table[&leaf.name].leaf.kind() != leaf.kind();
         if let Some(leaf) =
             parquet.leaves.iter().filter(differs).find(|leaf| source.declared(&leaf.name).is_none())
@@ -60,12 +70,17 @@ pub fn describe(files: &[Located], schema: &mut Schema, progress: &dyn Progress)
     }
 
     let place = |(number, row): (usize, u64)| format!("row {row} of {}", files[number].name);
-    let judge = Judge { source, mark: None, semicolons: false, place: &place };
+    let judge = Judge { source, marks: MarkRules::of(rules, source, &[], &[]), place: &place };
     for (name, Found { leaf, loss, seen }) in &table {
         let mut column =
             Column { pii: source.is_pii(name), ..Column::new(name, &leaf.header, leaf.kind()) };
         if loss.not_text {
             schema.notes.push(format!("`{name}` holds bytes that are not text, and is left out"));
+            continue;
+        } else if loss.has_months {
+            schema
+                .notes
+                .push(format!("`{name}` counts months, which have no one length, and is left out"));
             continue;
         } else if column.pii {
             column.kind = Type::Text;
@@ -74,6 +89,7 @@ pub fn describe(files: &[Located], schema: &mut Schema, progress: &dyn Progress)
         } else if leaf.is_unsigned() && !loss.beyond_integer {
             column.kind = Type::Integer;
         }
+        column.unit = leaf.is_duration().then_some(Unit::Seconds);
         schema.notes.extend(
             loss.below_microseconds.then(|| format!("`{name}` has its times cut to microseconds")),
         );
@@ -100,9 +116,14 @@ fn scan(
             let found = &mut table[&leaf.name];
             found.loss.below_microseconds |= loss.below_microseconds;
             found.loss.not_text |= loss.not_text;
+            found.loss.has_months |= loss.has_months;
             found.loss.beyond_integer |= loss.beyond_integer;
             if is_retyped(leaf, source) {
-                let hints = Hints { source, date_format: source.date_format(&leaf.name) };
+                let hints = Hints {
+                    source,
+                    date_format: source.date_format(&leaf.name),
+                    has_strings: false,
+                };
                 values.as_cells((leaf.kind(), first_row), |cells| {
                     cells.for_each(|(cell, row)| found.seen.add(cell, (file, row), hints));
                 });

@@ -4,31 +4,42 @@ use dda_core::text::count;
 use dda_core::{Error, Result};
 
 use super::evidence::{Evidence, Moments, Numbers, Place, Seen};
-use crate::schema::{Column, MAX_DECIMAL_DIGITS, Type};
+use super::marks::{FirstMarks, MIXED, Marks, Unclear};
+use crate::schema::{Column, MAX_DECIMAL_DIGITS, Rules, Type, Unit};
 use crate::source::{DateFormat, Mark, Source, TypeName};
 
 pub struct Judge<'a> {
     pub source: &'a Source,
-    /// The decimal mark that the config or the table's other columns show.
-    pub mark: Option<Mark>,
-    pub semicolons: bool,
+    pub marks: MarkRules,
     pub place: &'a dyn Fn(Place) -> String,
 }
 
-/// The decimal mark, if the columns that show one agree.
-pub fn shown_mark<'e>(columns: impl Iterator<Item = &'e Evidence> + Clone) -> Option<Mark> {
-    let shows = |mark: Mark| {
-        columns.clone().any(|seen| {
-            seen.numbers.count == seen.filled()
-                && seen.marked(mark).has_mark
-                && seen.numbers_under(mark).is_some()
-                && seen.numbers_under(mark.other()).is_none()
-        })
-    };
-    match (shows(Mark::Point), shows(Mark::Comma)) {
-        (true, false) => Some(Mark::Point),
-        (false, true) => Some(Mark::Comma),
-        _ => None,
+/// What the table's columns show of the decimal mark, by each version of the rules.
+pub enum MarkRules {
+    First(FirstMarks),
+    Current(Marks),
+}
+
+impl MarkRules {
+    /// `delimiters` are those of the files.
+    pub fn of(
+        rules: Rules,
+        source: &Source,
+        columns: &[(&String, &Evidence)],
+        delimiters: &[Option<char>],
+    ) -> Self {
+        let first = delimiters.first().copied().flatten();
+        if rules == Rules::First {
+            let columns = columns.iter().map(|(_, seen)| *seen);
+            return Self::First(FirstMarks::of(columns, first == Some(';')));
+        }
+        let has_a_say =
+            |name: &str| !source.is_pii(name) && source.declared(name) != Some(TypeName::Text);
+        let columns = columns.iter().filter(|(name, _)| has_a_say(name)).map(|(_, seen)| *seen);
+        Self::Current(Marks::of(
+            columns,
+            first.filter(|_| delimiters.iter().all(|own| *own == first)),
+        ))
     }
 }
 
@@ -53,15 +64,29 @@ impl Judge<'_> {
         }
         let all = |kind: Seen| kind.count > 0 && kind.count == seen.filled();
         let formatted = seen.formatted.count > 0 && seen.off_format.is_none();
+        let is_timed = self.is_current() && seen.clocks > 0 && seen.clocks == seen.filled();
         let verdict = match declared {
+            Some(TypeName::Integer | TypeName::Float | TypeName::Decimal) | None
+                if is_timed && (seen.elapsed || declared.is_some()) =>
+            {
+                column.unit = Some(Unit::Seconds);
+                Ok(match declared {
+                    // A workbook's times are read to the millisecond.
+                    Some(TypeName::Decimal) => Type::Decimal { scale: 3 },
+                    _ => declared.map_or(Type::Float, Type::from),
+                })
+            }
             Some(TypeName::Text) => Ok(Type::Text),
             Some(TypeName::Boolean) => Ok(Type::Boolean),
             Some(TypeName::Date | TypeName::Timestamp) => {
                 self.moments(column, seen, declared, &mut notes)
             }
-            Some(_) => self.numbers(column, seen, declared, &mut notes),
+            Some(_) if seen.clocks > 0 && self.is_current() => {
+                Err("it holds both durations and cells without a unit; give them all one format in the workbook".into())
+            }
+            Some(_) => self.mark(column, seen)?.and_then(|mark| numbers(column, (seen, mark), declared, &mut notes)),
             None if formatted || all(seen.dates) => self.moments(column, seen, None, &mut notes),
-            None if all(seen.numbers) => self.numbers(column, seen, None, &mut notes),
+            None if all(seen.numbers) => self.mark(column, seen)?.and_then(|mark| numbers(column, (seen, mark), None, &mut notes)),
             None if all(seen.booleans) => Ok(Type::Boolean),
             None => self.mixture(seen).map_or(Ok(Type::Text), Err),
         };
@@ -107,6 +132,10 @@ impl Judge<'_> {
         Ok(notes.into_iter().map(|note| format!("`{}` {note}", column.name)).collect())
     }
 
+    fn is_current(&self) -> bool {
+        matches!(self.marks, MarkRules::Current(_))
+    }
+
     /// A column that is mostly of one type was probably meant to be of it.
     fn mixture(&self, seen: &Evidence) -> Option<Doubt> {
         let kinds = [("number", seen.numbers), ("date", seen.dates), ("boolean", seen.booleans)];
@@ -121,86 +150,34 @@ impl Judge<'_> {
         ))
     }
 
-    fn mark(&self, seen: &Evidence, notes: &mut Vec<String>) -> Result<Mark, Doubt> {
-        let (point, comma) = (seen.marked(Mark::Point), seen.marked(Mark::Comma));
+    fn mark(&self, column: &Column, seen: &Evidence) -> Result<Result<Mark, Doubt>> {
         let fits = |mark| seen.numbers_under(mark).is_some();
-        let undecided = "a comma or a point in it could mark decimals or thousands; set `decimal` to \".\" or \",\"";
-        match (self.source.decimal, fits(Mark::Point), fits(Mark::Comma)) {
-            _ if point.count + comma.count == 0 => Ok(Mark::Point),
-            (Some(mark), ..) if fits(mark) => Ok(mark),
-            (Some(_), ..) => Err("not all its numbers use the mark that `decimal` names; correct the file or `decimal`".into()),
-            (None, false, false) => Err("some of its numbers have a decimal comma, and some a decimal point; correct the file, which `decimal` cannot do".into()),
-            (None, true, false) => Ok(Mark::Point),
-            // Dots alone may be those of a version or an address.
-            (None, false, true) if comma.has_mark || self.mark == Some(Mark::Comma) => Ok(Mark::Comma),
-            (None, false, true) => Err(undecided.into()),
-            (None, true, true) => match (self.mark, point.grouped, comma.grouped) {
-                (Some(mark), ..) => Ok(mark),
-                (None, false, _) => {
-                    notes.extend(self.semicolons.then(|| "has its points read as decimal points; if they mark thousands, set `decimal: \",\"`".into()));
-                    Ok(Mark::Point)
-                }
-                (None, true, false) if self.semicolons => Ok(Mark::Comma),
-                _ => Err(undecided.into()),
-            },
+        let chosen = match (self.source.decimal, &self.marks) {
+            _ if seen.marked(Mark::Point).count + seen.marked(Mark::Comma).count == 0 => {
+                Ok(Mark::Point)
+            }
+            (Some(mark), _) if fits(mark) => Ok(mark),
+            (Some(_), _) => Err(Unclear::Doubt(
+                "not all its numbers use the mark that `decimal` names; correct the file or `decimal`",
+            )),
+            _ if !fits(Mark::Point) && !fits(Mark::Comma) => Err(MIXED),
+            (None, MarkRules::First(marks)) => marks.choose(seen),
+            (None, MarkRules::Current(marks)) => {
+                marks.choose(seen, self.source.declared(&column.name).is_some())
+            }
+        };
+        match chosen {
+            Ok(mark) => Ok(Ok(mark)),
+            Err(Unclear::Doubt(doubt)) => Ok(Err(doubt.into())),
+            Err(Unclear::Scale(place)) => Err(Error::input(
+                format!(
+                    "{}, column `{}`: the point or comma could mark decimals or thousands, and the rest of the file does not settle it",
+                    (self.place)(place),
+                    column.name
+                ),
+                "set `decimal` to the decimal mark, \".\" or \",\"; or make the column text in `types`",
+            )),
         }
-    }
-
-    fn numbers(
-        &self,
-        column: &mut Column,
-        seen: &Evidence,
-        declared: Option<TypeName>,
-        notes: &mut Vec<String>,
-    ) -> Result<Type, Doubt> {
-        let mark = self.mark(seen, notes)?;
-        column.spelling.decimal = mark;
-        let numbers = seen.numbers_under(mark).unwrap_or_default();
-        if declared.is_none() {
-            doubt_about(&numbers)
-                .map_or(Ok(()), |doubt| Err(format!("{doubt}; `types` reads it as numbers")))?;
-        }
-        let conversions = [
-            (mark == Mark::Comma && seen.marked(mark).has_mark, "decimal commas"),
-            (seen.quoted, "quotes"),
-            (numbers.grouped, "thousands separators"),
-            (numbers.currency.is_some(), "a currency sign"),
-            (numbers.bracketed, "brackets for negative numbers"),
-            (numbers.percents > 0, "percentages, which become fractions"),
-        ];
-        let conversions: Vec<_> =
-            conversions.iter().filter(|(made, _)| *made).map(|(_, what)| *what).collect();
-        if !conversions.is_empty() {
-            notes.push(format!(
-                "is read as numbers written with {}; `decimal` and `types` override that",
-                conversions.join(" and ")
-            ));
-        }
-
-        let fits_decimal = numbers.whole_digits + numbers.scale <= MAX_DECIMAL_DIGITS;
-        let decimal = Type::Decimal { scale: numbers.scale as u8 };
-        let whole = !numbers.has_mark && !numbers.scientific && numbers.percents == 0;
-        Ok(match declared {
-            Some(TypeName::Integer) => Type::Integer,
-            Some(TypeName::Decimal) if fits_decimal => decimal,
-            Some(TypeName::Decimal) => {
-                return Err(format!(
-                    "it needs over {MAX_DECIMAL_DIGITS} digits; make it a float in `types`"
-                ));
-            }
-            None if whole && numbers.beyond_integer => {
-                return Err("it has integers beyond 64 bits, which are usually ids; `types` reads it as decimal or float".into());
-            }
-            None if whole => Type::Integer,
-            None if numbers.beyond_float && fits_decimal && !numbers.scientific => {
-                notes.push("is an exact decimal, as a float would lose digits of it; `types` overrides that".into());
-                decimal
-            }
-            _ => {
-                notes.extend(numbers.beyond_float.then(|| "has more digits than a float holds, and is rounded to the nearest; `types` can keep it as text".into()));
-                Type::Float
-            }
-        })
     }
 
     fn moments(
@@ -221,6 +198,10 @@ impl Judge<'_> {
             (true, true) if !seen.order_matters => seen.day_first,
             (true, true) => return Err("its dates could have the day or the month first; set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%Y\"".into()),
             (false, false) => return Err("its dates have two-digit years, or no one order of day and month; set `date_format`, such as \"%d/%m/%y\"".into()),
+            // Among more dates than a month's first twelve days and one, a lone cell may be a slip.
+            _ if self.is_current() && seen.dates.count > 13 && seen.day_first.count.abs_diff(seen.month_first.count) == 1 => {
+                return Err("only one of its dates shows whether the day or the month comes first; set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%Y\"".into());
+            }
             (day_first, _) => {
                 column.spelling.day_first = Some(day_first);
                 let first = if day_first { "day" } else { "month" };
@@ -239,6 +220,64 @@ impl Judge<'_> {
             _ => Type::Timestamp { utc: moments.zoned > 0 },
         })
     }
+}
+
+fn numbers(
+    column: &mut Column,
+    (seen, mark): (&Evidence, Mark),
+    declared: Option<TypeName>,
+    notes: &mut Vec<String>,
+) -> Result<Type, Doubt> {
+    column.spelling.decimal = mark;
+    let numbers = seen.numbers_under(mark).unwrap_or_default();
+    if declared.is_none() {
+        doubt_about(&numbers)
+            .map_or(Ok(()), |doubt| Err(format!("{doubt}; `types` reads it as numbers")))?;
+    }
+    let conversions = [
+        (mark == Mark::Comma && seen.marked(mark).has_mark, "decimal commas"),
+        (seen.quoted, "quotes"),
+        (numbers.grouped, "thousands separators"),
+        (numbers.currency.is_some(), "a currency sign"),
+        (numbers.bracketed, "brackets for negative numbers"),
+        (numbers.percents > 0, "percentages, which become fractions"),
+    ];
+    let conversions: Vec<_> =
+        conversions.iter().filter(|(made, _)| *made).map(|(_, what)| *what).collect();
+    if !conversions.is_empty() {
+        notes.push(format!(
+            "is read as numbers written with {}; `decimal` and `types` override that",
+            conversions.join(" and ")
+        ));
+    }
+
+    let fits_decimal = numbers.whole_digits + numbers.scale <= MAX_DECIMAL_DIGITS;
+    let decimal = Type::Decimal { scale: numbers.scale as u8 };
+    let whole = !numbers.has_mark && !numbers.scientific && numbers.percents == 0;
+    Ok(match declared {
+        Some(TypeName::Integer) => Type::Integer,
+        Some(TypeName::Decimal) if fits_decimal => decimal,
+        Some(TypeName::Decimal) => {
+            return Err(format!(
+                "it needs over {MAX_DECIMAL_DIGITS} digits; make it a float in `types`"
+            ));
+        }
+        None if whole && numbers.beyond_integer => {
+            return Err("it has integers beyond 64 bits, which are usually ids; `types` reads it as decimal or float".into());
+        }
+        None if whole => Type::Integer,
+        None if numbers.beyond_float && fits_decimal && !numbers.scientific => {
+            notes.push(
+                "is an exact decimal, as a float would lose digits of it; `types` overrides that"
+                    .into(),
+            );
+            decimal
+        }
+        _ => {
+            notes.extend(numbers.beyond_float.then(|| "has more digits than a float holds, and is rounded to the nearest; `types` can keep it as text".into()));
+            Type::Float
+        }
+    })
 }
 
 fn doubt_about(numbers: &Numbers) -> Option<&'static str> {

@@ -7,7 +7,7 @@ use dda_core::{Error, Result};
 use memchr::{memchr, memrchr2};
 
 use super::lines::line_ends;
-use super::records::Records;
+use super::records::{Records, Spread};
 use crate::cell::Origin;
 
 /// Where two fit equally well, the one that is rarer inside values comes first.
@@ -18,6 +18,8 @@ pub struct Dialect {
     /// ASCII.
     pub delimiter: u8,
     pub quotes: bool,
+    /// A line of just `""` is a row: that is how a null is written in a table of one column.
+    pub lone_nulls: bool,
 }
 
 /// Where the quoted text that begins at `start` ends, and whether it holds doubled quotes.
@@ -89,7 +91,7 @@ impl Dialect {
         let (mut at, mut row_line) = (0, line);
         while at < length {
             let bytes = &records.text.as_bytes()[..length];
-            let start = at;
+            let (start, mut is_lone_null) = (at, false);
             while at < length && self.is_padding(bytes[at]) {
                 at += 1;
             }
@@ -103,7 +105,12 @@ impl Dialect {
                 if bytes.get(at).is_some_and(|&byte| !self.ends_field(byte)) {
                     return Err(bad_quote(line));
                 }
-                line += line_ends(&bytes[inside..end]);
+                let (ends, index) = (line_ends(&bytes[inside..end]), records.open_cells());
+                if ends > 0 {
+                    records.spread.push(Spread { row_line, index, inside: inside..end });
+                }
+                line += ends;
+                is_lone_null = self.lone_nulls && index == 0 && inside == end;
                 if doubled {
                     let text = records.text[inside..end].replace("\"\"", "\"");
                     records.push_text(&text, Origin::Written);
@@ -124,7 +131,11 @@ impl Dialect {
                 [b'\r', b'\n', ..] => at += 1,
                 _ => {}
             }
-            records.end_row(row_line);
+            if is_lone_null && records.open_cells() == 1 {
+                records.keep_row(row_line);
+            } else {
+                records.end_row(row_line);
+            }
             (at, line) = (at + 1, line + 1);
             row_line = line;
         }
@@ -145,7 +156,8 @@ pub fn find_delimiter(sample: &str, quotes: bool) -> Option<u8> {
         let mut records = Records::default();
         records.text = sample.into();
         // The sample may end inside quotes, so a fault only counts as one odd row.
-        let faults = usize::from(Dialect { delimiter, quotes }.split(&mut records, 1).is_err());
+        let dialect = Dialect { delimiter, quotes, lone_nulls: false };
+        let faults = usize::from(dialect.split(&mut records, 1).is_err());
         let mut widths = BTreeMap::<usize, usize>::new();
         for row in records.rows().filter(|row| row.width() > 1) {
             *widths.entry(row.width()).or_default() += 1;
@@ -164,7 +176,7 @@ mod tests {
 
     use super::*;
 
-    const COMMA: Dialect = Dialect { delimiter: b',', quotes: true };
+    const COMMA: Dialect = Dialect { delimiter: b',', quotes: true, lone_nulls: false };
 
     fn rows(text: &[u8]) -> Vec<Vec<String>> {
         let mut records = Records::default();

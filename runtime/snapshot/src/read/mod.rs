@@ -1,5 +1,6 @@
 //! From a file to rows.
 
+mod arrow;
 mod delimited;
 pub mod jsonl;
 mod lines;
@@ -15,9 +16,9 @@ use dda_core::{Error, Result};
 
 use self::delimited::{Dialect, find_delimiter};
 use self::lines::Lines;
-pub use self::records::{Records, Row};
+pub use self::records::{Records, Row, Spread};
 use crate::names::column_name;
-use crate::{Format, Located, Part, Progress, Source};
+use crate::{Format, Located, Part, Progress, Rules, Source};
 
 /// Rows that are ready to be parsed on any core.
 pub enum Block {
@@ -31,18 +32,24 @@ pub struct Sheet<'a> {
     pub source: &'a Source,
     pub format: Format,
     pub part: Part,
+    pub rules: Rules,
 }
 
 impl<'a> Sheet<'a> {
     /// Finds the delimiter or the worksheet. The part then begins at the header.
-    pub fn open(file: &'a Located, source: &'a Source, format: Format) -> Result<Self> {
+    pub fn open(
+        file: &'a Located,
+        source: &'a Source,
+        format: Format,
+        rules: Rules,
+    ) -> Result<Self> {
         let part = if format == Format::Xlsx {
-            shielded(|| xlsx::part(file, source))?
+            shielded(|| xlsx::part(file, source, rules))?
         } else {
             Part::default()
         };
         let first_line = u64::from(source.skip_rows.unwrap_or(0)) + 1;
-        let mut sheet = Self { file, source, format, part: Part { first_line, ..part } };
+        let mut sheet = Self { file, source, format, part: Part { first_line, ..part }, rules };
         if format.is_delimited() {
             sheet.part.delimiter = Some(sheet.delimiter()?.into());
         }
@@ -93,7 +100,7 @@ impl<'a> Sheet<'a> {
 
     fn dialect(&self) -> Option<Dialect> {
         let delimiter = self.part.delimiter.filter(char::is_ascii)? as u8;
-        Some(Dialect { delimiter, quotes: self.quotes() })
+        Some(Dialect { delimiter, quotes: self.quotes(), lone_nulls: self.rules == Rules::Current })
     }
 
     /// Hands `emit` the blocks of the part, until it returns false.
@@ -104,9 +111,7 @@ impl<'a> Sheet<'a> {
     ) -> Result<()> {
         let (file, first_line) = ((self.file, self.source), self.part.first_line);
         if let Some(sheet) = &self.part.sheet {
-            shielded(|| {
-                xlsx::blocks(file, sheet, first_line, &mut |rows| emit(Block::Records(rows)))
-            })?;
+            shielded(|| xlsx::blocks(self, sheet, &mut |rows| emit(Block::Records(rows))))?;
             progress.advance(self.file.size());
             return Ok(());
         }
@@ -126,7 +131,12 @@ impl<'a> Sheet<'a> {
         let Some(dialect) = self.dialect() else { return jsonl::split(&text, line) };
         let mut records = Records::default();
         records.text = text;
-        dialect.split(&mut records, line).map(|()| records)
+        dialect.split(&mut records, line)?;
+        if records.rows().any(|row| row.width() > 1) {
+            records.blank_rows +=
+                records.retain(|row| row.width() > 1 || !row.cell(0).text.is_empty());
+        }
+        Ok(records)
     }
 
     /// The rows of data in a block, and how many repeats of the header were dropped from it.
@@ -145,6 +155,12 @@ impl<'a> Sheet<'a> {
                 && row.filled().map(column_name).eq(fields.iter().map(String::as_str)))
         });
         Ok((records, repeats))
+    }
+
+    /// Fails if a formula among the rows has no result.
+    pub fn require_calculated(&self) -> Result<()> {
+        let Some(sheet) = &self.part.sheet else { return Ok(()) };
+        shielded(|| xlsx::require_calculated(self, sheet))
     }
 
     /// Where a message places something in this file.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use dda_core::{Error, IoContext, Result};
+use half::f16;
 use jiff::SignedDuration;
 use jiff::civil::Time;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
@@ -14,11 +15,13 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
+use super::arrow::{Temporal, temporal_columns};
 use super::shielded;
-use crate::Located;
+use crate::cell::moment::MICROS_A_DAY;
 use crate::names::distinct_names;
 use crate::schema::{MAX_DECIMAL_DIGITS, Type};
 use crate::values::{Data, Texts, Values};
+use crate::{Located, Rules};
 
 const CELLS_A_BATCH: usize = 128 << 10;
 
@@ -35,6 +38,17 @@ enum Meaning {
     TimeOfDay {
         nanos: i64,
     },
+    /// Read as seconds.
+    Duration {
+        nanos: i64,
+    },
+    /// Months, days and milliseconds. Read as seconds, unless it has months.
+    Interval,
+    DateInMillis,
+    /// A period of so many months, read as its first day.
+    Months(i64),
+    /// A float of 16 bits.
+    Half,
     Uuid,
     /// Text if all of it is UTF-8, as old writers did not say.
     Bytes,
@@ -46,6 +60,7 @@ pub struct Leaf {
     pub name: String,
     pub header: String,
     meaning: Meaning,
+    rules: Rules,
 }
 
 impl Leaf {
@@ -55,6 +70,8 @@ impl Leaf {
             Meaning::As(kind) => kind,
             Meaning::Unsigned => Type::Decimal { scale: 0 },
             Meaning::Instant { utc, .. } => Type::Timestamp { utc },
+            Meaning::Duration { .. } | Meaning::Interval | Meaning::Half => Type::Float,
+            Meaning::DateInMillis | Meaning::Months(_) => Type::Date,
             Meaning::TimeOfDay { .. } | Meaning::Uuid | Meaning::Bytes => Type::Text,
         }
     }
@@ -63,11 +80,18 @@ impl Leaf {
         self.meaning == Meaning::Unsigned
     }
 
+    pub fn is_duration(&self) -> bool {
+        matches!(self.meaning, Meaning::Duration { .. } | Meaning::Interval)
+    }
+
     /// Only reading it shows whether there is a [`Loss`].
     pub fn is_doubtful(&self) -> bool {
         matches!(
             self.meaning,
-            Meaning::Bytes | Meaning::Unsigned | Meaning::Instant { nanos: 1, .. }
+            Meaning::Bytes
+                | Meaning::Interval
+                | Meaning::Unsigned
+                | Meaning::Instant { nanos: 1, .. }
         )
     }
 }
@@ -102,6 +126,28 @@ fn meaning(column: &ColumnDescriptor) -> Option<Meaning> {
         (.., Physical::FLOAT | Physical::DOUBLE) => Meaning::As(Type::Float),
         (None, Old::NONE, _) => Meaning::Bytes,
         _ => return None,
+    })
+}
+
+/// With what the first rules passed over: two of Parquet's types, and the word of Arrow or pandas.
+fn full_meaning(column: &ColumnDescriptor, temporal: Option<Temporal>) -> Option<Meaning> {
+    Some(match (meaning(column), temporal) {
+        _ if column.logical_type_ref() == Some(&LogicalType::Float16) => Meaning::Half,
+        _ if column.converted_type() == ConvertedType::INTERVAL => Meaning::Interval,
+        // fastparquet stores a duration as a time of day.
+        (Some(Meaning::TimeOfDay { nanos }), Some(Temporal::Duration { .. })) => {
+            Meaning::Duration { nanos }
+        }
+        (Some(Meaning::As(Type::Integer)), Some(temporal)) => match temporal {
+            Temporal::Duration { nanos } => Meaning::Duration { nanos },
+            Temporal::TimeOfDay { nanos } => Meaning::TimeOfDay { nanos },
+            Temporal::Instant { nanos, utc } => Meaning::Instant { nanos, utc },
+            Temporal::DateInMillis => Meaning::DateInMillis,
+            Temporal::Days => Meaning::As(Type::Date),
+            Temporal::Months(months) => Meaning::Months(months),
+            Temporal::OtherPeriod => return None,
+        },
+        (meaning, _) => meaning?,
     })
 }
 
@@ -154,22 +200,32 @@ pub struct Loss {
     pub below_microseconds: bool,
     pub not_text: bool,
     pub beyond_integer: bool,
+    pub has_months: bool,
 }
 
 impl ParquetFile {
-    pub fn open(file: &Located) -> Result<Self> {
+    pub fn open(file: &Located, rules: Rules) -> Result<Self> {
         File::open(&file.path).or_cannot("open", &file.path)?;
         let opened = Reopened { path: file.path.clone(), size: file.size() };
         let reader = shielded(|| SerializedFileReader::new(opened).map_err(unreadable))?;
         let schema = reader.metadata().file_metadata().schema_descr();
+        let temporal = temporal_columns(reader.metadata().file_metadata());
         let (mut leaves, mut left_out) = (Vec::new(), Vec::new());
         for (index, column) in schema.columns().iter().enumerate() {
             let header = schema.get_column_root(index).name();
             let nested = column.path().parts().len() > 1 || column.max_rep_level() > 0;
-            match meaning(column).filter(|_| !nested) {
-                Some(meaning) => {
-                    leaves.push(Leaf { index, name: String::new(), header: header.into(), meaning })
-                }
+            let meaning = match rules {
+                Rules::First => meaning(column),
+                Rules::Current => full_meaning(column, temporal.get(header).copied()),
+            };
+            match meaning.filter(|_| !nested) {
+                Some(meaning) => leaves.push(Leaf {
+                    index,
+                    name: String::new(),
+                    header: header.into(),
+                    meaning,
+                    rules,
+                }),
                 None if nested => left_out.push(format!("`{header}` is nested, and is left out")),
                 None => left_out
                     .push(format!("`{header}` has a type that tables lack, and is left out")),
@@ -254,7 +310,11 @@ fn read(
     let (integers, valid) =
         match reader {
             ColumnReader::FloatColumnReader(reader) => {
-                return next(reader, rows, |&value| value.into())
+                let widened = |&value: &f32| match leaf.rules {
+                    Rules::First => value.into(),
+                    Rules::Current => as_printed(value),
+                };
+                return next(reader, rows, widened)
                     .and_then(|(floats, valid)| typed(Data::Floats(floats), valid));
             }
             ColumnReader::DoubleColumnReader(reader) => {
@@ -298,14 +358,28 @@ fn read(
                 .map(|value| i64::try_from((value * i128::from(nanos)).div_euclid(1000)));
             Data::Integers(micros.collect::<Result<_, _>>().map_err(|_| damaged())?)
         }
+        Meaning::Duration { nanos } => {
+            let per_second = (1_000_000_000 / nanos) as f64;
+            Data::Floats(integers.iter().map(|&value| value as f64 / per_second).collect())
+        }
+        Meaning::DateInMillis => Data::Integers(
+            integers.iter().map(|&value| (value as i64).div_euclid(MICROS_A_DAY / 1000)).collect(),
+        ),
+        Meaning::Months(months) => {
+            let days = integers.iter().map(|&value| first_day(value * i128::from(months)));
+            Data::Integers(days.collect::<Option<_>>().ok_or_else(damaged)?)
+        }
         Meaning::TimeOfDay { nanos } => {
             let mut texts = Texts::default();
             for (value, &valid) in integers.iter().zip(&valid) {
                 let since_midnight = SignedDuration::from_nanos((value * i128::from(nanos)) as i64);
-                texts.push(&if valid {
-                    Time::midnight().wrapping_add(since_midnight).to_string()
-                } else {
-                    String::new()
+                let time = Time::midnight().wrapping_add(since_midnight).to_string();
+                let hours = since_midnight.as_hours();
+                texts.push(&match leaf.rules {
+                    _ if !valid => String::new(),
+                    // The end of a day, 24:00:00, is not its start.
+                    Rules::Current if hours >= 24 => format!("{hours}{}", &time[2..]),
+                    _ => time,
                 });
             }
             Data::Texts(texts)
@@ -316,6 +390,25 @@ fn read(
         _ => return Err(damaged()),
     };
     Ok((Values { data, valid }, loss))
+}
+
+/// The double nearest the shortest decimal that gives `value` back. The 5.7 that was stored is then
+/// 5.7, and not 5.699999809.
+fn as_printed(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(value.into())
+}
+
+fn half_as_printed(value: f16) -> f64 {
+    let exact = value.to_f64();
+    let mut rounded = (0..5).filter_map(|places| format!("{exact:.places$e}").parse().ok());
+    rounded.find(|&short| f16::from_f64(short) == value).unwrap_or(exact)
+}
+
+/// Of the month that is so many after January 1970, in days.
+fn first_day(months: i128) -> Option<i64> {
+    let year = (1970 + months.div_euclid(12)).try_into().ok()?;
+    let first = jiff::civil::Date::new(year, months.rem_euclid(12) as i8 + 1, 1).ok()?;
+    Some(first.duration_since(jiff::civil::date(1970, 1, 1)).as_hours() / 24)
 }
 
 fn from_bytes(
@@ -330,6 +423,20 @@ fn from_bytes(
             bytes.iter().fold(sign, |value, &byte| value << 8 | i128::from(byte))
         };
         return Ok((Values { data: Data::Decimals(all.map(big_endian).collect()), valid }, loss));
+    }
+    if matches!(meaning, Meaning::Half | Meaning::Interval) {
+        let floats = all.map(|bytes| match (bytes, bytes.as_chunks().0) {
+            ([], _) => Ok(0.0),
+            (&[low, high], _) => Ok(half_as_printed(f16::from_le_bytes([low, high]))),
+            (_, &[months, days, millis]) => {
+                let [months, days, millis] = [months, days, millis].map(u32::from_le_bytes);
+                loss.has_months |= months > 0;
+                Ok((f64::from(days) * 86_400_000.0 + f64::from(millis)) / 1000.0)
+            }
+            _ => Err(damaged()),
+        });
+        let data = Data::Floats(floats.collect::<Result<_, _>>()?);
+        return Ok((Values { data, valid }, loss));
     }
     for bytes in all {
         match (meaning, str::from_utf8(bytes)) {

@@ -28,8 +28,20 @@ pub struct Records {
     open: usize,
     /// The names of the fields, if the rows name their own.
     pub headers: Option<Vec<String>>,
+    /// The quoted cells that run over several lines.
+    pub spread: Vec<Spread>,
     pub blank_rows: u64,
     pub trimmed_cells: u64,
+}
+
+/// A quoted cell with a line end in it.
+pub struct Spread {
+    /// Where its row begins.
+    pub row_line: u64,
+    /// Its place in the row.
+    pub index: usize,
+    /// What lies between the quotes, in `text`.
+    pub inside: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +102,11 @@ impl Records {
     pub fn keep_row(&mut self, line: u64) {
         self.rows.push(Extent { line, start: self.open as u32, end: self.spans.len() as u32 });
         self.open = self.spans.len();
+    }
+
+    /// The cells so far of the row that is being built.
+    pub fn open_cells(&self) -> usize {
+        self.spans.len() - self.open
     }
 
     pub fn cell_count(&self) -> usize {

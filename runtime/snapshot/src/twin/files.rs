@@ -64,8 +64,9 @@ pub fn write(
 }
 
 impl Twin<'_> {
+    /// Those that lie in the files.
     fn columns(&self) -> impl Iterator<Item = (&Column, &Values)> {
-        self.schema.columns.iter().zip(self.values)
+        self.schema.columns.iter().zip(self.values).filter(|(column, _)| !column.partition)
     }
 
     fn has_header(&self) -> bool {
@@ -110,7 +111,7 @@ impl Twin<'_> {
             .delimiter(self.part.delimiter.unwrap_or(',') as u8)
             .from_writer(above);
         if self.has_header() {
-            writer.write_record(self.schema.columns.iter().map(|column| &column.header))?;
+            writer.write_record(self.columns().map(|(column, _)| &column.header))?;
         }
         for row in self.rows.clone() {
             writer.write_record(
@@ -150,7 +151,7 @@ impl Twin<'_> {
             workbook.add_worksheet().set_name(other).ok();
         }
         let sheet = workbook.add_worksheet().set_name(name)?;
-        let [date, timestamp] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"]
+        let [date, timestamp, elapsed] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss.00"]
             .map(|format| rust_xlsxwriter::Format::new().set_num_format(format));
         let top = u32::try_from(self.lines_above())?;
         let left = u16::try_from(*area(self.schema.options.range.as_deref())?.1.start())?;
@@ -181,6 +182,12 @@ impl Twin<'_> {
                         ExcelDateTime::parse_from_str(&text)?,
                         &timestamp,
                     ),
+                    _ if column.unit.is_some() => sheet.write_number_with_format(
+                        y,
+                        x,
+                        text.parse::<f64>()? / 86_400.0,
+                        &elapsed,
+                    ),
                     _ => sheet.write_number(y, x, text.parse::<f64>()?),
                 }?;
             }
@@ -189,13 +196,13 @@ impl Twin<'_> {
     }
 
     fn parquet(&self) -> Written {
-        let fields = self.schema.columns.iter().map(|column| Ok(Arc::new(parquet_field(column)?)));
+        let fields = self.columns().map(|(column, _)| Ok(Arc::new(parquet_field(column)?)));
         let root = Field::group_type_builder("schema")
             .with_fields(fields.collect::<Written<_>>()?)
             .build()?;
         let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(root), Arc::default())?;
         let mut group = file.next_row_group()?;
-        for values in self.values {
+        for (_, values) in self.columns() {
             let Some(mut column) = group.next_column()? else { break };
             let levels: Vec<_> =
                 self.rows.clone().map(|row| i16::from(values.valid[row])).collect();

@@ -1,14 +1,16 @@
 //! The synthetic twin of a source: the same names and types, and made-up values. It is built from
-//! the schema and the spec's `expect` alone, so it can show nothing of the data.
+//! the files' names, the schema and the spec's `expect` alone, so it can show nothing of the data.
 
 mod files;
 mod invent;
 
 use dda_core::{ChunkSink, Result};
 
+use crate::convert::Converter;
 use crate::encode::encode;
-use crate::schema::{Column, INFERENCE, Part, Schema, Type};
-use crate::{Expectation, Format, RawFile, Source, SourceManifest, Table, TypeName};
+use crate::schema::{Column, Part, Rules, Schema, Type};
+use crate::values::Values;
+use crate::{Expectation, Format, RawFile, Source, SourceManifest, Table, TypeName, partition};
 
 /// The version of the rules that make a twin. A report records it, so any change to them raises it.
 pub const TWIN: u32 = 1;
@@ -36,12 +38,23 @@ pub fn twin(
     };
 
     let rows = invent::rows(schema, expectation);
-    let values =
-        schema.columns.iter().map(|column| invent::column(alias, column, expectation, rows));
+    let share = |number: usize| number * rows / names.len()..(number + 1) * rows / names.len();
+    let values = schema.columns.iter().map(|column| {
+        if !column.partition {
+            return invent::column(alias, column, expectation, rows);
+        }
+        // A row has the value of the folder that its file lies in.
+        let converter = Converter { column, source: &schema.options, key: None };
+        let mut values = Values::new(column.kind);
+        for (number, name) in names.iter().enumerate() {
+            values
+                .append(&converter.repeated(&partition::value(name, column), share(number).len())?);
+        }
+        Ok(values)
+    });
     let values = values.collect::<Result<Vec<_>>>()?;
     let files = names.iter().zip(&schema.parts).enumerate().map(|(number, (name, part))| {
-        let share = number * rows / names.len()..(number + 1) * rows / names.len();
-        file(name, files::write(name, schema, part, &values, share)?)
+        file(name, files::write(name, schema, part, &values, share(number))?)
     });
     let chunks = values.iter().map(|values| Ok(vec![sink.keep_bytes(encode(values))?]));
     let table = Table {
@@ -65,7 +78,7 @@ pub fn expected_schema(name: &str, source: &Source, expectation: &Expectation) -
     });
     let delimiter = Some(if format == Format::Tsv { '\t' } else { ',' });
     (format != Format::Raw && !expectation.columns.is_empty()).then(|| Schema {
-        inference: INFERENCE,
+        inference: Rules::Current as u32,
         format,
         options: source.clone(),
         parts: vec![Part { delimiter, ..Part::default() }],

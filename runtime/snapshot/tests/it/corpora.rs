@@ -57,12 +57,13 @@ fn parquet_testing() {
     let Some(folder) = test_data("parquet-testing") else { return };
     let load =
         |name: &str, options| load_path(&folder.join(format!("{name}.parquet")), options).unwrap();
+    // A float of 32 bits counts as what numpy prints for it.
     for (file, column, count, sum) in [
-        ("alltypes_dictionary", "float_col", 2, 1.100000023841858),
+        ("alltypes_dictionary", "float_col", 2, 1.1),
         ("alltypes_plain", "double_col", 8, 40.4),
         ("alltypes_plain.snappy", "id", 2, 13.0),
         ("alltypes_*", "bigint_col", 12, 60.0),
-        ("byte_stream_split.zstd", "f32", 300, 8.258872919715941),
+        ("byte_stream_split.zstd", "f32", 300, 8.258873395),
         ("byte_stream_split.zstd", "f64", 300, -41.22919022747558),
         ("datapage_v2.snappy", "c", 5, 16.0),
         ("int32_with_null_pages", "int32_field", 725, -12383254597.0),
@@ -116,7 +117,7 @@ fn readxl() {
     let Some(folder) = test_data("readxl-xlsx") else { return };
     let load = |name: &str, options| load_path(&folder.join(format!("{name}.xlsx")), options);
     for (options, column, count, sum) in [
-        ("", "mpg", 32, 642.9),
+        (r#""sheet":"1""#, "mpg", 32, 642.9),
         (r#""sheet":"Chickwts""#, "weight", 71, 18553.0),
         (r#""sheet":"3""#, "lat", 1000, -20642.75),
     ] {
@@ -124,13 +125,23 @@ fn readxl() {
         let summary = table.table().summary(column);
         assert!(summary.count() == count && (summary.sum() - sum).abs() < 1e-9, "{summary}");
     }
-    assert_has(&refusal(load("datasets", r#""sheet":"iris""#)), &["mtcars, chickwts, quakes"]);
+    for options in ["", r#""sheet":"iris""#] {
+        assert_has(&refusal(load("datasets", options)), &["`sheet`", "mtcars, chickwts, quakes"]);
+    }
 
-    assert_has(&refusal(load("deaths", "")), &["sheet arts", "skip_rows: 4", "`range`"]);
-    assert_has(&refusal(load("deaths", r#""skip_rows":4"#)), &["line 19", "skip_footer"]);
-    for options in
-        [r#""range":"A5:F15""#, r#""range":"arts!$A$5:$F$15""#, r#""skip_rows":4,"skip_footer":4"#]
-    {
+    assert_has(
+        &refusal(load("deaths", r#""sheet":"arts""#)),
+        &["sheet arts", "skip_rows: 4", "`range`"],
+    );
+    assert_has(
+        &refusal(load("deaths", r#""sheet":"arts","skip_rows":4"#)),
+        &["line 19", "skip_footer"],
+    );
+    for options in [
+        r#""sheet":"1","range":"A5:F15""#,
+        r#""range":"arts!$A$5:$F$15""#,
+        r#""sheet":"1","skip_rows":4,"skip_footer":4"#,
+    ] {
         let deaths = load("deaths", options).unwrap();
         assert_eq!(deaths.table().total("age").to_string(), "729");
         assert!(deaths.column("date of birth").starts_with("date: 1947-01-08|1956-10-21"));

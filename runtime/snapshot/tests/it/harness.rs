@@ -90,8 +90,18 @@ pub fn load_path(pattern: &Path, options: &str) -> Result<Mounted> {
 
 pub fn load_all(files: &[(&str, &[u8])], options: &str) -> Result<Mounted> {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    load_path(&folder.path().join("*"), options)
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    load_path(&folder.path().join("**/*"), options)
+}
+
+/// A synthetic file that pyarrow, fastparquet, DuckDB, openpyxl or XlsxWriter wrote.
+pub fn frozen(name: &str) -> PathBuf {
+    let data = "../../snapshots/format-1/misread/workdir/data";
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(data).join(name)
 }
 
 #[track_caller]
