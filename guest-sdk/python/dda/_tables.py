@@ -8,15 +8,10 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
-from dda import _source
-
 if TYPE_CHECKING:
     import pandas as pd
 
 _TABLES = "/tables"
-
-#: Every spelling that a frame was given so far, by the column's name.
-spellings: dict[str, str] = {}
 
 
 class Column(TypedDict):
@@ -32,15 +27,15 @@ class Column(TypedDict):
 def table(alias: str, columns: Iterable[str] | None = None, *, exact: bool = False) -> pd.DataFrame:
     """The locked source `alias`. Only `columns` are read, if they are given.
 
-    `columns` match in any case, and the frame spells them as they are given. Without them, a
-    column is named in lower case, unless the variant spells it only as the file's header does.
+    A column is named as in the file's header, or as it is given in `columns`, which match in any
+    case. Its lower-case name works too.
 
     With `exact`, decimals are `Decimal` objects, and integers and booleans have pandas' nullable
     types whatever they hold.
     """
     import pandas as pd
 
-    from dda import _columns
+    from dda import _columns, _spellings
 
     aliases = os.listdir(_TABLES) if os.path.isdir(_TABLES) else []
     if alias not in aliases:
@@ -50,7 +45,8 @@ def table(alias: str, columns: Iterable[str] | None = None, *, exact: bool = Fal
     with open(f"{folder}/table.json", "rb") as file:
         layout = json.load(file)
     chosen = _choose(alias, layout["columns"], columns)
-    spellings.update({column["name"]: label for label, column in chosen.items()})
+    for label, column in chosen.items():
+        _spellings.add(label, _spelling(column), column["name"])
     values = {label: _columns.read(folder, column, exact) for label, column in chosen.items()}
     return pd.DataFrame(values, index=pd.RangeIndex(layout["rows"]), copy=False)
 
@@ -76,5 +72,4 @@ def _choose(alias: str, stored: list[Column], labels: Iterable[str] | None) -> d
 def _spelling(column: Column) -> str:
     name, header = column["name"], column["header"]
     # An empty or repeated header got a made-up name, and cannot stand in for it.
-    respelled = header != name and name_of(header) == name
-    return header if respelled and _source.mentions(header) and not _source.mentions(name) else name
+    return header if name_of(header) == name else name

@@ -2,7 +2,8 @@
 //!
 //! A graft's imports are the stock's functions of those names. Each of its exports takes the place
 //! of the stock's function of that name, in every call and in the table; an import that is replaced
-//! so is dropped. The result exports only its memory and the grafts' `_start`.
+//! so is dropped. A `*` in a name stands for any text: an export then replaces each such function,
+//! and an import is the first. The result exports only its memory and the grafts' `_start`.
 
 use std::collections::BTreeMap;
 
@@ -79,8 +80,8 @@ fn plan(stock: &Module, grafts: &[Module]) -> Result<Plan, Problem> {
             if export.name == ENTRY_POINT {
                 entry_point = Some(by);
             } else {
-                let original = stock.function(export.name, graft.signature(export.index))?;
-                replaced.insert(original as usize, by);
+                let originals = stock.find(export.name, graft.signature(export.index))?;
+                replaced.extend(originals.into_iter().map(|original| (original as usize, by)));
             }
         }
     }
@@ -95,7 +96,7 @@ fn plan(stock: &Module, grafts: &[Module]) -> Result<Plan, Problem> {
     for graft in grafts {
         let mut functions = Vec::new();
         for (import, index) in graft.imports.iter().zip(0..) {
-            let original = stock.function(import.name, graft.signature(index))?;
+            let original = stock.find(import.name, graft.signature(index))?[0];
             functions.push(originals[original as usize].ok_or("a dropped import is called")?);
         }
         functions.extend(unused.by_ref().take(graft.bodies.len()));
@@ -231,7 +232,7 @@ mod tests {
             (import "" "work" (func $work)) (import "" "digit" (func $digit (result i32)))
             (memory 0) (data $seven "\07")
             (func (export "door") (result i32) (i32.load8_u (i32.const 0)))
-            (func (export "digit") (result i32) (i32.add (call $digit) (i32.const 1)))
+            (func (export "d*t") (result i32) (i32.add (call $digit) (i32.const 1)))
             (func (export "_start")
               (memory.init $seven (i32.const 0) (i32.const 0) (i32.const 1)) (call $work)))"#,
         );

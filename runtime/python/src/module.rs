@@ -76,13 +76,22 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    /// The one function that has this name and this signature.
-    pub fn function(&self, name: &str, signature: &FuncType) -> Result<u32, Problem> {
-        let named = self.names.get(name).into_iter().flatten().copied();
-        match named.filter(|&index| self.signature(index) == signature).collect::<Vec<_>>()[..] {
-            [index] => Ok(index),
-            _ => Err(format!("it has no single function `{name}` of type {signature}").into()),
+    /// The one function that has this name and this signature; or all that do, and at least one, if
+    /// the name has a `*` for any text.
+    pub fn find(&self, name: &str, signature: &FuncType) -> Result<Vec<u32>, Problem> {
+        let ends = name.split_once('*');
+        let fits = |other: &str| {
+            ends.map_or(other == name, |(start, end)| {
+                other.starts_with(start) && other.ends_with(end)
+            })
+        };
+        let named = self.names.iter().filter(|(other, _)| fits(other)).flat_map(|(_, all)| all);
+        let found: Vec<_> =
+            named.copied().filter(|&index| self.signature(index) == signature).collect();
+        if found.is_empty() || (found.len() > 1 && ends.is_none()) {
+            return Err(format!("it has no single function `{name}` of type {signature}").into());
         }
+        Ok(found)
     }
 
     pub fn signature(&self, function: u32) -> &FuncType {

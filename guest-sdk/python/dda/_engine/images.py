@@ -9,11 +9,10 @@ import importlib
 import os
 import re
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from typing import NamedTuple
 
-from dda import _source
-from dda._engine import generators
+from dda._engine import generators, mends, runner
 
 
 class Image(NamedTuple):
@@ -31,7 +30,7 @@ IMAGES = {
     "pandas": Image(
         rb"\b(numpy|pandas|table|rng)\b",
         "numpy numpy.random numpy.ma numpy.rec pandas pandas.io.formats.csvs "
-        "pandas.io.formats.string pandas.core.reshape.reshape dda._columns dda._engine.ranks",
+        "pandas.io.formats.string pandas.core.reshape.reshape dda._columns dda._spellings",
     ),
     "everything": Image(
         rb"\b(scipy|statsmodels|sklearn|matplotlib|seaborn|chart)\b",
@@ -39,7 +38,7 @@ IMAGES = {
         "sklearn.cluster sklearn.decomposition sklearn.ensemble sklearn.linear_model "
         "sklearn.metrics sklearn.model_selection sklearn.pipeline sklearn.preprocessing "
         "matplotlib.pyplot matplotlib.backends.backend_agg matplotlib.backends.backend_svg "
-        "pandas.plotting._matplotlib seaborn dda._engine.formulas",
+        "pandas.plotting._matplotlib seaborn",
     ),
 }
 
@@ -58,7 +57,7 @@ held: str | None = None
 
 
 def for_the_variant() -> str:
-    source = b"\n".join(_source.files())
+    source = b"\n".join(map(Path.read_bytes, Path(runner.FOLDER).rglob("*.py")))
     return next(name for name, image in reversed(IMAGES.items()) if re.search(image.signs, source))
 
 
@@ -68,7 +67,7 @@ def prepare() -> None:
     with open("/engine/make-image") as order:
         held = order.read()
     os.environ.update(_ENVIRONMENT)
-    sys.meta_path.insert(0, _MatplotlibFinder())
+    mends.install()
     for image in list(IMAGES.values())[: list(IMAGES).index(held) + 1]:
         for module in image.modules.split():
             importlib.import_module(module)
@@ -90,13 +89,3 @@ def _require_no_open_file() -> None:
         except OSError:
             continue
         raise RuntimeError(f"an import left descriptor {descriptor} open; take it out of IMAGES")
-
-
-class _MatplotlibFinder:
-    """matplotlib looks for its data beside its `__file__`, which is inside an archive."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name) if name == "matplotlib" else None
-        if spec:
-            spec.origin = "/usr/local/share/matplotlib/__init__.py"
-        return spec

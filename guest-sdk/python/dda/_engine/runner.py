@@ -7,29 +7,27 @@ import gc
 import io
 import os
 import sys
-from importlib.machinery import FileFinder, SourceFileLoader
-from types import CodeType, ModuleType
+import traceback
+from types import ModuleType
 from typing import NoReturn
 
-from dda import _source
-from dda._engine import generators, overflow, tracebacks, widening
+from dda._engine import generators, tracebacks
 
-_LIBRARY = f"{_source.FOLDER}/lib"
+FOLDER = "/variant"
+_MAIN = f"{FOLDER}/main.py"
+_LIBRARY = f"{FOLDER}/lib"
 #: The base of every file. `io.IOBase` would ask each object's class, which is far slower.
 _FILE = io.IOBase.__base__ or io.IOBase
 
 
 def run() -> NoReturn:
     generators.reseed()
-    overflow.watch()
-    widening.install()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # So that what was printed survives a run that a limit stops.
         sys.stdout.reconfigure(line_buffering=True)
-    sys.argv = [_source.MAIN]
+    sys.argv = [_MAIN]
     # Last, so that a file in lib/ hides no library, whichever image this is.
-    sys.path += [_source.FOLDER, _LIBRARY]
-    sys.path_hooks.insert(0, _find_in_variant)
+    sys.path += [FOLDER, _LIBRARY]
     code = _execute()
     atexit._run_exitfuncs()
     _close_files()
@@ -37,22 +35,21 @@ def run() -> NoReturn:
     os._exit(code)
 
 
-class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
-        return widening.compiled(self.get_data(self.path), self.path)
-
-
-def _find_in_variant(folder: str) -> FileFinder:
-    if not f"{folder}/".startswith(f"{_source.FOLDER}/"):
-        raise ImportError(f"{folder} is no part of the variant")
-    return FileFinder(folder, (_Loader, [".py"]))
+def fail(error: Exception) -> NoReturn:
+    """Ends the run at once. Raised, the error could be caught, and the run go on to another value
+    than it natively has."""
+    tracebacks.show(error, traceback.extract_stack())
+    _close_files()
+    os._exit(1)
 
 
 def _execute() -> int:
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(main).update(__file__=_source.MAIN, __builtins__=builtins)
+    vars(main).update(__file__=_MAIN, __builtins__=builtins)
     try:
-        exec(_Loader("__main__", _source.MAIN).get_code("__main__"), vars(main))
+        with open(_MAIN, "rb") as file:
+            code = compile(file.read(), _MAIN, "exec", dont_inherit=True)
+        exec(code, vars(main))
     except SystemExit as request:
         return _exit_code(request.code)
     except BaseException as error:

@@ -2,17 +2,17 @@
 
 import errno
 import sys
-from traceback import TracebackException
-
-from dda import _tables
+from traceback import StackSummary, TracebackException
 
 _NOT_THE_VARIANTS = ("/engine/", "<frozen importlib")
 
 
-def show(error: BaseException) -> None:
+def show(error: BaseException, stack: StackSummary | None = None) -> None:
+    """`stack` is for an error that was never raised."""
     if hint := _hint(error):
         error.add_note(hint)
     report = TracebackException.from_exception(error)
+    report.stack = stack or report.stack
     _drop_the_runners_frames(report)
     print("".join(report.format()), end="", file=sys.__stderr__)
 
@@ -28,10 +28,6 @@ def _drop_the_runners_frames(report: TracebackException) -> None:
 
 def _hint(error: BaseException) -> str | None:
     match error:
-        case KeyError(args=(str(key),)):
-            spelling = _tables.spellings.get(_tables.name_of(key), key)
-            if spelling != key:
-                return f"dda.table named this column `{spelling}`; spell it one way throughout"
         case OSError(errno=errno.EROFS):
             return "a variant can write only under /out, which is kept, and /tmp"
         case FileNotFoundError():

@@ -139,7 +139,7 @@ fn figures_outputs_shared_code_and_steps_work_and_the_door_to_the_host_is_shut()
 
 #[test]
 fn a_failure_points_at_the_users_line_and_replays() {
-    let lab = Lab::locked("raises, syntax, exits, spelling");
+    let lab = Lab::locked("raises, syntax, exits");
     lab.write("variants/lib/helper.py", "import dda\n\ndda.figure('x', [])\n");
     let raises =
         "print('before', end='')\ntry:\n    import helper\nexcept TypeError:\n    sum(1 / 0)";
@@ -156,25 +156,83 @@ fn a_failure_points_at_the_users_line_and_replays() {
 
     let exits = lab.run("exits.py", "import sys\nsys.exit(3)", WHY).exits(1).run();
     assert_eq!((&exits["stop"]["code"], &exits["stderr"]), (&3.into(), &"".into()));
+    lab.verifies(3);
+}
 
-    let spelling = lab.run("spelling.py", "import dda\ndda.table('orders')['Total']", WHY);
-    assert!(stderr(spelling.exits(1)).contains("named this column `total`"));
-    lab.verifies(4);
+/// `sweep.py` prints each call that gives another value than natively.
+fn sweep(list: &str) {
+    let lab = Lab::locked("sweep");
+    let text = script(&format!("sweep/{list}.txt"));
+    lab.write("variants/lib/calls.py", format!("TEXT = {}", json!(text)));
+    let run = lab.run("sweep.py", script("sweep/sweep.py"), WHY).ok().run();
+    let calls = text.lines().filter(|line| !line.starts_with('#')).count();
+    assert_eq!(run["figures"]["equal"], calls, "{}\n{}", run["stdout"], run["stderr"]);
 }
 
 #[test]
-fn default_integers_have_64_bits_and_an_overflow_in_numpy_is_warned_of() {
-    let lab = Lab::locked("integers, overflows");
-    let run = run_script(&lab, "integers.py");
-    assert_eq!((&run["figures"]["sum"], &run["stderr"]), (&(1_i64 << 32).into(), &"".into()));
+fn large_counts_give_what_native_python_gives() {
+    sweep("quick");
+}
 
-    let source = script("overflows.py");
-    let wrapping = source.lines().zip(1..).filter(|(line, _)| line.contains("  # "));
-    let expected: Vec<u32> = wrapping.map(|(_, number)| number).collect();
-    let warnings = stderr(lab.run("overflows.py", &source, WHY).ok());
-    let line_of = |warning: &str| warning.split_once("line ")?.1.split(',').next()?.parse().ok();
-    let warned: Option<Vec<u32>> = warnings.lines().map(line_of).collect();
-    assert_eq!((expected.len(), warned), (11, Some(expected)), "{warnings}");
+#[test]
+#[ignore = "takes minutes; `make python-sweep` runs it"]
+fn a_wide_sweep_of_the_libraries_gives_what_native_python_gives() {
+    sweep("slow");
+}
+
+#[test]
+fn what_cannot_have_64_bits_ends_the_run_at_the_users_line_and_cannot_be_caught() {
+    let lab = Lab::locked("a");
+    for line in [
+        "intp *= intp",
+        "intp <<= 20",
+        "np.negative(intp - 100_000 - 2**31, out=intp)",
+        "np.add.at(intp, [0, 0], 2**30)",
+        "np.multiply.accumulate(intp, out=intp)",
+        "np.einsum('i,i->i', intp, intp, out=intp)",
+        "intp[:] = np.array([2**40, 1])",
+        "np.array([1e12]).astype(np.intp)",
+        "np.arange(0, 2**33, 2**30, dtype=np.intp)",
+        "np.array(['2050'], 'M8[s]').astype(np.intp)",
+        "int32 * int32",
+        "int32.prod(dtype=np.int32)",
+        "int32.dot(int32)",
+        "int32 @ int32",
+        "pd.Series(int32) ** 2",
+        "np.random.binomial(10**10, 0.5)",
+        "np.random.hypergeometric(2**30, 2**30, 9)",
+        "import scipy.stats; scipy.stats.qmc.discrepancy(np.zeros((50_000, 1)))",
+    ] {
+        let source = format!(
+            "import numpy as np, pandas as pd\n\
+             intp, int32 = np.full(2, 100_000, np.intp), np.full(2, 100_000, np.int32)\n\
+             try:\n    {line}\nexcept BaseException:\n    pass"
+        );
+        lab.write("a.py", source);
+        lab.dda("rehearse a.py").exits(1).says("main.py\", line 4").says("OverflowError");
+    }
+}
+
+#[test]
+fn the_libraries_are_mended_even_where_the_source_does_not_name_them() {
+    let source = "import dda\nframes = __import__('pan' + 'das')\n\
+                  dda.figure('rank', frames.Series([0] * 70_000).rank()[0])\n\
+                  dda.figure('large', (frames.Series([True]) * 2**20 * 2**20)[0])";
+    let run = Lab::locked("a").run("a.py", source, WHY).ok().run();
+    assert_eq!(run["figures"], json!({"rank": 35_000.5, "large": 1_i64 << 40}));
+}
+
+#[test]
+fn a_column_has_its_headers_spelling_and_answers_to_its_lower_case_name() {
+    let lab = Lab::planned("spellings");
+    let rows = (0..24).map(|row| {
+        let (kind, day) = (["a", "b", "c"][row % 3], row + 1);
+        format!("{row},{kind},{},{},2020-01-{day:02},{}\n", row * row % 11, row % 5 < 2, row % 2)
+    });
+    let header = "ID,Species,Body Mass,Won,Day,plain\n".to_string();
+    lab.write("data/orders.csv", header + &String::from_iter(rows));
+    lab.dda("lock").ok();
+    run_script(&lab, "spellings.py");
 }
 
 #[test]

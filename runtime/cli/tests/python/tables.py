@@ -41,8 +41,7 @@ for name, (read, dtype, exact_dtype, read_exactly) in EXPECTED.items():
         expected = [convert(cell) for cell in cells[name] if cell][::13]
         assert column.dropna()[::13].tolist() == expected, name
 
-# The header is SHOUT, which only a comment mentions.
-assert frame.columns[-1] == header[-1].lower()
+assert list(frame) == header
 assert list(dda.table("orders", ["PRICE", " Row"])) == ["PRICE", " Row"]
 assert dda.table("orders", []).shape == (len(rows), 0)
 frame.loc[0, ["row", "ratio", "note"]] = [1, 2.0, "a frame can be changed"]

@@ -5,6 +5,7 @@ silence. The mean of the lowest and the highest rank is the same number, and nee
 """
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from pandas._libs import algos, groupby
@@ -23,5 +24,6 @@ def _mended(rank: Callable[..., Any]) -> Callable[..., Any]:
     return without_a_sum
 
 
-algos.rank_1d = groupby.rank_1d = _mended(algos.rank_1d)
-algos.rank_2d = _mended(algos.rank_2d)
+def install(_: ModuleType) -> None:
+    algos.rank_1d = groupby.rank_1d = _mended(algos.rank_1d)
+    algos.rank_2d = _mended(algos.rank_2d)
