@@ -29,6 +29,12 @@ pub trait Engines: ChunkSource {
     ///
     /// # Errors
     /// If none is installed. The remedy is the command that installs it.
+    fn installed(&self, language: Language) -> Result<Hashed>;
+
+    /// The same, for new work.
+    ///
+    /// # Errors
+    /// Also if another version of dda made it, as it may give values that this one has corrected.
     fn current(&self, language: Language) -> Result<Hashed>;
 
     /// The module of this very source, if it came built with dda.

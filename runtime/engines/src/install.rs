@@ -25,7 +25,7 @@ fn recipe(name: &str) -> Digest {
     if name == "sql" { sql::recipe() } else { dda_python::recipe() }
 }
 
-/// Whether another version of dda made it. It still works, as do the runs that were made with it.
+/// Whether another version of dda made it. It still replays, but no new variant is frozen to it.
 pub fn is_outdated(name: &str, engine: &Engine) -> bool {
     engine.recipe.is_some_and(|made_from| made_from != recipe(name))
 }

@@ -57,6 +57,19 @@ impl Shelf {
         Ok(Some(Installed { engine: Engine::parse(&manifest)?, manifest, folder: folder.clone() }))
     }
 
+    fn require(&self, language: Language) -> Result<Installed> {
+        let name = language.engine().unwrap_or_default();
+        self.find(name)?.ok_or_else(|| {
+            Error::input(
+                format!(
+                    "a .{} variant needs the {name} engine, which is not installed",
+                    language.extension()
+                ),
+                format!("run `dda engine install {name}`"),
+            )
+        })
+    }
+
     pub fn folder(&self) -> Result<&Path> {
         self.writable.as_deref().ok_or_else(|| {
             Error::input(
@@ -107,18 +120,28 @@ impl ChunkSource for Shelf {
 }
 
 impl Engines for Shelf {
+    fn installed(&self, language: Language) -> Result<Hashed> {
+        Ok(self.require(language)?.manifest)
+    }
+
     fn current(&self, language: Language) -> Result<Hashed> {
         let name = language.engine().unwrap_or_default();
-        let installed = self.find(name)?.ok_or_else(|| {
-            Error::input(
-                format!(
-                    "a .{} variant needs the {name} engine, which is not installed",
-                    language.extension()
-                ),
-                format!("run `dda engine install {name}`"),
-            )
-        })?;
-        Ok(installed.manifest)
+        let Installed { manifest, engine, folder } = self.require(language)?;
+        if !crate::is_outdated(name, &engine) {
+            return Ok(manifest);
+        }
+        // An engine that came with an executable hides the one that is installed.
+        let first = match &self.writable {
+            Some(cache) if *cache == folder => String::new(),
+            _ => format!("remove {}, then ", folder.join(name).display()),
+        };
+        Err(Error::input(
+            format!(
+                "the {name} engine was made by another version of dda, and may give values that \
+                 this one has corrected"
+            ),
+            format!("{first}run `dda engine install {name}`"),
+        ))
     }
 
     fn prebuilt(&self, source: &Source) -> Option<Built> {

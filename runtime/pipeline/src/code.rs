@@ -31,6 +31,15 @@ impl Code {
         Ok(Self { module: built.module, compiler: built.compiler, engine: None })
     }
 
+    /// Like [`Code::new`], for a replay: an engine that is outdated can still confirm a result.
+    pub fn own(host: &Host, supply: &Supply, variant: &Variant) -> Result<Self> {
+        let language = variant.source.language;
+        match language.engine() {
+            Some(_) => Self::of_engine(supply, host.engines.installed(language)?),
+            None => Self::new(host, supply, variant),
+        }
+    }
+
     /// What `frozen` is tied to, whatever has been installed since. `None` before its first run.
     pub fn frozen(supply: &Supply, frozen: &Freeze) -> Option<Result<Self>> {
         let module = frozen.module?;

@@ -217,7 +217,7 @@ impl Replayer<'_> {
     /// The code that this machine makes of a frozen source.
     pub fn own_code(&self, frozen: &Freeze) -> Result<Code> {
         let variant = Variant { path: frozen.path.clone(), source: frozen.load(self.workdir)? };
-        Code::new(self.host, &self.supply, &variant)
+        Code::own(self.host, &self.supply, &variant)
     }
 
     pub fn replay_with_own_code(&self, runs: &[&Run]) -> Result<Vec<Mismatch>> {

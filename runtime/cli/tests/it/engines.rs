@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use dda_core::{ChunkSource, Digest, Engine};
+use dda_engines::Shelf;
+
 use crate::lab::{Lab, Said, copy_folder, echo, files_in, wat};
 
 /// With a cache of its own, so that the real engines are not replaced.
@@ -55,6 +58,38 @@ fn an_upgrade_strands_no_run() {
     assert_eq!(lab.run("a.sql", "", "").ok().says("old  ").run()["engine"], old);
     lab.run("a.sql", "changed", "").exits(1).says("--supersedes a");
     lab.copied("reviewer").verifies(3);
+}
+
+/// Makes the installed engine one that another version of dda built.
+fn outdate(lab: &Lab, name: &str) {
+    let shelf = Shelf::new(None, Some(&lab.cache));
+    let engine = shelf.find(name).unwrap().unwrap().engine;
+    let module = shelf.fetch(engine.module).unwrap();
+    let recipe = Some(Digest::of(b"another version"));
+    shelf.put(name, Engine { recipe, ..engine }, &module, &Default::default()).unwrap();
+}
+
+#[test]
+fn an_outdated_engine_replays_and_takes_no_new_variant() {
+    for (name, extension) in [("sql", "sql"), ("python", "py")] {
+        let lab = without_engines();
+        lab.write("../engine.wasm", wat::parse_str(echo("a")).unwrap());
+        lab.dda(&format!("engine install {name} --from ../engine.wasm")).ok();
+        let (frozen, new) = (format!("a.{extension}"), format!("b.{extension}"));
+        lab.run(&frozen, "", "").ok();
+        lab.commit_all();
+        outdate(&lab, name);
+
+        let (events, remedy) = (lab.events().len(), format!("run `dda engine install {name}`"));
+        lab.run(&new, "", "--why test").exits(2).says("another version of dda").says(&remedy);
+        lab.dda(&format!("rehearse variants/{new}")).exits(2).says(&remedy);
+        assert_eq!(lab.events().len(), events);
+        let mut clone = lab.cloned("reviewer");
+        clone.cache = lab.cache.clone();
+        clone.dda("verify --deep").ok();
+        lab.run(&frozen, "", "").ok();
+        lab.verifies(2);
+    }
 }
 
 #[test]
