@@ -45,8 +45,10 @@ fn among(text: &str, truths: &[&str], falsehoods: &[&str]) -> Option<bool> {
 
 /// Whether this could label a row of totals or subtotals, as `East Total` does.
 pub fn mentions_total(text: &str) -> bool {
-    let ends = || text.split(' ').next().into_iter().chain(text.rsplit(' ').next());
-    text.len() <= 48 && ends().any(says_total)
+    let spaces = || text.bytes().enumerate().filter(|(_, byte)| *byte == b' ').map(|(at, _)| at);
+    text.len() <= 48
+        && (says_total(&text[..spaces().next().unwrap_or(text.len())])
+            || spaces().next_back().is_some_and(|at| says_total(&text[at + 1..])))
 }
 
 /// Whether this is the word for a total.
@@ -68,6 +70,10 @@ pub fn says_total(text: &str) -> bool {
         "合计",
         "总计",
     ];
+    // Every cell of text comes here, and few begin as one of these does.
+    if !matches!(text.as_bytes(), [b't' | b'T' | b'g' | b'G' | b's' | b'S' | 0x80.., ..]) {
+        return false;
+    }
     let word = text.trim_end_matches([':', ' ']);
     WORDS.iter().any(|known| {
         known.len() == word.len()

@@ -134,7 +134,10 @@ fn full_meaning(column: &ColumnDescriptor, temporal: Option<Temporal>) -> Option
     Some(match (meaning(column), temporal) {
         _ if column.logical_type_ref() == Some(&LogicalType::Float16) => Meaning::Half,
         _ if column.converted_type() == ConvertedType::INTERVAL => Meaning::Interval,
-        // fastparquet stores a duration as a time of day.
+        // fastparquet stores a duration as a time of day, and whole seconds under a false unit.
+        (Some(Meaning::TimeOfDay { .. }), Some(Temporal::Duration { nanos: 1_000_000_000 })) => {
+            return None;
+        }
         (Some(Meaning::TimeOfDay { nanos }), Some(Temporal::Duration { .. })) => {
             Meaning::Duration { nanos }
         }

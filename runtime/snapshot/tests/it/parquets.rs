@@ -14,8 +14,13 @@ use crate::harness::{assert_has, frozen, load_all, load_path, refusal};
 
 /// A column `x` of bare integers, with an Arrow schema if there is one.
 fn integers(value: i64, arrow: Option<&str>) -> Vec<u8> {
-    let schema = parse_message_type("message m { required int64 x; }").unwrap();
-    let metadata = arrow.map(|arrow| vec![KeyValue::new("ARROW:schema".into(), arrow.to_owned())]);
+    written("", value, arrow.map(|arrow| ("ARROW:schema", arrow)))
+}
+
+fn written(annotation: &str, value: i64, metadata: Option<(&str, &str)>) -> Vec<u8> {
+    let schema =
+        parse_message_type(&format!("message m {{ required int64 x {annotation}; }}")).unwrap();
+    let metadata = metadata.map(|(key, value)| vec![KeyValue::new(key.into(), value.to_owned())]);
     let properties = WriterProperties::builder().set_key_value_metadata(metadata).build();
     let mut file =
         SerializedFileWriter::new(Vec::new(), schema.into(), Arc::new(properties)).unwrap();
@@ -75,6 +80,13 @@ fn files_may_differ_in_a_durations_unit_and_must_all_have_one() {
     assert_eq!(load_all(&both, r#""types":{"x":"integer"}"#).unwrap().dump(), ["x integer: 90|90"]);
     let mixed = load_all(&[both[1], ("c.parquet", &bare)], r#""types":{"x":"float"}"#);
     assert_has(&refusal(mixed), &["`x` is a duration in only one"]);
+}
+
+#[test]
+fn a_duration_whose_two_units_disagree_is_left_out() {
+    let pandas = r#"{"columns": [{"name": "x", "numpy_type": "timedelta64[s]"}]}"#;
+    let file = written("(TIME_MICROS)", 90, Some(("pandas", pandas)));
+    assert_eq!(load_all(&[("t.parquet", &file)], "").unwrap().notes("left out").dump(), [""; 0]);
 }
 
 #[test]
