@@ -36,7 +36,6 @@ _METHODS = {
     "hist boxplot": "column by",
     "filter": "items",
     "join resample rolling": "on",
-    "_drop_axis": "labels",
 }
 #: The same, where only the keys of a dict do.
 _KEYS = {"astype": "dtype", "fillna": "value", "replace": "to_replace", "round": "decimals"}
@@ -193,6 +192,8 @@ def _install() -> None:
     _respell(frame, "rename", "columns", _keys_spelled)
     _respell(frame, "_set_item", "key", _written)
     _respell(frame, "__setattr__", "name")
+    _respell(pd.Index, "drop", "labels")
+    _respell(pd.Index, "difference", "other")
     _respell(pd.Series, "__getitem__", "key")
     _respell(pd.Series, "__getattr__", "name")
     _respell(indexing._LocationIndexer, "__getitem__", "key", _cells)

@@ -58,6 +58,7 @@ USES = [
     lambda t: make_column_transformer(("passthrough", ["id", MASS])).fit_transform(t),
     lambda t: t.plot.scatter("id", y=MASS).dataLim.get_points(),
     lambda t: len(sns.relplot(t, x="id", y=MASS, hue="species", col="won").axes.flat),
+    lambda t: (t[t.columns.drop("id")], t[t.columns.difference(["id"])].shape, t.max().drop("id")),
     assigned,
 ]
 

@@ -23,7 +23,7 @@ from dda._engine import runner
 from dda._engine.hooks import Hook, hooks
 
 _INT32, _INTP, _INT64, _UINT64 = (core.dtype(code) for code in "ilqQ")
-_NAMES = {"int32": _INT32, "int_": _INT64, "uint": _UINT64, "uintp": _UINT64}
+_NAMES = {"int32": _INT32, "int_": _INT64, "uint": _UINT64, "uintp": _UINT64, "ulong": _UINT64}
 
 #: In pandas, these narrow an array on trial, and then compare it with the original.
 _TRIALS = frozenset(
