@@ -39,7 +39,7 @@ demo: build
 		printf '\n$$ dda %s\n' "$$step" && "$(DDA)" $$step || exit; done
 	@printf '\nThe report:\n%s\n' "$(DEMO)/checkout/reports/answer.html"
 
-# Into the cache that the tests use. The first time takes about half an hour on 2 cores.
+# Into the cache that the tests use.
 .PHONY: sql-engine
 engines sql-engine: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
 sql-engine: build
@@ -53,7 +53,7 @@ hosts:
 	$(SET_UP_HOSTS)
 
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
-test: engines programs $(PYTHON_TOOLS)/ready redteam faults
+test: engines programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
 	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; cargo test $(ALL)
 
 # The slow part of the comparison with native Python.
@@ -96,7 +96,20 @@ lint: engines hosts $(PYTHON_TOOLS)/ready
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
 	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/compare ../../cluster ../../packaging
 	"$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" --strict --package redteam
+	"$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" --strict fuzz/against_duckdb
 	sh runtime/agents/hosts/lint.sh "$(HOSTS)"
+
+# The SQL engine against DuckDB. `make test` gives the same queries each time, and `make fuzz` new ones.
+.PHONY: sql-fuzz
+QUERIES ?= 400
+SEED ?= 1
+sql-fuzz: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+sql-fuzz: sql-engine $(PYTHON_TOOLS)/ready
+	cd fuzz && "$(PYTHON_TOOLS)/bin/python" -B -m against_duckdb "$(DDA)" $(SEED) $(QUERIES)
+
+fuzz: QUERIES = 5000
+fuzz: SEED = $(shell date +%s)
+fuzz: sql-fuzz
 
 # The flags of `cargo fuzz run --sanitizer none`, which then need not be installed. The demo's journal,
 # manifest, chunks and data are the seeds. What fails is left in fuzz/artifacts.

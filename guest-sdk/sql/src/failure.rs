@@ -1,51 +1,58 @@
 //! What went wrong, where in the source, and in words meant for an analyst.
 
 use std::panic::{self, PanicHookInfo};
-use std::process;
+use std::{io, process};
 
-use datafusion::arrow::error::ArrowError;
-use datafusion::common::utils::datafusion_strsim::levenshtein;
-use datafusion::common::{Column, DataFusionError, SchemaError};
-use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan};
+use sqlparser::tokenizer::{Location, Token, TokenWithSpan};
+use strsim::levenshtein;
 
-pub const CLOCKS: [&str; 5] = ["now", "today", "current_date", "current_time", "current_timestamp"];
 const NAMES_LISTED: usize = 20;
-const TYPE_NAMES: [(&str, &str); 6] = [
-    ("Utf8View", "text"),
-    ("Utf8", "text"),
-    ("UInt64", "integer"),
-    ("Int64", "integer"),
-    ("Float64", "float"),
-    ("Date32", "date"),
-];
 const SHOWN_BEFORE: usize = 60;
 const SHOWN_WIDTH: usize = 120;
 
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
 #[derive(Debug)]
 pub struct Failure {
-    pub at: Location,
-    pub message: String,
+    at: Option<Location>,
+    message: String,
+}
+
+/// `Err` of a [`Failure`] with a formatted message.
+macro_rules! fail {
+    ($($message:tt)*) => {
+        Err($crate::failure::Failure::from(format!($($message)*)))
+    };
+}
+pub(crate) use fail;
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self { at: None, message }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        error.to_string().into()
+    }
 }
 
 impl Failure {
-    pub fn new(at: Location, message: impl Into<String>) -> Self {
-        Self { at, message: message.into() }
+    /// Gives it a place, unless it has a nearer one.
+    pub fn at(self, place: Location) -> Self {
+        Self { at: self.at.or((place.line > 0).then_some(place)), ..self }
     }
 
-    /// An error in the statement that consists of `tokens`.
-    pub fn within(tokens: &[TokenWithSpan], error: &DataFusionError) -> Self {
-        let error = error.iter().next().unwrap_or(error);
-        let message = describe(error.find_root(), tokens);
-        let planned = error.diagnostic().and_then(|diagnostic| diagnostic.span);
-        let at = match planned {
-            Some(span) => Location::new(span.start.line, span.start.column),
-            None => mention(tokens, &message).unwrap_or(start_of(tokens)),
-        };
-        Self { at, message }
+    /// Places it in the statement that consists of `tokens`.
+    pub fn within(self, tokens: &[TokenWithSpan]) -> Self {
+        let place = mention(tokens, &self.message).unwrap_or(start_of(tokens));
+        self.at(place)
     }
 
     pub fn render(&self, source: &str) -> String {
-        let (line, column) = (self.at.line.max(1) as usize, self.at.column.max(1) as usize);
+        let at = self.at.unwrap_or(Location::new(1, 1));
+        let (line, column) = (at.line.max(1) as usize, at.column.max(1) as usize);
         let text = source.lines().nth(line - 1).unwrap_or_default();
         let skipped = if column > SHOWN_WIDTH { column - SHOWN_BEFORE } else { 0 };
         let shown = text.chars().skip(skipped).take(SHOWN_WIDTH);
@@ -64,7 +71,7 @@ fn start_of(tokens: &[TokenWithSpan]) -> Location {
 /// it has several times could be any of them, and then the statement's start is the honest answer.
 fn mention(tokens: &[TokenWithSpan], message: &str) -> Option<Location> {
     let quoted = message.split('`').nth(1)?;
-    let name = quoted.rsplit('.').next()?;
+    let name = quoted.rsplit('.').next()?.to_lowercase();
     let mut found = tokens.iter().filter(|token| match &token.token {
         Token::Word(word) => word.value.to_lowercase() == name,
         Token::SingleQuotedString(text) => text == quoted,
@@ -75,82 +82,19 @@ fn mention(tokens: &[TokenWithSpan], message: &str) -> Option<Location> {
     (!message.starts_with('`') || found.next().is_none()).then_some(first.span.start)
 }
 
-fn describe(error: &DataFusionError, tokens: &[TokenWithSpan]) -> String {
-    match error {
-        DataFusionError::SchemaError(error, _) => match error.as_ref() {
-            SchemaError::FieldNotFound { field, valid_fields } => {
-                no_column(field, valid_fields, tokens)
-            }
-            SchemaError::AmbiguousReference { field } => {
-                format!("more than one column is called `{}`; put its table before it", field.name)
-            }
-            other => other.to_string(),
-        },
-        DataFusionError::ArrowError(error, _) => match error.as_ref() {
-            ArrowError::ArithmeticOverflow(detail) => format!("a number overflows ({detail})"),
-            ArrowError::CastError(detail)
-            | ArrowError::ComputeError(detail)
-            | ArrowError::InvalidArgumentError(detail)
-            | ArrowError::ParseError(detail) => plain(detail),
-            other => other.to_string(),
-        },
-        DataFusionError::NotImplemented(detail) => format!("not supported: {}", plain(detail)),
-        DataFusionError::Plan(detail)
-        | DataFusionError::Execution(detail)
-        | DataFusionError::Internal(detail) => plain(detail),
-        other => plain(&other.message()),
-    }
-}
-
-/// Drops what DataFusion says to a programmer: lists of candidates, dumps of syntax trees, and
-/// Arrow's names for types.
-fn plain(detail: &str) -> String {
-    if let Some((_, rest)) = detail.split_once("While expanding wildcard, column \"")
-        && let Some((column, _)) = rest.split_once('"')
-    {
-        return format!("the column `{column}` must be in GROUP BY, or inside an aggregate");
-    }
-    let mut line = detail;
-    for noise in ["\n", " { ", " (DataType: ", ". No function matches", ". Hint: Please try"] {
-        line = line.split(noise).next().unwrap_or(line);
-    }
-    let line = match line.strip_prefix("Function '").and_then(|rest| rest.split_once('\'')) {
-        Some((function, rest)) => format!("`{function}`{rest}"),
-        None => format!("{line:.400}"),
-    };
-    TYPE_NAMES.iter().fold(line, |line, (arrow, ours)| line.replace(arrow, ours))
-}
-
-pub fn no_clock(name: &str) -> String {
-    format!(
-        "there is no `{name}`: a run must give the same result on any day, so write the date out \
-         or pass it as a parameter"
-    )
-}
-
-fn no_column(wanted: &Column, present: &[Column], tokens: &[TokenWithSpan]) -> String {
-    let name = wanted.flat_name();
-    if CLOCKS.contains(&name.as_str()) {
-        return no_clock(&name);
-    }
-    let is_word = |token: &TokenWithSpan, text: &str| matches!(&token.token, Token::Word(word) if word.value.to_lowercase() == text);
-    if tokens.windows(2).any(|pair| is_word(&pair[0], "as") && is_word(&pair[1], &name)) {
-        return format!(
-            "there is no column `{name}` here; to use an alias, select from a subquery or a CTE \
-             that gives it"
-        );
-    }
-    let spell = |column: &Column| match wanted.relation {
-        Some(_) => column.flat_name(),
-        None => column.name.clone(),
-    };
-    // Those with brackets are the planner's names for what the query computes.
-    let names = present.iter().filter(|column| !column.name.contains('(')).map(spell).collect();
-    no_such("column", &name, names)
+pub fn unsupported<T>(what: &str, instead: &str) -> Result<T> {
+    fail!("not supported: {what}; {instead}")
 }
 
 /// Says that there is no such thing, and offers the nearest name, or else some that there are.
-pub fn no_such(what: &str, wanted: &str, mut names: Vec<String>) -> String {
+pub fn no_such(what: &str, wanted: &str, mut names: Vec<String>) -> Failure {
+    let clocks = ["now", "today", "current_date", "current_time", "current_timestamp"];
+    if clocks.contains(&wanted) {
+        return Failure::from(format!(
+            "there is no `{wanted}`: a run must give the same result on any day, so write the date \
+             out or pass it as a parameter"
+        ));
+    }
     names.sort();
     names.dedup();
     // Of two that are as far off, the one of the same length has two letters swapped.
@@ -168,10 +112,10 @@ pub fn no_such(what: &str, wanted: &str, mut names: Vec<String>) -> String {
             nearest.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default()
         }
     };
-    format!("there is no {what} `{wanted}`{offer}")
+    format!("there is no {what} `{wanted}`{offer}").into()
 }
 
-/// Makes a panic, such as a checked overflow deep in a library, an error of this statement.
+/// Makes a panic, such as a checked overflow, an error of this statement.
 pub fn blame_panics_on(tokens: &[TokenWithSpan], source: &str) {
     let (at, source) = (start_of(tokens), source.to_string());
     panic::set_hook(Box::new(move |panic: &PanicHookInfo| {
@@ -179,9 +123,9 @@ pub fn blame_panics_on(tokens: &[TokenWithSpan], source: &str) {
         let message = match detail {
             "capacity overflow" => "this statement needs more memory than a run can have".into(),
             _ if detail.contains("overflow") => "a number overflows in this statement".into(),
-            _ => format!("the engine cannot run this statement: {}", plain(detail)),
+            _ => format!("the engine cannot run this statement: {detail:.400}"),
         };
-        eprint!("{}", Failure::new(at, message).render(&source));
+        eprint!("{}", Failure::from(message).at(at).render(&source));
         process::exit(1)
     }));
 }

@@ -1,17 +1,19 @@
 //! The SQL engine of dda: a WASI command that runs `/variant/main.sql` over the tables under
 //! `/tables`, and leaves its results in `/out`. `docs/sql.md` is its manual.
 //!
-//! DataFusion plans and executes. Wherever its meaning of a query would differ from DuckDB's
-//! without a word, this crate supplies the operator, cast or function instead.
+//! A query means what it means in DuckDB, or it is refused. It goes through four stages: `syntax`
+//! parses it, `bind` settles its names and types, `plan` moves its filters and drops the columns
+//! that it does not use, and `run` passes batches of `data` through its steps.
 
 mod aggregates;
-mod analyzer;
+mod bind;
 mod catalog;
-mod declared;
+mod data;
 mod failure;
 mod functions;
-mod operators;
+mod plan;
 mod results;
+mod run;
 mod script;
 mod syntax;
 mod tables;

@@ -1,17 +1,13 @@
 //! Values as text, for casts and for results.
 
-use datafusion::arrow::array::{ArrayRef, AsArray, StringViewArray};
-use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{
-    DataType, DurationMicrosecondType, Float64Type, TimestampMicrosecondType,
-};
-use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
-use datafusion::common::Result;
+use chrono::Datelike;
 
+use crate::data::{Column, Value};
+use crate::failure::{Result, unsupported};
 use crate::functions::calendar::civil;
-use crate::types::{DAY, DURATION, HOUR, MINUTE, SECOND, TEXT, TIMESTAMP};
+use crate::types::{DAY, HOUR, MINUTE, SECOND, Type, power_of_ten};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     /// `2024-01-31 10:00:00+00`, as a cast gives it in DuckDB.
     Cast,
@@ -19,65 +15,67 @@ pub enum Style {
     Iso,
 }
 
-pub fn to_text(values: &ArrayRef, style: Style) -> Result<StringViewArray> {
-    Ok(match values.data_type() {
-        DataType::Float64 => {
-            values.as_primitive::<Float64Type>().iter().map(|value| value.map(float)).collect()
+pub fn to_texts(column: &Column, kind: &Type, style: Style) -> Result<Column> {
+    if *kind == Type::Text {
+        return Ok(column.clone());
+    }
+    let mut texts = Column::empty(&Type::Text);
+    for value in column.iter() {
+        texts.push(&(!value.is_null()).then(|| to_text(&value, kind, style)).transpose()?.into());
+    }
+    Ok(texts)
+}
+
+pub fn to_text(value: &Value, kind: &Type, style: Style) -> Result<String> {
+    Ok(match (value, kind) {
+        (Value::Null, _) => "NULL".into(),
+        (Value::Boolean(truth), _) => truth.to_string(),
+        (&Value::Integer(days), Type::Date) => date(days.saturating_mul(DAY), style)?,
+        (&Value::Integer(micros), Type::Time) => clock(micros),
+        (&Value::Integer(micros), Type::Timestamp | Type::Instant) => {
+            let (between, zone) = if style == Style::Cast { (' ', "+00") } else { ('T', "Z") };
+            let zone = if *kind == Type::Instant { zone } else { "" };
+            format!("{}{between}{}{zone}", date(micros, style)?, clock(micros.rem_euclid(DAY)))
         }
-        DataType::Timestamp(_, zone) => {
-            let values = cast(values, &TIMESTAMP)?;
-            let values = values.as_primitive::<TimestampMicrosecondType>().iter();
-            let text = |micros| moment(micros, zone.is_some(), style);
-            values.map(|micros| micros.map(text).transpose()).collect::<Result<_>>()?
-        }
-        DataType::Duration(_) => {
-            let values = cast(values, &DURATION)?;
-            let values = values.as_primitive::<DurationMicrosecondType>().iter();
-            values.map(|micros| micros.map(duration)).collect()
-        }
-        kind if kind.is_string() => cast(values, &TEXT)?.as_string_view().clone(),
-        _ => {
-            let formatter = ArrayFormatter::try_new(values, &FormatOptions::new())?;
-            let nulls = values.logical_nulls();
-            let text = |row| {
-                let present = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-                present.then(|| formatter.value(row).try_to_string()).transpose()
-            };
-            (0..values.len()).map(text).collect::<Result<_, _>>()?
-        }
+        (Value::Integer(number), _) => number.to_string(),
+        (&Value::Float(number), Type::Real) => float(&format!("{:?}", number as f32)),
+        (Value::Float(number), _) => float(&format!("{number:?}")),
+        (&Value::Wide(digits), _) => decimal(digits, kind.scale()),
+        (Value::Interval(interval), _) => interval.to_string(),
+        (Value::Text(text), _) => text.to_string(),
+        (Value::Struct(_), _) => return unsupported("a struct as text", "cast each of its fields"),
     })
 }
 
-/// The fewest digits that give the same float back, always with a point or an exponent.
-fn float(value: f64) -> String {
-    let text = format!("{value:?}").to_lowercase();
+pub fn decimal(digits: i128, scale: u8) -> String {
+    if scale == 0 {
+        return digits.to_string();
+    }
+    let (size, unit) = (digits.unsigned_abs(), power_of_ten(scale).cast_unsigned());
+    let sign = if digits < 0 { "-" } else { "" };
+    format!("{sign}{}.{:0width$}", size / unit, size % unit, width = scale.into())
+}
+
+/// From the fewest digits that give the same float back; always with a point or an exponent.
+fn float(shortest: &str) -> String {
+    let text = shortest.to_lowercase();
     match text.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>())) {
         Some((digits, Ok(power))) => format!("{digits}e{power:+03}"),
         _ => text,
     }
 }
 
-fn moment(micros: i64, utc: bool, style: Style) -> Result<String> {
-    let (between, zone) = match style {
-        Style::Cast => (' ', "+00"),
-        Style::Iso => ('T', "Z"),
-    };
-    let (date, time) = (civil(micros)?.date(), clock(micros.rem_euclid(DAY)));
-    Ok(format!("{date}{between}{time}{}", if utc { zone } else { "" }))
-}
-
-fn duration(micros: i64) -> String {
-    let (days, rest) = (micros / DAY, micros % DAY);
-    let time = format!("{}{}", if rest < 0 { "-" } else { "" }, clock(rest.abs()));
-    let unit = if days.abs() == 1 { "day" } else { "days" };
-    match (days, rest) {
-        (0, _) => time,
-        (_, 0) => format!("{days} {unit}"),
-        _ => format!("{days} {unit} {time}"),
+fn date(micros: i64, style: Style) -> Result<String> {
+    let date = civil(micros)?.date();
+    if style == Style::Iso {
+        return Ok(date.to_string());
     }
+    let (is_recent, year) = date.year_ce();
+    let era = if is_recent { "" } else { " (BC)" };
+    Ok(format!("{year:04}-{:02}-{:02}{era}", date.month(), date.day()))
 }
 
-fn clock(micros: i64) -> String {
+pub fn clock(micros: i64) -> String {
     let (hour, minute, second) = (micros / HOUR, micros % HOUR / MINUTE, micros % MINUTE / SECOND);
     let fraction = format!(".{:06}", micros % SECOND);
     let fraction = fraction.trim_end_matches('0').trim_end_matches('.');

@@ -1,81 +1,135 @@
-//! The types that the engine computes in, and what a function may ask of its arguments.
+//! The types of values, and the one in which two of them meet.
 
-use datafusion::arrow::datatypes::{DataType, IntervalUnit, TimeUnit};
-
-pub const TEXT: DataType = DataType::Utf8View;
-pub const TIMESTAMP: DataType = DataType::Timestamp(TimeUnit::Microsecond, None);
-/// An interval of fixed length. Unlike Arrow's intervals, these compare by how long they are.
-pub const DURATION: DataType = DataType::Duration(TimeUnit::Microsecond);
-/// An interval that holds months.
-pub const MONTHS: DataType = DataType::Interval(IntervalUnit::MonthDayNano);
-pub const MAX_DIGITS: u8 = 38;
+use std::fmt;
+use std::rc::Rc;
 
 pub const SECOND: i64 = 1_000_000;
 pub const MINUTE: i64 = 60 * SECOND;
 pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
+pub const MAX_DIGITS: u8 = 38;
 
-pub fn timestamp(utc: bool) -> DataType {
-    DataType::Timestamp(TimeUnit::Microsecond, utc.then(|| "+00:00".into()))
-}
-
-pub fn is_moment(kind: &DataType) -> bool {
-    matches!(kind, DataType::Date32 | DataType::Date64 | DataType::Timestamp(..))
-}
-
-/// The timestamp type that holds a date or timestamp of this type.
-pub fn timestamp_like(kind: &DataType) -> DataType {
-    timestamp(matches!(kind, DataType::Timestamp(_, Some(_))))
-}
-
-/// The types that a function's arguments are converted to, and the type of its result.
-pub type Resolved = (Vec<DataType>, DataType);
-pub type Resolver = Box<dyn Fn(&[DataType]) -> Option<Resolved> + Send + Sync>;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Wants {
-    Number,
-    Integer,
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    /// Of a bare `NULL`.
+    Null,
     Boolean,
+    /// Of 64 bits. The narrower ones are checked by their casts, and are then this.
+    Integer,
+    /// An integer of 128 bits.
+    Huge,
+    /// With that many digits after the point.
+    Decimal(u8),
+    /// A float of 32 bits.
+    Real,
+    Float,
     Text,
-    /// A date, a timestamp, or the text of one.
-    Moment,
+    Date,
+    Time,
+    Timestamp,
+    /// With a time zone, which is always UTC.
+    Instant,
+    Interval,
+    /// The fields of a row such as `(a, b)` have empty names.
+    Struct(Rc<[(String, Type)]>),
 }
 
-impl Wants {
-    pub fn convert(self, given: &DataType) -> Option<DataType> {
-        let (fits, converted) = match self {
-            Self::Number => (given.is_numeric(), DataType::Float64),
-            Self::Integer => (given.is_integer(), DataType::Int64),
-            Self::Boolean => (given == &DataType::Boolean, DataType::Boolean),
-            Self::Text => (given.is_string(), TEXT),
-            Self::Moment => (is_moment(given) || given.is_string(), TIMESTAMP),
+use Type::*;
+
+impl Type {
+    pub fn is_exact(&self) -> bool {
+        matches!(self, Integer | Huge | Decimal(_))
+    }
+
+    pub fn is_float(&self) -> bool {
+        matches!(self, Real | Float)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.is_exact() || self.is_float()
+    }
+
+    pub fn is_moment(&self) -> bool {
+        matches!(self, Date | Timestamp | Instant)
+    }
+
+    /// The digits after the point of an exact number.
+    pub fn scale(&self) -> u8 {
+        if let Decimal(scale) = self { *scale } else { 0 }
+    }
+
+    /// The timestamp that a date becomes, or that a timestamp is.
+    pub fn timestamp(&self) -> Self {
+        if *self == Instant { Instant } else { Timestamp }
+    }
+
+    pub fn fields(&self) -> &[(String, Type)] {
+        if let Struct(fields) = self { fields } else { &[] }
+    }
+
+    /// The type that holds the values of both. Where one is text, `with_text` says what the other
+    /// type makes of it.
+    pub fn common(&self, other: &Self, with_text: fn(&Self) -> Option<Self>) -> Option<Self> {
+        let rank = |kind: &Self| match kind {
+            Boolean => Some(0),
+            Integer => Some(1),
+            Huge => Some(2),
+            Decimal(scale) => Some(3 + scale),
+            Real => Some(50),
+            Float => Some(51),
+            _ => None,
         };
-        (fits || given.is_null()).then_some(converted)
+        Some(match (self, other) {
+            (Null, kind) | (kind, Null) => kind.clone(),
+            _ if self == other => self.clone(),
+            (Text, kind) | (kind, Text) => with_text(kind)?,
+            (Instant, kind) | (kind, Instant) if kind.is_moment() => Instant,
+            (Date, Timestamp) | (Timestamp, Date) => Timestamp,
+            (Struct(ours), Struct(theirs)) if ours.len() == theirs.len() => {
+                let fields = ours.iter().zip(theirs.iter()).map(|((a, one), (b, other))| {
+                    let agree = a.is_empty() || b.is_empty() || a.eq_ignore_ascii_case(b);
+                    Some((a.max(b).clone(), one.common(other, with_text).filter(|_| agree)?))
+                });
+                Struct(fields.collect::<Option<_>>()?)
+            }
+            (Boolean, Real | Float | Decimal(_)) | (Real | Float | Decimal(_), Boolean) => {
+                return None;
+            }
+            _ if rank(self)? > rank(other)? => self.clone(),
+            _ => other.clone(),
+        })
     }
 }
 
-/// For a function of one shape, whose last `optional` arguments may be left out.
-pub fn taking(wants: &'static [Wants], optional: usize, result: DataType) -> Resolver {
-    Box::new(move |given| {
-        let count_fits = (wants.len() - optional..=wants.len()).contains(&given.len());
-        let converted = wants.iter().zip(given).map(|(wants, given)| wants.convert(given));
-        Some((converted.collect::<Option<_>>().filter(|_| count_fits)?, result.clone()))
-    })
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Null => "null",
+            Boolean => "boolean",
+            Integer => "integer",
+            Huge => "hugeint",
+            Decimal(_) => "decimal",
+            Real | Float => "float",
+            Text => "text",
+            Date => "date",
+            Time => "time",
+            Timestamp => "timestamp",
+            Instant => "timestamp with time zone",
+            Interval => "interval",
+            Struct(_) => "struct",
+        })
+    }
 }
 
-/// The name by which an analyst knows a type.
-pub fn name_of(kind: &DataType) -> String {
-    match kind {
-        DataType::Decimal128(digits, scale) => format!("decimal({digits}, {scale})"),
-        DataType::Date32 | DataType::Date64 => "date".into(),
-        DataType::Timestamp(..) => "timestamp".into(),
-        DataType::Duration(_) => "interval".into(),
-        DataType::Interval(_) => "interval of months".into(),
-        DataType::Struct(_) => "struct".into(),
-        _ if kind.is_integer() => "integer".into(),
-        _ if kind.is_floating() => "float".into(),
-        _ if kind.is_string() => "text".into(),
-        _ => kind.to_string().to_lowercase(),
-    }
+#[inline]
+pub fn power_of_ten(digits: u8) -> i128 {
+    static POWERS: [i128; MAX_DIGITS as usize + 1] = {
+        let (mut powers, mut at) = ([1; MAX_DIGITS as usize + 1], 1);
+        while at < powers.len() {
+            powers[at] = powers[at - 1] * 10;
+            at += 1;
+        }
+        powers
+    };
+    POWERS[usize::from(digits)]
 }

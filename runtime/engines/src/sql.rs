@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use dda_core::{Digest, Error, IoContext, Progress, Result};
 
-pub const ABOUT: &str = "DataFusion 56, with dda's own arithmetic and statistics";
+pub const ABOUT: &str = "dda's own, in DuckDB's dialect";
 
 const TARGET: &str = "wasm32-wasip1";
 pub const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));

@@ -1,160 +1,163 @@
-//! An aggregate as a state that rows are added to.
+//! An aggregate as a state that rows are added to, and the ways in which one is driven.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
-use std::fmt::Debug;
-use std::hash::Hash;
+use std::ops::Range;
+use std::rc::Rc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray};
-use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{ArrowPrimitiveType, Decimal128Type, Float64Type, Int64Type};
-use datafusion::common::{Result, ScalarValue};
-use dda_guest::numbering::float_word;
+use super::{Aggregate, States};
+use crate::data::{Cell, Column, Value, both_valid};
+use crate::failure::Result;
+use crate::types::Type;
 
-pub trait Plain: Clone + Debug + Send + Sync + 'static {}
-impl<T: Clone + Debug + Send + Sync + 'static> Plain for T {}
-
-/// A row with a null in it is never added.
-pub trait Fold: Plain {
-    type Row: Row;
-    type State: Plain + Default;
+pub trait Fold: Clone + 'static {
+    type Row<'a>: Row<'a>;
+    type State: Clone + Default;
 
     /// Whether the state grows with the rows, so that a window cannot keep one for each row.
     const GROWS: bool = false;
+    /// Otherwise a row with a null in it is never added.
+    const TAKES_NULLS: bool = false;
 
-    fn add(&self, state: &mut Self::State, row: &Self::Row);
+    fn add(&self, state: &mut Self::State, row: &Self::Row<'_>);
 
-    fn add_all(&self, state: &mut Self::State, rows: &[Self::Row]) {
+    fn add_all(&self, state: &mut Self::State, rows: &[Self::Row<'_>]) {
         rows.iter().for_each(|row| self.add(state, row));
     }
 
-    /// Adds the state of rows that come after those of `state`.
-    fn merge(&self, state: &mut Self::State, later: &Self::State);
+    /// Adds the state of rows that come after those of `state`. One that grows needs none.
+    fn merge(&self, _state: &mut Self::State, _later: &Self::State) {
+        unreachable!("only a state that does not grow is merged")
+    }
 
     /// More rows may be added afterwards.
-    fn finish(&self, state: &mut Self::State) -> Result<ScalarValue>;
+    fn finish(&self, state: &mut Self::State) -> Result<Value<'static>>;
 }
 
 /// The values that an aggregate takes from one row.
-pub trait Row: Plain {
-    /// Equal for rows that DISTINCT takes for the same.
-    type Key: Plain + Hash + Eq;
-    const COLUMNS: usize = 1;
-
-    /// A null gives some value.
-    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>>;
-    fn key(&self) -> Self::Key;
+pub trait Row<'a>: Clone + 'a {
+    fn read(columns: &'a [Column], rows: usize) -> Cow<'a, [Self]>;
 }
 
-fn values_as<T: ArrowPrimitiveType>(column: &ArrayRef) -> Result<Cow<'_, [T::Native]>> {
-    Ok(match column.as_primitive_opt::<T>() {
-        Some(values) => Cow::Borrowed(values.values()),
-        None => cast(column, &T::DATA_TYPE)?.as_primitive::<T>().values().to_vec().into(),
-    })
+impl<'a, T: Cell> Row<'a> for T {
+    fn read(columns: &'a [Column], _: usize) -> Cow<'a, [Self]> {
+        columns[0].cells().into()
+    }
 }
 
-/// A number, a boolean, or the count of days or microseconds in a date or a time.
-impl Row for f64 {
-    type Key = u64;
+impl<'a> Row<'a> for () {
+    fn read(_: &'a [Column], rows: usize) -> Cow<'a, [Self]> {
+        vec![(); rows].into()
+    }
+}
 
-    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
-        if columns[0].data_type().is_temporal() {
-            return Ok(i64::read(columns)?.iter().map(|&value| value as f64).collect());
+impl<'a> Row<'a> for Value<'a> {
+    fn read(columns: &'a [Column], _: usize) -> Cow<'a, [Self]> {
+        columns[0].iter().collect()
+    }
+}
+
+impl<'a, A: Row<'a>, B: Row<'a>> Row<'a> for (A, B) {
+    fn read(columns: &'a [Column], rows: usize) -> Cow<'a, [Self]> {
+        let (first, second) = (A::read(columns, rows), B::read(&columns[1..], rows));
+        first.iter().cloned().zip(second.iter().cloned()).collect()
+    }
+}
+
+/// Which rows are added; `None` if all are.
+fn counted<F: Fold>(args: &[Column]) -> Option<Rc<Vec<bool>>> {
+    both_valid(args.first().filter(|_| !F::TAKES_NULLS)?, args.last()?)
+}
+
+fn only_counted<'a, T: Clone>(rows: Cow<'a, [T]>, counted: Option<&[bool]>) -> Cow<'a, [T]> {
+    let Some(counted) = counted else { return rows };
+    rows.iter().zip(counted).filter(|(_, counts)| **counts).map(|(row, _)| row.clone()).collect()
+}
+
+impl<F: Fold> Aggregate for F {
+    fn start(&self) -> Box<dyn States> {
+        Box::new(Grouped { fold: self.clone(), states: Vec::new() })
+    }
+
+    /// Nothing is ever subtracted, so a huge value or a NaN that has left the frame leaves no trace.
+    fn slide(
+        &self,
+        args: &[Column],
+        rows: usize,
+        frames: &[Range<u32>],
+        kind: &Type,
+    ) -> Result<Column> {
+        let (rows, counted) = (F::Row::read(args, rows), counted::<F>(args));
+        let add = |state: &mut F::State, row: u32| {
+            if counted.as_ref().is_none_or(|counted| counted[row as usize]) {
+                self.add(state, &rows[row as usize]);
+            }
+        };
+        // `newer` is the state of the rows in `held`. For each row before those, `older` has the
+        // state from it up to them, the oldest last.
+        let (mut held, mut newer, mut older) = (0..0, F::State::default(), Vec::<F::State>::new());
+        let mut values = Column::empty(kind);
+        for frame in frames {
+            let oldest = held.start - older.len() as u32;
+            if frame.start < oldest || frame.start > held.start || frame.end < held.end {
+                let slides = !F::GROWS && frame.start < held.end;
+                let start = if slides { frame.end } else { frame.start };
+                (held, newer) = (start..start, F::State::default());
+                older.clear();
+                for row in (frame.start..start).rev() {
+                    let mut state = F::State::default();
+                    add(&mut state, row);
+                    older.last().inspect(|later| self.merge(&mut state, later));
+                    older.push(state);
+                }
+            }
+            older.truncate((held.start - frame.start) as usize);
+            (held.end..frame.end).for_each(|row| add(&mut newer, row));
+            held.end = frame.end;
+            values.push(&match older.last().cloned() {
+                Some(mut state) => {
+                    self.merge(&mut state, &newer);
+                    self.finish(&mut state)?
+                }
+                None => self.finish(&mut newer)?,
+            });
         }
-        values_as::<Float64Type>(&columns[0])
-    }
-
-    fn key(&self) -> u64 {
-        float_word(*self)
+        Ok(values)
     }
 }
 
-impl Row for i64 {
-    type Key = Self;
-
-    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
-        values_as::<Int64Type>(&columns[0])
-    }
-
-    fn key(&self) -> Self {
-        *self
-    }
+struct Grouped<F: Fold> {
+    fold: F,
+    states: Vec<F::State>,
 }
 
-/// The digits of a decimal.
-impl Row for i128 {
-    type Key = Self;
-
-    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
-        values_as::<Decimal128Type>(&columns[0])
-    }
-
-    fn key(&self) -> Self {
-        *self
-    }
-}
-
-impl Row for ScalarValue {
-    type Key = Self;
-
-    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
-        (0..columns[0].len()).map(|row| Self::try_from_array(&columns[0], row)).collect()
-    }
-
-    fn key(&self) -> Self {
-        self.clone()
-    }
-}
-
-impl<T: Row> Row for (T, T) {
-    type Key = (T::Key, T::Key);
-    const COLUMNS: usize = 2;
-
-    fn read(columns: &[ArrayRef]) -> Result<Cow<'_, [Self]>> {
-        let (first, second) = (T::read(columns)?, T::read(&columns[1..])?);
-        Ok(first.iter().zip(&*second).map(|(a, b)| (a.clone(), b.clone())).collect())
-    }
-
-    fn key(&self) -> Self::Key {
-        (self.0.key(), self.1.key())
-    }
-}
-
-/// Gives each different row to the inner fold once.
-#[derive(Clone, Debug)]
-pub struct Distinct<F>(pub F);
-
-#[derive(Clone, Debug)]
-pub struct Seen<F: Fold> {
-    keys: HashSet<<F::Row as Row>::Key>,
-    /// In the order of their coming, so that no sum of floats depends on a hash.
-    rows: Vec<F::Row>,
-    inner: F::State,
-}
-
-impl<F: Fold> Default for Seen<F> {
-    fn default() -> Self {
-        Self { keys: HashSet::new(), rows: Vec::new(), inner: F::State::default() }
-    }
-}
-
-impl<F: Fold> Fold for Distinct<F> {
-    type Row = F::Row;
-    type State = Seen<F>;
-    const GROWS: bool = true;
-
-    fn add(&self, seen: &mut Seen<F>, row: &F::Row) {
-        if seen.keys.insert(row.key()) {
-            seen.rows.push(row.clone());
-            self.0.add(&mut seen.inner, row);
+impl<F: Fold> States for Grouped<F> {
+    fn add(&mut self, groups: &[u32], count: usize, args: &[Column]) {
+        self.states.resize_with(count, Default::default);
+        let (fold, states, counted) = (&self.fold, self.states.as_mut_slice(), counted::<F>(args));
+        let counted = counted.as_ref().map(|counted| counted.as_slice());
+        let rows = only_counted(F::Row::read(args, groups.len()), counted);
+        if let [state] = states {
+            return fold.add_all(state, &rows);
         }
+        let groups = only_counted(groups.into(), counted);
+        let mut add = |group: &u32, row| fold.add(&mut states[*group as usize], row);
+        // Four a turn, as each turn of a loop pays for a check of fuel.
+        let ((fours, rest), (of_fours, of_rest)) = (groups.as_chunks::<4>(), rows.as_chunks::<4>());
+        for ([a, b, c, d], [e, f, g, h]) in fours.iter().zip(of_fours) {
+            add(a, e);
+            add(b, f);
+            add(c, g);
+            add(d, h);
+        }
+        rest.iter().zip(of_rest).for_each(|(group, row)| add(group, row));
     }
 
-    fn merge(&self, seen: &mut Seen<F>, later: &Seen<F>) {
-        self.add_all(seen, &later.rows);
-    }
-
-    fn finish(&self, seen: &mut Seen<F>) -> Result<ScalarValue> {
-        self.0.finish(&mut seen.inner)
+    fn finish(&mut self, count: usize, kind: &Type) -> Result<Column> {
+        self.states.resize_with(count, Default::default);
+        let mut values = Column::empty(kind);
+        for mut state in std::mem::take(&mut self.states) {
+            values.push(&self.fold.finish(&mut state)?);
+        }
+        Ok(values)
     }
 }

@@ -1,39 +1,59 @@
-//! Aggregate functions. Each of ours is a [`fold::Fold`], and so works plain, grouped, with
-//! DISTINCT and over any window.
+//! Aggregate functions. Each is a [`fold::Fold`], and so works plain, grouped, with DISTINCT, with
+//! ORDER BY and over any frame.
 
-mod accumulators;
 mod choices;
 mod estimates;
 mod fold;
-mod function;
 mod moments;
 mod quantiles;
 mod totals;
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::rc::Rc;
 
-use datafusion::functions_aggregate::{
-    any_value, bool_and_or, count, first_last, grouping, min_max, string_agg,
-};
-use datafusion::logical_expr::AggregateUDF;
+pub use estimates::estimate_type;
 
-pub use estimates::{ESTIMATE_FIELDS, estimate_fields};
+use crate::data::Column;
+use crate::failure::Result;
+use crate::functions::{Call, Entry};
+use crate::plan::{AggregateCall, Expr};
+use crate::types::Type;
 
-pub fn all() -> Vec<Arc<AggregateUDF>> {
-    // None of these does arithmetic on the values.
-    let mut functions = vec![
-        any_value::any_value_udaf(),
-        bool_and_or::bool_and_udaf(),
-        bool_and_or::bool_or_udaf(),
-        count::count_udaf(),
-        first_last::first_value_udaf(),
-        first_last::last_value_udaf(),
-        grouping::grouping_udaf(),
-        min_max::max_udaf(),
-        min_max::min_udaf(),
-        string_agg::string_agg_udaf(),
-    ];
-    let ours = [choices::all(), estimates::all(), moments::all(), quantiles::all(), totals::all()];
-    functions.extend(ours.into_iter().flatten());
-    functions
+pub const ALL: [&[Entry<AggregateCall>]; 5] =
+    [choices::ALL, estimates::ALL, moments::ALL, quantiles::ALL, totals::ALL];
+
+pub trait Aggregate {
+    fn start(&self) -> Box<dyn States>;
+
+    /// Its value for each frame of the `rows` rows of `args`.
+    fn slide(
+        &self,
+        args: &[Column],
+        rows: usize,
+        frames: &[Range<u32>],
+        kind: &Type,
+    ) -> Result<Column>;
+}
+
+/// A state for each group.
+pub trait States {
+    /// `groups` has a number below `count` for each row.
+    fn add(&mut self, groups: &[u32], count: usize, args: &[Column]);
+    fn finish(&mut self, count: usize, kind: &Type) -> Result<Column>;
+}
+
+impl Call<'_> {
+    /// `args` are those that the fold reads; the constants among the call's are in the fold.
+    fn fold(&self, args: &[Expr], kind: Type, fold: impl fold::Fold) -> Result<AggregateCall> {
+        let constants = self.args[args.len().min(self.args.len())..].iter().map(Expr::value);
+        Ok(AggregateCall {
+            name: format!("{}{:?}", self.name, Vec::from_iter(constants)),
+            aggregate: Rc::new(fold),
+            kind,
+            args: args.to_vec(),
+            is_distinct: false,
+            order: Vec::new(),
+            filter: None,
+        })
+    }
 }

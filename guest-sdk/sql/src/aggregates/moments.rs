@@ -1,41 +1,44 @@
 //! Variance, covariance, correlation and the line of least squares.
 
-use std::sync::Arc;
-
-use datafusion::arrow::datatypes::DataType::{Float64, Int64};
-use datafusion::common::{Result, ScalarValue};
-use datafusion::logical_expr::AggregateUDF;
 use dda_guest::stats::{Pairs, Summary};
 
 use super::fold::Fold;
-use super::function::aggregate;
-use crate::types::Wants::Number;
-use crate::types::taking;
+use crate::data::Value;
+use crate::failure::Result;
+use crate::functions::{Call, Entry};
+use crate::plan::AggregateCall;
+use crate::types::Type::{Float, Integer};
 
-pub fn all() -> Vec<Arc<AggregateUDF>> {
-    vec![
-        spread("var_samp", |values| (values.count() > 1).then(|| values.variance())),
-        spread("stddev_samp", |values| (values.count() > 1).then(|| values.sd())),
-        spread("var_pop", |values| of_population(values.variance(), values.count())),
-        spread("stddev_pop", |values| {
-            of_population(values.variance(), values.count()).map(f64::sqrt)
-        }),
-        relation("covar_samp", |pairs| (pairs.count() > 1).then(|| pairs.covariance())),
-        relation("covar_pop", |pairs| of_population(pairs.covariance(), pairs.count())),
-        relation("corr", |pairs| (pairs.count() > 0).then(|| correlation(pairs))),
-        relation("regr_slope", |pairs| (pairs.count() > 0).then(|| slope(pairs))),
-        relation("regr_intercept", |pairs| {
-            varies(pairs.x()).then(|| pairs.y().mean() - slope(pairs) * pairs.x().mean())
-        }),
-        relation("regr_r2", |pairs| {
-            varies(pairs.x())
-                .then(|| if varies(pairs.y()) { correlation(pairs).powi(2) } else { 1.0 })
-        }),
-        aggregate("regr_count", "(y, x)", taking(&[Number; 2], 0, Int64), |call| {
-            call.fold(Relation::Count)
-        }),
-    ]
-}
+pub const ALL: &[Entry<AggregateCall>] = &[
+    ("var_samp variance", "a number", |call| {
+        spread(call, |x| (x.count() > 1).then(|| x.variance()))
+    }),
+    ("stddev_samp stddev", "a number", |call| spread(call, |x| (x.count() > 1).then(|| x.sd()))),
+    ("var_pop", "a number", |call| spread(call, |x| of_population(x.variance(), x.count()))),
+    ("stddev_pop", "a number", |call| {
+        spread(call, |x| of_population(x.variance(), x.count()).map(f64::sqrt))
+    }),
+    ("covar_samp", "(y, x)", |call| relation(call, |xy| (xy.count() > 1).then(|| xy.covariance()))),
+    ("covar_pop", "(y, x)", |call| {
+        relation(call, |xy| match xy.count() {
+            1 => Some(0.0 * xy.x().min() * xy.y().min() + 0.0),
+            count => of_population(xy.covariance(), count),
+        })
+    }),
+    ("corr", "(y, x)", |call| relation(call, |xy| (xy.count() > 0).then(|| correlation(xy)))),
+    ("regr_slope", "(y, x)", |call| relation(call, |xy| (xy.count() > 0).then(|| slope(xy)))),
+    ("regr_intercept", "(y, x)", |call| {
+        relation(call, |xy| varies(xy.x()).then(|| xy.y().mean() - slope(xy) * xy.x().mean()))
+    }),
+    ("regr_r2", "(y, x)", |call| {
+        relation(call, |xy| {
+            varies(xy.x()).then(|| if varies(xy.y()) { correlation(xy).powi(2) } else { 1.0 })
+        })
+    }),
+    ("regr_count", "(y, x)", |call| {
+        call.fold(&call.taking(&[Float, Float], 0)?, Integer, Relation::Count)
+    }),
+];
 
 /// From a moment that was divided by n - 1 to one divided by n.
 fn of_population(of_sample: f64, count: u64) -> Option<f64> {
@@ -62,23 +65,19 @@ fn correlation(pairs: &Pairs) -> f64 {
     }
 }
 
-fn spread(name: &'static str, measure: fn(&Summary) -> Option<f64>) -> Arc<AggregateUDF> {
-    aggregate(name, "a number", taking(&[Number], 0, Float64), move |call| {
-        call.fold(Spread(measure))
-    })
+fn spread(call: &Call, measure: fn(&Summary) -> Option<f64>) -> Result<AggregateCall> {
+    call.fold(&call.taking(&[Float], 0)?, Float, Spread(measure))
 }
 
-fn relation(name: &'static str, measure: fn(&Pairs) -> Option<f64>) -> Arc<AggregateUDF> {
-    aggregate(name, "(y, x)", taking(&[Number; 2], 0, Float64), move |call| {
-        call.fold(Relation::Measure(measure))
-    })
+fn relation(call: &Call, measure: fn(&Pairs) -> Option<f64>) -> Result<AggregateCall> {
+    call.fold(&call.taking(&[Float, Float], 0)?, Float, Relation::Measure(measure))
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Spread(fn(&Summary) -> Option<f64>);
 
 impl Fold for Spread {
-    type Row = f64;
+    type Row<'a> = f64;
     type State = Summary;
 
     #[inline]
@@ -94,19 +93,19 @@ impl Fold for Spread {
         values.merge(later);
     }
 
-    fn finish(&self, values: &mut Summary) -> Result<ScalarValue> {
+    fn finish(&self, values: &mut Summary) -> Result<Value<'static>> {
         Ok(self.0(values).into())
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Relation {
     Count,
     Measure(fn(&Pairs) -> Option<f64>),
 }
 
 impl Fold for Relation {
-    type Row = (f64, f64);
+    type Row<'a> = (f64, f64);
     type State = Pairs;
 
     #[inline]
@@ -123,7 +122,7 @@ impl Fold for Relation {
         pairs.merge(later);
     }
 
-    fn finish(&self, pairs: &mut Pairs) -> Result<ScalarValue> {
+    fn finish(&self, pairs: &mut Pairs) -> Result<Value<'static>> {
         Ok(match self {
             Self::Count => pairs.count().cast_signed().into(),
             Self::Measure(measure) => measure(pairs).into(),

@@ -1,152 +1,147 @@
 //! Exact quantiles. Each holds all the values of its group.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
-use datafusion::arrow::datatypes::DataType::{self, Float64};
-use datafusion::common::{Result, ScalarValue, plan_err};
-use datafusion::logical_expr::AggregateUDF;
-use dda_guest::stats::quantile;
+use dda_guest::numbering::float_word;
 
-use super::fold::{Fold, Row};
-use super::function::{Call, Chosen, aggregate};
-use crate::types::{DURATION, Resolver, Wants, is_moment, timestamp_like};
+use super::fold::Fold;
+use crate::data::{Interval, Value};
+use crate::failure::{Result, fail};
+use crate::functions::{Call, Entry, cast};
+use crate::plan::AggregateCall;
+use crate::types::Type;
 
-const WITHIN_GROUP: &str = "(p) WITHIN GROUP (ORDER BY x)";
+/// `percentile_cont(p) WITHIN GROUP (ORDER BY x)` arrives as `percentile_cont(x, p)`, with a negative
+/// `p` for a descending order.
+pub const ALL: &[Entry<AggregateCall>] = &[
+    ("median", "one value", |call| match call.kinds()[..] {
+        [Type::Text | Type::Boolean] => {
+            quantile(call, Place { share: 0.5, descending: false }, false)
+        }
+        [_] => quantile(call, Place { share: 0.5, descending: false }, true),
+        _ => call.refuse(),
+    }),
+    ("quantile_cont percentile_cont", "(x, p)", |call| quantile(call, place(call)?, true)),
+    ("quantile_disc quantile percentile_disc", "(x, p)", |call| {
+        quantile(call, place(call)?, false)
+    }),
+];
 
-/// `percentile_cont(p) WITHIN GROUP (ORDER BY x)` arrives as `percentile_cont(x, p, descending)`.
-pub fn all() -> Vec<Arc<AggregateUDF>> {
-    vec![
-        aggregate("median", "a number, a date or an interval", types(1, between_type), between),
-        aggregate("quantile_cont", "(x, p)", types(2, between_type), between),
-        aggregate("percentile_cont", WITHIN_GROUP, types(3, between_type), between),
-        aggregate("quantile_disc", "(x, p)", types(2, |kind| Some(kind.clone())), among),
-        aggregate("percentile_disc", WITHIN_GROUP, types(3, |kind| Some(kind.clone())), among),
-    ]
-}
-
-fn types(count: usize, of_values: fn(&DataType) -> Option<DataType>) -> Resolver {
-    Box::new(move |given| {
-        let (values, rest) = given.split_first().filter(|_| given.len() == count)?;
-        let values = of_values(values)?;
-        let rest = [Wants::Number, Wants::Boolean].into_iter().zip(rest);
-        let rest = rest.map(|(wants, given)| wants.convert(given));
-        Some(([Some(values.clone())].into_iter().chain(rest).collect::<Option<_>>()?, values))
-    })
-}
-
-/// The type that can hold what lies between two values.
-fn between_type(kind: &DataType) -> Option<DataType> {
-    match kind {
-        DataType::Duration(_) => Some(DURATION),
-        _ if is_moment(kind) => Some(timestamp_like(kind)),
-        _ => Wants::Number.convert(kind),
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 struct Place {
     share: f64,
     descending: bool,
 }
 
 fn place(call: &Call) -> Result<Place> {
-    let share = call.number_or(1, 0.5)?;
-    if !(0.0..=1.0).contains(&share) {
-        return plan_err!("`{}` needs a share from 0 to 1, not {share}", call.name);
+    if call.args.len() != 2 {
+        return call.refuse();
     }
-    Ok(Place { share, descending: call.constant(2)? == Some(&true.into()) })
-}
-
-fn between(call: &Call) -> Chosen {
-    let Place { share, descending } = place(call)?;
-    call.fold(Between {
-        share: if descending { 1.0 - share } else { share },
-        result: call.result(),
-    })
-}
-
-fn among(call: &Call) -> Chosen {
-    let (place, result) = (place(call)?, call.result());
-    match result {
-        Float64 => {
-            call.fold(Among { place, result, order: f64::total_cmp, value: ScalarValue::from })
+    match call.constant_number(1)? {
+        share @ -1.0..=1.0 => {
+            Ok(Place { share: share.abs(), descending: share.is_sign_negative() })
         }
-        DataType::Int64 => {
-            call.fold(Among { place, result, order: i64::cmp, value: ScalarValue::from })
-        }
-        _ => {
-            let order =
-                |a: &ScalarValue, b: &ScalarValue| a.partial_cmp(b).unwrap_or(Ordering::Equal);
-            call.fold(Among { place, result, order, value: std::convert::identity })
-        }
+        share => fail!("`{}` needs a share from 0 to 1, not {share}", call.name),
     }
 }
 
-/// Interpolates between the two nearest values.
-#[derive(Clone, Debug)]
-struct Between {
-    share: f64,
-    result: DataType,
-}
-
-impl Fold for Between {
-    type Row = f64;
-    type State = Vec<f64>;
-    const GROWS: bool = true;
-
-    #[inline]
-    fn add(&self, values: &mut Vec<f64>, value: &f64) {
-        values.push(*value);
-    }
-
-    fn merge(&self, values: &mut Vec<f64>, later: &Vec<f64>) {
-        values.extend(later);
-    }
-
-    fn finish(&self, values: &mut Vec<f64>) -> Result<ScalarValue> {
-        let value = (!values.is_empty()).then(|| quantile(values, self.share));
-        match self.result {
-            Float64 => Ok(value.into()),
-            _ => {
-                ScalarValue::Int64(value.map(|micros| micros.round() as i64)).cast_to(&self.result)
-            }
-        }
+fn quantile(call: &Call, place: Place, between: bool) -> Result<AggregateCall> {
+    let kind = match &call.args[0].kind {
+        kind if !between => kind.clone(),
+        Type::Date => Type::Timestamp,
+        kind if kind.is_number() || *kind == Type::Null => Type::Float,
+        Type::Text | Type::Boolean | Type::Struct(_) => return call.refuse(),
+        kind => kind.clone(),
+    };
+    let args = [cast(call.args[0].clone(), &kind)?];
+    match kind {
+        Type::Float => call.fold(&args, kind, OfFloats { place, between }),
+        _ => call.fold(&args, kind, OfValues { place, between }),
     }
 }
 
-/// Picks the first value that at least the share of all values do not come after.
-#[derive(Clone, Debug)]
-struct Among<R> {
-    place: Place,
-    result: DataType,
-    order: fn(&R, &R) -> Ordering,
-    value: fn(R) -> ScalarValue,
-}
-
-impl<R: Row> Fold for Among<R> {
-    type Row = R;
-    type State = Vec<R>;
-    const GROWS: bool = true;
-
-    #[inline]
-    fn add(&self, values: &mut Vec<R>, value: &R) {
-        values.push(value.clone());
-    }
-
-    fn merge(&self, values: &mut Vec<R>, later: &Vec<R>) {
-        values.extend_from_slice(later);
-    }
-
-    fn finish(&self, values: &mut Vec<R>) -> Result<ScalarValue> {
-        let (count, Place { share, descending }) = (values.len(), self.place);
-        // Dividing is exact enough where multiplying is not: 100 * 0.07 is more than 7.
-        let near = (count as f64 * share) as usize;
-        let mut ranks = near.saturating_sub(1).max(1)..=count;
-        let Some(rank) = ranks.find(|&rank| rank as f64 / count as f64 >= share) else {
-            return (&self.result).try_into();
+impl Place {
+    /// The two values that the quantile lies between, and how far it is from the first to the second.
+    fn find<T: Ord + Clone>(self, values: &mut [T], between: bool) -> Option<(T, T, f64)> {
+        let (count, share) = (values.len(), self.share);
+        let (rank, beyond) = if between {
+            let exact = count.checked_sub(1)? as f64 * share;
+            (exact as usize, exact.fract())
+        } else {
+            // Dividing is exact enough where multiplying is not: 100 * 0.07 is more than 7.
+            let mut ranks = ((count as f64 * share) as usize).saturating_sub(1).max(1)..=count;
+            (ranks.find(|&rank| rank as f64 / count as f64 >= share)? - 1, 0.0)
         };
-        let index = if descending { count - rank } else { rank - 1 };
-        Ok((self.value)(values.select_nth_unstable_by(index, self.order).1.clone()))
+        let (below, first, above) =
+            values.select_nth_unstable(if self.descending { count - 1 - rank } else { rank });
+        let second = match (beyond.partial_cmp(&0.0), self.descending) {
+            (Some(Ordering::Greater), false) => above.iter().min(),
+            (Some(Ordering::Greater), true) => below.iter().max(),
+            _ => None,
+        };
+        Some((first.clone(), second.unwrap_or(first).clone(), beyond))
+    }
+}
+
+#[derive(Clone)]
+struct OfFloats {
+    place: Place,
+    between: bool,
+}
+
+/// Turns the bits of a float into an integer that sorts as it does, and back.
+#[inline]
+fn flip(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
+impl Fold for OfFloats {
+    type Row<'a> = f64;
+    type State = Vec<i64>;
+    const GROWS: bool = true;
+
+    #[inline]
+    fn add(&self, values: &mut Vec<i64>, &value: &f64) {
+        values.push(if value.is_nan() { i64::MAX } else { flip(float_word(value).cast_signed()) });
+    }
+
+    fn finish(&self, values: &mut Vec<i64>) -> Result<Value<'static>> {
+        let found = self.place.find(values, self.between).map(|(first, second, beyond)| {
+            let [a, b] = [first, second].map(|word| f64::from_bits(flip(word).cast_unsigned()));
+            if first == second { a } else { a * (1.0 - beyond) + b * beyond }
+        });
+        Ok(found.into())
+    }
+}
+
+#[derive(Clone)]
+struct OfValues {
+    place: Place,
+    between: bool,
+}
+
+impl Fold for OfValues {
+    type Row<'a> = Value<'a>;
+    type State = Vec<Value<'static>>;
+    const GROWS: bool = true;
+
+    fn add(&self, values: &mut Self::State, value: &Value) {
+        values.push(value.owned());
+    }
+
+    fn finish(&self, values: &mut Self::State) -> Result<Value<'static>> {
+        let micros =
+            |a: i128, b: i128, beyond: f64| (a + ((b - a) as f64 * beyond).round() as i128) as i64;
+        Ok(match self.place.find(values, self.between) {
+            None => Value::Null,
+            Some((first, _, 0.0)) => first,
+            Some((Value::Integer(a), Value::Integer(b), beyond)) => {
+                micros(a.into(), b.into(), beyond).into()
+            }
+            Some((Value::Interval(a), Value::Interval(b), beyond)) => {
+                Interval::of_micros(micros(a.length(), b.length(), beyond)).into()
+            }
+            Some((first, ..)) => first,
+        })
     }
 }

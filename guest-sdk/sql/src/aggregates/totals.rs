@@ -1,64 +1,88 @@
-//! `sum`, `avg` and `count_if`. Exact values are added in 128 bits, and the result is checked.
+//! Counts, sums and means. Exact values are added in 128 bits, and the result is checked.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
-use datafusion::arrow::datatypes::DataType::{self, Boolean, Decimal128, Float64, Int64};
-use datafusion::common::{Result, ScalarValue, exec_datafusion_err};
-use datafusion::logical_expr::AggregateUDF;
-
-use super::fold::{Fold, Row};
-use super::function::{Call, Chosen, aggregate};
-use crate::types::{DURATION, MAX_DIGITS, Resolved, Wants, taking};
+use super::fold::Fold;
+use crate::data::{Cell, Interval, Value};
+use crate::failure::{Result, fail};
+use crate::functions::{Call, Entry, cast, fits_decimal};
+use crate::plan::AggregateCall;
+use crate::types::Type::{self, Boolean, Float, Integer};
+use crate::types::power_of_ten;
 
 /// Independent running sums, which the processor can advance at once.
 const LANES: usize = 8;
-const DECIMAL_LIMIT: u128 = 10_u128.pow(MAX_DIGITS as u32);
 
-pub fn all() -> Vec<Arc<AggregateUDF>> {
-    const USAGE: &str = "a number, a boolean or an interval";
-    let mean_types = |given: &[DataType]| {
-        let (input, sum) = sum_types(given)?;
-        Some((input, if sum == DURATION { DURATION } else { Float64 }))
+pub const ALL: &[Entry<AggregateCall>] = &[
+    ("count", "(*) or one value", |call| match call.args.len() {
+        0 | 1 => call.fold(&call.args, Integer, Count),
+        _ => call.refuse(),
+    }),
+    ("count_if countif", "a boolean", |call| {
+        call.taking(&[Boolean], 0)?;
+        total(call, false)
+    }),
+    ("sum", "a number, a boolean or an interval", |call| total(call, false)),
+    ("avg mean", "a number, a boolean, a date or an interval", |call| total(call, true)),
+];
+
+fn total(call: &Call, is_mean: bool) -> Result<AggregateCall> {
+    let [given] = call.kinds()[..] else { return call.refuse() };
+    let input = match given {
+        Type::Null | Boolean => Integer,
+        Type::Real => Float,
+        Type::Date => Type::Timestamp,
+        other => other.clone(),
     };
-    vec![
-        aggregate("sum", USAGE, Box::new(sum_types), |call| choose(call, false)),
-        aggregate("avg", USAGE, Box::new(mean_types), |call| choose(call, true)),
-        aggregate("count_if", "a boolean", taking(&[Wants::Boolean], 0, Int64), |call| {
-            choose(call, false)
-        }),
-    ]
-}
-
-fn sum_types(given: &[DataType]) -> Option<Resolved> {
-    let (input, sum) = match given {
-        [kind @ Decimal128(_, scale)] => (kind.clone(), Decimal128(MAX_DIGITS, *scale)),
-        [DataType::Duration(_)] => (DURATION, DURATION),
-        [kind] if kind.is_floating() => (Float64, Float64),
-        [kind] if kind.is_integer() || kind.is_null() || kind == &Boolean => (Int64, Int64),
-        _ => return None,
-    };
-    Some((vec![input], sum))
-}
-
-fn choose(call: &Call, is_mean: bool) -> Chosen {
-    let (name, result) = (call.name, call.result());
-    match *call.input() {
-        Float64 => call.fold(FloatTotal { is_mean }),
-        Decimal128(_, scale) => {
-            call.fold(ExactTotal::<i128> { name, is_mean, scale, result, row: PhantomData })
+    let args = [cast(call.args[0].clone(), &input)?];
+    let result = if is_mean && input.is_number() { Float } else { input.clone() };
+    let exact = Exact { is_mean, scale: input.scale(), result: result.clone() };
+    match input {
+        Float => call.fold(&args, result, FloatTotal { is_mean }),
+        Integer => call.fold(&args, result, ExactTotal::<i64>(exact, PhantomData)),
+        Type::Timestamp | Type::Instant if is_mean => {
+            call.fold(&args, result, ExactTotal::<i64>(exact, PhantomData))
         }
-        _ => call.fold(ExactTotal::<i64> { name, is_mean, scale: 0, result, row: PhantomData }),
+        Type::Huge | Type::Decimal(_) => {
+            call.fold(&args, result, ExactTotal::<i128>(exact, PhantomData))
+        }
+        Type::Interval => call.fold(&args, result, IntervalTotal { is_mean }),
+        _ => call.refuse(),
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
+struct Count;
+
+impl Fold for Count {
+    type Row<'a> = ();
+    type State = i64;
+
+    #[inline]
+    fn add(&self, count: &mut i64, (): &()) {
+        *count = count.wrapping_add(1);
+    }
+
+    fn add_all(&self, count: &mut i64, rows: &[()]) {
+        *count += rows.len() as i64;
+    }
+
+    fn merge(&self, count: &mut i64, later: &i64) {
+        *count += later;
+    }
+
+    fn finish(&self, count: &mut i64) -> Result<Value<'static>> {
+        Ok((*count).into())
+    }
+}
+
+#[derive(Clone)]
 struct FloatTotal {
     is_mean: bool,
 }
 
 impl Fold for FloatTotal {
-    type Row = f64;
+    type Row<'a> = f64;
     type State = (f64, u64);
 
     #[inline]
@@ -78,36 +102,37 @@ impl Fold for FloatTotal {
     #[inline]
     fn merge(&self, (sum, count): &mut Self::State, later: &Self::State) {
         *sum += later.0;
-        *count += later.1;
+        *count = count.wrapping_add(later.1);
     }
 
-    fn finish(&self, &mut (sum, count): &mut Self::State) -> Result<ScalarValue> {
+    fn finish(&self, &mut (sum, count): &mut Self::State) -> Result<Value<'static>> {
         Ok((count > 0).then(|| if self.is_mean { sum / count as f64 } else { sum }).into())
     }
 }
 
-#[derive(Clone, Debug)]
-struct ExactTotal<R> {
-    name: &'static str,
+#[derive(Clone)]
+struct Exact {
     is_mean: bool,
-    scale: i8,
-    result: DataType,
-    row: PhantomData<R>,
+    scale: u8,
+    result: Type,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone)]
+struct ExactTotal<T>(Exact, PhantomData<T>);
+
+#[derive(Clone, Default)]
 struct ExactState {
     sum: i128,
     count: u64,
     overflowed: bool,
 }
 
-impl<R: Row + Copy + Into<i128>> Fold for ExactTotal<R> {
-    type Row = R;
+impl<T: Cell + Into<i128>> Fold for ExactTotal<T> {
+    type Row<'a> = T;
     type State = ExactState;
 
     #[inline]
-    fn add(&self, state: &mut ExactState, value: &R) {
+    fn add(&self, state: &mut ExactState, value: &T) {
         self.merge(state, &ExactState { sum: (*value).into(), count: 1, overflowed: false });
     }
 
@@ -119,26 +144,56 @@ impl<R: Row + Copy + Into<i128>> Fold for ExactTotal<R> {
         state.overflowed |= overflowed | later.overflowed;
     }
 
-    fn finish(&self, state: &mut ExactState) -> Result<ScalarValue> {
-        let ExactState { sum, count, overflowed } = *state;
-        if count == 0 {
-            return (&self.result).try_into();
-        }
-        let value = match self.result {
-            _ if overflowed => None,
-            Float64 => Some((sum as f64 / (count as f64 * 10_f64.powi(self.scale.into()))).into()),
-            Decimal128(digits, scale) => (sum.unsigned_abs() < DECIMAL_LIMIT)
-                .then_some(ScalarValue::Decimal128(Some(sum), digits, scale)),
-            DURATION => {
-                let micros =
-                    i64::try_from(if self.is_mean { sum / i128::from(count) } else { sum });
-                micros.ok().map(|micros| ScalarValue::DurationMicrosecond(Some(micros)))
-            }
-            _ => i64::try_from(sum).ok().map(ScalarValue::from),
+    fn finish(&self, state: &mut ExactState) -> Result<Value<'static>> {
+        let (ExactState { sum, count, overflowed }, Exact { is_mean, scale, result }) =
+            (&*state, &self.0);
+        let (sum, count) = (*sum, i128::from(*count));
+        let value = match result {
+            _ if count == 0 => Some(Value::Null),
+            _ if *overflowed => None,
+            Float => Some((sum as f64 / (count as f64 * power_of_ten(*scale) as f64)).into()),
+            Type::Huge => Some(sum.into()),
+            Type::Decimal(_) => fits_decimal(sum).map(Value::from),
+            Integer => i64::try_from(sum).ok().map(Value::from),
+            _ => Some((((2 * sum + count - 1).div_euclid(2 * count)) as i64).into()),
         };
-        value.ok_or_else(|| {
-            let wider = if self.result == Int64 { "HUGEINT" } else { "DOUBLE" };
-            exec_datafusion_err!("`{}` overflows; add up x::{wider} instead", self.name)
-        })
+        let name = if *is_mean { "avg" } else { "sum" };
+        let wider = if *result == Integer { "HUGEINT" } else { "DOUBLE" };
+        value.map_or_else(|| fail!("`{name}` overflows; add up x::{wider} instead"), Ok)
+    }
+}
+
+#[derive(Clone)]
+struct IntervalTotal {
+    is_mean: bool,
+}
+
+#[derive(Clone, Default)]
+struct IntervalState {
+    sum: Interval,
+    count: i64,
+    overflowed: bool,
+}
+
+impl Fold for IntervalTotal {
+    type Row<'a> = Interval;
+    type State = IntervalState;
+
+    fn add(&self, state: &mut IntervalState, value: &Interval) {
+        self.merge(state, &IntervalState { sum: *value, count: 1, overflowed: false });
+    }
+
+    fn merge(&self, state: &mut IntervalState, later: &IntervalState) {
+        let sum = state.sum.plus(later.sum);
+        state.overflowed |= sum.is_none() | later.overflowed;
+        (state.sum, state.count) = (sum.unwrap_or_default(), state.count + later.count);
+    }
+
+    fn finish(&self, state: &mut IntervalState) -> Result<Value<'static>> {
+        if state.overflowed {
+            return fail!("a sum of intervals overflows; add up epoch(x) instead");
+        }
+        let shares = if self.is_mean { state.count } else { 1 };
+        Ok((state.count > 0).then(|| state.sum.share(shares)).into())
     }
 }

@@ -1,236 +1,270 @@
-//! The arithmetic operators. DataFusion's own wrap on overflow, and cut a quotient of integers.
-//! As functions, these are also what constant folding evaluates.
+//! The operators on numbers, dates and intervals. An exact result that does not fit is an error.
 
-use std::sync::Arc;
+use super::calendar::{in_range, shifted};
+use super::cast::cast;
+use super::{Call, Entry};
+use crate::data::{Cell, Column, Interval, Value};
+use crate::failure::{Result, fail};
+use crate::plan::{Expr, Form};
+use crate::text::{Style, to_text};
+use crate::types::Type::{self, Date, Decimal, Float, Huge, Integer, Real};
+use crate::types::{DAY, MAX_DIGITS};
 
-use datafusion::arrow::array::{ArrayRef, AsArray, Datum, PrimitiveArray, new_empty_array};
-use datafusion::arrow::compute::kernels::numeric;
-use datafusion::arrow::compute::{cast, try_binary};
-use datafusion::arrow::datatypes::DataType::{self, Date32, Decimal128, Float64, Int64};
-use datafusion::arrow::datatypes::{
-    Date32Type, Decimal128Type, DurationMicrosecondType, Float64Type, Int64Type,
-    IntervalMonthDayNano, IntervalMonthDayNanoType,
-};
-use datafusion::arrow::error::ArrowError;
-use datafusion::common::{DataFusionError, exec_datafusion_err};
-use datafusion::logical_expr::ScalarUDF;
+pub const ALL: &[Entry<Expr>] = &[
+    ("+", "numbers, a date and days, or a date or timestamp and an interval", |call| {
+        match (call.args.len(), number_type(call)) {
+            (1, Some(_)) => Ok(call.args[0].clone()),
+            (_, Some(kind)) => {
+                numbers(call, kind, i64::checked_add, i128::checked_add, |a, b| a + b)
+            }
+            (_, None) => add_times(call, 1),
+        }
+    }),
+    ("-", "numbers, dates or timestamps, or one of these and an interval", |call| {
+        match (call.args.len(), number_type(call)) {
+            (1, _) => negate(call),
+            (_, Some(kind)) => {
+                numbers(call, kind, i64::checked_sub, i128::checked_sub, |a, b| a - b)
+            }
+            (_, None) => add_times(call, -1),
+        }
+    }),
+    ("*", "numbers, or an interval and a number", |call| match number_type(call) {
+        Some(Decimal(_)) => multiply_decimals(call),
+        Some(kind) => numbers(call, kind, narrow_product, product, |a, b| a * b),
+        None => scale_interval(call, false),
+    }),
+    ("/", "numbers, or an interval and a number", |call| match number_type(call) {
+        Some(kind) => floats(call, if kind == Real { Real } else { Float }, |a, b| a / b),
+        None => scale_interval(call, true),
+    }),
+    ("//", "numbers", |call| match number_type(call) {
+        Some(kind @ (Integer | Huge)) => {
+            numbers(call, kind, i64::checked_div, i128::checked_div, |a, b| a / b)
+        }
+        Some(kind) => {
+            let kind = if kind == Real { Real } else { Float };
+            let round = if kind == Real { |x: f64| f64::from(x as f32) } else { |x| x };
+            let args = call.taking(&[kind.clone(), kind.clone()], 0)?;
+            exact(call, args, kind, move |a: f64, b: f64| (b != 0.0).then(|| round(a / b)))
+        }
+        None => call.refuse(),
+    }),
+    ("% mod", "numbers", |call| match number_type(call) {
+        Some(kind) => numbers(call, kind, i64::checked_rem, i128::checked_rem, |a, b| a % b),
+        None => call.refuse(),
+    }),
+    ("&", "integers", |call| bits(call, |a, b| Some(a & b))),
+    ("|", "integers", |call| bits(call, |a, b| Some(a | b))),
+    ("<<", "integers that are not negative", |call| {
+        bits(call, |value, places| match (value, u32::try_from(places).ok()?) {
+            (..0, _) => None,
+            (0, _) => Some(0),
+            (_, places) => value.checked_mul(2_i64.checked_pow(places)?),
+        })
+    }),
+    (">>", "integers", |call| {
+        bits(call, |value, places| {
+            Some(if (0..64).contains(&places) { value >> places } else { 0 })
+        })
+    }),
+    ("abs", "a number", |call| match number_type(call).filter(|_| call.args.len() == 1) {
+        Some(kind) => of_one(call, kind, i64::checked_abs, i128::checked_abs, f64::abs),
+        None => call.refuse(),
+    }),
+];
 
-use super::NEGATE;
-use super::scalar::{Call, function};
-use crate::types::{
-    DURATION, MAX_DIGITS, MONTHS, Resolved, TIMESTAMP, Wants, is_moment, taking, timestamp_like,
-};
-
-type Computed = Result<ArrayRef, ArrowError>;
-
-const INTEGER_DIGITS: u8 = 19;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    DivideWhole,
-    Remainder,
+/// The type in which the arguments are numbers, if they are. A literal text is a float here.
+fn number_type(call: &Call) -> Option<Type> {
+    call.args.iter().try_fold(Integer, |kind, arg| match &arg.kind {
+        Type::Text if matches!(arg.form, Form::Constant(_)) => Some(Float),
+        other if other.is_number() || *other == Type::Null => kind.common(other, |_| None),
+        _ => None,
+    })
 }
 
-use Operator::{Add, Divide, DivideWhole, Multiply, Remainder, Subtract};
-
-pub fn all() -> Vec<Arc<ScalarUDF>> {
-    let operators = [
-        ("+", Add, "numbers, a date and days, or a date or timestamp and an interval"),
-        ("-", Subtract, "numbers, dates or timestamps, or one of these and an interval"),
-        ("*", Multiply, "numbers, or an interval and a number"),
-        ("/", Divide, "numbers, or an interval and a number"),
-        ("//", DivideWhole, "numbers"),
-        ("%", Remainder, "numbers"),
-    ];
-    let binary = operators.map(|(symbol, operator, usage)| {
-        let resolve = Box::new(move |given: &[DataType]| operator.resolve(given));
-        function(symbol, usage, resolve, move |call| operator.apply(call).map_err(explain(symbol)))
-    });
-    let negate = function(NEGATE, "a number or an interval", Box::new(negatable), |call| {
-        if call.result == &Float64 {
-            // A NaN with its sign set would sort before all numbers, not after them.
-            let negate = |value: f64| if value.is_nan() { value } else { -value };
-            return Ok(Arc::new(call.primitive::<Float64Type>(0)?.unary::<_, Float64Type>(negate)));
-        }
-        numeric::neg(&call.array(0)?).map_err(explain("-"))
-    });
-    let integers = taking(&[Wants::Integer, Wants::Integer], 0, Int64);
-    let shift =
-        function("<<", "integers", integers, |call| shift_left(call).map_err(explain("<<")));
-    binary.into_iter().chain([negate, shift]).collect()
+pub fn fits_decimal(digits: i128) -> Option<i128> {
+    const LIMIT: u128 = 10_u128.pow(MAX_DIGITS as u32);
+    (digits.unsigned_abs() < LIMIT).then_some(digits)
 }
 
-fn explain(symbol: &'static str) -> impl Fn(ArrowError) -> DataFusionError {
-    move |error| match error {
-        ArrowError::DivideByZero => {
-            exec_datafusion_err!(
-                "`{symbol}` divides by zero; nullif(divisor, 0) gives null instead"
-            )
-        }
-        ArrowError::ArithmeticOverflow(detail) => {
-            let operands = detail.trim_start_matches("Overflow happened on: ");
-            exec_datafusion_err!("`{symbol}` overflows: {operands}")
-        }
-        other => other.into(),
+// WebAssembly has no multiplication that tells of an overflow, and a library's is slow.
+#[inline]
+fn narrow_product(a: i64, b: i64) -> Option<i64> {
+    let is_small = |value| i32::try_from(value).is_ok();
+    if is_small(a) & is_small(b) { Some(a.wrapping_mul(b)) } else { a.checked_mul(b) }
+}
+
+#[inline]
+pub fn product(a: i128, b: i128) -> Option<i128> {
+    let is_small = |value| i64::try_from(value).is_ok();
+    if is_small(a) & is_small(b) { Some(a.wrapping_mul(b)) } else { a.checked_mul(b) }
+}
+
+/// An operator that gives nothing where its result does not fit, or its divisor is zero.
+fn exact<A, B, C>(
+    call: &Call,
+    args: Vec<Expr>,
+    kind: Type,
+    operator: impl Fn(A, B) -> Option<C> + 'static,
+) -> Result<Expr>
+where
+    A: Cell + Into<Value<'static>>,
+    B: Cell + Into<Value<'static>>,
+    C: Cell,
+{
+    let (name, kinds) = (call.name.to_string(), [args[0].kind.clone(), args[1].kind.clone()]);
+    call.checked_columns(args, kind, move |args| {
+        let explain =
+            |a: A, b: B| explain(&name, [a.into(), b.into()], &kinds, b.is_same(B::default()));
+        args[0].try_zip(&args[1], &operator, explain)
+    })
+}
+
+fn explain(name: &str, values: [Value; 2], kinds: &[Type; 2], is_by_zero: bool) -> String {
+    if is_by_zero && ["/", "//", "%", "mod"].contains(&name) {
+        return format!("`{name}` divides by zero; nullif(divisor, 0) gives null instead");
     }
+    let [a, b] = [0, 1].map(|at| to_text(&values[at], &kinds[at], Style::Cast).unwrap_or_default());
+    format!("`{name}` overflows: {a} {name} {b}")
 }
 
-fn overflow(detail: impl ToString) -> ArrowError {
-    ArrowError::ArithmeticOverflow(detail.to_string())
-}
-
-/// The one type of its family that arithmetic is done in.
-fn widest(kind: &DataType) -> DataType {
+fn numbers(
+    call: &Call,
+    kind: Type,
+    integers: impl Fn(i64, i64) -> Option<i64> + 'static,
+    wide: fn(i128, i128) -> Option<i128>,
+    float: impl Fn(f64, f64) -> f64 + 'static,
+) -> Result<Expr> {
+    let args = || call.taking(&[kind.clone(), kind.clone()], 0);
     match kind {
-        DataType::Duration(_) => DURATION,
-        DataType::Interval(_) => MONTHS,
-        DataType::Timestamp(..) => timestamp_like(kind),
-        _ if kind.is_integer() || kind.is_null() => Int64,
-        _ if kind.is_floating() => Float64,
-        _ => kind.clone(),
+        Integer => exact(call, args()?, kind, integers),
+        Huge => exact(call, args()?, kind, wide),
+        Decimal(_) => exact(call, args()?, kind, move |a, b| fits_decimal(wide(a, b)?)),
+        _ => floats(call, kind, float),
     }
 }
 
-fn negatable(given: &[DataType]) -> Option<Resolved> {
-    let [kind] = given else { return None };
-    let kind = widest(kind);
-    (kind.is_numeric() || [DURATION, MONTHS].contains(&kind)).then(|| (vec![kind.clone()], kind))
+fn floats(call: &Call, kind: Type, operator: impl Fn(f64, f64) -> f64 + 'static) -> Result<Expr> {
+    let is_narrow = kind == Real;
+    call.columns(call.taking(&[kind.clone(), kind.clone()], 0)?, kind, move |args| {
+        let values = args[0].zip(&args[1], &operator);
+        Ok(if is_narrow { values.map(|value: f64| f64::from(value as f32)) } else { values })
+    })
 }
 
-impl Operator {
-    fn kernel(self) -> fn(&dyn Datum, &dyn Datum) -> Computed {
-        match self {
-            Add => numeric::add,
-            Subtract => numeric::sub,
-            Multiply => numeric::mul,
-            Divide | DivideWhole => numeric::div,
-            Remainder => numeric::rem,
-        }
+fn multiply_decimals(call: &Call) -> Result<Expr> {
+    let scales = [0, 1].map(|at| call.args[at].kind.scale());
+    if scales[0] + scales[1] > MAX_DIGITS {
+        return fail!("`*` gives more than {MAX_DIGITS} decimals here; cast one side to DOUBLE");
     }
+    let args = call.taking(&scales.map(Decimal), 0)?;
+    exact(call, args, Decimal(scales[0] + scales[1]), |a, b| fits_decimal(product(a, b)?))
+}
 
-    fn resolve(self, given: &[DataType]) -> Option<Resolved> {
-        let [left, right] = given else { return None };
-        let (left, right) = (widest(left), widest(right));
-        if left.is_numeric() && right.is_numeric() {
-            self.resolve_numbers(left, right)
-        } else {
-            self.resolve_times(left, right)
+fn bits(call: &Call, operator: fn(i64, i64) -> Option<i64>) -> Result<Expr> {
+    exact(call, call.taking(&[Integer, Integer], 0)?, Integer, operator)
+}
+
+fn of_one(
+    call: &Call,
+    kind: Type,
+    integer: fn(i64) -> Option<i64>,
+    wide: fn(i128) -> Option<i128>,
+    float: impl Fn(f64) -> f64 + 'static,
+) -> Result<Expr> {
+    let (args, name) = (call.taking(std::slice::from_ref(&kind), 0)?, call.name.to_string());
+    let explain = move |value: i128| format!("`{name}` overflows: {value}");
+    match kind {
+        Integer => call.checked_columns(args, kind, move |args| {
+            args[0].try_map(integer, |x| explain(x.into()))
+        }),
+        Huge | Decimal(_) => {
+            call.checked_columns(args, kind, move |args| args[0].try_map(wide, &explain))
         }
-    }
-
-    fn resolve_numbers(self, left: DataType, right: DataType) -> Option<Resolved> {
-        if left == Int64 && right == Int64 && self != Divide {
-            return Some((vec![Int64; 2], Int64));
-        }
-        if left == Float64 || right == Float64 || matches!(self, Divide | DivideWhole) {
-            return Some((vec![Float64; 2], Float64));
-        }
-        let decimal = |kind| if kind == Int64 { Decimal128(INTEGER_DIGITS, 0) } else { kind };
-        let (left, right) = (decimal(left), decimal(right));
-        let result = self.kernel()(&new_empty_array(&left), &new_empty_array(&right)).ok()?;
-        Some((vec![left, right], result.data_type().clone()))
-    }
-
-    fn resolve_times(self, left: DataType, right: DataType) -> Option<Resolved> {
-        let is_interval = |kind: &DataType| [DURATION, MONTHS].contains(kind);
-        let (left, right, result) = match (self, left, right) {
-            (Add | Subtract, Date32, Int64) => (Date32, Int64, Date32),
-            (Add, Int64, Date32) => (Int64, Date32, Date32),
-            (Subtract, Date32, Date32) => (Date32, Date32, Int64),
-            (Subtract, from, to) if is_moment(&from) && is_moment(&to) => {
-                (TIMESTAMP, TIMESTAMP, DURATION)
-            }
-            (Add | Subtract, moment, step) if is_moment(&moment) && is_interval(&step) => {
-                (timestamp_like(&moment), step, timestamp_like(&moment))
-            }
-            (Add, step, moment) if is_moment(&moment) && is_interval(&step) => {
-                (step, timestamp_like(&moment), timestamp_like(&moment))
-            }
-            (Add | Subtract, one, other) if is_interval(&one) && one == other => {
-                (one, other.clone(), other)
-            }
-            (Multiply | Divide, DURATION, by) if by.is_numeric() => (DURATION, Float64, DURATION),
-            (Multiply, by, DURATION) if by.is_numeric() => (Float64, DURATION, DURATION),
-            (Multiply, MONTHS, Int64) => (MONTHS, Int64, MONTHS),
-            (Multiply, Int64, MONTHS) => (Int64, MONTHS, MONTHS),
-            _ => return None,
-        };
-        Some((vec![left, right], result))
-    }
-
-    fn apply(self, call: &Call) -> Computed {
-        match (self, call.kind(0), call.kind(1)) {
-            (_, Date32, _) | (_, _, Date32) => self.count_days(call),
-            (Multiply | Divide, DURATION, _) => self.scale_duration(call, 0, 1),
-            (Multiply, _, DURATION) => self.scale_duration(call, 1, 0),
-            (Multiply, MONTHS, _) => repeat_months(call, 0, 1),
-            (Multiply, _, MONTHS) => repeat_months(call, 1, 0),
-            _ => {
-                let values = self.kernel()(call.datum(0)?.as_ref(), call.datum(1)?.as_ref())?;
-                // The kernel checks only that a decimal fits 128 bits.
-                if let Decimal128(MAX_DIGITS, _) = values.data_type() {
-                    let fits = values.as_primitive::<Decimal128Type>();
-                    let fits = fits.validate_decimal_precision(MAX_DIGITS);
-                    fits.map_err(|_| overflow("a decimal has at most 38 digits"))?;
-                }
-                Ok(values)
-            }
-        }
-    }
-
-    fn count_days(self, call: &Call) -> Computed {
-        let (left, right) = (cast(&call.array(0)?, &Int64)?, cast(&call.array(1)?, &Int64)?);
-        let days = self.kernel()(&left, &right)?;
-        if call.result == &Int64 {
-            return Ok(days);
-        }
-        let date =
-            |days| i32::try_from(days).map_err(|_| overflow(format!("no date is day {days}")));
-        Ok(Arc::new(days.as_primitive::<Int64Type>().try_unary::<_, Date32Type, _>(date)?))
-    }
-
-    fn scale_duration(self, call: &Call, duration: usize, factor: usize) -> Computed {
-        let durations = call.primitive::<DurationMicrosecondType>(duration)?;
-        let factors = call.primitive::<Float64Type>(factor)?;
-        let scaled: PrimitiveArray<DurationMicrosecondType> =
-            try_binary(&durations, &factors, |micros, factor| {
-                let micros = micros as f64;
-                let scaled = if self == Divide { micros / factor } else { micros * factor };
-                let fits = scaled.abs() < i64::MAX as f64;
-                fits.then(|| scaled.round() as i64)
-                    .ok_or_else(|| overflow("the interval is too long"))
-            })?;
-        Ok(Arc::new(scaled))
+        _ => call.columns(args, kind, move |args: &[Column]| Ok(args[0].map(&float))),
     }
 }
 
-fn repeat_months(call: &Call, interval: usize, count: usize) -> Computed {
-    let intervals = call.primitive::<IntervalMonthDayNanoType>(interval)?;
-    let repeat = |interval: IntervalMonthDayNano, count: i64| {
-        let times = i32::try_from(count).ok()?;
-        Some(IntervalMonthDayNano::new(
-            interval.months.checked_mul(times)?,
-            interval.days.checked_mul(times)?,
-            interval.nanoseconds.checked_mul(count)?,
-        ))
+fn negate(call: &Call) -> Result<Expr> {
+    match number_type(call) {
+        Some(kind) => of_one(call, kind, i64::checked_neg, i128::checked_neg, |value| -value),
+        None if call.args[0].kind == Type::Interval => exact(
+            call,
+            vec![call.args[0].clone(), Expr::constant(Integer, -1_i64)],
+            Type::Interval,
+            Interval::times,
+        ),
+        None => call.refuse(),
+    }
+}
+
+/// `sign` is -1 to subtract.
+fn add_times(call: &Call, sign: i64) -> Result<Expr> {
+    use Type::{Interval as Span, Null, Text, Time};
+    let mut args = call.args.clone();
+    let [first, second] = &call.kinds()[..] else { return call.refuse() };
+    if sign > 0 && !first.is_moment() && (second.is_moment() || **second == Time) {
+        args.swap(0, 1);
+    }
+    let (a, b) = (args[0].kind.clone(), args[1].kind.clone());
+    let is_literal = b == Text && args[1].value().is_some();
+    let taking = |kinds: [&Type; 2]| {
+        args.iter().zip(kinds).map(|(arg, kind)| cast(arg.clone(), kind)).collect::<Result<_>>()
     };
-    let repeated: PrimitiveArray<IntervalMonthDayNanoType> =
-        try_binary(&intervals, &call.primitive::<Int64Type>(count)?, |interval, count| {
-            repeat(interval, count).ok_or_else(|| overflow("the interval is too long"))
-        })?;
-    Ok(Arc::new(repeated))
+    match (&a, &b) {
+        (Date, Integer | Null) => {
+            exact(call, taking([&Date, &Integer])?, Date, move |date: i64, days: i64| {
+                let date = date.checked_add(narrow_product(days, sign)?)?;
+                in_range(date.saturating_mul(DAY)).map(|_| date)
+            })
+        }
+        (Date, Date) if sign < 0 => exact(call, args, Integer, i64::checked_sub),
+        (Date, Time) if sign > 0 => {
+            exact(call, taking([&a.timestamp(), &Time])?, a.timestamp(), i64::checked_add)
+        }
+        _ if a.is_moment() && b.is_moment() && sign < 0 => {
+            let between = |a: i64, b: i64| a.checked_sub(b).map(Interval::of_micros);
+            exact(call, taking([&a.timestamp(), &b.timestamp()])?, Span, between)
+        }
+        _ if a.is_moment() && (b == Span || b == Null || (is_literal && a != Date)) => {
+            let has_zone = a == Type::Instant;
+            let shift = move |at: i64, by: Interval| match by.times(sign)? {
+                // With a time zone, DuckDB goes back by the hours before it counts the months.
+                by if has_zone && by.micros < 0 => {
+                    shifted(at.checked_add(by.micros)?, Interval { micros: 0, ..by })
+                }
+                by => shifted(at, by),
+            };
+            exact(call, taking([&a.timestamp(), &Span])?, a.timestamp(), shift)
+        }
+        (Time, Span) => exact(call, args, Time, move |at: i64, by: Interval| {
+            Some((at + by.micros % DAY * sign).rem_euclid(DAY))
+        }),
+        (Span | Null, Span | Null) => {
+            exact(call, taking([&Span, &Span])?, Span, move |a: Interval, b: Interval| {
+                a.plus(b.times(sign)?)
+            })
+        }
+        (Null, _) if b.is_moment() => Ok(Expr::null(if b == Date { Integer } else { Span })),
+        _ => call.refuse(),
+    }
 }
 
-fn shift_left(call: &Call) -> Computed {
-    let (values, places) = (call.primitive::<Int64Type>(0)?, call.primitive::<Int64Type>(1)?);
-    let shifted: PrimitiveArray<Int64Type> = try_binary(&values, &places, |value, places| {
-        let factor = u32::try_from(places).ok().and_then(|places| 2_i64.checked_pow(places));
-        let shifted = factor.and_then(|factor| value.checked_mul(factor));
-        shifted.ok_or_else(|| overflow(format!("{value} << {places}")))
-    })?;
-    Ok(Arc::new(shifted))
+fn scale_interval(call: &Call, divides: bool) -> Result<Expr> {
+    let (span, factor) = match &call.args[..] {
+        [span, factor] if span.kind == Type::Interval => (span.clone(), factor.clone()),
+        [factor, span] if span.kind == Type::Interval && !divides => (span.clone(), factor.clone()),
+        _ => return call.refuse(),
+    };
+    match factor.kind {
+        Integer if !divides => exact(call, vec![span, factor], Type::Interval, Interval::times),
+        _ if factor.kind.is_number() || factor.kind == Type::Null => {
+            let scale = move |span: Interval, by: f64| {
+                span.scaled(|part| if divides { part / by } else { part * by })
+            };
+            exact(call, vec![span, cast(factor, &Float)?], Type::Interval, scale)
+        }
+        _ => call.refuse(),
+    }
 }

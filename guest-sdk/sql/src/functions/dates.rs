@@ -1,216 +1,146 @@
-//! The functions of dates and timestamps, under DuckDB's names.
-
-use std::fmt::Write;
-use std::sync::Arc;
+//! The functions of dates, timestamps and intervals, under DuckDB's names.
 
 use chrono::NaiveDate;
-use chrono::format::{Item, Parsed, StrftimeItems};
-use datafusion::arrow::array::{
-    ArrayRef, AsArray, Date32Array, Int64Array, StringViewArray, TimestampMicrosecondArray,
+
+use super::calendar::{
+    BEYOND, Unit, checked, from_local, in_range, last_day, midnight, part_of_interval,
+    part_of_moment, to_local, zone,
 };
-use datafusion::arrow::compute::{cast, try_binary};
-use datafusion::arrow::datatypes::DataType::{self, Date32, Float64, Int64};
-use datafusion::arrow::datatypes::{Date32Type, Float64Type, Int64Type, TimestampMicrosecondType};
-use datafusion::common::{Result, exec_datafusion_err, exec_err};
-use datafusion::logical_expr::ScalarUDF;
+use super::cast::{Target, cast, convert, implicitly};
+use super::{Call, Entry};
+use crate::data::{Column, Interval};
+use crate::failure::{Result, fail};
+use crate::plan::{Expr, Function};
+use crate::types::Type::{self, Date, Float, Instant, Integer, Text, Timestamp};
+use crate::types::{DAY, SECOND};
 
-use super::calendar::{PARTS, Unit, civil, last_day, midnight, part_of_duration, part_of_moment};
-use super::scalar::{Call, function};
-use crate::types::Wants::{Integer, Moment, Number, Text};
-use crate::types::{
-    DURATION, Resolver, SECOND, TEXT, TIMESTAMP, taking, timestamp, timestamp_like,
-};
-
-const ONE_MOMENT: &str = "a date or a timestamp";
-/// The letters after `%` that mean the same to chrono as to DuckDB.
-const SPECIFIERS: &str = "aAbBdGHIjmMpSuUVwWyY%";
-
-pub fn all() -> Vec<Arc<ScalarUDF>> {
-    let between = |name, count: fn(Unit, i64, i64) -> Result<i64>| {
-        let types = taking(&[Text, Moment, Moment], 0, Int64);
-        function(name, "(unit, from, to)", types, move |call| {
-            let unit = Unit::named(call.constant(0)?)?;
-            let count = |from, to| Ok(count(unit, from, to)?);
-            let counts: Int64Array = try_binary(&micros(call, 1)?, &micros(call, 2)?, count)?;
-            Ok(Arc::new(counts))
+pub const ALL: &[Entry<Expr>] = &[
+    (
+        "year quarter month week weekofyear day dayofmonth hour minute second millisecond microsecond \
+         dayofweek weekday isodow dayofyear isoyear yearweek epoch",
+        "a date, a timestamp or an interval",
+        |call| part(call, call.name, 0),
+    ),
+    ("date_part datepart", "(part, date)", |call| part(call, &call.constant_text(0)?, 1)),
+    ("date_diff datediff", "(unit, from, to)", |call| between(call, Unit::boundaries)),
+    ("date_sub datesub", "(unit, from, to)", |call| between(call, Unit::whole)),
+    ("date_trunc datetrunc", "(unit, date)", |call| {
+        let (args, unit) =
+            (call.taking(&[Text, Timestamp], 0)?, Unit::named(&call.constant_text(0)?)?);
+        call.columns(args, call.args[1].kind.timestamp(), move |args| {
+            each(&args[1], |at| unit.truncate(at))
         })
-    };
-    let name_of = |name, format| {
-        function(name, ONE_MOMENT, taking(&[Moment], 0, TEXT), move |call| strftime(call, format))
-    };
-    let mut functions = vec![
-        between("date_diff", Unit::boundaries),
-        between("date_sub", Unit::whole),
-        name_of("dayname", "%A"),
-        name_of("monthname", "%B"),
-        function("date_part", "(part, date)", named_part(), |call| {
-            part(call, call.constant(0)?, 1)
-        }),
-        epoch(),
-        function("date_trunc", "(unit, date)", truncation(), date_trunc),
-        function("last_day", ONE_MOMENT, taking(&[Moment], 0, Date32), |call| {
-            let day = |at| civil(at).map(|at| Date32Type::from_naive_date(last_day(at.date())));
-            Ok(Arc::new(micros(call, 0)?.try_unary::<_, Date32Type, _>(day)?))
-        }),
-        function("make_date", "(year, month, day)", taking(&[Integer; 3], 0, Date32), make_date),
-        function("to_timestamp", "seconds", taking(&[Number], 0, timestamp(true)), to_timestamp),
-        function("strftime", "(date, format)", taking(&[Moment, Text], 0, TEXT), |call| {
-            strftime(call, call.constant(1)?)
-        }),
-    ];
-    for (name, or_null) in [("strptime", false), ("try_strptime", true)] {
-        let types = taking(&[Text, Text], 0, TIMESTAMP);
-        functions
-            .push(function(name, "(text, format)", types, move |call| strptime(call, or_null)));
-    }
-    for (name, _) in PARTS {
-        functions
-            .push(function(name, ONE_MOMENT, one_time(Int64), move |call| part(call, name, 0)));
-    }
-    functions
-}
-
-pub fn epoch() -> Arc<ScalarUDF> {
-    function("epoch", "a date, a timestamp or an interval", one_time(Float64), |call| {
-        let seconds = |micros| micros as f64 / SECOND as f64;
-        Ok(Arc::new(micros(call, 0)?.unary::<_, Float64Type>(seconds)))
-    })
-}
-
-fn moment_or_duration(given: &DataType) -> Option<DataType> {
-    if matches!(given, DataType::Duration(_)) { Some(DURATION) } else { Moment.convert(given) }
-}
-
-fn one_time(result: DataType) -> Resolver {
-    Box::new(move |given| {
-        let [time] = given else { return None };
-        Some((vec![moment_or_duration(time)?], result.clone()))
-    })
-}
-
-/// The result is an integer: the part `epoch`, which is not, is planned as its own function.
-fn named_part() -> Resolver {
-    Box::new(|given| {
-        let [name, time] = given else { return None };
-        Some((vec![Text.convert(name)?, moment_or_duration(time)?], Int64))
-    })
-}
-
-fn truncation() -> Resolver {
-    Box::new(|given| {
-        let [unit, moment] = given else { return None };
-        let kind = Moment.convert(moment).map(|_| timestamp_like(moment))?;
-        Some((vec![Text.convert(unit)?, kind.clone()], kind))
-    })
-}
-
-fn micros(call: &Call, index: usize) -> Result<Int64Array> {
-    Ok(cast(&call.array(index)?, &Int64)?.as_primitive().clone())
-}
-
-fn part(call: &Call, name: &str, index: usize) -> Result<ArrayRef> {
-    let micros = micros(call, index)?;
-    Ok(if call.kind(index) == DURATION {
-        Arc::new(micros.unary::<_, Int64Type>(part_of_duration(name)?))
-    } else {
-        Arc::new(micros.try_unary::<_, Int64Type, _>(part_of_moment(name)?)?)
-    })
-}
-
-fn date_trunc(call: &Call) -> Result<ArrayRef> {
-    let unit = Unit::named(call.constant(0)?)?;
-    let starts =
-        micros(call, 1)?.try_unary::<_, TimestampMicrosecondType, _>(|at| unit.truncate(at))?;
-    Ok(Arc::new(starts.with_data_type(call.result.clone())))
-}
-
-fn make_date(call: &Call) -> Result<ArrayRef> {
-    let [years, months, days] = [0, 1, 2].map(|index| call.primitive::<Int64Type>(index));
-    let (years, months, days) = (years?, months?, days?);
-    let date = |year: i64, month: i64, day: i64| {
-        NaiveDate::from_ymd_opt(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?)
-    };
-    let dates = years.iter().zip(&months).zip(&days).map(|parts| {
-        let ((Some(year), Some(month)), Some(day)) = parts else { return Ok(None) };
-        match date(year, month, day) {
-            Some(date) => Ok(Some(Date32Type::from_naive_date(date))),
-            None => exec_err!("`make_date` was given {year}-{month}-{day}, which is no date"),
-        }
-    });
-    Ok(Arc::new(dates.collect::<Result<Date32Array>>()?))
-}
-
-fn to_timestamp(call: &Call) -> Result<ArrayRef> {
-    let micros = |seconds: f64| match (seconds * SECOND as f64).round_ties_even() {
-        micros if micros.abs() < i64::MAX as f64 => Ok(micros as i64),
-        _ => exec_err!("`to_timestamp` overflows: {seconds} seconds"),
-    };
-    let moments: TimestampMicrosecondArray = call.primitive::<Float64Type>(0)?.try_unary(micros)?;
-    Ok(Arc::new(moments.with_data_type(call.result.clone())))
-}
-
-fn format_items(call: &Call, format: &str) -> Result<Vec<Item<'static>>> {
-    let unknown = || exec_datafusion_err!("`{}` cannot read the format '{format}'", call.name);
-    let (mut translated, mut characters) = (String::new(), format.chars().peekable());
-    while let Some(character) = characters.next() {
-        translated.push(character);
-        if character == '%' {
-            translated.extend(characters.next_if_eq(&'-'));
-            match characters.next() {
-                Some('f') => translated += "6f",
-                Some('g') => translated += "3f",
-                Some(letter) if SPECIFIERS.contains(letter) => translated.push(letter),
-                _ => return Err(unknown()),
+    }),
+    ("last_day", "a date or a timestamp", |call| {
+        let day = |at| Some(midnight(last_day(checked(at)?.date())) / DAY);
+        call.columns(call.taking(&[Timestamp], 0)?, Date, move |args| each(&args[0], day))
+    }),
+    ("make_date", "(year, month, day)", |call| {
+        call.checked_rows(call.taking(&[Integer, Integer, Integer], 0)?, Date, |row| {
+            let [year, month, day] = [0, 1, 2].map(|index| row.integer(index));
+            let date = || {
+                NaiveDate::from_ymd_opt(
+                    year.try_into().ok()?,
+                    month.try_into().ok()?,
+                    day.try_into().ok()?,
+                )
+            };
+            match date() {
+                Some(date) => Ok((midnight(date) / DAY).into()),
+                None => fail!("`make_date` was given {year}-{month}-{day}, which is no date"),
             }
-        }
-    }
-    StrftimeItems::new(&translated).parse_to_owned().map_err(|_| unknown())
+        })
+    }),
+    ("to_timestamp", "seconds", |call| {
+        call.checked_columns(call.taking(&[Float], 0)?, Instant, |args| {
+            let moment = |seconds| whole_micros(seconds).and_then(in_range);
+            args[0]
+                .try_map(moment, |seconds| format!("`to_timestamp` overflows: {seconds} seconds"))
+        })
+    }),
+];
+
+fn each(moments: &Column, map: impl Fn(i64) -> Option<i64>) -> Result<Column> {
+    moments.try_map(map, |_| BEYOND.into())
 }
 
-fn strftime(call: &Call, format: &str) -> Result<ArrayRef> {
-    let items = format_items(call, format)?;
-    let write = |micros| {
-        let mut text = String::new();
-        write!(text, "{}", civil(micros)?.format_with_items(items.iter()))?;
-        Ok(text)
+fn whole_micros(seconds: f64) -> Option<i64> {
+    let micros = (seconds * SECOND as f64).round_ties_even();
+    (micros.abs() < i64::MAX as f64).then_some(micros as i64)
+}
+
+/// `index` is that of the argument whose part it is.
+fn part(call: &Call, name: &str, index: usize) -> Result<Expr> {
+    let kind = call.args.get(index).map(|arg| arg.kind.clone());
+    let kind = kind.filter(|kind| matches!(kind, Type::Interval | Type::Time)).unwrap_or(Timestamp);
+    let args = call.taking(&[Text, kind.clone()][1 - index..], 0)?;
+    match (name.eq_ignore_ascii_case("epoch"), kind) {
+        (true, Type::Interval) => call.columns(args, Float, move |args| {
+            Ok(args[index].map(|Interval { months, days, micros }| {
+                // A year has 365 days and a quarter.
+                let days =
+                    f64::from(months / 12) * 365.25 + f64::from(months % 12 * 30) + f64::from(days);
+                days * (DAY / SECOND) as f64 + micros as f64 / SECOND as f64
+            }))
+        }),
+        (true, _) => call.columns(args, Float, move |args| {
+            Ok(args[index].map(|micros: i64| micros as f64 / SECOND as f64))
+        }),
+        (false, Type::Interval) => {
+            let part = part_of_interval(name)?;
+            call.columns(args, Integer, move |args| Ok(args[index].map(&part)))
+        }
+        (false, Type::Time) if !matches!(Unit::named(name), Ok(Unit::Micros(..DAY))) => {
+            call.refuse()
+        }
+        (false, _) => {
+            let part = part_of_moment(name)?;
+            call.columns(args, Integer, move |args| each(&args[index], &part))
+        }
+    }
+}
+
+fn between(call: &Call, count: fn(Unit, i64, i64) -> Option<i64>) -> Result<Expr> {
+    let (args, unit) =
+        (call.taking(&[Text, Timestamp, Timestamp], 0)?, Unit::named(&call.constant_text(0)?)?);
+    call.columns(args, Integer, move |args| {
+        args[1].try_zip(&args[2], |from, to| count(unit, from, to), |_, _| BEYOND.into())
+    })
+}
+
+/// `INTERVAL count unit`. Only a count of seconds or less keeps its fraction.
+pub fn interval_of(count: Expr, unit: &str) -> Result<Expr> {
+    let (name, unit) = (format!("interval of {unit}"), Unit::named(unit)?);
+    let body = move |args: &[Column]| {
+        let length = |count: f64| match unit {
+            Unit::Micros(length @ (SECOND | 1000)) => {
+                whole_micros(count * length as f64 / SECOND as f64)
+                    .map(|micros| Interval { micros, ..Interval::default() })
+            }
+            _ => unit
+                .length((count.abs() < 1e15).then_some(count.abs() as i64)?, 0.0)?
+                .times(count.signum() as i64),
+        };
+        args[0].try_map(length, |count| format!("an `interval` of {count} is too long"))
     };
-    let moments = micros(call, 0)?;
-    let texts = moments.iter().map(|micros| micros.map(write).transpose());
-    Ok(Arc::new(texts.collect::<Result<StringViewArray>>()?))
+    let count = convert(count, Target::from(Float), false)?;
+    Ok(Expr::call(Function::new(&name, body).failing(true), Type::Interval, vec![count]))
 }
 
-fn strptime(call: &Call, or_null: bool) -> Result<ArrayRef> {
-    let format = call.constant(1)?;
-    let (items, texts) = (format_items(call, format)?, call.texts(0)?);
-    let moments =
-        texts.iter().map(|text| match (text, text.and_then(|text| parse(text, &items))) {
-            (Some(text), None) if !or_null => exec_err!(
-                "`strptime` cannot read '{text:.80}' as '{format}'; try_strptime gives null instead"
-            ),
-            (_, moment) => Ok(moment),
-        });
-    Ok(Arc::new(moments.collect::<Result<TimestampMicrosecondArray>>()?))
-}
-
-/// What the format leaves out is taken from 1900-01-01 00:00.
-fn parse(text: &str, items: &[Item]) -> Option<i64> {
-    let mut parsed = Parsed::new();
-    chrono::format::parse(&mut parsed, text.trim(), items.iter()).ok()?;
-    // chrono's centuries turn one year later than DuckDB's.
-    if parsed.year_mod_100() == Some(69) {
-        parsed.set_year_div_100(19).ok()?;
+/// Gives a timestamp with a zone as the clocks there show it, and takes one without for such a reading.
+pub fn at_time_zone(moment: Expr, name: Expr) -> Result<Expr> {
+    if !implicitly(&moment, &Timestamp) || !implicitly(&name, &Text) {
+        return fail!(
+            "AT TIME ZONE takes a timestamp and a text, not {} and {}",
+            moment.kind,
+            name.kind
+        );
     }
-    // A setter leaves a field as it is if the text gave it, and says so with an error.
-    if parsed.to_naive_date().is_err() {
-        if parsed.year_mod_100().is_none() {
-            parsed.set_year(1900).ok();
-        }
-        parsed.set_month(1).ok();
-        parsed.set_day(1).ok();
-    }
-    parsed.set_ampm(false).ok();
-    parsed.set_hour12(12).ok();
-    parsed.set_minute(0).ok();
-    let time = parsed.to_naive_time().ok()?.signed_duration_since(chrono::NaiveTime::MIN);
-    Some(midnight(parsed.to_naive_date().ok()?) + time.num_microseconds()?)
+    let has_zone = moment.kind == Instant || moment.kind == Text;
+    let (from, kind) = if has_zone { (Instant, Timestamp) } else { (Timestamp, Instant) };
+    let function = Function::by_row("at time zone", &kind, false, move |row| {
+        let shift = if has_zone { to_local } else { from_local };
+        Ok(shift(row.integer(0), zone(row.text(1))?)?.into())
+    });
+    Ok(Expr::call(function.failing(true), kind, vec![cast(moment, &from)?, cast(name, &Text)?]))
 }

@@ -1,73 +1,48 @@
-//! Operators, casts and scalar functions.
+//! Operators, casts and scalar functions. Each takes the expressions that it was given, converts them
+//! to the types that it works on, and gives an expression.
 
 mod arithmetic;
 pub mod calendar;
+mod call;
 mod cast;
+mod choices;
+mod compare;
 mod dates;
+mod formats;
 mod math;
-mod planner;
-mod scalar;
+mod parse;
+mod patterns;
+mod regular;
+mod rounding;
 mod strings;
 
-use std::sync::Arc;
+pub use arithmetic::fits_decimal;
+pub use call::{Call, Entry, find, names};
+pub use cast::{Target, cast, convert, implicitly, unite};
+pub use choices::{case, field, field_at, row};
+pub use compare::{
+    Comparison, EQUAL, between, comparable, compare, compare_columns, equal, in_list, is_null, not,
+    same,
+};
+pub use dates::{at_time_zone, interval_of};
+pub use parse::moment as parse_moment;
+pub use patterns::like;
 
-use datafusion::functions::{core, math as numbers, regex, string, unicode};
-use datafusion::logical_expr::ScalarUDF;
+use crate::failure::Result;
+use crate::plan::Expr;
 
-pub use math::round_float;
-pub use planner::{Planner, planners};
+pub const ALL: [&[Entry<Expr>]; 8] = [
+    arithmetic::ALL,
+    choices::ALL,
+    dates::ALL,
+    formats::ALL,
+    math::ALL,
+    regular::ALL,
+    rounding::ALL,
+    strings::ALL,
+];
 
-// The syntax becomes calls of these. The space keeps them apart from any name in a query.
-pub const CAST: &str = "as type";
-pub const TRY_CAST: &str = "as type or null";
-pub const INTERVAL: &str = "interval literal";
-pub const SEED: &str = "first of a recursion";
-pub const NEGATE: &str = "minus sign";
-
-/// Only those of DataFusion's functions are offered that the tests hold against DuckDB's.
-pub fn all() -> Vec<Arc<ScalarUDF>> {
-    let mut functions = vec![
-        core::coalesce(),
-        core::get_field(),
-        core::greatest(),
-        core::least(),
-        core::named_struct(),
-        core::nullif(),
-        core::r#struct(),
-        numbers::abs(),
-        numbers::ceil(),
-        numbers::floor(),
-        numbers::pi(),
-        numbers::random(),
-        numbers::round(),
-        numbers::trunc(),
-        regex::regexp_like(),
-        regex::regexp_replace(),
-        string::ascii(),
-        string::btrim(),
-        string::chr(),
-        string::concat(),
-        string::concat_ws(),
-        string::contains(),
-        string::ends_with(),
-        string::lower(),
-        string::ltrim(),
-        string::repeat(),
-        string::replace(),
-        string::rtrim(),
-        string::split_part(),
-        string::starts_with(),
-        string::upper(),
-        unicode::character_length(),
-        unicode::left(),
-        unicode::lpad(),
-        unicode::reverse(),
-        unicode::right(),
-        unicode::rpad(),
-        unicode::strpos(),
-        unicode::translate(),
-    ];
-    let ours = [arithmetic::all(), dates::all(), math::all(), planner::macros(), strings::all()];
-    functions.extend(ours.into_iter().flatten());
-    functions
+/// Calls a function that the syntax stands for.
+pub fn apply(name: &str, args: impl Into<Vec<Expr>>) -> Result<Expr> {
+    find(&ALL, name, args.into()).expect("the syntax names only functions that exist")
 }

@@ -1,89 +1,214 @@
-//! The functions of text that DataFusion lacks, or defines otherwise than DuckDB.
+//! Functions of text. A place or a length counts characters, from 1.
 
-use std::sync::Arc;
+use unicode_segmentation::UnicodeSegmentation;
 
-use datafusion::arrow::array::{ArrayRef, BooleanArray, Int64Array, StringViewArray};
-use datafusion::arrow::datatypes::{DataType, Int64Type};
-use datafusion::common::{Result, exec_datafusion_err, exec_err};
-use datafusion::logical_expr::ScalarUDF;
-use regex::Regex;
+use super::call::Row;
+use super::cast::cast;
+use super::{Call, Entry};
+use crate::data::Value;
+use crate::failure::{Result, fail};
+use crate::plan::{Expr, Function};
+use crate::types::Type::{Boolean, Integer, Text};
 
-use super::scalar::{Call, function};
-use crate::types::Wants::{Integer, Text};
-use crate::types::{TEXT, taking};
+const ONE: &str = "a text";
+const TWO: &str = "(text, part)";
+const TRIM: &str = "(text[, characters])";
+const PAD: &str = "(text, length, filler)";
 
-pub fn all() -> Vec<Arc<ScalarUDF>> {
-    vec![
-        function(
-            "substr",
-            "(text, start[, length])",
-            taking(&[Text, Integer, Integer], 1, TEXT),
-            substr,
-        ),
-        function(
-            "regexp_extract",
-            "(text, pattern[, group])",
-            taking(&[Text, Text, Integer], 1, TEXT),
-            regexp_extract,
-        ),
-        function(
-            "regexp_full_match",
-            "(text, pattern)",
-            taking(&[Text, Text], 0, DataType::Boolean),
-            |call| {
-                let whole = compile(call, &format!("^(?:{})$", call.constant(1)?))?;
-                Ok(Arc::new(BooleanArray::from_unary(&call.texts(0)?, |text| whole.is_match(text))))
-            },
-        ),
-    ]
+pub const ALL: &[Entry<Expr>] = &[
+    ("length len char_length character_length", ONE, |call| {
+        call.rows(texts(call, 1)?, Integer, |row| count(row.text(0)).into())
+    }),
+    ("lower lcase", ONE, |call| {
+        call.rows(texts(call, 1)?, Text, |row| {
+            String::from_iter(row.text(0).chars().map(lower)).into()
+        })
+    }),
+    ("upper ucase", ONE, |call| {
+        call.rows(texts(call, 1)?, Text, |row| {
+            String::from_iter(row.text(0).chars().map(upper)).into()
+        })
+    }),
+    ("trim", TRIM, |call| trim(call, true, true)),
+    ("ltrim", TRIM, |call| trim(call, true, false)),
+    ("rtrim", TRIM, |call| trim(call, false, true)),
+    ("lpad", PAD, |call| pad(call, |text, filler| filler + text)),
+    ("rpad", PAD, |call| pad(call, |text, filler| text.to_string() + &filler)),
+    ("left", "(text, length)", |call| {
+        call.rows(call.taking(&[Text, Integer], 0)?, Text, |row| {
+            let (text, length) = (row.text(0), row.integer(1));
+            between(text, 0, if length < 0 { count(text) + length } else { length }).into()
+        })
+    }),
+    ("right", "(text, length)", |call| {
+        call.rows(call.taking(&[Text, Integer], 0)?, Text, |row| {
+            let (text, length) = (row.text(0), row.integer(1));
+            let from = if length < 0 { length.saturating_neg() } else { count(text) - length };
+            between(text, from, i64::MAX).into()
+        })
+    }),
+    ("substr substring", "(text, start[, length])", |call| {
+        call.rows(call.taking(&[Text, Integer, Integer], 1)?, Text, |row| substr(row).into())
+    }),
+    ("split_part", "(text, separator, place)", |call| {
+        call.rows(call.taking(&[Text, Text, Integer], 0)?, Text, |row| split_part(row).into())
+    }),
+    ("strpos instr position", TWO, |call| {
+        call.rows(texts(call, 2)?, Integer, |row| {
+            row.text(0).find(row.text(1)).map_or(0, |at| count(&row.text(0)[..at]) + 1).into()
+        })
+    }),
+    ("contains", TWO, |call| test(call, |text, part| text.contains(part))),
+    ("starts_with prefix", TWO, |call| test(call, |text, part| text.starts_with(part))),
+    ("ends_with suffix", TWO, |call| test(call, |text, part| text.ends_with(part))),
+    ("replace", "(text, old, new)", |call| {
+        call.rows(texts(call, 3)?, Text, |row| match row.text(1) {
+            "" => row.get(0),
+            old => row.text(0).replace(old, row.text(2)).into(),
+        })
+    }),
+    ("translate", "(text, old characters, new characters)", |call| {
+        call.rows(texts(call, 3)?, Text, |row| {
+            let translated = row.text(0).chars().filter_map(|character| {
+                let place = row.text(1).chars().position(|old| old == character);
+                place.map_or(Some(character), |place| row.text(2).chars().nth(place))
+            });
+            String::from_iter(translated).into()
+        })
+    }),
+    ("reverse", ONE, |call| {
+        call.rows(texts(call, 1)?, Text, |row| match row.text(0) {
+            text if text.is_ascii() => String::from_iter(text.chars().rev()).into(),
+            text => String::from_iter(text.graphemes(true).rev()).into(),
+        })
+    }),
+    ("repeat", "(text, count)", |call| {
+        call.checked_rows(call.taking(&[Text, Integer], 0)?, Text, |row| {
+            Ok(row.text(0).repeat(size(row.integer(1))).into())
+        })
+    }),
+    ("ascii", ONE, |call| {
+        let first = |text: &str| text.chars().next().map_or(0, |first| i64::from(u32::from(first)));
+        call.rows(texts(call, 1)?, Integer, move |row| first(row.text(0)).into())
+    }),
+    ("chr", "an integer", |call| {
+        call.checked_rows(call.taking(&[Integer], 0)?, Text, |row| {
+            match row.integer(0).try_into().ok().and_then(char::from_u32) {
+                Some(character) => Ok(character.to_string().into()),
+                None => fail!("`chr` knows no character {}", row.integer(0)),
+            }
+        })
+    }),
+    ("||", "two values", |call| {
+        call.rows(as_texts(call, 2)?, Text, |row| [row.text(0), row.text(1)].concat().into())
+    }),
+    ("concat", "one value or more", |call| {
+        joined(call, [vec![Expr::constant(Text, "")], as_texts(call, 1)?].concat())
+    }),
+    ("concat_ws", "(separator, value, …)", |call| joined(call, as_texts(call, 2)?)),
+];
+
+fn texts(call: &Call, count: usize) -> Result<Vec<Expr>> {
+    call.taking(&vec![Text; count], 0)
 }
 
-fn third_or(call: &Call, default: i64, rows: &StringViewArray) -> Result<Int64Array> {
-    match call.count() {
-        3 => call.primitive(2),
-        _ => Ok(Int64Array::from_value(default, rows.iter().len())),
+fn as_texts(call: &Call, least: usize) -> Result<Vec<Expr>> {
+    if call.args.len() < least {
+        return call.refuse();
+    }
+    call.args.iter().map(|arg| cast(arg.clone(), &Text)).collect()
+}
+
+fn test(call: &Call, holds: fn(&str, &str) -> bool) -> Result<Expr> {
+    call.rows(texts(call, 2)?, Boolean, move |row| holds(row.text(0), row.text(1)).into())
+}
+
+/// The first argument goes between the others, of which nulls are left out.
+fn joined(call: &Call, args: Vec<Expr>) -> Result<Expr> {
+    let function = Function::by_row(call.name, &Text, true, |row| {
+        let present = (1..row.count()).filter(|&index| !row.get(index).is_null());
+        let parts = Vec::from_iter(present.map(|index| row.text(index)));
+        Ok((!row.get(0).is_null()).then(|| parts.join(row.text(0))).into())
+    });
+    Ok(Expr::call(function, Text, args))
+}
+
+/// One character for one, so that a length never changes.
+pub fn lower(character: char) -> char {
+    character.to_lowercase().next().filter(|_| !is_newly_paired(character)).unwrap_or(character)
+}
+
+/// The letters that got their other case after Unicode 15.1, by which DuckDB goes.
+fn is_newly_paired(character: char) -> bool {
+    matches!(u32::from(character), 0x19b | 0x264 | 0x1c89 | 0x1c8a | 0xa7cb..=0xa7cf | 0xa7d2..=0xa7d5 | 0xa7da..=0xa7dc | 0x10d50..=0x10d85 | 0x16ea0..=0x16ed3)
+}
+
+fn upper(character: char) -> char {
+    let shifted = |by| char::from_u32(u32::from(character) + by).unwrap_or(character);
+    let mut full = character.to_uppercase();
+    match (character, full.len()) {
+        _ if is_newly_paired(character) => character,
+        (_, 1) => full.next().unwrap_or(character),
+        ('ß', _) => 'ẞ',
+        // Greek letters with an iota below, whose capitals have it beside.
+        ('ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ', _) => shifted(8),
+        ('ᾳ' | 'ῃ' | 'ῳ', _) => shifted(9),
+        _ => character,
     }
 }
 
-fn substr(call: &Call) -> Result<ArrayRef> {
-    let (texts, starts) = (call.texts(0)?, call.primitive::<Int64Type>(1)?);
-    let lengths = third_or(call, i64::MAX, &texts)?;
-    let rows = texts.iter().zip(&starts).zip(&lengths);
-    let parts = rows.map(|((text, start), length)| Some(characters(text?, start?, length?)));
-    Ok(Arc::new(parts.collect::<StringViewArray>()))
+fn count(text: &str) -> i64 {
+    text.chars().count() as i64
+}
+
+fn size(count: i64) -> usize {
+    count.max(0).try_into().unwrap_or(usize::MAX)
+}
+
+/// Of places that count from 0.
+fn between(text: &str, from: i64, to: i64) -> &str {
+    let offset =
+        |place| text.char_indices().nth(size(place)).map_or(text.len(), |(offset, _)| offset);
+    &text[offset(from)..offset(to)]
 }
 
 /// A negative start counts from the end, and a negative length goes back from the start.
-fn characters(text: &str, start: i64, length: i64) -> &str {
-    let count = text.chars().count() as i64;
-    let from = if start < 0 { count + start } else { start - 1 };
-    let to = from.saturating_add(length);
-    let offset = |place: i64| {
-        let character = text.char_indices().nth(place.clamp(0, count) as usize);
-        character.map_or(text.len(), |(offset, _)| offset)
-    };
-    &text[offset(from.min(to))..offset(from.max(to))]
+fn substr<'a>(row: &Row<'a>) -> &'a str {
+    let (text, start) = (row.text(0), row.integer(1));
+    let from = if start < 0 { count(text) + start } else { start - 1 };
+    let to = if row.count() == 3 { from.saturating_add(row.integer(2)) } else { i64::MAX };
+    between(text, from.min(to), from.max(to))
 }
 
-fn regexp_extract(call: &Call) -> Result<ArrayRef> {
-    let (texts, pattern) = (call.texts(0)?, compile(call, call.constant(1)?)?);
-    let groups = third_or(call, 0, &texts)?;
-    let known = 0..pattern.captures_len() as i64;
-    if let Some(group) = groups.iter().flatten().find(|group| !known.contains(group)) {
-        return exec_err!("`regexp_extract` has no group {group} in its pattern");
-    }
-    let parts = texts.iter().zip(&groups).map(|(text, group)| {
-        let group = group? as usize;
-        let found = pattern.captures(text?).and_then(|captures| captures.get(group));
-        Some(found.map_or("", |found| found.as_str()))
-    });
-    Ok(Arc::new(parts.collect::<StringViewArray>()))
+/// A negative place counts from the end, and no separator splits into characters.
+fn split_part<'a>(row: &Row<'a>) -> &'a str {
+    let (text, separator, place) = (row.text(0), row.text(1), row.integer(2));
+    let parts = text.split(separator).filter(|part| !separator.is_empty() || !part.is_empty());
+    let place = if place < 0 { parts.clone().count() as i64 + place } else { place - 1 };
+    usize::try_from(place).ok().and_then(|place| parts.clone().nth(place)).unwrap_or("")
 }
 
-fn compile(call: &Call, pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|error| {
-        let error = error.to_string();
-        let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        exec_datafusion_err!("`{}` cannot read its pattern: {reason}", call.name)
+fn trim(call: &Call, at_start: bool, at_end: bool) -> Result<Expr> {
+    call.rows(call.taking(&[Text, Text], 1)?, Text, move |row| {
+        let is_cut = |one: char| match row.count() {
+            // Spaces of any width, but no tab or line end.
+            1 => {
+                one.is_whitespace() && !one.is_control() && !matches!(one, '\u{2028}' | '\u{2029}')
+            }
+            _ => row.text(1).contains(one),
+        };
+        let text = if at_start { row.text(0).trim_start_matches(is_cut) } else { row.text(0) };
+        Value::from(if at_end { text.trim_end_matches(is_cut) } else { text })
+    })
+}
+
+fn pad(call: &Call, join: fn(&str, String) -> String) -> Result<Expr> {
+    call.checked_rows(call.taking(&[Text, Integer, Text], 0)?, Text, move |row| {
+        let (text, filler) = (between(row.text(0), 0, row.integer(1)), row.text(2));
+        let missing = size(row.integer(1).saturating_sub(count(text)));
+        if missing > 0 && filler.is_empty() {
+            return fail!("a text cannot be padded with an empty one");
+        }
+        Ok(join(text, filler.chars().cycle().take(missing).collect()).into())
     })
 }

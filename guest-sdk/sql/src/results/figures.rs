@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use datafusion::arrow::datatypes::DataType;
-use datafusion::common::{Result, exec_err};
 use dda_guest::{Figure, figure};
 
 use super::Written;
+use crate::failure::{Result, fail};
+use crate::types::Type;
 
 const MAX_BYTES: usize = 200;
 
@@ -24,15 +24,15 @@ pub fn record_figures(result: &Written) -> Result<()> {
     let mut names = BTreeSet::new();
     for ((name, _), text) in figures() {
         if name.len() > MAX_BYTES {
-            return exec_err!(
+            return fail!(
                 "a figure's name has at most {MAX_BYTES} bytes; name `{name:.40}…` with AS"
             );
         }
         if !names.insert(name) {
-            return exec_err!("two figures are called `{name}`; give each its own name with AS");
+            return fail!("two figures are called `{name}`; give each its own name with AS");
         }
         if text.as_ref().is_some_and(|text| text.len() > MAX_BYTES) {
-            return exec_err!(
+            return fail!(
                 "the figure `{name}` has more than {MAX_BYTES} bytes; shorten it, or write it \
                  with COPY (query) TO 'name.csv'"
             );
@@ -40,14 +40,14 @@ pub fn record_figures(result: &Written) -> Result<()> {
     }
     for ((name, kind), text) in figures() {
         match text.as_deref() {
-            Some(text) if kind.is_floating() => {
+            Some(text) if kind.is_float() => {
                 let value = text.parse::<f64>().ok().filter(|value| value.is_finite());
                 if value.is_none() {
                     println!("The figure `{name}` is {text}, which is recorded as null.");
                 }
                 figure(name, value);
             }
-            Some(text) if kind.is_numeric() || kind == &DataType::Boolean => {
+            Some(text) if kind.is_number() || kind == &Type::Boolean => {
                 figure(name, Exact(text));
             }
             text => figure(name, text),

@@ -8,15 +8,12 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use datafusion::arrow::array::{Array, new_empty_array};
-use datafusion::arrow::datatypes::DataType;
-use datafusion::common::{Result, plan_err};
-use datafusion::execution::SendableRecordBatchStream;
-use futures::TryStreamExt;
-
+use crate::bind::Relation;
+use crate::failure::{Result, fail};
 use crate::syntax::distinct;
 use crate::tables::looks_typed;
-use crate::text::{Style, to_text};
+use crate::text::{Style, to_texts};
+use crate::types::Type;
 use columns::flatten;
 pub use figures::record_figures;
 pub use preview::{count_of_rows, print_preview};
@@ -28,7 +25,7 @@ const PREVIEW_ROWS: usize = 10;
 pub struct Written {
     pub rows: u64,
     names: Vec<String>,
-    types: Vec<DataType>,
+    types: Vec<Type>,
     head: Vec<Vec<Option<String>>>,
 }
 
@@ -38,23 +35,18 @@ pub fn file_name(target: &str) -> Result<&str> {
     let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
     match name.strip_suffix(".csv") {
         Some(stem) if (1..=200).contains(&stem.len()) && stem.chars().all(is_plain) => Ok(name),
-        _ => plan_err!(
+        _ => fail!(
             "cannot write `{target}`; give a name like 'by_region.csv', of letters, digits, _ and -"
         ),
     }
 }
 
 /// Runs a query to its end, and streams its rows into `/out/<file>` if one is named.
-pub async fn write(
-    mut stream: SendableRecordBatchStream,
-    names: Vec<String>,
-    file: Option<&str>,
-) -> Result<Written> {
-    let schema = stream.schema();
-    let empty: Vec<_> = schema.fields().iter().map(|f| new_empty_array(f.data_type())).collect();
-    let flat = flatten(&names, &empty)?.into_iter();
-    let (flat_names, types) = flat.map(|(name, values)| (name, values.data_type().clone())).unzip();
-    let mut written = Written { rows: 0, names: flat_names, types, head: Vec::new() };
+pub fn write(relation: Relation, file: Option<&str>) -> Result<Written> {
+    let (names, mut exprs): (Vec<_>, Vec<_>) = flatten(relation.fields).into_iter().unzip();
+    let plan = relation.plan.project(&mut exprs).finished();
+    let types = exprs.iter().map(|expr| expr.kind.clone()).collect();
+    let mut written = Written { rows: 0, names, types, head: Vec::new() };
 
     let sink: Box<dyn Write> = match file {
         Some(file) => Box::new(File::create(Path::new("/out").join(file))?),
@@ -63,19 +55,21 @@ pub async fn write(
     let mut sink = BufWriter::with_capacity(1 << 16, sink);
     let header = distinct(written.names.clone());
     write_line(&mut sink, header.iter().map(|name| (Some(name.as_str()), false)))?;
-    while let Some(batch) = stream.try_next().await? {
-        let columns = flatten(&names, batch.columns())?;
-        let texts = columns.iter().map(|(_, values)| to_text(values, Style::Iso));
+    plan.for_each(|batch| {
+        let texts =
+            exprs.iter().map(|expr| to_texts(&expr.evaluate(&batch)?, &expr.kind, Style::Iso));
         let texts = texts.collect::<Result<Vec<_>>>()?;
-        for row in 0..batch.num_rows() {
-            let cells = texts.iter().map(|texts| texts.is_valid(row).then(|| texts.value(row)));
+        for row in 0..batch.rows {
+            let cells =
+                texts.iter().map(|texts| texts.is_valid(row).then(|| texts.texts().get(row)));
             if written.head.len() < PREVIEW_ROWS {
                 written.head.push(cells.clone().map(|cell| cell.map(String::from)).collect());
             }
-            write_line(&mut sink, cells.zip(written.types.iter().map(DataType::is_string)))?;
+            write_line(&mut sink, cells.zip(written.types.iter().map(|kind| *kind == Type::Text)))?;
         }
-        written.rows += batch.num_rows() as u64;
-    }
+        written.rows += batch.rows as u64;
+        Ok(())
+    })?;
     sink.flush()?;
     Ok(written)
 }

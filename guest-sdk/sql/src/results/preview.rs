@@ -17,7 +17,7 @@ pub fn print_preview(result: &Written, file: Option<&str>) {
     for line in &lines {
         let cells = line.iter().zip(&result.types).enumerate().map(|(column, (cell, kind))| {
             let width = width(column).unwrap_or(0);
-            if kind.is_numeric() { format!("{cell:>width$}") } else { format!("{cell:width$}") }
+            if kind.is_number() { format!("{cell:>width$}") } else { format!("{cell:width$}") }
         });
         println!("{}", cells.collect::<Vec<_>>().join("  ").trim_end());
     }

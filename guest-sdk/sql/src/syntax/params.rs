@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use datafusion::common::{Result, exec_datafusion_err, plan_err};
-use datafusion::sql::sqlparser::ast::Value;
 use serde_json::value::RawValue;
+use sqlparser::ast::Value;
+
+use crate::failure::{Result, fail};
 
 const PARAMS: &str = "/variant/params.json";
 /// A decimal of up to this many digits converts to the nearest float.
@@ -16,14 +17,14 @@ pub struct Params(BTreeMap<String, Box<RawValue>>);
 impl Params {
     pub fn read() -> Result<Self> {
         let params = serde_json::from_str(&fs::read_to_string(PARAMS)?);
-        params.map(Self).map_err(|error| exec_datafusion_err!("cannot read {PARAMS}: {error}"))
+        params.map(Self).map_err(|error| format!("cannot read {PARAMS}: {error}").into())
     }
 
     pub fn value(&self, placeholder: &str) -> Result<Value> {
         let name = placeholder.trim_start_matches('$');
         let in_any_case = || self.0.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
         let Some((_, json)) = self.0.get_key_value(name).or_else(in_any_case) else {
-            return plan_err!(
+            return fail!(
                 "the parameter `{placeholder}` has no value; pass it with --param {name}=VALUE"
             );
         };

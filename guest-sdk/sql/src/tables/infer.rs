@@ -1,15 +1,11 @@
 //! The type of a column of text, from every one of its rows.
 
-use std::sync::Arc;
-
-use datafusion::arrow::array::{ArrayRef, StringViewArray, new_null_array};
-use datafusion::arrow::compute::kernels::cast_utils::string_to_datetime;
-use datafusion::arrow::compute::{CastOptions, cast_with_options};
-use datafusion::arrow::datatypes::DataType;
-use datafusion::common::Result;
-
 use super::csv::Cell;
-use crate::types::{MAX_DIGITS, timestamp};
+use crate::data::{Batch, Column, Id, Value};
+use crate::failure::Result;
+use crate::functions::{cast, parse_moment};
+use crate::plan::Expr;
+use crate::types::{MAX_DIGITS, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Shape {
@@ -30,11 +26,13 @@ impl Shape {
         let is_whole = !unsigned.is_empty() && unsigned.bytes().all(|byte| byte.is_ascii_digit());
         let is_dated = matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]);
         match text {
-            _ if is_dated && string_to_datetime(&chrono::Utc, text).is_ok() => match &text[10..] {
-                "" => Self::Date,
-                time if time.contains(['Z', '+', '-']) => Self::UtcTimestamp,
-                _ => Self::Timestamp,
-            },
+            _ if is_dated && matches!(parse_moment(text, &Type::Instant), Ok(Some(_))) => {
+                match &text[10..] {
+                    "" => Self::Date,
+                    time if time.contains(['Z', '+', '-']) => Self::UtcTimestamp,
+                    _ => Self::Timestamp,
+                }
+            }
             "true" | "false" | "True" | "False" | "TRUE" | "FALSE" => Self::Boolean,
             _ if is_code => Self::Text,
             _ if text.parse::<i64>().is_ok() => Self::Integer,
@@ -58,26 +56,42 @@ pub fn looks_typed(text: &str) -> bool {
     Shape::of(text) != Shape::Text
 }
 
-pub fn typed_column(cells: &[Cell]) -> Result<ArrayRef> {
+/// The decimals that a column needs, if floats would lose some of its digits and decimals none.
+fn exact_scale(cells: &[Cell]) -> Option<u8> {
+    let digits = |text: &str| text.replace(['-', '.'], "").trim_matches('0').to_string();
+    let (mut is_needed, mut whole, mut scale) = (false, 0, 0);
+    for text in cells.iter().map(|cell| &cell.text).filter(|text| !text.is_empty()) {
+        let float = text.parse::<f64>().ok().filter(|_| !text.contains(char::is_alphabetic))?;
+        is_needed |=
+            text.len() > f64::DIGITS as usize && digits(&float.to_string()) != digits(text);
+        let (before, after) = text.split_once('.').unwrap_or((text, ""));
+        (whole, scale) = (whole.max(before.len()), scale.max(after.len()));
+    }
+    (is_needed && whole + scale <= MAX_DIGITS.into()).then_some(scale as u8)
+}
+
+pub fn typed_column(cells: &[Cell]) -> Result<(Type, Column)> {
     let filled = cells.iter().filter(|cell| !cell.text.is_empty());
     let shapes = filled.map(|cell| if cell.quoted { Shape::Text } else { Shape::of(&cell.text) });
     let kind = match shapes.reduce(Shape::join) {
         None if !cells.iter().any(|cell| cell.quoted) => {
-            return Ok(new_null_array(&DataType::Null, cells.len()));
+            return Ok((Type::Null, Column::of(&Type::Null, cells.iter().map(|_| Value::Null))));
         }
-        None | Some(Shape::Text) => DataType::Utf8View,
-        Some(Shape::Integer) => DataType::Int64,
-        Some(Shape::LongInteger) => DataType::Decimal128(MAX_DIGITS, 0),
-        Some(Shape::Float) => DataType::Float64,
-        Some(Shape::Boolean) => DataType::Boolean,
-        Some(Shape::Date) => DataType::Date32,
-        Some(shape @ (Shape::Timestamp | Shape::UtcTimestamp)) => {
-            timestamp(shape == Shape::UtcTimestamp)
-        }
+        None | Some(Shape::Text) => Type::Text,
+        Some(Shape::Integer) => Type::Integer,
+        Some(Shape::LongInteger) => Type::Huge,
+        Some(Shape::Float) => exact_scale(cells).map_or(Type::Float, Type::Decimal),
+        Some(Shape::Boolean) => Type::Boolean,
+        Some(Shape::Date) => Type::Date,
+        Some(Shape::Timestamp) => Type::Timestamp,
+        Some(Shape::UtcTimestamp) => Type::Instant,
     };
     let texts = cells.iter().map(|cell| {
-        (!cell.text.is_empty() || (cell.quoted && kind.is_string())).then_some(cell.text.as_ref())
+        let is_filled = !cell.text.is_empty() || (cell.quoted && kind == Type::Text);
+        is_filled.then_some(cell.text.as_ref()).into()
     });
-    let texts: ArrayRef = Arc::new(texts.collect::<StringViewArray>());
-    Ok(cast_with_options(&texts, &kind, &CastOptions { safe: false, ..Default::default() })?)
+    let id = Id::fresh();
+    let texts = Batch { rows: cells.len(), columns: [(id, Column::of(&Type::Text, texts))].into() };
+    let values = cast(Expr::column(id, Type::Text), &kind)?.evaluate(&texts)?;
+    Ok((kind, values))
 }

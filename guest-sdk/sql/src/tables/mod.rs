@@ -1,66 +1,76 @@
-//! The tables that the sandbox holds: the snapshot's, and the outputs of earlier steps.
+//! The tables that a scan reads: the snapshot's, the outputs of earlier steps, and rows in memory.
 
 mod csv;
-mod decode;
 mod infer;
-mod steps;
-mod stored;
+pub mod steps;
+pub mod stored;
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
-use datafusion::catalog::TableProvider;
-use datafusion::common::{DataFusionError, Result, plan_err};
-use dda_guest::storage::{self, Layout};
-
+use dda_guest::storage::Layout;
 pub use infer::looks_typed;
 
-enum Origin {
-    Snapshot {
-        alias: String,
-    },
-    Csv(PathBuf),
-    Figures(PathBuf),
-    /// Two things would have this name, so that either choice could be a silent mistake.
-    Ambiguous(String),
+use crate::data::{Id, Rows, Schema};
+use crate::plan::Plan;
+use crate::run::{Flow, Sink, in_batches};
+use crate::types::Type;
+
+pub enum Table {
+    Stored(Layout),
+    Held(Vec<Rows>),
+    /// The outer rows of a subquery, or the latest rows of a recursion.
+    Changing(RefCell<Rows>),
+    /// Those columns of a plan, which is run when they are first needed.
+    Once(Box<Plan>, Vec<Id>, OnceCell<Vec<Rows>>),
 }
 
-pub struct Source {
-    origin: Origin,
-    opened: OnceCell<Arc<dyn TableProvider>>,
+/// A table with the names and types of its columns.
+#[derive(Clone)]
+pub struct Named {
+    pub table: Rc<Table>,
+    pub columns: Vec<(String, Type)>,
 }
 
-/// Every table by its name in lower case. Nothing is read yet.
-pub fn mounted() -> BTreeMap<String, Source> {
-    let aliases = storage::aliases().into_iter();
-    let snapshot = aliases.map(|alias| (alias.clone(), Origin::Snapshot { alias }));
-    let mut tables = BTreeMap::new();
-    for (name, origin) in snapshot.chain(steps::outputs()) {
-        let name = name.to_lowercase();
-        let origin =
-            if tables.contains_key(&name) { Origin::Ambiguous(name.clone()) } else { origin };
-        tables.insert(name, Source { origin, opened: OnceCell::new() });
-    }
-    tables
-}
-
-impl Source {
-    pub fn open(&self) -> Result<Arc<dyn TableProvider>> {
-        if let Some(table) = self.opened.get() {
-            return Ok(table.clone());
-        }
-        let table: Arc<dyn TableProvider> = match &self.origin {
-            Origin::Snapshot { alias } => {
-                Arc::new(stored::Table::new(Layout::of(alias).map_err(DataFusionError::Plan)?))
-            }
-            Origin::Csv(path) => Arc::new(steps::read_csv(path)?),
-            Origin::Figures(path) => Arc::new(steps::read_figures(path)?),
-            Origin::Ambiguous(name) => {
-                return plan_err!("two sources or outputs are called `{name}`; rename one of them");
-            }
+impl Table {
+    /// `ids` name all its columns, and `wanted` has those to read.
+    pub fn scan(&self, ids: &[Id], wanted: &Schema, sink: Sink) -> Flow {
+        let mut hand_on = |all: &[Rows]| {
+            all.iter().try_for_each(|rows| in_batches(&rows.named(ids), wanted, sink))
         };
-        Ok(self.opened.get_or_init(|| table).clone())
+        match self {
+            Self::Stored(layout) => stored::scan(layout, ids, wanted, sink),
+            Self::Held(all) => hand_on(all),
+            Self::Changing(_) => hand_on(&[self.latest()]),
+            Self::Once(plan, own_ids, all) => match all.get() {
+                Some(all) => hand_on(all),
+                None => {
+                    let rows = plan.rows(own_ids)?;
+                    hand_on(all.get_or_init(|| rows))
+                }
+            },
+        }
+    }
+
+    pub fn guessed_rows(&self) -> u64 {
+        match self {
+            Self::Stored(layout) => layout.rows,
+            Self::Held(all) => all.iter().map(|rows| rows.count as u64).sum(),
+            Self::Changing(rows) => rows.borrow().count as u64,
+            Self::Once(plan, ..) => plan.guessed_rows(),
+        }
+    }
+
+    fn changing(&self) -> &RefCell<Rows> {
+        let Self::Changing(rows) = self else { panic!("a table is fixed") };
+        rows
+    }
+
+    pub fn latest(&self) -> Rows {
+        self.changing().borrow().clone()
+    }
+
+    pub fn change_to(&self, rows: Rows) {
+        self.changing().replace(rows);
     }
 }

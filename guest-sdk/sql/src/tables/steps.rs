@@ -1,19 +1,17 @@
 //! The outputs of the variants that this one needs, which lie under `/in/<id>/`.
 
 use std::fs;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use datafusion::arrow::datatypes::{Field, Schema};
-use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
-use datafusion::common::{Result, exec_datafusion_err, exec_err};
-use datafusion::datasource::MemTable;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::Origin;
 use super::csv::{Cell, Records};
 use super::infer::typed_column;
+use super::{Named, Table};
+use crate::data::Rows;
+use crate::failure::{Result, fail};
 use crate::syntax::distinct;
 
 const INPUTS: &str = "/in";
@@ -23,37 +21,42 @@ fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
     entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
 }
 
-pub fn outputs() -> Vec<(String, Origin)> {
+/// Each table with its file.
+pub fn outputs() -> Vec<(String, PathBuf)> {
     let mut tables = Vec::new();
     for id in names_in(Path::new(INPUTS)) {
         let folder = Path::new(INPUTS).join(&id);
         for file in names_in(&folder) {
             let path = folder.join(&file);
             if file == "result.csv" {
-                tables.push((id.clone(), Origin::Csv(path.clone())));
+                tables.push((id.clone(), path.clone()));
             }
             if let Some(name) = file.strip_suffix(".csv") {
-                tables.push((format!("{id}.{name}"), Origin::Csv(path)));
+                tables.push((format!("{id}.{name}"), path));
             } else if file == "figures.json" {
-                tables.push((format!("{id}.figures"), Origin::Figures(path)));
+                tables.push((format!("{id}.figures"), path));
             }
         }
     }
     tables
 }
 
-pub fn read_csv(path: &Path) -> Result<MemTable> {
+pub fn read(path: &Path) -> Result<Named> {
+    if path.ends_with("figures.json") { read_figures(path) } else { read_csv(path) }
+}
+
+fn read_csv(path: &Path) -> Result<Named> {
     let name = path.display();
     let text = fs::read_to_string(path);
-    let text = text.map_err(|error| exec_datafusion_err!("cannot read {name}: {error}"))?;
+    let text = text.map_err(|error| format!("cannot read {name}: {error}"))?;
     let mut records = Records::new(&text);
-    let mut next = || records.next().map_err(|problem| exec_datafusion_err!("{name}: {problem}"));
-    let Some(header) = next()? else { return exec_err!("{name} has no header line") };
+    let mut next = || records.next().map_err(|problem| format!("{name}: {problem}"));
+    let Some(header) = next()? else { return fail!("{name} has no header line") };
     let mut columns = vec![Vec::new(); header.len()];
     while let Some(record) = next()? {
         if record.len() != header.len() {
             let (row, found, wanted) = (columns[0].len() + 1, record.len(), header.len());
-            return exec_err!("{name}: row {row} has {found} fields, but the header has {wanted}");
+            return fail!("{name}: row {row} has {found} fields, but the header has {wanted}");
         }
         columns.iter_mut().zip(record).for_each(|(column, cell)| column.push(cell));
     }
@@ -61,8 +64,8 @@ pub fn read_csv(path: &Path) -> Result<MemTable> {
 }
 
 /// One row, with a column a figure.
-pub fn read_figures(path: &Path) -> Result<MemTable> {
-    let unreadable = |error| exec_datafusion_err!("cannot read {}: {error}", path.display());
+fn read_figures(path: &Path) -> Result<Named> {
+    let unreadable = |error| format!("cannot read {}: {error}", path.display());
     let text = fs::read_to_string(path)?;
     // The first keeps the order of the figures, and the second every digit of their numbers.
     let figures: Map<String, Value> = serde_json::from_str(&text).map_err(unreadable)?;
@@ -76,16 +79,14 @@ pub fn read_figures(path: &Path) -> Result<MemTable> {
     table(figures.keys().map(String::as_str), &columns.collect::<Vec<_>>())
 }
 
-fn table<'a>(names: impl Iterator<Item = &'a str>, columns: &[Vec<Cell>]) -> Result<MemTable> {
+fn table<'a>(names: impl Iterator<Item = &'a str>, columns: &[Vec<Cell>]) -> Result<Named> {
     let names = names.enumerate().map(|(index, name)| match name.trim() {
         "" => format!("column{index}"),
         name => name.to_lowercase(),
     });
-    let arrays = columns.iter().map(|cells| typed_column(cells)).collect::<Result<Vec<_>>>()?;
-    let fields = distinct(names.collect()).into_iter().zip(&arrays);
-    let fields = fields.map(|(name, array)| Field::new(name, array.data_type().clone(), true));
-    let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-    let rows = RecordBatchOptions::new().with_row_count(Some(columns.first().map_or(1, Vec::len)));
-    let batch = RecordBatch::try_new_with_options(schema.clone(), arrays, &rows)?;
-    MemTable::try_new(schema, vec![vec![batch]])
+    let typed = columns.iter().map(|cells| typed_column(cells)).collect::<Result<Vec<_>>>()?;
+    let (kinds, values): (Vec<_>, Vec<_>) = typed.into_iter().unzip();
+    let rows = Rows { count: columns.first().map_or(1, Vec::len), columns: values };
+    let columns = distinct(names.collect()).into_iter().zip(kinds).collect();
+    Ok(Named { table: Rc::new(Table::Held(vec![rows])), columns })
 }

@@ -1,134 +1,79 @@
 //! A table of the snapshot. A scan holds one chunk of each column that the query uses.
 
-use std::fmt;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use async_trait::async_trait;
-use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
-use datafusion::arrow::record_batch::{RecordBatch, RecordBatchOptions};
-use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::stats::Precision;
-use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{DataFusionError, Result, Statistics};
-use datafusion::datasource::source::{DataSource, DataSourceExec};
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::{Expr, TableType};
-use datafusion::physical_expr::projection::ProjectionExprs;
-use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, Partitioning};
-use dda_guest::storage::{Column, ColumnFile, Layout};
+use dda_guest::numbering::in_fours;
+use dda_guest::storage::{self, Chunk, Layout};
 
-use super::decode::{arrow_type, decode};
+use super::{Named, Table};
+use crate::data::{Batch, Column, Id, Schema, Texts, Values};
+use crate::failure::{Failure, Result, fail};
+use crate::run::{Flow, Sink};
+use crate::types::Type;
 
-#[derive(Debug)]
-pub struct Table {
-    layout: Arc<Layout>,
-    schema: SchemaRef,
+pub fn open(alias: &str) -> Result<Named> {
+    let layout = Layout::of(alias)?;
+    let columns = layout.columns.iter().map(|column| (column.name.clone(), type_of(column.kind)));
+    Ok(Named { columns: columns.collect(), table: Rc::new(Table::Stored(layout)) })
 }
 
-impl Table {
-    pub fn new(layout: Layout) -> Self {
-        let field = |column: &Column| Field::new(&column.name, arrow_type(column.kind), true);
-        let schema = Arc::new(Schema::new(layout.columns.iter().map(field).collect::<Vec<_>>()));
-        Self { layout: Arc::new(layout), schema }
+fn type_of(kind: storage::Type) -> Type {
+    match kind {
+        storage::Type::Integer => Type::Integer,
+        storage::Type::Float => Type::Float,
+        storage::Type::Decimal { scale } => Type::Decimal(scale),
+        storage::Type::Boolean => Type::Boolean,
+        storage::Type::Text => Type::Text,
+        storage::Type::Date => Type::Date,
+        storage::Type::Timestamp { utc: false } => Type::Timestamp,
+        storage::Type::Timestamp { utc: true } => Type::Instant,
+        // A type from a later format: the table stays usable, and only reading this column fails.
+        _ => Type::Null,
     }
 }
 
-#[async_trait]
-impl TableProvider for Table {
-    fn schema(&self) -> SchemaRef {
-        self.schema.clone()
+pub fn scan(layout: &Layout, ids: &[Id], wanted: &Schema, sink: Sink) -> Flow {
+    let columns = ids.iter().zip(&layout.columns).filter(|(id, _)| wanted.contains_key(id));
+    let mut files: Vec<_> = columns.map(|(id, column)| (*id, column.open())).collect();
+    for (group, &rows) in layout.groups.iter().enumerate() {
+        let columns = files.iter_mut().map(|(id, file)| {
+            Ok((*id, decode(&file.chunk(group).map_err(Failure::from)?, &wanted[id])?))
+        });
+        sink(Batch { rows, columns: columns.collect::<Result<_>>()? })?;
     }
-
-    fn table_type(&self) -> TableType {
-        TableType::Base
-    }
-
-    async fn scan(
-        &self,
-        _session: &dyn Session,
-        projection: Option<&[usize]>,
-        _filters: &[Expr],
-        _limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let all = || (0..self.layout.columns.len()).collect();
-        let columns = projection.map_or_else(all, <[usize]>::to_vec);
-        let schema = Arc::new(self.schema.project(&columns)?);
-        Ok(DataSourceExec::from_data_source(Scan { layout: self.layout.clone(), columns, schema }))
-    }
+    Ok(())
 }
 
-#[derive(Debug)]
-struct Scan {
-    layout: Arc<Layout>,
-    columns: Vec<usize>,
-    schema: SchemaRef,
+fn decode(chunk: &Chunk, kind: &Type) -> Result<Column> {
+    let values = match kind {
+        Type::Null => {
+            return fail!(
+                "a column has a type that this engine does not know; install a newer one"
+            );
+        }
+        Type::Float => collect(chunk, Chunk::floats).into(),
+        Type::Decimal(_) => collect(chunk, Chunk::decimals).into(),
+        Type::Boolean => Column::from(collect(chunk, Chunk::integers)).map(|bit: i64| bit != 0),
+        Type::Text => {
+            let mut offsets: Vec<_> = chunk.texts().offsets().collect();
+            // A null names the first entry, even where no row has one.
+            offsets.resize(offsets.len().max(2), 0);
+            let codes = in_fours(&collect(chunk, Chunk::codes), u32::from);
+            Values::Texts(Texts::new(chunk.texts().as_str().into(), offsets, codes)).into()
+        }
+        _ => collect(chunk, Chunk::integers).into(),
+    };
+    Ok(values.valid_where(chunk.validity().map(|bitmap| {
+        let bits =
+            bitmap.iter().map(|byte| [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| byte >> bit & 1 == 1));
+        let mut valid = Vec::from_iter(bits).into_flattened();
+        valid.truncate(chunk.rows());
+        Rc::new(valid)
+    })))
 }
 
-impl DataSource for Scan {
-    fn open(&self, _partition: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let columns = self.columns.iter().map(|&index| &self.layout.columns[index]);
-        let mut files: Vec<_> = columns.map(Column::open).collect();
-        let (schema, groups) = (self.schema.clone(), self.layout.groups.clone());
-        // Lazy, so a LIMIT reads no further than it must.
-        let batches = groups.into_iter().enumerate();
-        let batches = batches.map(move |(group, rows)| batch(&mut files, &schema, group, rows));
-        let stream = futures::stream::iter(batches);
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), stream)))
-    }
-
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.layout.alias)
-    }
-
-    fn output_partitioning(&self) -> Partitioning {
-        Partitioning::UnknownPartitioning(1)
-    }
-
-    fn eq_properties(&self) -> EquivalenceProperties {
-        EquivalenceProperties::new(self.schema.clone())
-    }
-
-    /// The count answers `count(*)`, and lets a join hold its smaller side.
-    fn partition_statistics(&self, _partition: Option<usize>) -> Result<Arc<Statistics>> {
-        let rows = usize::try_from(self.layout.rows);
-        let rows = rows.map_or(Precision::Inexact(usize::MAX), Precision::Exact);
-        Ok(Arc::new(Statistics::new_unknown(&self.schema).with_num_rows(rows)))
-    }
-
-    fn with_fetch(&self, _limit: Option<usize>) -> Option<Arc<dyn DataSource>> {
-        None
-    }
-
-    fn fetch(&self) -> Option<usize> {
-        None
-    }
-
-    fn try_swapping_with_projection(
-        &self,
-        _projection: &ProjectionExprs,
-    ) -> Result<Option<Arc<dyn DataSource>>> {
-        Ok(None)
-    }
-
-    fn apply_expressions(
-        &self,
-        _visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
-    ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
-    }
-}
-
-fn batch(
-    files: &mut [ColumnFile],
-    schema: &SchemaRef,
-    group: usize,
-    rows: usize,
-) -> Result<RecordBatch> {
-    let arrays = files.iter_mut().zip(schema.fields()).map(|(file, field)| {
-        decode(&file.chunk(group).map_err(DataFusionError::Execution)?, field.data_type())
-    });
-    let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    Ok(RecordBatch::try_new_with_options(schema.clone(), arrays.collect::<Result<_>>()?, &options)?)
+fn collect<'a, T>(chunk: &Chunk<'a>, append: fn(&Chunk<'a>, &mut Vec<T>)) -> Vec<T> {
+    let mut values = Vec::with_capacity(chunk.rows().next_multiple_of(8));
+    append(chunk, &mut values);
+    values
 }

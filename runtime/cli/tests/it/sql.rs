@@ -213,3 +213,19 @@ fn a_step_reads_an_earlier_steps_results_with_their_types() {
     );
     lab.verifies(2);
 }
+
+#[test]
+fn a_step_keeps_the_digits_that_a_float_would_lose() {
+    let lab = shop();
+    lab.run("a.sql", "SELECT 12345678901234567.89 AS owed UNION ALL SELECT 0.1", "").ok();
+    let second = "SELECT sum(owed)::VARCHAR AS owed FROM a";
+    let run = lab.run("b.sql", second, &format!("--needs a {UNPLANNED}")).ok().run();
+    assert_eq!(run["figures"]["owed"], "12345678901234567.99");
+}
+
+#[test]
+fn a_view_sees_a_table_that_is_replaced() {
+    let source = "CREATE TABLE t AS SELECT 1 AS x; CREATE VIEW v AS SELECT x FROM t;
+        CREATE OR REPLACE TABLE t AS SELECT 2 AS x; SELECT x FROM v";
+    assert_eq!(shop().run("a.sql", source, "").ok().run()["figures"], json!({"x": 2}));
+}

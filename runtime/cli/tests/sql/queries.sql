@@ -548,7 +548,7 @@ COPY (
   SELECT * FROM best ORDER BY Spent DESC
 ) TO 'from_a_table.csv';
 
--- Where DataFusion alone would differ
+-- Where engines tend to differ
 COPY (
   SELECT max(alike) AS alike, max(place) AS places, count(DISTINCT k) AS n
   FROM (
