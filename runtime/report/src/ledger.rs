@@ -27,6 +27,7 @@ pub struct Ledger<'a> {
     pub runs: &'a Runs<'a>,
     pub claims: Vec<Claim<'a>>,
     pub literals: Vec<String>,
+    pub doubts: Vec<String>,
     /// Typed numbers that passed because the spec holds them.
     pub from_spec: BTreeSet<String>,
     pub files: BTreeMap<String, Vec<u8>>,
@@ -40,8 +41,8 @@ impl<'a> Claim<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(runs: &'a Runs<'a>) -> Self {
-        let (claims, literals, from_spec, files) = Default::default();
-        Self { runs, claims, literals, from_spec, files }
+        let (claims, literals, doubts, from_spec, files) = Default::default();
+        Self { runs, claims, literals, doubts, from_spec, files }
     }
 
     /// Records the claim, and gives it as it stands in the text, with its labels.

@@ -48,6 +48,9 @@ pub struct Report {
     /// What the analyst should see, a sentence each: figures that do not depend on the data, and
     /// numbers that are marked as literals.
     pub flags: Vec<String>,
+    /// Where the outputs can be read in two ways, a sentence each. A new report is refused for these;
+    /// one that is on the record still renders.
+    pub doubts: Vec<String>,
 }
 
 /// # Errors
@@ -79,5 +82,10 @@ pub fn render(draft: &str, dossier: &Dossier, outputs: &dyn ChunkSource) -> Resu
     let (reported, mut files) = (ledger.reported(), ledger.files);
     files.insert(MARKDOWN.into(), write::markdown::page(&page).into());
     files.insert(HTML.into(), write::html::page(&dossier.question, &page).into());
-    Ok(Report { files, reported, flags })
+    Ok(Report {
+        files,
+        reported,
+        flags,
+        doubts: ledger.doubts.iter().map(|it| inert(it)).collect(),
+    })
 }

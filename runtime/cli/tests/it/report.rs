@@ -255,3 +255,17 @@ fn at_publish_a_person_signs_this_very_report() {
     lab.dda("report").ok();
     lab.fails("G8", "the report has changed since it was approved");
 }
+
+#[test]
+fn bounds_that_may_be_another_figures_are_refused() {
+    let lab = Lab::locked("a");
+    lab.dda("profile").ok();
+    let figures =
+        "SELECT sum(total) AS raw, 41 AS adjusted, 40 AS ci_low, 45 AS ci_high FROM orders";
+    lab.run("a.sql", figures, "").ok();
+    lab.write("answer.md", "It is {{ a.raw | interval }}.\n");
+    lab.dda("report").exits(1).says("`raw_ci_low`");
+    assert!(!lab.path("reports").exists());
+    lab.write("answer.md", "It is {{ a.raw }}.\n");
+    lab.dda("report").ok();
+}

@@ -176,6 +176,9 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
         ));
     }
     if reported.files != files {
+        if let Some(doubt) = rendered.doubts.first() {
+            return Err(Error::refused(format!("{DRAFT}: {doubt}"), "then run `dda report` again"));
+        }
         session.state.require_open()?;
         reported.files = files;
         session.record(Event::Report(reported.clone()), &[&draft])?;

@@ -7,6 +7,8 @@ use crate::decimal::Decimal;
 use crate::format::Format;
 
 const MAX_COUNTS: usize = 500;
+/// Edges that were rounded when they were written are this far from even.
+const SLACK: f64 = 0.01;
 const TOP: f64 = 30.0;
 const BOTTOM: f64 = 220.0;
 
@@ -46,6 +48,7 @@ impl Histogram {
         format: Format,
         edges: &[Option<f64>],
         counts: &[Option<f64>],
+        given: Option<f64>,
     ) -> Result<Self, String> {
         let mut bins: Vec<_> = edges.iter().zip(counts).filter_map(|(a, b)| a.zip(*b)).collect();
         bins.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -55,8 +58,17 @@ impl Histogram {
                 "`count=` needs at most {MAX_COUNTS} bins, each once, and no negative count"
             ));
         }
+        if given.zip(width).is_some_and(|(given, gap)| given > gap * (1.0 + SLACK)) {
+            return Err("bins of that `width=` would overlap".into());
+        }
         let missing = edges.len() - bins.len();
-        Self { name, format, bins, width: width.unwrap_or(1.0), missing }.checked()
+        Self { name, format, bins, width: given.or(width).unwrap_or(1.0), missing }.checked()
+    }
+
+    /// Whether each bin begins where the one before it ends. A gap may be empty bins, or a wide one.
+    pub fn is_even(&self) -> bool {
+        let mut gaps = self.bins.windows(2).map(|pair| pair[1].0 - pair[0].0);
+        self.bins.len() > 1 && gaps.all(|gap| gap <= self.width * (1.0 + SLACK))
     }
 
     fn checked(self) -> Result<Self, String> {

@@ -24,7 +24,7 @@ fn options(kind: &str) -> &'static [&'static str] {
         "table" => &["columns"],
         "bars" => &["x", "y", "low", "high"],
         "lines" => &["x", "y", "low", "high", "series"],
-        "histogram" => &["x", "count", "bins"],
+        "histogram" => &["x", "count", "bins", "width"],
         _ => &[],
     }
 }
@@ -103,13 +103,15 @@ impl Draft<'_, '_> {
                 image::embed(exhibit, output.bytes(), heading, self.ledger)?
             }
             "table" => {
-                let (table, csv) = table::build(exhibit, &Sheet::parse(output.bytes())?)?;
+                let (table, csv) =
+                    table::build(exhibit, &Sheet::parse(output.bytes())?, &mut self.ledger.doubts)?;
                 let file = self.ledger.attach("table", "csv", csv);
                 note.extend([text("Every digit is in "), Inline::Code(file), text(".")]);
                 table
             }
             _ => {
-                let chart = plot::build(exhibit, &Sheet::parse(output.bytes())?)?;
+                let chart =
+                    plot::build(exhibit, &Sheet::parse(output.bytes())?, &mut self.ledger.doubts)?;
                 note.push(text(chart.key()));
                 let heading = heading.get_or_insert(chart.subject());
                 chart::picture(chart.as_ref(), heading, &labels, self.ledger)

@@ -8,7 +8,8 @@ use crate::decimal::Decimal;
 use crate::dossier::Run;
 use crate::format::Format;
 use crate::ledger::Claim;
-use crate::runs::{bounds, title};
+use crate::runs::{bounds, evident_interval, is_companion, title};
+use crate::sheet::Sheet;
 use crate::words::{exact, unknown};
 
 fn value<'a>(run: &'a Run, name: &str) -> Result<&'a Value, String> {
@@ -45,8 +46,28 @@ pub fn check_owner(
     Ok(())
 }
 
+fn shared_bounds(name: &str) -> String {
+    format!(
+        "another number than `{name}` also lies between `ci_low` and `ci_high`, so they may be that \
+         one's; record its own as `{name}_ci_low` and `{name}_ci_high`"
+    )
+}
+
+/// For a column that is given the bare `ci_low` and `ci_high`: whether they hold another one too.
+pub fn rival(sheet: &Sheet, column: usize) -> Option<String> {
+    let (low, high) = (sheet.position("ci_low")?, sheet.position("ci_high")?);
+    let float = |row, column| Some(sheet.number(row, column).ok()??.float());
+    let is_held = |other: usize| {
+        let held = |row| Some((float(row, low)?..=float(row, high)?).contains(&float(row, other)?));
+        (0..sheet.rows()).filter_map(held).reduce(|all, one| all && one) == Some(true)
+    };
+    let others = sheet.names.iter().enumerate();
+    let mut others = others.filter(|&(other, name)| other != column && !is_companion(name));
+    others.any(|(other, _)| is_held(other)).then(|| shared_bounds(&sheet.names[column]))
+}
+
 impl<'a> Draft<'a, '_> {
-    pub fn figure(&self, reference: &Reference, format: Format) -> Result<Claim<'a>, String> {
+    pub fn figure(&mut self, reference: &Reference, format: Format) -> Result<Claim<'a>, String> {
         let (run, name) =
             (self.ledger.runs.find(&reference.run, &reference.params)?, &reference.name);
         let (value, mut figures) = (value(run, name)?, vec![name.clone()]);
@@ -63,6 +84,9 @@ impl<'a> Draft<'a, '_> {
             ))?;
             let ends = (numeric(run, &low)?, numeric(run, &high)?);
             check_owner(name, &low, &number, &ends)?;
+            if evident_interval(run, name).is_none() {
+                self.ledger.doubts.push(shared_bounds(name));
+            }
             interval = Some(ends);
             figures.extend([low, high]);
         }

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use jiff::civil::DateTime;
 use jiff::{Timestamp, tz::Offset};
 
+use super::figure::rival;
 use super::syntax::Exhibit;
 use super::table::usual_format;
 use crate::chart::{Bar, Bars, Chart, Estimate, Histogram, Lines, MAX_BARS, Point};
@@ -18,20 +19,26 @@ const MAX_BINS: u32 = 100;
 struct Plot<'a> {
     exhibit: &'a Exhibit,
     sheet: &'a Sheet,
+    doubts: &'a mut Vec<String>,
 }
 
-pub fn build(exhibit: &Exhibit, sheet: &Sheet) -> Result<Box<dyn Chart>, String> {
+pub fn build(
+    exhibit: &Exhibit,
+    sheet: &Sheet,
+    doubts: &mut Vec<String>,
+) -> Result<Box<dyn Chart>, String> {
     if sheet.rows() == 0 {
         return Err("the output has no rows to draw".into());
     }
     sheet.columns(exhibit.column_formats.keys())?;
-    let plot = Plot { exhibit, sheet };
+    let mut plot = Plot { exhibit, sheet, doubts };
     match exhibit.kind.as_str() {
         "histogram" => plot.histogram(),
         "lines" => plot.lines(),
         _ => {
             let x = plot.given("x")?.unwrap_or(0);
-            plot.bars(x, plot.given("y")?.map_or_else(|| plot.measure("y", &[Some(x)]), Ok)?)
+            let y = plot.given("y")?.map_or_else(|| plot.measure("y", &[Some(x)]), Ok)?;
+            plot.bars(x, y)
         }
     }
 }
@@ -63,7 +70,7 @@ impl Plot<'_> {
     }
 
     /// The column `y`, and then those of its bounds.
-    fn with_bounds(&self, y: usize) -> Result<Vec<usize>, String> {
+    fn with_bounds(&mut self, y: usize) -> Result<Vec<usize>, String> {
         let (sheet, name) = (self.sheet, &self.sheet.names[y]);
         match (self.given("low")?, self.given("high")?) {
             (Some(low), Some(high)) => return Ok(vec![y, low, high]),
@@ -83,6 +90,11 @@ impl Plot<'_> {
             Some([low, _]) if low == "ci_low" && !asked && !(0..sheet.rows()).all(holds) => {
                 Ok(vec![y])
             }
+            Some([low, _]) if low == "ci_low" => {
+                self.doubts
+                    .extend(rival(sheet, y).map(|doubt| doubt + ", or give `low=` and `high=`"));
+                Ok(columns)
+            }
             _ => Ok(columns),
         }
     }
@@ -92,7 +104,7 @@ impl Plot<'_> {
         numbers.collect::<Result<_, _>>().map(Estimate::new)
     }
 
-    fn bars(&self, x: usize, y: usize) -> Result<Box<dyn Chart>, String> {
+    fn bars(&mut self, x: usize, y: usize) -> Result<Box<dyn Chart>, String> {
         let (sheet, columns) = (self.sheet, self.with_bounds(y)?);
         let bars = (0..sheet.rows().min(MAX_BARS + 1)).map(|row| {
             Ok(Bar { label: sheet.cell(row, x).into(), estimate: self.estimate(row, &columns)? })
@@ -105,7 +117,7 @@ impl Plot<'_> {
         )?))
     }
 
-    fn lines(&self) -> Result<Box<dyn Chart>, String> {
+    fn lines(&mut self) -> Result<Box<dyn Chart>, String> {
         let (sheet, split) = (self.sheet, self.given("series")?);
         let x = self.given("x")?.unwrap_or(usize::from(split == Some(0) && sheet.names.len() > 1));
         let ys: Vec<usize> = match self.exhibit.options.get("y") {
@@ -143,7 +155,7 @@ impl Plot<'_> {
         Ok(Box::new(Lines::new(names, formats, series.into_iter().collect())?))
     }
 
-    fn histogram(&self) -> Result<Box<dyn Chart>, String> {
+    fn histogram(&mut self) -> Result<Box<dyn Chart>, String> {
         let sheet = self.sheet;
         let tallied = matches!(&sheet.names[..], [_, it] if it == "count" || it == "n");
         let count = match (self.given("count")?, self.given("x")?) {
@@ -161,6 +173,13 @@ impl Plot<'_> {
                 .ok_or(format!("`bins=` takes 2 to {MAX_BINS}, and is for raw values"))
         });
         let bins = bins.transpose()?;
+        let width = self.exhibit.option("width")?.map(|width| {
+            let width = width.parse().ok().filter(|width: &f64| width.is_finite() && *width > 0.0);
+            width
+                .filter(|_| count.is_some())
+                .ok_or("`width=` takes a number above 0, and is for counted bins")
+        });
+        let width = width.transpose()?;
         let floats = |column| {
             let float = |row| Ok(sheet.number(row, column)?.map(|number| number.float()));
             (0..sheet.rows()).map(float).collect::<Result<Vec<_>, String>>()
@@ -168,7 +187,18 @@ impl Plot<'_> {
         let (name, format) = (sheet.names[x].clone(), self.format(x, true));
         Ok(Box::new(match count {
             Some(count) if !sheet.is_numeric(x) => return self.bars(x, count),
-            Some(count) => Histogram::of_counts(name, format, &floats(x)?, &floats(count)?)?,
+            Some(count) => {
+                let chart =
+                    Histogram::of_counts(name, format, &floats(x)?, &floats(count)?, width)?;
+                if width.is_none() && !chart.is_even() {
+                    self.doubts.push(format!(
+                        "the edges in `{}` do not show how wide a bin is; give `width=`, or draw bins \
+                         of different widths with `bars`",
+                        sheet.names[x]
+                    ));
+                }
+                chart
+            }
             None => Histogram::of_values(name, format, &floats(x)?, bins.unwrap_or(30))?,
         }))
     }

@@ -1,6 +1,6 @@
 //! A table from a CSV output.
 
-use super::figure::check_owner;
+use super::figure::{check_owner, rival};
 use super::syntax::Exhibit;
 use crate::decimal::Decimal;
 use crate::doc::{Align, Block, Table, line};
@@ -22,7 +22,11 @@ struct Column {
 }
 
 /// The table, and its columns as a file.
-pub fn build(exhibit: &Exhibit, sheet: &Sheet) -> Result<(Block, Vec<u8>), String> {
+pub fn build(
+    exhibit: &Exhibit,
+    sheet: &Sheet,
+    doubts: &mut Vec<String>,
+) -> Result<(Block, Vec<u8>), String> {
     if exhibit.format != Format::default() {
         return Err("in a table a format names its column, as in `| rate: percent`".into());
     }
@@ -40,6 +44,9 @@ pub fn build(exhibit: &Exhibit, sheet: &Sheet) -> Result<(Block, Vec<u8>), Strin
     }
     let columns = indices.iter().map(|&index| Column::new(exhibit, sheet, index));
     let mut columns: Vec<Column> = columns.collect::<Result<_, _>>()?;
+    let bare =
+        columns.iter().filter(|it| it.bounds.iter().any(|&bound| sheet.names[bound] == "ci_low"));
+    doubts.extend(bare.filter_map(|column| rival(sheet, column.index)));
     if chosen.is_none() {
         let folded: Vec<usize> = columns.iter().flat_map(|it| it.bounds.clone()).collect();
         columns.retain(|column| !folded.contains(&column.index));

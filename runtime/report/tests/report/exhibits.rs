@@ -114,3 +114,32 @@ fn a_missing_output_is_no_fault_of_the_draft() {
         ErrorKind::Input
     );
 }
+
+#[test]
+fn what_can_be_read_in_two_ways_is_a_doubt() {
+    let mut fixture = Fixture::new();
+    fixture.figure("ci_low", 0.0.into());
+    fixture.figure("ci_high", 0.1.into());
+    fixture.output("one.csv", "arm,raw,adjusted,ci_low,ci_high\na,9,2,1,3\nb,5,5,4,6\n");
+    fixture.output("two.csv", "arm,raw,adjusted,ci_low,ci_high\na,3,2,1,3\nb,5,5,4,6\n");
+    fixture.output("even.csv", "age,n\n0,1\n10,2\n20,3\n");
+    fixture.output("uneven.csv", "age,n\n0,1\n10,2\n50,3\n");
+    for (citation, doubt) in [
+        ("baseline.lift | interval", None),
+        ("baseline.rate_old | interval", Some("rate_old_ci_low")),
+        ("table baseline/one.csv | adjusted: interval", None),
+        ("table baseline/two.csv | raw: interval", Some("raw_ci_low")),
+        ("bars baseline/one.csv", None),
+        ("lines baseline/two.csv", Some("give `low=` and `high=`")),
+        ("bars baseline/two.csv y=raw low=ci_low high=ci_high", None),
+        ("histogram baseline/even.csv", None),
+        ("histogram baseline/uneven.csv", Some("give `width=`")),
+        ("histogram baseline/uneven.csv width=10", None),
+    ] {
+        let doubts = fixture.render(&format!("{{{{ {citation} }}}}")).unwrap().doubts;
+        assert_eq!(doubts.len(), usize::from(doubt.is_some()), "{citation}: {doubts:?}");
+        assert!(doubt.is_none_or(|words| doubts[0].contains(words)), "{doubts:?}");
+    }
+    assert!(fixture.refusal("{{ histogram baseline/even.csv width=11 }}").contains("overlap"));
+    assert!(fixture.html("{{ histogram baseline/even.csv width=5 }}").contains("25"));
+}
