@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import threading
 from pathlib import Path
 
 import duckdb
@@ -13,6 +14,7 @@ from .tables import IN_DUCKDB, KINDS, SIZES, VIEWS
 Rows = list[list[str | None]]
 CELL = re.compile(r'(?:"((?:[^"]|"")*)"|([^,\n]*))([,\n])')
 A_RUN = 100
+PATIENCE_SECONDS = 20
 SPEC = """---
 question: Do the engines agree?
 decision: none
@@ -92,7 +94,7 @@ class DuckDb:
 
     def connect(self) -> None:
         self.database = duckdb.connect()
-        self.database.execute("SET threads = 1; SET TimeZone = 'UTC'")
+        self.database.execute("SET threads = 1; SET TimeZone = 'UTC'; SET memory_limit = '2GB'")
         columns = {name: IN_DUCKDB.get(kind, kind) for name, kind in KINDS.items()}
         for name in SIZES:
             load = f"CREATE TABLE {name} AS FROM read_csv(?, header = true, columns = {columns})"
@@ -100,6 +102,8 @@ class DuckDb:
         self.database.execute(VIEWS)
 
     def result(self, query: str, is_optimized: bool = True) -> Rows | str:
+        timer = threading.Timer(PATIENCE_SECONDS, self.database.interrupt)
+        timer.start()
         try:
             self.database.execute(f"PRAGMA {'enable' if is_optimized else 'disable'}_optimizer")
             rows = self.database.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({query})").fetchall()
@@ -107,4 +111,6 @@ class DuckDb:
             if isinstance(error, duckdb.InternalException | duckdb.FatalException):
                 self.connect()
             return str(error).split("\n")[0]
+        finally:
+            timer.cancel()
         return [list(row) for row in rows]

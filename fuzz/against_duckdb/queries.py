@@ -137,6 +137,9 @@ class Maker:
             both = Scope(self.rng, scope.columns + new.columns, scope.keys + new.keys)
             on = [self.tie(scope.columns, new.columns) for _ in range(self.rng.choice([1, 1, 2]))]
             on += [both.value("bool", 1)] * self.chance(0.3)
+            if self.is_large:
+                # Few partners, or a result would have millions of rows.
+                on.append(self.tie(scope.columns[:3:2], new.columns).replace("true", "false"))
             kind = scope.choose("[[|LEFT]]" if is_lateral else "[[||LEFT|LEFT|RIGHT|FULL]]")
             if is_lateral:
                 sql += f" {kind} JOIN LATERAL {table} ON true"

@@ -7,6 +7,7 @@ import json
 import math
 import numbers
 import os
+import re
 import sys
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, SupportsFloat
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FIGURES = "/out/figures.json"
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# No text holds this character, and the comma makes the writer quote the field.
+_QUOTE_THIS = "\ufffe,"
 _MAX_TEXT_BYTES = 200
 
 _recorded: set[str] = set()
@@ -88,11 +92,28 @@ def output(name: str, contents: str | bytes | pd.DataFrame | pd.Series[Any]) -> 
         file.write(data)
 
 
+def _as_csv(frame: Any) -> str:
+    """Text that spells a number is quoted, or a SQL step would take `1.10` for `1.1`."""
+
+    def spells_number(cell: object) -> bool:
+        return isinstance(cell, str) and _NUMBER.fullmatch(cell) is not None
+
+    def marked(cell: Any) -> Any:
+        return _QUOTE_THIS + cell if spells_number(cell) else cell
+
+    for place, kind in enumerate(frame.dtypes):
+        if kind.kind == "O" and any(map(spells_number, frame.iloc[:, place])):
+            frame.isetitem(place, frame.iloc[:, place].astype(object).map(marked))
+    row_numbers = frame.index.name is None and frame.index.dtype.kind == "i"
+    if frame.index.dtype.kind == "O":
+        frame = frame.rename(index=marked)
+    return str(frame.to_csv(index=not row_numbers)).replace(_QUOTE_THIS, "")
+
+
 def _as_bytes(name: str, contents: Any) -> bytes:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(contents, pandas.DataFrame | pandas.Series):
-        row_numbers = contents.index.name is None and contents.index.dtype.kind == "i"
-        contents = contents.to_csv(index=not row_numbers)
+        contents = _as_csv(pandas.DataFrame(contents))
     if isinstance(contents, str):
         return contents.encode()
     if isinstance(contents, bytes | bytearray | memoryview):

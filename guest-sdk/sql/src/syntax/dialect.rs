@@ -76,6 +76,16 @@ impl Dialect for Analytic {
         if parser.consume_tokens(&[Token::LParen, Token::RParen]) {
             return Some(Ok(Expr::Tuple(Vec::new())));
         }
+        // After `ANY (`, the parser's own rule ends a subquery in parentheses before its UNION.
+        if matches!(
+            keyword(parser.get_previous_token()),
+            Keyword::ANY | Keyword::ALL | Keyword::SOME
+        ) && parser.get_current_token().token == Token::LParen
+            && parser.peek_token_ref().token == Token::LParen
+            && let Some(query) = parser.maybe_parse(|parser| parser.parse_query()).ok().flatten()
+        {
+            return Some(Ok(Expr::Subquery(query)));
+        }
         parser.consume_token(&Token::Minus).then(|| {
             let expr = Box::new(parser.parse_subexpr(NEGATION)?);
             Ok(Expr::UnaryOp { op: UnaryOperator::Minus, expr })

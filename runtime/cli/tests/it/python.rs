@@ -255,3 +255,18 @@ fn charts_and_draws_depend_on_the_lock_alone() {
     assert_eq!(other_charts["totals.svg"].as_str().unwrap(), charts["totals.svg"]);
     assert_ne!(other_charts["charts/current.svg"], charts["charts/current.svg"]);
 }
+
+#[test]
+fn text_that_spells_a_number_reaches_a_sql_step_as_text() {
+    let lab = Lab::locked("a");
+    let first = "import dda, pandas as pd\n\
+        parts = pd.DataFrame({'part': ['1.1', '1.10', None], 'x': [1.5, None, 2]})\n\
+        dda.output('parts.csv', parts)\n\
+        dda.output('sums.csv', parts.groupby('part')['x'].sum())\n\
+        assert parts['part'][0] == '1.1'\n";
+    lab.run("a.py", first, "").ok();
+    let second = "SELECT count(DISTINCT part) AS parts, sum(x) AS x,
+        (SELECT max(part) FROM a.sums) AS last FROM a.parts";
+    let run = lab.run("b.sql", second, &format!("--needs a {WHY}")).ok().run();
+    assert_eq!(run["figures"], json!({"parts": 2, "x": 3.5, "last": "1.10"}));
+}
