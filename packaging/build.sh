@@ -20,7 +20,7 @@ strip -o "$tree/bin/dda" "$dda"
 "$dda" completions zsh > "$share/zsh/site-functions/_dda"
 "$dda" completions fish > "$share/fish/vendor_completions.d/dda.fish"
 sed -E -f "$project/packaging/man.sed" "$project/docs/commands.md" > "$share/man/man1/dda.1"
-cp -R "$project/README.md" "$project/SPEC.md" "$project/LICENSE" "$project/docs" "$share/doc/dda"
+cp -R "$project/README.md" "$project/SPEC.md" "$project/CHANGELOG.md" "$project/LICENSE" "$project/docs" "$share/doc/dda"
 "$python" "$project/packaging/licences.py" > "$share/doc/dda/THIRD-PARTY-LICENCES"
 chmod -R u=rwX,go=rX "$tree"
 rm -f "$out"/dda-*.tar.gz "$out"/dda-*.whl

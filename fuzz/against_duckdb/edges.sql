@@ -172,3 +172,12 @@ SELECT count(*) FROM u, LATERAL (SELECT t.b, count(*) FROM t WHERE t.g = u.g AND
 SELECT id, (SELECT count(*) FROM t WHERE t.g = u.g AND t.dt > u.dt), (SELECT s FROM t WHERE t.g = u.g ORDER BY ts DESC, id LIMIT 1), (SELECT x FROM t WHERE t.id = u.i) FROM u ORDER BY id;
 SELECT id, bool_or(b) OVER w, bool_and(b) OVER w, string_agg(s) OVER w, any_value(s) OVER w, arg_max(s, id) OVER w, count(DISTINCT g) OVER w FROM t WINDOW w AS (ORDER BY id ROWS 2 PRECEDING) ORDER BY id;
 SELECT any_value(id ORDER BY id DESC), count(nullif(f, 0)), count(CASE f WHEN 0 THEN 1 END), count(nullif(round(-0.4e0), 0)) FROM t;
+SELECT g // 2 AS b, (SELECT count(*) FROM u WHERE u.g > b) FROM (SELECT g FROM t) GROUP BY b ORDER BY 1;
+SELECT year(dt) AS y FROM t GROUP BY y HAVING EXISTS (SELECT 1 FROM u WHERE year(u.ts) = year(t.dt)) ORDER BY 1;
+SELECT 2 = ANY ((SELECT 1) UNION (SELECT 2)), 2 IN ((SELECT 1), 2), 7 // '2', (id + '1') // 2 FROM u ORDER BY id;
+WITH a AS MATERIALIZED (SELECT 1 AS x), b AS NOT MATERIALIZED (FROM a) SELECT x isnull, x FROM b;
+
+-- Names that the parser has other uses for
+SELECT interval + 1, interval - id, interval, INTERVAL (interval) DAY FROM (VALUES (5, 2)) v("interval", id) WHERE interval > 2;
+SELECT top, values, exclude, exists, trim, distribute, view, sort FROM (VALUES (1, 2, 3, 4, 5, 6, 7, 8)) v(top, "values", exclude, "exists", "trim", distribute, view, sort);
+WITH top AS (SELECT 1 AS id) SELECT top.id, start.id, sample.id, view.id FROM top, top start, top sample, top view;

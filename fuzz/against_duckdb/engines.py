@@ -14,7 +14,9 @@ from .tables import IN_DUCKDB, KINDS, SIZES, VIEWS
 Rows = list[list[str | None]]
 CELL = re.compile(r'(?:"((?:[^"]|"")*)"|([^,\n]*))([,\n])')
 A_RUN = 100
+# A query that takes either engine longer counts as refused.
 PATIENCE_SECONDS = 20
+FUEL = "fuel=60000000000"
 SPEC = """---
 question: Do the engines agree?
 decision: none
@@ -71,7 +73,7 @@ class Dda:
             script = self.work / f"q{self.runs}.sql"
             copies = (f"COPY ({queries[place]}) TO '{place}.csv';" for place in rest)
             script.write_text("\n".join([VIEWS, *copies]), encoding="utf-8")
-            said = self.call("run", script.name, "--why", "a comparison", may_fail=True)
+            said = self.call("run", script.name, "--why", "a test", "--limit", FUEL, may_fail=True)
             run = json.loads(said)["runs"][0]
             done = run["stdout"].count("\n")
             for place in rest[:done]:
@@ -80,7 +82,10 @@ class Dda:
             if line := re.match(r"main.sql:(\d+):.*", run["stderr"]):
                 results[rest[int(line[1]) - 2]] = line[0]
             elif done < len(rest):
-                results[rest[done]] = f"the engine stopped: {run['stop']}"
+                is_slow = run["stop"]["cause"] == "fuel"
+                results[rest[done]] = (
+                    "too slow" if is_slow else f"the engine stopped: {run['stop']}"
+                )
         return [results[place] for place in range(len(queries))]
 
 

@@ -6,7 +6,7 @@ until a table has a column with two spellings.
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, wraps
 from typing import Any
 
@@ -158,6 +158,8 @@ def _merging(original: Callable[..., None]) -> Callable[..., None]:
         call = signature.bind(*arguments, **options)
         given = call.arguments
         left, right = given["left"], given["right"]
+        if all(given.get(name) is None for name in ("on", "left_on", "right_on")):
+            given["right"] = right = _alike(left, right)
         for name in given.keys() & {"on", "by"}:
             given[name] = keys = spelled(left, given[name])
             if isinstance(right, pd.DataFrame):
@@ -169,6 +171,38 @@ def _merging(original: Callable[..., None]) -> Callable[..., None]:
         for name in given.keys() & {"left_on", "left_by", "right_on", "right_by"}:
             given[name] = spelled(left if name.startswith("left") else right, given[name])
         original(*call.args, **call.kwargs)
+
+    return begin
+
+
+def _alike(frame: Any, other: Any) -> Any:
+    """`other` with the frame's spellings, so that pandas lines their columns up."""
+    if not isinstance(frame, pd.DataFrame) or not isinstance(other, pd.DataFrame | pd.Series):
+        return other
+    labels = other.axes[-1]
+    known = (label for label in _spellings if label in labels)
+    renamed = {label: own for label in known if (own := spelled(frame, label)) not in labels}
+    return other.rename(renamed, axis=other.ndim - 1) if renamed else other
+
+
+def _stacking(original: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(original)
+    def concat(objs: Any, **options: Any) -> Any:
+        if options.get("axis", 0) in (0, "index") and isinstance(objs, Mapping | list | tuple):
+            tables = list(objs.values() if isinstance(objs, Mapping) else objs)
+            tables = [_alike(tables[0], one) if np.ndim(one) == 2 else one for one in tables]
+            objs = dict(zip(objs, tables, strict=True)) if isinstance(objs, Mapping) else tables
+        return original(objs, **options)
+
+    return concat
+
+
+def _building(original: Callable[..., None]) -> Callable[..., None]:
+    @wraps(original)
+    def begin(self: Any, data: Any = None, *arguments: Any, **options: Any) -> None:
+        if isinstance(data, pd.DataFrame) and "columns" in options:
+            options["columns"] = spelled(data, options["columns"])
+        original(self, data, *arguments, **options)
 
     return begin
 
@@ -192,6 +226,9 @@ def _install() -> None:
     _respell(frame, "rename", "columns", _keys_spelled)
     _respell(frame, "_set_item", "key", _written)
     _respell(frame, "__setattr__", "name")
+    for name in ("update", "combine_first", "_align_for_op"):
+        _respell(frame, name, "other", _alike)
+    frame.__init__, pd.concat = _building(frame.__init__), _stacking(pd.concat)
     _respell(pd.Index, "drop", "labels")
     _respell(pd.Index, "difference", "other")
     _respell(pd.Series, "__getitem__", "key")

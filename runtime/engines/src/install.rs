@@ -84,7 +84,7 @@ impl Installer<'_> {
             target.map_or_else(|| self.shelf.folder().map(|folder| folder.join("build")), Ok)?;
         let target = std::path::absolute(&target).or_cannot("resolve", &target)?;
         (self.say)(&format!(
-            "building it with cargo in {}; the first time, that takes about 15 minutes on 2 cores and 2 GB of disk",
+            "building it with cargo in {}; the first time, that takes about 2 minutes on 2 cores",
             target.display()
         ));
         Ok(Parts {

@@ -15,12 +15,17 @@ pub use estimates::estimate_type;
 
 use crate::data::Column;
 use crate::failure::Result;
-use crate::functions::{Call, Entry};
+use crate::functions::{Call, Entry, find};
 use crate::plan::{AggregateCall, Expr};
 use crate::types::Type;
 
 pub const ALL: [&[Entry<AggregateCall>]; 5] =
     [choices::ALL, estimates::ALL, moments::ALL, quantiles::ALL, totals::ALL];
+
+/// `first`, `min` or `max`, which take any value.
+pub fn of_one(name: &str, value: Expr) -> AggregateCall {
+    find(&ALL, name, vec![value]).and_then(Result::ok).expect("it takes any value")
+}
 
 pub trait Aggregate {
     fn start(&self) -> Box<dyn States>;

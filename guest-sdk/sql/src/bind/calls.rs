@@ -56,17 +56,36 @@ impl Parts {
     }
 }
 
+/// For DuckDB's common functions that are not here.
+fn instead_of(name: &str) -> Option<&'static str> {
+    Some(match name {
+        _ if name.starts_with("approx_") => {
+            "use the exact quantile_cont(x, p) or count(DISTINCT x)"
+        }
+        _ if name.starts_with("list") || name.starts_with("array") || name.starts_with("json") => {
+            "there are no lists and no JSON, so use string_agg, split_part or regexp_extract"
+        }
+        "string_split" | "str_split" | "split" => "there are no lists, so use split_part",
+        "unnest" | "generate_series" | "range" => {
+            "a series is a table: FROM generate_series(…) AS t(day)"
+        }
+        "date_add" | "dateadd" | "to_days" | "to_hours" | "to_months" => {
+            "write day + INTERVAL (n) DAY"
+        }
+        "date" | "to_date" => "write x::DATE, or strptime(x, format)",
+        "time_bucket" => "use date_trunc, or date_diff('day', origin, x) // 7",
+        "age" => "use date_sub('year', born, day), or subtract the two",
+        "format" | "printf" | "to_char" => "use concat, round and strftime",
+        _ => return None,
+    })
+}
+
 fn unknown(name: &str) -> Failure {
     let scalars = names(&functions::ALL);
     Failure::from(match name {
         _ if windows::NAMES.contains(&name) => format!("`{name}` needs OVER (…)"),
         _ if scalars.iter().any(|known| known == name) => format!("`{name}` takes no OVER (…)"),
-        _ if name.starts_with("approx_") => {
-            format!("there is no `{name}`; use the exact quantile_cont(x, p) or count(DISTINCT x)")
-        }
-        "list" | "array_agg" | "unnest" | "string_split" => {
-            format!("there is no `{name}`, as there are no lists; use string_agg or split_part")
-        }
+        _ if let Some(instead) = instead_of(name) => format!("there is no `{name}`; {instead}"),
         _ => {
             let names = [scalars, names(&aggregates::ALL), windows::NAMES.map(String::from).into()];
             return no_such("function", name, names.concat());

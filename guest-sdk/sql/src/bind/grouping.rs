@@ -4,9 +4,10 @@ use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments, Grou
 
 use super::select::{Output, bare};
 use super::{Binder, Field, Scope};
-use crate::data::{Column, Id};
+use crate::aggregates::of_one;
+use crate::data::{Column, Id, Schema};
 use crate::failure::{Result, fail, unsupported};
-use crate::plan::{Expr, Function, Group, Plan, Step};
+use crate::plan::{Expr, Form, Function, Group, Plan, Step};
 use crate::syntax::{GROUPING_SETS, dotted_key, key};
 use crate::types::Type;
 
@@ -127,6 +128,19 @@ impl Binder<'_> {
 }
 
 impl Scope {
+    /// A subquery that uses columns only inside the keys gets them from the group's first row.
+    fn lend_rows(&mut self, expr: &mut Expr, columns: &Schema, is_grouped: &dyn Fn(&Expr) -> bool) {
+        let may_borrow = matches!(&expr.form, Form::Subquery(subquery) if subquery.is_correlated() && subquery.outer_parts.iter().all(is_grouped));
+        for arg in &mut expr.args {
+            if may_borrow && arg.id().is_some_and(|id| columns.contains_key(&id)) {
+                let id = Id::fresh();
+                self.aggregates.push((id, of_one("first", arg.clone())));
+                *arg = Expr::column(id, arg.kind.clone());
+            }
+            self.lend_rows(arg, columns, is_grouped);
+        }
+    }
+
     /// `results` and `others` are what is computed from the groups.
     pub fn group(
         &mut self,
@@ -146,7 +160,16 @@ impl Scope {
             result.expr.replace(&as_key);
         }
         for expr in results.iter_mut().map(|result| &mut result.expr).chain(others) {
-            expr.replace(&|part| as_key(part).filter(|_| part.value().is_none()));
+            let in_keys = |expr: &mut Expr| {
+                expr.replace(&|part| as_key(part).filter(|_| part.value().is_none()))
+            };
+            in_keys(expr);
+            let is_grouped = |part: &Expr| {
+                let mut part = part.clone();
+                in_keys(&mut part);
+                sets.len() == 1 && part.columns().keys().all(|id| !input.columns.contains_key(id))
+            };
+            self.lend_rows(expr, &input.columns, &is_grouped);
             let used = expr.columns();
             if let Some(id) = used.keys().find(|id| input.columns.contains_key(id)) {
                 let field = self.fields.iter().find(|field| field.expr.id() == Some(*id));

@@ -6,10 +6,10 @@ use sqlparser::ast::{self, Query};
 
 use super::select::bare;
 use super::{Binder, Relation};
-use crate::aggregates;
+use crate::aggregates::of_one;
 use crate::data::{Column, Id, Rows};
 use crate::failure::{Result, fail, unsupported};
-use crate::functions::{Comparison, case, comparable, compare, find, in_list, is_null};
+use crate::functions::{Comparison, case, comparable, compare, in_list, is_null};
 use crate::plan::{Answer, Expr, Group, Plan, Step, Subquery};
 use crate::tables::Table;
 use crate::types::Type;
@@ -110,7 +110,7 @@ impl Binder<'_> {
         let exists = |plan: Plan, conditions| {
             Subquery::expr(text.clone(), plan.filter(conditions), Answer::Exists, &ours)
         };
-        let (deciding, values) = extreme_rows(plan.clone(), &theirs, comparison)?;
+        let (deciding, values) = extreme_rows(plan.clone(), &theirs, comparison);
         let is_true = exists(deciding, vec![holds(&values)?])?;
         let is_open = is_null(holds(&theirs)?);
         // Only rows with a null need be tried, unless the null is on our side.
@@ -127,16 +127,13 @@ impl Binder<'_> {
 }
 
 /// The rows that decide the comparison: a value is below some row if it is below the greatest.
-fn extreme_rows(plan: Plan, values: &[Expr], comparison: Comparison) -> Result<(Plan, Vec<Expr>)> {
+fn extreme_rows(plan: Plan, values: &[Expr], comparison: Comparison) -> (Plan, Vec<Expr>) {
     let name = match comparison {
-        Comparison::Equal | Comparison::Unequal => return Ok((plan, values.to_vec())),
+        Comparison::Equal | Comparison::Unequal => return (plan, values.to_vec()),
         Comparison::Below | Comparison::AtMost => "max",
         Comparison::Above | Comparison::AtLeast => "min",
     };
-    let (id, call) = (
-        Id::fresh(),
-        find(&aggregates::ALL, name, values.to_vec()).expect("there are min and max")?,
-    );
+    let (id, call) = (Id::fresh(), of_one(name, values[0].clone()));
     let group = Group {
         keys: Vec::new(),
         sets: vec![Vec::new()],
@@ -144,5 +141,5 @@ fn extreme_rows(plan: Plan, values: &[Expr], comparison: Comparison) -> Result<(
         calls: vec![(id, call)],
         outer: None,
     };
-    Ok((plan.then(Step::Group(group)), vec![Expr::column(id, values[0].kind.clone())]))
+    (plan.then(Step::Group(group)), vec![Expr::column(id, values[0].kind.clone())])
 }

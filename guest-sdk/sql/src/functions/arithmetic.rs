@@ -5,7 +5,7 @@ use super::cast::cast;
 use super::{Call, Entry};
 use crate::data::{Cell, Column, Interval, Value};
 use crate::failure::{Result, fail};
-use crate::plan::{Expr, Form};
+use crate::plan::Expr;
 use crate::text::{Style, to_text};
 use crate::types::Type::{self, Date, Decimal, Float, Huge, Integer, Real};
 use crate::types::{DAY, MAX_DIGITS};
@@ -74,12 +74,18 @@ pub const ALL: &[Entry<Expr>] = &[
     }),
 ];
 
-/// The type in which the arguments are numbers, if they are. A literal text is a float here.
+/// The type in which the arguments are numbers, if they are. A literal text is of the other's type,
+/// or a float beside a decimal.
 fn number_type(call: &Call) -> Option<Type> {
-    call.args.iter().try_fold(Integer, |kind, arg| match &arg.kind {
-        Type::Text if matches!(arg.form, Form::Constant(_)) => Some(Float),
-        other if other.is_number() || *other == Type::Null => kind.common(other, |_| None),
-        _ => None,
+    let (texts, others): (Vec<_>, Vec<_>) =
+        call.args.iter().partition(|arg| arg.kind == Type::Text && arg.value().is_some());
+    let kind = others.iter().try_fold(Integer, |kind, arg| {
+        kind.common(&arg.kind, |_| None).filter(|_| arg.kind.is_number() || arg.kind == Type::Null)
+    })?;
+    Some(if !texts.is_empty() && (others.is_empty() || matches!(kind, Decimal(_))) {
+        Float
+    } else {
+        kind
     })
 }
 

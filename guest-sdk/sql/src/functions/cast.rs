@@ -218,7 +218,11 @@ pub fn convert(value: Expr, target: Target, or_null: bool) -> Result<Expr> {
         Function::by_row(&name, &to, false, move |row| match target.value(row.get(0), &from)? {
             None if !or_null => {
                 let (lost, kind) = (to_text(&row.get(0), &from, Style::Cast)?, &target.description);
-                fail!("`cast` cannot convert '{lost:.80}' to {kind}; TRY_CAST gives null instead")
+                let remedy = match target.rounds_text {
+                    true => "TRY_CAST gives null instead",
+                    false => "write a number without quotes, or cast the text with TRY_CAST",
+                };
+                fail!("`cast` cannot convert '{lost:.80}' to {kind}; {remedy}")
             }
             converted => Ok(converted.into()),
         });

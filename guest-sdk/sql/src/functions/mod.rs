@@ -25,7 +25,7 @@ pub use compare::{
     same,
 };
 pub use dates::{at_time_zone, interval_of};
-pub use parse::moment as parse_moment;
+pub use parse::{interval as parse_interval, moment as parse_moment};
 pub use patterns::like;
 
 use crate::failure::Result;

@@ -210,7 +210,7 @@ pub fn moment(text: &str, kind: &Type) -> Result<Option<i64>> {
 }
 
 /// Such as `1 day 02:30`, `1.5 hours` or `3 months ago`.
-fn interval(text: &str) -> Option<Interval> {
+pub fn interval(text: &str) -> Option<Interval> {
     let (mut rest, mut total) = (Reader(text.trim_matches(is_space)), None);
     rest.eat("@");
     while rest.spaces() || !rest.0.is_empty() {

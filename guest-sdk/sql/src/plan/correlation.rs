@@ -26,6 +26,8 @@ pub struct Subquery {
     pub query: Correlated,
     pub answer: Answer,
     pub is_random: bool,
+    /// The largest parts of its expressions that rest on outer values alone.
+    pub outer_parts: Vec<Expr>,
     pub answers: RefCell<Answers>,
     has_args: bool,
 }
@@ -55,13 +57,22 @@ impl Subquery {
             plan = plan.project([]);
         }
         let is_random = plan.is_random();
+        let (outer, mut outer_parts) = (plan.outer_columns(), Vec::new());
+        plan.note_parts(&outer, &mut outer_parts);
         let (query, mut args) = Correlated::new(plan)?;
         let has_args = !args.is_empty();
-        for arg in &mut args {
+        for arg in args.iter_mut().chain(&mut outer_parts) {
             arg.replace(&|arg| Some(given.iter().find(|(id, _)| arg.id() == Some(*id))?.1.clone()));
         }
-        let subquery =
-            Self { text, query, answer, is_random, answers: RefCell::default(), has_args };
+        let subquery = Self {
+            text,
+            query,
+            answer,
+            is_random,
+            outer_parts,
+            answers: RefCell::default(),
+            has_args,
+        };
         Ok(Expr::new(kind, Form::Subquery(Rc::new(subquery)), args))
     }
 
@@ -87,6 +98,19 @@ impl Correlated {
 }
 
 impl Plan {
+    fn note_parts(&mut self, outer: &Schema, parts: &mut Vec<Expr>) {
+        fn note(expr: &Expr, outer: &Schema, parts: &mut Vec<Expr>) {
+            let has_subquery = || expr.any(&mut |part| matches!(part.form, Form::Subquery(_)));
+            if expr.is_within(outer) && !has_subquery() {
+                parts.extend((!expr.columns().is_empty()).then(|| expr.clone()));
+            } else {
+                expr.args.iter().for_each(|arg| note(arg, outer, parts));
+            }
+        }
+        self.step.exprs().into_iter().for_each(|expr| note(expr, outer, parts));
+        self.inputs.iter_mut().for_each(|input| input.note_parts(outer, parts));
+    }
+
     /// The columns that it uses, and none of its steps gives.
     pub fn outer_columns(&mut self) -> Schema {
         let mut used = Schema::new();

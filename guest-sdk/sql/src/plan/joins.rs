@@ -5,6 +5,7 @@ use super::filters::{self, harmless_first};
 use super::{Expr, Form, Join, Plan, Step};
 use crate::data::{Schema, Value};
 use crate::functions::EQUAL;
+use crate::types::Type;
 
 pub fn lower(mut plan: Plan, mut conditions: Vec<Expr>) -> Plan {
     let Step::Join(join) = &mut plan.step else { return plan };
@@ -78,12 +79,18 @@ fn take_within(conditions: &mut Vec<Expr>, columns: &Schema) -> Vec<Expr> {
     conditions.extract_if(.., |one| one.is_harmless() && one.is_within(columns)).collect()
 }
 
-/// A key is computed for every row of its side, so one that can fail serves only where no other does.
+/// A key is computed for every row of its side, so one that reads a value out of a text, which may
+/// hold anything in rows without a partner, serves only where no other does.
 fn take_keys(conditions: &mut Vec<Expr>, left: &Schema, right: &Schema) -> Vec<[Expr; 2]> {
     let is_key = |one: &Expr| key(one, left, right).is_some();
-    let has_harmless = conditions.iter().any(|one| is_key(one) && one.is_harmless());
-    let taken =
-        conditions.extract_if(.., |one| is_key(one) && (one.is_harmless() || !has_harmless));
+    let parses = |one: &Expr| {
+        one.any(&mut |part| {
+            matches!(&part.form, Form::Call(function) if function.can_fail)
+                && part.args[0].kind == Type::Text
+        })
+    };
+    let has_other = conditions.iter().any(|one| is_key(one) && !parses(one));
+    let taken = conditions.extract_if(.., |one| is_key(one) && !(has_other && parses(one)));
     taken.filter_map(|one| key(&one, left, right)).collect()
 }
 

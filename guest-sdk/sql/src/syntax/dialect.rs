@@ -6,7 +6,7 @@ use std::any::TypeId;
 
 use sqlparser::ast::{Expr, UnaryOperator};
 use sqlparser::dialect::{Dialect, DuckDbDialect, Precedence};
-use sqlparser::keywords::{Keyword, RESERVED_FOR_COLUMN_ALIAS};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
@@ -40,13 +40,6 @@ impl Dialect for Analytic {
 
     fn is_identifier_part(&self, character: char) -> bool {
         character.is_alphanumeric() || character == '_'
-    }
-
-    fn is_column_alias(&self, keyword: &Keyword, _parser: &mut Parser) -> bool {
-        // Other dialects reserve these, and a list would end before them as at a trailing comma.
-        let is_free =
-            [Keyword::TOP, Keyword::VIEW, Keyword::SORT, Keyword::CLUSTER, Keyword::MINUS];
-        is_free.contains(keyword) || !RESERVED_FOR_COLUMN_ALIAS.contains(keyword)
     }
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {

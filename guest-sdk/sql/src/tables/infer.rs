@@ -3,7 +3,7 @@
 use super::csv::Cell;
 use crate::data::{Batch, Column, Id, Value};
 use crate::failure::Result;
-use crate::functions::{cast, parse_moment};
+use crate::functions::{cast, parse_interval, parse_moment};
 use crate::plan::Expr;
 use crate::types::{MAX_DIGITS, Type};
 
@@ -16,6 +16,9 @@ enum Shape {
     Date,
     Timestamp,
     UtcTimestamp,
+    /// A time of day or a short interval, which stays text unless longer intervals stand beside it.
+    Clock,
+    Interval,
     Text,
 }
 
@@ -34,6 +37,13 @@ impl Shape {
                 }
             }
             "true" | "false" | "True" | "False" | "TRUE" | "FALSE" => Self::Boolean,
+            _ if is_interval(text) => {
+                if text.len() >= 8 && text.as_bytes()[2] == b':' && !text.contains(' ') {
+                    Self::Clock
+                } else {
+                    Self::Interval
+                }
+            }
             _ if is_code => Self::Text,
             _ if text.parse::<i64>().is_ok() => Self::Integer,
             _ if is_whole && unsigned.len() <= MAX_DIGITS.into() => Self::LongInteger,
@@ -46,14 +56,27 @@ impl Shape {
         match (self.min(other), self.max(other)) {
             (narrow, wide) if narrow == wide || wide <= Self::Float => wide,
             (Self::Date, Self::Timestamp) => Self::Timestamp,
+            (Self::Clock, Self::Interval) => Self::Interval,
             _ => Self::Text,
         }
     }
 }
 
+/// As a result or pandas writes one.
+fn is_interval(text: &str) -> bool {
+    let is_known = |word: &str| {
+        word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+            && !word.contains(char::is_alphabetic)
+            || ["year", "month", "day"].contains(&word.trim_end_matches('s'))
+    };
+    (text.contains(' ') || text.matches(':').count() == 2)
+        && text.split(' ').all(is_known)
+        && parse_interval(text).is_some()
+}
+
 /// Whether this text must be quoted to be read back as text.
 pub fn looks_typed(text: &str) -> bool {
-    Shape::of(text) != Shape::Text
+    !matches!(Shape::of(text), Shape::Text | Shape::Clock)
 }
 
 /// The decimals that a column needs, if floats would lose some of its digits and decimals none.
@@ -77,7 +100,8 @@ pub fn typed_column(cells: &[Cell]) -> Result<(Type, Column)> {
         None if !cells.iter().any(|cell| cell.quoted) => {
             return Ok((Type::Null, Column::of(&Type::Null, cells.iter().map(|_| Value::Null))));
         }
-        None | Some(Shape::Text) => Type::Text,
+        None | Some(Shape::Text | Shape::Clock) => Type::Text,
+        Some(Shape::Interval) => Type::Interval,
         Some(Shape::Integer) => Type::Integer,
         Some(Shape::LongInteger) => Type::Huge,
         Some(Shape::Float) => exact_scale(cells).map_or(Type::Float, Type::Decimal),

@@ -224,6 +224,14 @@ fn a_step_keeps_the_digits_that_a_float_would_lose() {
 }
 
 #[test]
+fn a_step_reads_intervals_as_intervals() {
+    let lab = shop();
+    lab.run("a.sql", "SELECT INTERVAL (h) HOUR * 1.0 + INTERVAL (h // 9 * h) DAY AS gap FROM (VALUES (2), (9), (10)) v(h)", "").ok();
+    let run = lab.run("b.sql", "SELECT max(gap) AS most FROM a", &format!("--needs a {UNPLANNED}"));
+    assert_eq!(run.ok().run()["figures"]["most"], "10 days 10:00:00");
+}
+
+#[test]
 fn a_view_sees_a_table_that_is_replaced() {
     let source = "CREATE TABLE t AS SELECT 1 AS x; CREATE VIEW v AS SELECT x FROM t;
         CREATE OR REPLACE TABLE t AS SELECT 2 AS x; SELECT x FROM v";

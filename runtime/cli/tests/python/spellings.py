@@ -59,6 +59,13 @@ USES = [
     lambda t: t.plot.scatter("id", y=MASS).dataLim.get_points(),
     lambda t: len(sns.relplot(t, x="id", y=MASS, hue="species", col="won").axes.flat),
     lambda t: (t[t.columns.drop("id")], t[t.columns.difference(["id"])].shape, t.max().drop("id")),
+    lambda t: (pd.concat([t, other]).id, pd.concat({"a": other, "b": t}).id, t.merge(other)),
+    lambda t: (
+        pd.DataFrame(t, columns=["id"]),
+        t[["id"]] - pd.Series({"id": 1}),
+        t[["id"]] * other,
+    ),
+    lambda t: (t.update(other), t.id)[1],
     assigned,
 ]
 

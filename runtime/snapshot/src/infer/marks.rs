@@ -139,6 +139,10 @@ impl Marks {
         let against = &self.shown[thousands as usize];
         let fits_the_column = match self.delimiter {
             Some(',') => thousands == Mark::Point,
+            // Cells like `2,4` may be lists, unless they fill a column between semicolons.
+            _ if thousands == Mark::Comma => {
+                has_smaller && self.usual() == thousands && against.in_most_of_a_column
+            }
             _ => has_smaller,
         };
         let is_usual = decimal == self.usual();

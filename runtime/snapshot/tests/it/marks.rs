@@ -68,6 +68,10 @@ fn an_open_scale_is_refused_until_decimal_settles_it() {
         let settled = load(delimiter, a, x, &format!(r#""decimal":"{mark}""#));
         assert_eq!(settled.unwrap().column("x"), "float: 2.75|1.125");
     }
+    for (delimiter, a) in [('\t', "1,3|2,4|1,2|3,4|1,4"), (';', "1,3|2,4|1|2|3")] {
+        let message = refusal(load(delimiter, a, "2.750|120|7|35|1.125", ""));
+        assert_has(&message, &["line 2, column `x`", "`decimal`"]);
+    }
 }
 
 #[test]

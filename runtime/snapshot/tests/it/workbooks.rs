@@ -37,7 +37,7 @@ fn a_formula_that_was_never_calculated_is_refused() {
     let message = refusal(load_path(&frozen("formulas.xlsx"), ""));
     assert_has(&message, &["cell B2", "never calculated", "open the workbook", "save"]);
     let given = [("=B2*2", "0"), ("=B3*2", "6"), ("=B4*2", "0")];
-    assert_eq!(formulas(given, "").unwrap().column("x"), "integer: 0|6|0");
+    assert_has(&refusal(formulas(given, "")), &["cell A2"]);
     let footer = [("=B2*2", "4"), ("=B3*2", "6"), ("=SUM(A2:A3)", "0")];
     assert_has(&refusal(formulas(footer, "")), &["cell A4"]);
     assert_eq!(formulas(footer, r#""skip_footer":1"#).unwrap().column("x"), "integer: 4|6");

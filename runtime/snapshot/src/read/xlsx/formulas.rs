@@ -1,12 +1,10 @@
 //! Formulas that no spreadsheet program has calculated. Libraries save them with no result, or
 //! with 0 and a request to calculate on opening.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 
-use calamine::{DataRef, XlsxFormulaMetadata};
+use calamine::DataRef;
 use dda_core::{Error, IoContext, Result};
 use zip::ZipArchive;
 
@@ -35,13 +33,12 @@ pub fn require_calculated(sheet: &Sheet, name: &str) -> Result<()> {
     let mut workbook = open(sheet.file)?;
     let awaited = sheet.rules == Rules::Current && awaits_calculation(sheet.file)?;
     let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
-    // A library may be given the results. So a 0 is believed if the same formula has another result
-    // in some row of its column; until then, this has the formula's first cell.
-    let (mut zeros, hasher) = (HashMap::new(), RandomState::new());
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
         let (line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
         let is_read = line >= first_line && lines.contains(&line) && columns.contains(&column);
-        let Some(formula) = cell.formula.filter(|_| is_read) else { continue };
+        if cell.formula.is_none() || !is_read {
+            continue;
+        }
         let is_zero = match &cell.value {
             DataRef::Empty => return Err(never_calculated((line, column))),
             DataRef::Float(number) => *number == 0.0,
@@ -49,17 +46,12 @@ pub fn require_calculated(sheet: &Sheet, name: &str) -> Result<()> {
             DataRef::String(text) => text.is_empty(),
             _ => false,
         };
-        if awaited && sheet.part.end_line.is_none_or(|end| line < end) {
-            let pattern = match &formula {
-                XlsxFormulaMetadata::Normal { formula } => formula.replace(char::is_numeric, ""),
-                _ => String::new(),
-            };
-            let first =
-                zeros.entry(hasher.hash_one((column, pattern))).or_insert(Some((line, column)));
-            first.take_if(|_| !is_zero);
+        // A library may be given some results, but a 0 among them looks like one that it was not given.
+        if is_zero && awaited && sheet.part.end_line.is_none_or(|end| line < end) {
+            return Err(never_calculated((line, column)));
         }
     }
-    zeros.into_values().flatten().min().map_or(Ok(()), |cell| Err(never_calculated(cell)))
+    Ok(())
 }
 
 fn never_calculated((line, column): (u64, usize)) -> Error {
