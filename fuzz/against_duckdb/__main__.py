@@ -42,7 +42,7 @@ def plain(cell: str | None, kind: str) -> str:
         return repr(float(cell) + 0.0)
     if kind in ("int", "decimal"):
         return f"{Decimal(cell):f}".rstrip("0").rstrip(".") if "." in cell else cell
-    return f"'{cell.replace('T', ' ') if kind == 'timestamp' else cell}"
+    return f"'{cell.replace('T', ' ').lstrip('+') if kind == 'timestamp' else cell}"
 
 
 def difference(query: Query, ours: Rows, theirs: Rows) -> str | None:

@@ -181,3 +181,6 @@ WITH a AS MATERIALIZED (SELECT 1 AS x), b AS NOT MATERIALIZED (FROM a) SELECT x 
 SELECT interval + 1, interval - id, interval, INTERVAL (interval) DAY FROM (VALUES (5, 2)) v("interval", id) WHERE interval > 2;
 SELECT top, values, exclude, exists, trim, distribute, view, sort FROM (VALUES (1, 2, 3, 4, 5, 6, 7, 8)) v(top, "values", exclude, "exists", "trim", distribute, view, sort);
 WITH top AS (SELECT 1 AS id) SELECT top.id, start.id, sample.id, view.id FROM top, top start, top sample, top view;
+
+-- A minus in an unsigned number
+SELECT try_cast('-0' AS UINTEGER), try_cast('-0.00' AS UINTEGER), try_cast('-0.4' AS UTINYINT);

@@ -20,6 +20,9 @@ def tidy(sql: str, kind: str) -> str:
     """Of values that are equal and can be told apart, any may stand for all."""
     if kind == "interval":
         return f"(INTERVAL (epoch({sql}) % 86400) SECOND)"
+    if kind in ("int", "decimal"):
+        # A sum has 38 digits, and DuckDB rounds what meets one to its decimals. dda keeps them all.
+        return f"({sql})::{'BIGINT' if kind == 'int' else 'DECIMAL(20, 6)'}"
     return f"({sql} + 0)" if kind == "float" else sql
 
 

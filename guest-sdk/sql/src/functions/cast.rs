@@ -120,6 +120,16 @@ impl Target {
         Ok(match value {
             Value::Null => Some(value),
             _ if *to == Text => Some(to_text(&value, from, Style::Cast)?.into()),
+            // An unsigned type takes `-0`, and no other text with a minus.
+            Value::Text(text)
+                if self.range.0 == 0
+                    && text
+                        .trim_start()
+                        .strip_prefix('-')
+                        .is_some_and(|rest| rest.contains(|one| one != '0')) =>
+            {
+                None
+            }
             Value::Text(text) if to.is_exact() => {
                 let found = parse::exact(&text, scale, !matches!(to, Decimal(_)));
                 exact(

@@ -232,6 +232,14 @@ fn a_step_reads_intervals_as_intervals() {
 }
 
 #[test]
+fn a_decimal_keeps_its_digits_beside_a_sum() {
+    let source = "SELECT coalesce(sum(1.0) FILTER (WHERE false), 1.25) AS kept,
+        (SELECT median(x) FROM (VALUES (1.25), (1.30)) v(x)) AS middle";
+    let run = shop().run("a.sql", source, "").ok().run();
+    assert_eq!(run["figures"], json!({"kept": 1.25, "middle": 1.275}));
+}
+
+#[test]
 fn a_view_sees_a_table_that_is_replaced() {
     let source = "CREATE TABLE t AS SELECT 1 AS x; CREATE VIEW v AS SELECT x FROM t;
         CREATE OR REPLACE TABLE t AS SELECT 2 AS x; SELECT x FROM v";
