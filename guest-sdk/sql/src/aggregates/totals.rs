@@ -155,7 +155,7 @@ impl<T: Cell + Into<i128>> Fold for ExactTotal<T> {
             Type::Huge => Some(sum.into()),
             Type::Decimal(_) => fits_decimal(sum).map(Value::from),
             Integer => i64::try_from(sum).ok().map(Value::from),
-            _ => Some((((2 * sum + count - 1).div_euclid(2 * count)) as i64).into()),
+            _ => Some(((sum / count + i128::from(sum % count * 2 > count)) as i64).into()),
         };
         let name = if *is_mean { "avg" } else { "sum" };
         let wider = if *result == Integer { "HUGEINT" } else { "DOUBLE" };

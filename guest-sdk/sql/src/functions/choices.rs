@@ -1,9 +1,11 @@
 //! Choosing among values, and putting them together in a struct.
 
+use std::cmp::Ordering;
+
 use super::cast::{cast, unite};
 use super::compare::{Comparison, compare};
 use super::{Call, Entry};
-use crate::data::{Column, Value, Values};
+use crate::data::{Column, Interval, Value, Values};
 use crate::failure::{Result, fail, no_such};
 use crate::plan::{Expr, Form, Function};
 use crate::types::Type;
@@ -22,8 +24,8 @@ pub const ALL: &[Entry<Expr>] = &[
         let [test, then, otherwise] = &call.args[..] else { return call.refuse() };
         case(vec![(test.clone(), then.clone())], otherwise.clone())
     }),
-    ("greatest", "one value or more", |call| extreme(call, |best, next| best < next)),
-    ("least", "one value or more", |call| extreme(call, |best, next| next < best)),
+    ("greatest", "one value or more", |call| extreme(call, Ordering::Greater)),
+    ("least", "one value or more", |call| extreme(call, Ordering::Less)),
     ("row", "one value or more", |call| match &call.args[..] {
         [] => call.refuse(),
         values => Ok(row(values.iter().map(|value| (String::new(), value.clone())).collect())),
@@ -38,14 +40,26 @@ fn united(call: &Call) -> Result<Vec<Expr>> {
 }
 
 /// Nulls are passed over.
-fn extreme(call: &Call, beats: fn(&Value, &Value) -> bool) -> Result<Expr> {
-    let args = united(call)?;
+fn extreme(call: &Call, beats: Ordering) -> Result<Expr> {
+    let (args, name) = (united(call)?, call.name.to_string());
     let kind = args[0].kind.clone();
     let function = Function::by_row(call.name, &kind, true, move |row| {
-        let values = (0..row.count()).map(|index| row.get(index)).filter(|value| !value.is_null());
-        Ok(values.reduce(|best, next| if beats(&best, &next) { next } else { best }).into())
+        let values =
+            || (0..row.count()).map(|index| row.get(index)).filter(|value| !value.is_null());
+        let best =
+            values().reduce(|best, next| if next.order(&best) == beats { next } else { best });
+        // DuckDB goes by the parts here, and so takes 36 hours for less than a day. That is never given.
+        let parts = |span: Interval| (span.months, span.days, span.micros);
+        if let Some(Value::Interval(best)) = best
+            && values().any(|other| matches!(other, Value::Interval(other) if parts(other).cmp(&parts(best)) == beats && other.length() != best.length()))
+        {
+            return fail!(
+                "`{name}` of intervals in different units would differ from DuckDB's; write CASE WHEN a < b, or compare epoch(x)"
+            );
+        }
+        Ok(best.into())
     });
-    Ok(Expr::call(function, kind, args))
+    Ok(Expr::call(function.failing(kind == Type::Interval), kind, args))
 }
 
 /// Of tests with their results.
