@@ -7,19 +7,23 @@ use dda_core::{ChunkSource, Error, Result};
 use dda_evidence::{CONFIG, Workdir};
 use dda_review::telegram;
 use dda_signing::ssh::{self, PublicKey};
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Kind, Subject};
 use crate::config::{Config, FILE};
 use crate::plan::read_text;
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Approver {
     pub name: String,
-    #[serde(default, deserialize_with = "public_key")]
+    #[serde(default, serialize_with = "key_line", deserialize_with = "public_key")]
     pub key: Option<PublicKey>,
     pub telegram_user_id: Option<i64>,
+}
+
+fn key_line<S: Serializer>(key: &Option<PublicKey>, serializer: S) -> Result<S::Ok, S::Error> {
+    key.as_ref().map(PublicKey::to_string).serialize(serializer)
 }
 
 fn public_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PublicKey>, D::Error> {
