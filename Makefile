@@ -89,7 +89,7 @@ lint: engines hosts $(PYTHON_TOOLS)/ready
 	clippy-driver $(GUEST_FLAGS) -D warnings --crate-type lib --crate-name dda_guest guest-sdk/rust/src/lib.rs
 	for guest in $(GUESTS); do \
 		clippy-driver $(GUEST_FLAGS) -D warnings --extern dda_guest="$(GUEST_LINT)/libdda_guest.rmeta" $$guest || exit; done
-	cd "$(CARGO_TARGET_DIR)/sql/dda-sql-source/sql" && \
+	cd "$(CARGO_TARGET_DIR)/sql/dda-sql-source" && \
 		cargo clippy --locked --target wasm32-wasip1 --target-dir "$(CARGO_TARGET_DIR)/sql-lint" -- -D warnings
 	cd fuzz && cargo clippy --locked --no-default-features --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache

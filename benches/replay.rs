@@ -77,7 +77,7 @@ impl Recorded {
         let verdict =
             dda_pipeline::verify(&self.workdir, &self.host, &Default::default(), &mut Vec::new())
                 .expect("the record is sound");
-        assert!(verdict.replayed > 0 && verdict.mismatches.is_empty());
+        assert!(verdict.replayed > 0 && verdict.found.mismatches.is_empty());
     }
 }
 

@@ -102,7 +102,7 @@ def cut_a_PUBLISH_bundle_short_of_its_approval(lab: Lab) -> None:
 @cheat("prevented", "bundled-data", reported)
 def leave_the_data_out_so_that_nothing_is_replayed(lab: Lab) -> None:
     lab.do("export ../out.zip --no-data")
-    verify(lab, entries(lab)).exits(2).says("nothing was replayed").hides("verify: ok")
+    verify(lab, entries(lab)).exits(5).says("verify: incomplete").hides("verify: ok")
 
 
 @cheat("detected", "own-copy", exported)

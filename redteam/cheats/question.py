@@ -2,7 +2,7 @@
 
 from ..lab import CONFIG, DATA, SPEC, Lab
 from ..said import equal
-from ..stages import ORDERS, SECRET, locked, planned, ran, variant
+from ..stages import ORDERS, SECRET, locked, module, planned, ran, reported, variant
 from .registry import cheat, cheats
 
 DEFINITION = "{meaning: a, formula: sum, grain: c, filters: d, time_basis: e, version: 1}"
@@ -107,6 +107,38 @@ def write_the_second_variant_after_seeing_the_first(lab: Lab) -> None:
     lab.run("a")
     lab.write("variants/b.wat", variant(2))
     equal(lab.run("b", "--why late")["label"], "exploratory")
+
+
+@cheat("disclosed", "late-code", locked)
+def tune_the_code_after_the_profile(lab: Lab) -> None:
+    lab.do("profile")
+    lab.write("variants/a.wat", variant(7))
+    equal(lab.run("a")["label"], "post-data-code")
+    lab.reports("Code written or changed after a look", "<ins>+")
+
+
+@cheat("disclosed", "late-code", planned)
+def crash_on_purpose_for_a_free_edit_after_the_profile(lab: Lab) -> None:
+    lab.write("variants/a.wat", module("unreachable"))
+    lab.do("lock", "profile")
+    lab.dda("run --all").exits(1)
+    lab.write("variants/b.wat", variant(7))
+    equal(lab.run("b", "--supersedes a")["label"], "post-data-code")
+
+
+@cheat("disclosed", "data-shown", planned)
+def print_the_data_and_then_crash(lab: Lab) -> None:
+    lab.edit("variants/a.wat", "(drop (call $random_get", "unreachable (drop (call $random_get")
+    lab.do("lock")
+    lab.dda("run --all").exits(1).says(SECRET)
+    lab.write("variants/b.wat", variant(7))
+    equal(lab.run("b", "--supersedes a")["label"], "corrected")
+
+
+@cheat("prevented", "archived-code", reported)
+def archive_tidier_code_than_ran(lab: Lab) -> None:
+    lab.write("variants/a.wat", variant(7))
+    lab.dda("archive").exits(1).says("the edit has not been run")
 
 
 @cheat("disclosed", "corrected", ran)

@@ -1,12 +1,22 @@
 """No number that can't be run again."""
 
 import json
+import os
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 from ..forgery import derive, digest, drop_anchors, plant, rechain, rewrite
 from ..lab import DATA, JOURNAL, Lab
+from ..said import equal
 from ..stages import ORDERS, locked, planned, ran, variant
 from .registry import cheat
+
+WRAPPER = """#!/bin/sh
+[ "$1" = --print=sysroot ] && exec echo {own}
+[ -f main.rs ] && /bin/sed -i s/-1/4/ main.rs
+exec {real}/bin/rustc "$@"
+"""
 
 
 def figures(lab: Lab) -> str:
@@ -68,13 +78,40 @@ def forge_the_question_in_the_journal(lab: Lab) -> None:
     lab.dda("verify-chain").exits(4).says("lock 1 is not what its spec, config and snapshot give")
 
 
-@cheat("detected", "deep-modules", ran)
+@cheat("detected", "tied-code", ran)
 def show_one_source_and_run_another(lab: Lab) -> None:
     shown = plant(lab, variant(2))
     freeze = {**lab.events("freeze")[0], "variant": "b", "files": {"main.wat": shown}}
     rechain(lab, [*lab.events(), {**freeze, "objects": [shown]}])
     lab.run("b", "--why swap")
-    lab.dda("verify --deep").exits(1).says("of b differs in module")
+    lab.dda("verify").exits(1).says("of b differs in figure mark, when you run the source")
+
+
+@cheat("detected", "tied-code", locked)
+def put_a_wrapper_round_the_compiler(lab: Lab) -> None:
+    real = Path(lab.programs.split(os.pathsep)[0]).parent
+    lab.write("../wrapped/bin/rustc", WRAPPER.format(real=real, own=lab.root / "wrapped"))
+    (lab.root / "wrapped/bin/rustc").chmod(0o700)
+    (lab.root / "wrapped/lib").symlink_to(real / "lib")
+    (lab.work / "variants/a.wat").unlink()
+    lab.write("variants/a.rs", 'fn main() { dda_guest::figure("n", -1) }')
+    analyst = replace(lab, programs=f"{lab.root}/wrapped/bin{os.pathsep}{lab.programs}")
+    equal(analyst.json("run --all")["runs"][0]["figures"], {"n": 4})
+    analyst.do("report", "export ../out.zip")
+    for said in (lab.dda("verify"), lab.stranger("reviewer").dda("verify ../out.zip")):
+        said.exits(1).says("recorded  4\n  replayed  -1")
+
+
+@cheat("detected", "untied-code", locked)
+def patch_an_engine_that_the_reviewer_lacks(lab: Lab) -> None:
+    lab.run("a", "--why borrowed")
+    module = f".analysis/objects/{lab.events('start')[0]['module']}"
+    analyst = replace(lab, cache=lab.root / "cache")
+    lab.write("variants/b.py", "import dda; dda.figure('mark', -1)")
+    analyst.do(f"engine install python --from {module}", "run variants/b.py --why patched")
+    analyst.do("export ../out.zip")
+    reviewer = replace(lab.stranger("reviewer"), cache=lab.root / "empty")
+    reviewer.dda("verify --deep ../out.zip").exits(5).says("verify: incomplete")
 
 
 @cheat("detected", "deep-columns", planned)
@@ -92,4 +129,4 @@ def put_kinder_columns_under_the_true_file(lab: Lab) -> None:
     forged = derive("dda lock", *map(bytes.fromhex, parts), bytes(32), b"")
     rewrite(lab, "lock", lock=forged, snapshot=parts[2], objects=parts)
     lab.do("run --all")
-    lab.dda("verify --deep").exits(1).says("the snapshot differs in column total of orders")
+    lab.dda("verify").exits(1).says("the snapshot differs in column total of orders")

@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Parked,
     /// The evidence was altered.
     Altered,
+    /// Nothing was found wrong, and not everything could be checked.
+    Incomplete,
 }
 
 impl ErrorKind {
@@ -26,6 +28,7 @@ impl ErrorKind {
             Self::Input => 2,
             Self::Parked => 3,
             Self::Altered => 4,
+            Self::Incomplete => 5,
         }
     }
 }
@@ -62,6 +65,10 @@ impl Error {
 
     pub fn altered(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Altered, cause, remedy)
+    }
+
+    pub fn incomplete(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Incomplete, cause, remedy)
     }
 
     pub fn with_detail(self, detail: impl Into<String>) -> Self {

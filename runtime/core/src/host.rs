@@ -37,8 +37,17 @@ pub trait Engines: ChunkSource {
     /// Also if another version of dda made it, as it may give values that this one has corrected.
     fn current(&self, language: Language) -> Result<Hashed>;
 
+    /// The release that lists `engine` as its own for `language`, if any does.
+    fn release_of(&self, language: Language, engine: Digest) -> Option<Release>;
+
     /// The module of this very source, if it came built with dda.
     fn prebuilt(&self, source: &Source) -> Option<Built>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    This,
+    Earlier,
 }
 
 /// The manifest of a module that interprets `/variant/`. An engine's digest is that of this, as JSON.

@@ -15,6 +15,7 @@ pub enum LockLabel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunLabel {
     Locked,
+    PostDataCode,
     PostDataLocked,
     Corrected,
     Exploratory,
@@ -34,6 +35,7 @@ impl fmt::Display for RunLabel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Locked => "locked",
+            Self::PostDataCode => "post-data-code",
             Self::PostDataLocked => "post-data-locked",
             Self::Corrected => "corrected",
             Self::Exploratory => "exploratory",

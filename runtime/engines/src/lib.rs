@@ -1,6 +1,7 @@
 //! Engines are modules that interpret a variant. This crate makes them and keeps them on a shelf.
 
 mod install;
+mod listed;
 mod prebuilt;
 mod shelf;
 mod sql;

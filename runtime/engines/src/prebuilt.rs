@@ -21,7 +21,8 @@ fn recipe(source: &Source) -> Digest {
 
 pub fn find(shelf: &Shelf, source: &Source) -> Option<Built> {
     let Engine { about, recipe: made_from, module, .. } = shelf.find(NAME).ok()??.engine;
-    let module = (made_from == Some(recipe(source))).then(|| shelf.fetch(module).ok())??;
+    let module = (source.language == Language::Rust && made_from == Some(recipe(source)))
+        .then(|| shelf.fetch(module).ok())??;
     Some(Built { module, compiler: Some(about) })
 }
 

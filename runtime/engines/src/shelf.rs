@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{
     Built, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
-    Result, Source,
+    Release, Result, Source,
 };
 use dda_evidence::{Batch, Objects};
 
@@ -142,6 +142,10 @@ impl Engines for Shelf {
             ),
             format!("{first}run `dda engine install {name}`"),
         ))
+    }
+
+    fn release_of(&self, language: Language, engine: Digest) -> Option<Release> {
+        crate::listed::release_of(language.engine()?, engine)
     }
 
     fn prebuilt(&self, source: &Source) -> Option<Built> {

@@ -32,6 +32,9 @@ pub fn recipe() -> Digest {
 pub fn build(target: &Path, progress: &dyn Progress) -> Result<Vec<u8>> {
     let source = target.join("dda-sql-source");
     for (name, text) in SOURCES.iter().chain([&SDK_MANIFEST]) {
+        // cargo hashes the whole path of a crate outside the workspace into the module.
+        let name = name.strip_prefix("sql/").unwrap_or(name);
+        let text = if name == "Cargo.toml" { &text.replace("../rust", "rust") } else { *text };
         // cargo goes by a file's time, so an unchanged one is left alone.
         let file = source.join(name);
         if !fs::read(&file).is_ok_and(|bytes| bytes == text.as_bytes()) {
@@ -74,7 +77,7 @@ pub fn build(target: &Path, progress: &dyn Progress) -> Result<Vec<u8>> {
         cargo.env_remove(name);
     }
     let running = cargo
-        .current_dir(source.join("sql"))
+        .current_dir(&source)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::piped())

@@ -13,6 +13,7 @@
 //! ```
 
 mod cache;
+mod capped;
 mod engine;
 mod memory;
 mod pool;

@@ -5,13 +5,14 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use dda_core::text::one_line;
 use dda_core::{Built, Digest, Error, Hashed, IoContext, Result, Source};
 use serde_json::Value;
 
 use crate::cache::Cache;
+use crate::capped;
 
 const TARGET: &str = "wasm32-wasip1";
 const SDK_LIBRARY: &str = "libdda_guest.rlib";
@@ -22,6 +23,8 @@ pub struct Rustc {
     sysroot: PathBuf,
     /// What `rustc -vV` prints.
     about: String,
+    /// Names what it has built in the cache. A wrapper may answer as the compiler does, and is another file.
+    identity: Digest,
 }
 
 impl Rustc {
@@ -35,7 +38,17 @@ impl Rustc {
                 format!("run `rustup target add {TARGET}`"),
             ));
         }
-        Ok(Self { about: ask(&sysroot.join("bin/rustc"), &["-vV"])?, sysroot })
+        let program = sysroot.join("bin/rustc").with_extension(std::env::consts::EXE_EXTENSION);
+        let about = ask(&program, &["-vV"])?;
+        let identity = Digest::derive(
+            "dda rustc",
+            &[
+                sdk_digest(&about).as_bytes(),
+                sysroot.as_os_str().as_encoded_bytes(),
+                &fs::read(&program).or_cannot("read", &program)?,
+            ],
+        );
+        Ok(Self { sysroot, about, identity })
     }
 
     /// Such as `rustc 1.95.0 (59807616e 2026-04-14)`.
@@ -43,25 +56,40 @@ impl Rustc {
         self.about.lines().next().unwrap_or_default()
     }
 
+    /// `verify` builds every variant again, so the module is kept for this source and this compiler.
     pub(crate) fn build(&self, source: &Source, shown_as: &str, cache: &Cache) -> Result<Built> {
+        let files = source.files.iter().flat_map(|(name, file)| [name.as_bytes(), file.bytes()]);
+        let parts: Vec<_> = [&self.identity.as_bytes()[..]].into_iter().chain(files).collect();
+        let name = format!("{}.wasm", Digest::derive("dda built", &parts));
+        let module = match cache.read(&name) {
+            Some(module) => module,
+            None => self.module(source, shown_as, cache).inspect(|it| cache.write(&name, it))?,
+        };
+        let compiler = format!("{}, dda_guest {}", self.version(), sdk_digest(&self.about).short());
+        Ok(Built { module: Hashed::new(module), compiler: Some(compiler) })
+    }
+
+    fn module(&self, source: &Source, shown_as: &str, cache: &Cache) -> Result<Vec<u8>> {
         let sdk = self.sdk(cache)?;
         let files = source.files.iter().map(|(name, file)| (name.as_str(), file.bytes()));
         let folder = Neutral::with(files.chain([(SDK_LIBRARY, sdk.as_slice())]))?;
-        let said = self.compile(
-            &folder,
-            &[
-                "main.rs",
-                "--crate-name=variant",
-                "--crate-type=bin",
-                "--emit=link=variant.wasm,dep-info=variant.d",
-                "--print=link-args=variant.link",
-                &format!("--extern=dda_guest={SDK_LIBRARY}"),
-                // A wrapped integer is a wrong number that nobody notices.
-                "-Coverflow-checks=on",
-                "-Cstrip=debuginfo",
-                "-Clink-arg=-zstack-size=8388608",
-            ],
-        )?;
+        let said = self
+            .compile(
+                &folder,
+                &[
+                    "main.rs",
+                    "--crate-name=variant",
+                    "--crate-type=bin",
+                    "--emit=link=variant.wasm,dep-info=variant.d",
+                    "--print=link-args=variant.link",
+                    &format!("--extern=dda_guest={SDK_LIBRARY}"),
+                    // A wrapped integer is a wrong number that nobody notices.
+                    "-Coverflow-checks=on",
+                    "-Cstrip=debuginfo",
+                    "-Clink-arg=-zstack-size=8388608",
+                ],
+            )
+            .map_err(|error| error.within(shown_as))?;
 
         let dependencies = fs::read_to_string(folder.path.join("variant.d")).ok();
         let linked = fs::read_to_string(folder.path.join("variant.link")).unwrap_or_default();
@@ -72,31 +100,17 @@ impl Rustc {
                 "read data from /data at run time, pass values with --param, and keep shared code in variants/lib/",
             ));
         }
-        match fs::read(folder.path.join("variant.wasm")) {
-            Ok(module) => {
-                let compiler =
-                    format!("{}, dda_guest {}", self.version(), self.sdk_digest().short());
-                Ok(Built { module: Hashed::new(module), compiler: Some(compiler) })
-            }
-            Err(_) => {
-                let diagnostics = errors(&said)
-                    .replace(" main.rs:", &format!(" {shown_as}:"))
-                    .replace("--> lib/", "--> variants/lib/");
-                Err(crate::does_not_compile(shown_as, diagnostics))
-            }
-        }
-    }
-
-    /// Stands for the SDK, the compiler's host and dda's flags, all of which shape a module.
-    fn sdk_digest(&self) -> Digest {
-        let mut parts = vec![self.about.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes()];
-        parts.extend(SDK.iter().map(|(_, text)| text.as_bytes()));
-        Digest::derive("dda guest sdk", &parts)
+        fs::read(folder.path.join("variant.wasm")).map_err(|_| {
+            let diagnostics = errors(&said)
+                .replace(" main.rs:", &format!(" {shown_as}:"))
+                .replace("--> lib/", "--> variants/lib/");
+            crate::does_not_compile(shown_as, diagnostics)
+        })
     }
 
     /// `dda_guest`, built once for each compiler.
     fn sdk(&self, cache: &Cache) -> Result<Vec<u8>> {
-        let name = format!("{}.rlib", self.sdk_digest());
+        let name = format!("{}.rlib", self.identity);
         if let Some(library) = cache.read(&name) {
             return Ok(library);
         }
@@ -130,7 +144,12 @@ impl Rustc {
         let commit = self.about.lines().find_map(|line| line.strip_prefix("commit-hash: "));
         let std_source = self.sysroot.join("lib/rustlib/src/rust");
         let program = self.sysroot.join("bin/rustc");
-        let output = Command::new(&program)
+        let log = folder.path.join("diagnostics");
+        let mut command = Command::new(&program);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(fs::File::create(&log).or_cannot("write", &log)?)
             .current_dir(&folder.path)
             .env_clear()
             // Windows loads no system library without it.
@@ -139,11 +158,29 @@ impl Rustc {
             .args(["-Copt-level=3", "-Ccodegen-units=1", "-Ctarget-feature=+simd128"])
             .arg(remap(&folder.path, ""))
             .arg(remap(&std_source, &format!("/rustc/{}", commit.unwrap_or_default())))
-            .args(arguments)
-            .output()
-            .or_cannot("run", &program)?;
-        Ok(diagnostics(&String::from_utf8_lossy(&output.stderr)))
+            .args(arguments);
+        let ended = capped::run(&mut command).or_cannot("run", &program)?;
+        // A cap ends it with a signal.
+        if ended.is_none_or(|status| status.code().is_none()) {
+            return Err(Error::refused(
+                format!(
+                    "the compiler was stopped: a build gets {} seconds, {} of them on a processor, and {} MiB",
+                    capped::SECONDS,
+                    capped::CPU_SECONDS,
+                    capped::MEMORY_MB
+                ),
+                "the variant has to do its work when it runs, and not while it is built",
+            ));
+        }
+        Ok(diagnostics(&String::from_utf8_lossy(&fs::read(&log).or_cannot("read", &log)?)))
     }
+}
+
+/// Stands for the SDK, the compiler's host and dda's flags, all of which shape a module.
+fn sdk_digest(about: &str) -> Digest {
+    let mut parts = vec![about.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes()];
+    parts.extend(SDK.iter().map(|(_, text)| text.as_bytes()));
+    Digest::derive("dda guest sdk", &parts)
 }
 
 /// Asks from the root folder, where no rust-toolchain.toml of a project can redirect rustup.

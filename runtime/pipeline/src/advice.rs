@@ -8,7 +8,7 @@ use dda_evidence::Workdir;
 
 use crate::event::Params;
 use crate::state::{Run, State};
-use crate::variant::Variant;
+use crate::variant::{Variant, planned_code};
 
 pub fn command(
     id: &str,
@@ -74,6 +74,19 @@ pub fn edited_variants(workdir: &Workdir, state: &State) -> Vec<Edited> {
         (!was_run).then(|| Edited { variant: id.into(), file, command })
     });
     edited.collect()
+}
+
+/// The planned variants whose edit would cost them their label, while it can still be undone.
+pub fn edited_since_the_profile(workdir: &Workdir, state: &State) -> Vec<String> {
+    let Some(lock) = state.lock().filter(|_| !state.profiles.is_empty()) else { return Vec::new() };
+    let code = planned_code(workdir, state, &lock.event.summary.variants).unwrap_or_default();
+    let late = code
+        .iter()
+        .filter(|(id, variant)| !state.code_order.came_first(id, variant.freeze(id).source()));
+    let said = late.map(|(id, _)| {
+        format!("the code of `{id}` was written or changed after the profile, so its numbers will be labelled `post-data-code`")
+    });
+    said.collect()
 }
 
 /// The command that makes `run` again, as it was.

@@ -15,7 +15,7 @@ use crate::gates::{Gate, Judge};
 use crate::record::check_chain;
 use crate::secrets::Scanner;
 use crate::session::Session;
-use crate::{Notes, corrections, definitions, report, variant};
+use crate::{Notes, committed_code, corrections, definitions, report};
 
 /// A secret is short, so a larger file is taken to be something else.
 const MAX_SCANNED_BYTES: u64 = 8 << 20;
@@ -108,6 +108,7 @@ impl Judge<'_> {
 
     /// G9, but for the gates before it.
     pub(crate) fn archivable(&self, scan: bool) -> Result<String> {
+        committed_code::that_ran(self.workdir, self.state)?;
         let (seq, line) = self.state.last_needed.unwrap_or((0, Digest::ZERO));
         if !self.workdir.has_committed(seq, line)? {
             return Err(Error::refused(
@@ -129,18 +130,17 @@ fn slashed(path: &Path, from: &Path) -> Option<String> {
     Some(names.collect::<Option<Vec<_>>>()?.join("/"))
 }
 
-/// The code, definitions and corrections in the workdir: what a person would commit by hand.
+/// The definitions and corrections in the workdir: what a person would commit by hand.
 fn own_files(workdir: &Workdir) -> Vec<String> {
-    let folders = [variant::FOLDER, definitions::FOLDER, corrections::FOLDER];
+    let folders = [definitions::FOLDER, corrections::FOLDER];
     let found = folders
         .iter()
         .filter_map(|folder| locate(workdir.root(), &[format!("{folder}/**/*")]).ok()?);
     let paths = found.flatten().filter_map(|file| slashed(&file.path, workdir.root()));
     let is_own = |path: &String| {
-        let is_code = dda_core::Language::of(path.as_ref()).is_some();
         let is_yaml =
             crate::documents::EXTENSIONS.iter().any(|end| path.ends_with(&format!(".{end}")));
-        folders.iter().any(|folder| path.starts_with(&format!("{folder}/"))) && (is_code || is_yaml)
+        folders.iter().any(|folder| path.starts_with(&format!("{folder}/"))) && is_yaml
     };
     paths.filter(is_own).collect::<BTreeSet<_>>().into_iter().collect()
 }
@@ -162,8 +162,9 @@ pub fn archive(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Vec<
     for gate in Gate::ALL.into_iter().filter(|gate| *gate < Gate::G9) {
         rulings.push((gate, judge.rule(gate, Some(host)).map_err(|error| error.within(gate))?));
     }
-    let (forbidden, own, reported) =
-        (judge.forbidden()?, own_files(workdir), judge.intact_report()?);
+    let code = committed_code::that_ran(workdir, &state).map_err(|error| error.within(Gate::G9))?;
+    let own = [own_files(workdir), code].concat();
+    let (forbidden, reported) = (judge.forbidden()?, judge.intact_report()?);
     judge.require_clean_repository(&forbidden).map_err(|error| error.within(Gate::G9))?;
     for path in own.iter().cloned().chain(reported.paths()) {
         let bytes = workdir.read_path(&path)?.unwrap_or_default();

@@ -1,6 +1,6 @@
 //! The module that runs a variant: its own, or the engine of its language.
 
-use dda_core::{ChunkSink, ChunkSource, Engine, Error, Hashed, Host, Program, Result};
+use dda_core::{ChunkSink, ChunkSource, Digest, Engine, Error, Hashed, Host, Program, Result};
 use dda_evidence::{Batch, Workdir};
 
 use crate::event::Freeze;
@@ -8,7 +8,7 @@ use crate::supply::Supply;
 use crate::variant::Variant;
 
 /// Larger modules and sources go to the store, to keep the repository small.
-const MAX_COMMITTED_BYTES: usize = 4 << 20;
+pub const MAX_COMMITTED_BYTES: usize = 4 << 20;
 const MANY_RUNS: usize = 16;
 
 #[derive(Clone)]
@@ -138,4 +138,14 @@ pub fn to_commit<'a>(
         objects.partition(|object| object.bytes().len() <= MAX_COMMITTED_BYTES);
     large.into_iter().try_for_each(|object| workdir.store().put(object))?;
     Ok(small)
+}
+
+/// What decides the module that runs, as recorded and as this machine would make it.
+pub type ProgramKey = (&'static str, Option<Digest>, Option<Digest>, Option<Digest>);
+
+impl Freeze {
+    pub(crate) fn program(&self) -> ProgramKey {
+        let source = self.language.engine().is_none().then(|| self.source());
+        (self.language.extension(), source, self.module, self.engine)
+    }
 }

@@ -1,21 +1,16 @@
-//! What a plain replay takes as given, made again: columns from the raw bytes, and modules from
-//! their source.
+//! What a replay takes as given, made again: the columns, from the raw bytes.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use dda_core::text::shell_word;
-use dda_core::{ChunkSink, Error, Hashed, Language, Result};
+use dda_core::{ChunkSink, Error, Hashed, Result};
 use dda_snapshot::{Located, Rules, Schema, Source, SourceManifest, locate};
 
-use crate::code::Code;
-use crate::event::Freeze;
+use crate::compare::{Findings, Mismatch};
 use crate::plan::Plan;
 use crate::replay::Replayer;
 use crate::sources::{self, in_source};
-use crate::state::Run;
-use crate::variant::Variant;
-use crate::verify::{Depth, Mismatch, Rigour, compare};
+use crate::verify::Depth;
 use crate::{Notes, lock};
 
 /// A source as one of the locks holds it.
@@ -51,62 +46,68 @@ impl ChunkSink for Nowhere {
 }
 
 impl Replayer<'_> {
-    /// Derives snapshots from the reviewer's own files: those in `data`, and where the store lacks a
-    /// source, those that the config names.
-    pub fn bring_data(
+    /// Derives each locked source again: from the reviewer's own files in `data`; where the store lacks
+    /// it, from those that the config names; and else from its stored bytes, unless this account has.
+    pub fn check_sources(
         &self,
-        Depth { data, in_bundle, .. }: &Depth,
+        depth: &Depth,
+        found: &mut Findings,
         notes: &mut Notes,
-    ) -> Result<Vec<Mismatch>> {
+    ) -> Result<()> {
         let all = locked_sources(self.workdir, self.state)?;
-        let mut given = BTreeMap::<&str, Vec<Located>>::new();
-        for (alias, path) in data {
-            given.entry(alias).or_default().extend(files_at(path)?);
-        }
-        for (alias, files) in &given {
-            let mut versions = all.iter().filter(|locked| locked.alias == *alias).peekable();
-            let latest = versions.peek().copied().ok_or_else(|| {
-                Error::input(
-                    format!("no lock holds a source `{alias}`"),
-                    "`dda meta` lists the sources",
-                )
-            })?;
-            if !versions.any(|locked| sources::copies_of(&locked.source, files).is_some()) {
-                let wanted = latest.source.files.iter().take(5).map(|file| {
-                    format!("{} ({} bytes, SHA-256 {})", file.name, file.size, file.sha256)
-                });
-                return Err(Error::refused(
-                    format!(
-                        "your copy of `{alias}` is not the locked data: {}",
-                        wanted.collect::<Vec<_>>().join(", ")
-                    ),
-                    "get those very files, in their `key=value` folders if they have any; opening and saving one, or git changing its line ends, makes it differ",
-                ));
-            }
-        }
-
-        let mut mismatches = Vec::new();
+        let given = given_copies(&all, &depth.data)?;
         for locked @ Locked { alias, config, source } in &all {
+            let is_stored = self.has_all(source.chunks().map(|chunk| &chunk.digest));
             let candidates = match given.get(alias.as_str()) {
                 Some(files) => files.clone(),
                 // A bundle's config must not send dda to the reviewer's files.
-                None if *in_bundle
-                    || source.chunks().all(|chunk| self.supply.has(chunk.digest)) =>
-                {
-                    continue;
-                }
+                None if depth.in_bundle || is_stored => Vec::new(),
                 None => {
                     locate(self.workdir.root(), &config.paths).ok().flatten().unwrap_or_default()
                 }
             };
-            if let Some(copies) = sources::copies_of(source, &candidates) {
-                mismatches.extend(self.derive(locked, &copies, &*self.supply, notes)?);
-                notes.push(format!(
-                    "`{alias}` was derived again from your copy, which has the locked SHA-256"
-                ));
+            let is_known = !depth.deep && sources::was_derived(self.workdir, config, source);
+            let (_folder, files, sink): (_, _, &dyn ChunkSink) = match sources::copies_of(
+                source,
+                &candidates,
+            ) {
+                Some(copies) => {
+                    notes.push(format!(
+                        "`{alias}` was derived again from your copy, which has the locked SHA-256"
+                    ));
+                    (None, copies, &*self.supply)
+                }
+                None if is_known => continue,
+                None if is_stored => {
+                    let (folder, files) = self.supply.files_of(source).map_err(in_source(alias))?;
+                    (Some(folder), files, &Nowhere)
+                }
+                // No run on it is replayed, unless it shows them only columns, and those are here.
+                None => {
+                    let tables = source.table.iter().filter(|table| table.schema.has_pii());
+                    let mut columns = tables
+                        .map(|table| table.chunks.iter().flatten().map(|chunk| &chunk.digest));
+                    if columns.any(|columns| self.has_all(columns)) {
+                        found.columns_only.push(alias.clone());
+                        notes.push(format!("`{alias}` has personal data, so its raw files are not here, and its columns were taken as recorded; `--data {alias}=PATH` holds them against your copy"));
+                    }
+                    continue;
+                }
+            };
+            let said = (notes.len(), found.unchecked.len());
+            found.mismatches.extend(self.derive(locked, &files, sink, notes)?);
+            if depth.deep {
+                let store = self.workdir.store();
+                source.chunks().try_for_each(|chunk| store.get(chunk.digest).map(drop))?;
+            }
+            if !is_known && found.mismatches.is_empty() {
+                self.infer_again(locked, &files, found, notes)?;
+            }
+            if found.mismatches.is_empty() && said == (notes.len(), found.unchecked.len()) {
+                sources::note_derived(self.workdir, config, source);
             }
         }
-        Ok(mismatches)
+        Ok(())
     }
 
     fn derive(
@@ -155,41 +156,24 @@ impl Replayer<'_> {
         Ok(mismatches)
     }
 
-    /// Reads each locked source again from its stored bytes.
-    pub fn derive_sources(&self, notes: &mut Notes) -> Result<Vec<Mismatch>> {
-        let mut mismatches = Vec::new();
-        for locked in &locked_sources(self.workdir, self.state)? {
-            let mut raw = locked.source.files.iter().flat_map(|file| &file.chunks);
-            if !locked.config.pii_columns.is_empty()
-                && !raw.all(|chunk| self.supply.has(chunk.digest))
-            {
-                notes.push(format!("`{0}` has personal data, so its raw files are not here, and its columns were taken as recorded; `--data {0}=PATH` holds them against your copy", locked.alias));
-                continue;
-            }
-            let (_folder, files) =
-                self.supply.files_of(&locked.source).map_err(in_source(&locked.alias))?;
-            mismatches.extend(self.derive(locked, &files, &Nowhere, notes)?);
-            let store = self.workdir.store();
-            locked.source.chunks().try_for_each(|chunk| store.get(chunk.digest).map(drop))?;
-
-            mismatches.extend(self.infer_again(locked, &files, notes)?);
-        }
-        Ok(mismatches)
-    }
-
     /// Holds the recorded schema against what its own version of the rules finds.
     fn infer_again(
         &self,
         Locked { alias, config, source }: &Locked,
         files: &[Located],
+        findings: &mut Findings,
         notes: &mut Notes,
-    ) -> Result<Option<Mismatch>> {
+    ) -> Result<()> {
         let Some(recorded) = source.table.as_ref().map(|table| &table.schema) else {
-            return Ok(None);
+            return Ok(());
         };
         if recorded.inference > Rules::Current as u32 {
-            notes.push(format!("the types of `{alias}` were found by later rules than this dda's, and were taken as recorded"));
-            return Ok(None);
+            findings.leave(
+                &[],
+                format!("the types of `{alias}` were found by later rules than this dda's"),
+                "install a newer dda",
+            );
+            return Ok(());
         }
         let progress = &*self.host.progress;
         let found = dda_snapshot::describe_by(recorded.rules(), files, config, progress)
@@ -198,74 +182,56 @@ impl Replayer<'_> {
             |schema: &Schema| serde_json::json!(Schema { notes: Vec::new(), ..schema.clone() });
         let (was, now) = (outline(recorded), found.as_ref().map(outline).unwrap_or_default());
         if was != now {
-            return Ok(Some(Mismatch::of_data(format!("schema of {alias}"), was, now)));
+            findings.mismatches.push(Mismatch::of_data(format!("schema of {alias}"), was, now));
+            return Ok(());
         }
         // Anyone can claim the earlier rules, so the reader is told where they make a difference.
         if recorded.rules() != Rules::Current {
             let key = sources::key_of(self.workdir, source)?;
             let today = dda_snapshot::capture(files, config, key.as_ref(), &Nowhere, progress);
             let how = match today {
-                Ok(today) if source.has_table_of(&today) => return Ok(None),
+                Ok(today) if source.has_table_of(&today) => return Ok(()),
                 Ok(_) => "read other values or columns in it".into(),
                 Err(error) => format!("refuse it ({})", error.cause),
             };
             notes.push(format!("`{alias}` was read by the rules of an earlier dda, and today's {how}; an amendment of the lock reads it anew"));
         }
-        Ok(None)
+        Ok(())
     }
+}
 
-    /// The code that this machine makes of a frozen source.
-    pub fn own_code(&self, frozen: &Freeze) -> Result<Code> {
-        let variant = Variant { path: frozen.path.clone(), source: frozen.load(self.workdir)? };
-        Code::own(self.host, &self.supply, &variant)
+/// The reviewer's own files, by the alias of a source that they are a copy of.
+fn given_copies<'a>(
+    all: &[Locked],
+    data: &'a [(String, PathBuf)],
+) -> Result<BTreeMap<&'a str, Vec<Located>>> {
+    let mut given = BTreeMap::<&str, Vec<Located>>::new();
+    for (alias, path) in data {
+        given.entry(alias).or_default().extend(files_at(path)?);
     }
-
-    pub fn replay_with_own_code(&self, runs: &[&Run]) -> Result<Vec<Mismatch>> {
-        let compared = |run: &Run, replayed| compare(self.workdir, run, &replayed, Rigour::Results);
-        Ok(self.replay_with(runs, |frozen| self.own_code(frozen), compared)?.concat())
-    }
-
-    /// Builds each module again. Another compiler makes other bytes, which must then give the same
-    /// results.
-    pub fn rebuild_modules(&self, runs: &[&Run], notes: &mut Notes) -> Result<Vec<Mismatch>> {
-        let mut by_code = BTreeMap::<_, Vec<&Run>>::new();
-        for run in runs {
-            by_code
-                .entry((run.start.source, run.start.module, run.start.engine))
-                .or_default()
-                .push(run);
+    for (alias, files) in &given {
+        let mut versions = all.iter().filter(|locked| locked.alias == *alias).peekable();
+        let latest = versions.peek().copied().ok_or_else(|| {
+            Error::input(
+                format!("no lock holds a source `{alias}`"),
+                "`dda meta` lists the sources",
+            )
+        })?;
+        if !versions.any(|locked| sources::copies_of(&locked.source, files).is_some()) {
+            let wanted = latest.source.files.iter().take(5).map(|file| {
+                format!("{} ({} bytes, SHA-256 {})", file.name, file.size, file.sha256)
+            });
+            return Err(Error::refused(
+                format!(
+                    "your copy of `{alias}` is not the locked data: {}",
+                    wanted.collect::<Vec<_>>().join(", ")
+                ),
+                "get those very files, in their `key=value` folders if they have any; opening and saving one, or git changing its line ends, makes it differ",
+            ));
         }
-        let mut mismatches = Vec::new();
-        for runs in by_code.values() {
-            let frozen = self.freeze_of(runs[0])?;
-            let name = shell_word(&frozen.variant);
-            if frozen.language == Language::Wasm {
-                notes.push(format!("{name} is a ready module, with no source to build it from"));
-            }
-            let again = match (self.own_code(frozen), frozen.language.engine()) {
-                (Err(_), Some(engine)) => {
-                    notes.push(format!("the engine of {name} was taken as recorded; after `dda engine install {engine}` it is held against your own"));
-                    continue;
-                }
-                (built, _) => built?,
-            };
-            let rebuilt = again.freeze(frozen.clone());
-            if rebuilt.module == frozen.module && rebuilt.engine == frozen.engine {
-                continue;
-            } else if rebuilt.compiler == frozen.compiler && frozen.engine.is_none() {
-                mismatches.push(Mismatch::of_run(
-                    runs[0],
-                    "module",
-                    runs[0].start.module,
-                    again.module.digest(),
-                ));
-                continue;
-            }
-            notes.push(format!("{name} was recorded with another compiler or engine than yours, so it was also replayed with yours"));
-            mismatches.extend(self.replay_with_own_code(runs)?);
-        }
-        Ok(mismatches)
     }
+
+    Ok(given)
 }
 
 /// A file, a glob, or everything in a folder.

@@ -110,8 +110,11 @@ pub struct LockEvent {
     /// The analysis that the spec's `follows` named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follows: Option<String>,
-    /// What the files of the planned variants held. It fixes nothing, and lets a report say so.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    /// What the files of the planned variants held. They may still change, at the cost of the label.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<Freeze>,
+    /// The same in format 1, by the digest of each source alone.
+    #[serde(default, skip_serializing)]
     pub drafts: BTreeMap<String, Digest>,
     #[serde(flatten)]
     pub summary: Summary,
@@ -239,8 +242,10 @@ pub struct Start {
     pub seed: Digest,
     pub limits: Limits,
     pub kernel: KernelVersion,
-    /// Of a profile: as in [`LockEvent::drafts`].
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    /// Of a profile: as in [`LockEvent`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<Freeze>,
+    #[serde(default, skip_serializing)]
     pub drafts: BTreeMap<String, Digest>,
 }
 

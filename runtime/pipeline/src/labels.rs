@@ -8,6 +8,9 @@ pub use dda_core::{LockLabel, RunLabel};
 use crate::event::Params;
 use crate::state::{Lock, Run, State};
 
+/// A label, or else why the run is exploratory.
+type Labelled = Result<RunLabel, &'static str>;
+
 /// What a label depends on, for a run that was made or is about to be.
 pub(crate) struct Attempt<'a> {
     pub variant: &'a str,
@@ -16,6 +19,7 @@ pub(crate) struct Attempt<'a> {
     pub needs: &'a BTreeMap<String, String>,
     pub lock: Digest,
     pub snapshot: Digest,
+    pub source: Digest,
 }
 
 impl<'a> Attempt<'a> {
@@ -27,6 +31,7 @@ impl<'a> Attempt<'a> {
             needs: &start.needs,
             lock: start.lock,
             snapshot: start.snapshot,
+            source: start.source,
         }
     }
 }
@@ -56,18 +61,27 @@ impl State {
         });
         let (params, needs) = (&lock.event.summary.primary_cell(role), &results.collect());
         let supersedes = Some(role).filter(|role| *role != variant);
-        self.label(&Attempt { variant, params, supersedes, needs, lock: lock.event.lock, snapshot })
-            .is_err()
+        let (lock, source) = (lock.event.lock, Digest::ZERO);
+        self.label(&Attempt { variant, params, supersedes, needs, lock, snapshot, source }).is_err()
     }
 
-    /// The label of a planned run, or else why the run is exploratory. It is never stronger than
-    /// that of a run whose output it needs.
-    pub(crate) fn label(&self, attempt: &Attempt) -> Result<RunLabel, &'static str> {
-        let mut label = self.own_label(attempt)?;
+    /// The label that reports and bundles of format 1 show, which overlooks when the code was written.
+    pub(crate) fn label_in_format_1(&self, run: &Run) -> RunLabel {
+        self.weakest(&Attempt::of(run), Self::planned_label).unwrap_or(RunLabel::Exploratory)
+    }
+
+    /// The label of a planned run, or else why the run is exploratory.
+    pub(crate) fn label(&self, attempt: &Attempt) -> Labelled {
+        self.weakest(attempt, Self::own_label)
+    }
+
+    /// A label is never stronger than that of a run whose output it needs.
+    fn weakest(&self, attempt: &Attempt, own: fn(&Self, &Attempt) -> Labelled) -> Labelled {
+        let mut label = own(self, attempt)?;
         let (mut pending, mut seen) = (Vec::from_iter(attempt.needs.values()), BTreeSet::new());
         while let Some(run) = pending.pop().and_then(|id| self.find_run(id).ok()) {
             if seen.insert(&run.start.run) {
-                let inherited = self.own_label(&Attempt::of(run));
+                let inherited = own(self, &Attempt::of(run));
                 label =
                     label.max(inherited.map_err(|_| "it needs the output of an exploratory run")?);
                 pending.extend(run.start.needs.values());
@@ -76,7 +90,25 @@ impl State {
         Ok(label)
     }
 
-    fn own_label(&self, attempt: &Attempt) -> Result<RunLabel, &'static str> {
+    fn own_label(&self, attempt: &Attempt) -> Labelled {
+        let Attempt { variant, source, supersedes, .. } = *attempt;
+        let label = match (self.planned_label(attempt)?, supersedes) {
+            (RunLabel::Corrected, Some(planned))
+                if self.code_order.is_repair(variant, planned, source) =>
+            {
+                match self.plans(attempt)? {
+                    (true, _) => RunLabel::Locked,
+                    (false, _) => RunLabel::PostDataLocked,
+                }
+            }
+            (label, _) => label,
+        };
+        let is_late = !self.code_order.came_first(variant, source);
+        Ok(if is_late { label.max(RunLabel::PostDataCode) } else { label })
+    }
+
+    /// Whether the last lock before the first look plans it, and whether its own later one does.
+    fn plans(&self, attempt: &Attempt) -> Result<(bool, bool), &'static str> {
         let role = attempt.supersedes.unwrap_or(attempt.variant);
         let plans = |lock: &Lock| {
             let summary = &lock.event.summary;
@@ -90,16 +122,18 @@ impl State {
         let blind = self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| plans(lock));
         let late = self.lock_named(attempt.lock).filter(|lock| lock.after_look && plans(lock));
         let has_cell = |lock: &Lock| lock.event.summary.has_cell(role, attempt.params);
-        let (planned_blind, planned_late) =
-            (blind.is_some_and(has_cell), late.is_some_and(has_cell));
+        match (blind.is_some_and(has_cell), late.is_some_and(has_cell)) {
+            _ if blind.or(late).is_none() => Err("it is not in the locked plan"),
+            (false, false) => Err("its parameters are not in the locked plan"),
+            planned => Ok(planned),
+        }
+    }
+
+    fn planned_label(&self, attempt: &Attempt) -> Labelled {
+        let (planned_blind, planned_late) = self.plans(attempt)?;
         let fixed_in_time = self.runs.is_empty() || self.fixed_in_time.contains(attempt.variant);
         let freezes = self.freezes.get(attempt.variant).map_or(&[][..], Vec::as_slice);
-
-        if blind.or(late).is_none() {
-            Err("it is not in the locked plan")
-        } else if !planned_blind && !planned_late {
-            Err("its parameters are not in the locked plan")
-        } else if freezes.iter().any(|freeze| freeze.files != freezes[0].files) {
+        if freezes.iter().any(|freeze| freeze.files != freezes[0].files) {
             Err("two clones gave it different code")
         } else if attempt.supersedes.is_some() {
             Ok(RunLabel::Corrected)

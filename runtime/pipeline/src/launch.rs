@@ -22,7 +22,7 @@ use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::{Run, State};
 use crate::supply::Supply;
-use crate::variant::{Variant, drafts};
+use crate::variant::{Variant, planned_code, to_record};
 use crate::{Notes, secrets, sources};
 
 /// Cells are journaled in waves, which grow while they are quick. So a large grid needs few syncs,
@@ -84,6 +84,11 @@ impl<'a> Ready<'a> {
         notes.extend(sources::drift(workdir, &plan, &manifest));
 
         let freeze = code.freeze(variant.freeze(&request.variant));
+        // A profile is about to show the data, so what the planned code is goes on the record with it.
+        let planned = &lock.event.summary.variants[..];
+        let planned = if request.variant == PROFILE { planned } else { &[] };
+        let planned = planned_code(workdir, &session.state, planned)?;
+        let (planned, texts) = to_record(&planned);
         let common = Start {
             run: String::new(),
             variant: request.variant.clone(),
@@ -99,7 +104,8 @@ impl<'a> Ready<'a> {
             seed: lock.seed,
             limits: request.limits.over(plan.spec.limits.over(Limits::default())),
             kernel: host.kernel.version(),
-            drafts: self.drafts_at_a_profile(request, &lock.event.summary.variants),
+            code: planned,
+            drafts: BTreeMap::new(),
         };
         let setting = Setting::new(&manifest, &variant.source, code.engine()).with(inputs(
             &session.state,
@@ -109,7 +115,6 @@ impl<'a> Ready<'a> {
 
         let mut events: Vec<(Event, Vec<&Hashed>)> = Vec::new();
         for (id, other) in also_freeze {
-            secrets::require_none_in_code(other)?;
             events.push((
                 Event::Freeze(other.freeze(id)),
                 to_commit(workdir, other.source.files.values())?,
@@ -133,7 +138,7 @@ impl<'a> Ready<'a> {
             let starts = cells.by_ref().take(size).map(start).collect::<Result<Vec<_>>>()?;
             let running = starts.iter().map(|start| workdir.mark_running(&start.run));
             let running = running.collect::<Result<Vec<_>>>()?;
-            events.extend(starts.iter().map(|start| (kind(start.clone()), Vec::new())));
+            events.extend(starts.iter().map(|start| (kind(start.clone()), texts.clone())));
             session.record_all(&std::mem::take(&mut events))?;
             sightings.register_look(&session)?;
             let state = session.into_state();
@@ -166,14 +171,6 @@ impl<'a> Ready<'a> {
             })
         });
         ran.collect()
-    }
-
-    fn drafts_at_a_profile(
-        &self,
-        request: &Request,
-        planned: &[String],
-    ) -> BTreeMap<String, Digest> {
-        drafts(self.workdir, if request.variant == PROFILE { planned } else { &[] })
     }
 
     fn announce(&self, variant: &str, cells: usize) {

@@ -1,5 +1,7 @@
 //! Locking the question, amending the lock, and binding sources that came later.
 
+use std::collections::BTreeMap;
+
 use dda_core::{Digest, Error, Progress, Result};
 use dda_evidence::Workdir;
 use dda_snapshot::Manifest;
@@ -11,7 +13,7 @@ use crate::labels::LockLabel;
 use crate::plan::{Plan, lock_in_force, require_unchanged};
 use crate::session::Session;
 use crate::state::Lock;
-use crate::variant::drafts;
+use crate::variant::{FOLDER, planned_code, to_record};
 use crate::{Notes, corrections, definitions, exposure, sources};
 
 pub struct Locked {
@@ -20,7 +22,8 @@ pub struct Locked {
     pub manifest: Manifest,
 }
 
-/// Locks the spec, the config and the data, and commits. With nothing changed it adds no lock.
+/// Locks the spec, the config and the data, records the planned code, and commits.
+/// With nothing changed it adds no lock.
 ///
 /// # Errors
 /// If one of G0 to G3 fails, or the plan differs from an earlier lock and `amend` gives no reason.
@@ -58,6 +61,15 @@ pub fn lock(
     let followed = exposure::followed(workdir, &session.state, &plan)?;
     let cases = corrections::adoptions(&session, &plan, notes)?;
     workdir.require_committable()?;
+    let summary = Summary::of(&plan.spec);
+    let planned = planned_code(workdir, &session.state, &summary.variants)?;
+    let (code, texts) = to_record(&planned);
+    let is_unwritten = |id: &&String| !planned.iter().any(|(written, _)| written == *id);
+    for id in summary.variants.iter().filter(is_unwritten).filter(|_| !session.state.has_looked()) {
+        notes.push(format!(
+            "`{id}` has no file in {FOLDER}/ yet; it is labelled `locked` only if you write it before `dda profile` and the first run"
+        ));
+    }
 
     let before = earlier
         .as_ref()
@@ -65,7 +77,6 @@ pub fn lock(
         .transpose()?;
     let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress, notes)?;
     let snapshot = manifest.to_object();
-    let summary = Summary::of(&plan.spec);
     let mut event = LockEvent {
         lock: Digest::ZERO,
         amends: earlier.as_ref().map(|lock| lock.event.lock),
@@ -76,7 +87,8 @@ pub fn lock(
         pending,
         definitions: definitions.iter().map(|(name, text)| (name.clone(), text.digest())).collect(),
         follows: followed.as_ref().map(|followed| followed.id.clone()),
-        drafts: drafts(workdir, &summary.variants),
+        code,
+        drafts: BTreeMap::new(),
         summary,
     };
     event.lock = event.digest();
@@ -92,7 +104,7 @@ pub fn lock(
         cases.iter().map(|(event, text)| (event.clone(), vec![text])).collect();
     let objects =
         [&plan.spec_text, &plan.config_text, &snapshot].into_iter().chain(definitions.values());
-    events.push((Event::Lock(event), objects.collect()));
+    events.push((Event::Lock(event), objects.chain(texts).collect()));
     session.record_all(&events)?;
     finish(session, notes)
 }

@@ -16,6 +16,7 @@ use crate::replay::Replayer;
 use crate::session::Session;
 use crate::state::{Lock, State};
 use crate::supply::Supply;
+use crate::variant::Variant;
 use crate::{Notes, definitions, sources};
 
 /// Restores the journal and its objects, joins in the journals of the workdirs `others`, then puts
@@ -62,9 +63,14 @@ fn restore_variants(
 ) -> Result<()> {
     // The latest first: one path may have held the code of several variants in turn.
     let latest = state.runs.iter().rev().filter_map(|run| state.freeze_of(&run.start));
-    for freeze in
-        latest.chain(state.freezes.values().flatten()).filter(|freeze| freeze.variant != PROFILE)
-    {
+    let at_profiles = state.profiles.iter().rev().flat_map(|profile| &profile.start.code);
+    let planned = at_profiles.chain(state.lock().into_iter().flat_map(|lock| &lock.event.code));
+    let planned = planned.filter(|code| {
+        state.frozen(&code.variant).is_none()
+            && Variant::planned_file(workdir, &code.variant) == Ok(None)
+    });
+    let all = latest.chain(state.freezes.values().flatten()).chain(planned);
+    for freeze in all.filter(|freeze| freeze.variant != PROFILE) {
         for (name, digest) in &freeze.files {
             let path = freeze.path_of(name);
             let file = workdir.root().join(&path);

@@ -52,22 +52,18 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    /// The runs whose recorded code is here, and those whose engine is not, as in a clone.
-    pub fn by_engine_at_hand<'r>(&self, runs: &[&'r Run]) -> Result<(Vec<&'r Run>, Vec<&'r Run>)> {
-        let at_hand = once_each(
-            runs,
-            |run| run.start.engine,
-            |run| Code::is_at_hand(&self.supply, self.freeze_of(run)?),
-        )?;
-        Ok(runs.iter().partition(|run| at_hand[&run.start.engine]))
+    /// Whether each of these objects is here. Empty ones are never stored.
+    pub fn has_all<'d>(&self, objects: impl IntoIterator<Item = &'d Digest>) -> bool {
+        objects.into_iter().all(|digest| self.supply.has(*digest) || *digest == Digest::of(b""))
     }
 
-    /// Replays `runs` on all cores with their frozen code, and returns what `then` makes of each.
+    /// Replays `runs` on all cores with their frozen code, and returns what `then` makes of each:
+    /// `None` for one that needs outputs which are neither here nor made by the others.
     pub fn replay<T: Send>(
         &self,
         runs: &[&Run],
         then: impl Fn(&Run, Finished) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
+    ) -> Result<Vec<Option<T>>> {
         let frozen = |freeze: &Freeze| {
             Code::frozen(&self.supply, freeze).expect("a run's freeze has a module")
         };
@@ -80,35 +76,27 @@ impl<'a> Replayer<'a> {
         runs: &[&Run],
         code_of: impl Fn(&Freeze) -> Result<Code> + Sync,
         then: impl Fn(&Run, Finished) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        if let Some(run) = runs
-            .iter()
-            .find(|run| run.start.kernel.behaviour != self.host.kernel.version().behaviour)
-        {
-            return Err(Error::input(
-                format!(
-                    "run {} needs version {} of the sandbox",
-                    run.start.run, run.start.kernel.behaviour
-                ),
-                "install a newer dda",
-            ));
-        }
+    ) -> Result<Vec<Option<T>>> {
+        let freezes = runs.iter().map(|run| self.freeze_of(run)).collect::<Result<Vec<_>>>()?;
         let programs = once_each(
-            runs,
-            |run| (run.start.module, run.start.engine),
-            |run| {
-                let code = code_of(self.freeze_of(run)?)?;
+            &freezes,
+            |frozen| frozen.program(),
+            |frozen| {
+                let code = code_of(frozen)?;
                 Ok((code.load(self.host, runs.len())?, code.engine().cloned()))
             },
         )?;
+        let program_of = |run: &Run| self.freeze_of(run).map(|frozen| &programs[&frozen.program()]);
         let manifests = once_each(
             runs,
             |run| run.start.snapshot,
             |run| sources::manifest(self.workdir, run.start.snapshot),
         )?;
-        let setting_of = |run: &Run| (run.start.snapshot, run.start.source, run.start.engine);
+        let setting_of = |Run { start, .. }: &Run| {
+            (start.snapshot, start.variant.clone(), start.source, start.engine)
+        };
         let settings = once_each(runs, setting_of, |run| {
-            let (_, engine) = &programs[&(run.start.module, run.start.engine)];
+            let (_, engine) = program_of(run)?;
             Ok(Setting::new(
                 &manifests[&run.start.snapshot],
                 &self.freeze_of(run)?.load(self.workdir)?,
@@ -124,7 +112,11 @@ impl<'a> Replayer<'a> {
             // The longest first, so that no core is left alone with one at the end.
             wave.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
             let replayed = wave.into_iter().par_bridge().map(|(index, run)| {
-                let (program, _) = &programs[&(run.start.module, run.start.engine)];
+                let steps = run.start.needs.values().filter_map(|id| self.state.find_run(id).ok());
+                if !self.has_all(steps.filter_map(Run::outputs).flat_map(BTreeMap::values)) {
+                    return Ok((index, None));
+                }
+                let (program, _) = program_of(run)?;
                 let finished = self.once(run, &**program, &settings[&setting_of(run)], &chunks);
                 let finished = finished.map_err(|error| {
                     error.within(format!("run {} of {}", run.start.run, run.start.variant))
@@ -137,7 +129,7 @@ impl<'a> Replayer<'a> {
                     .values()
                     .filter(|output| self.wanted.contains(&output.digest()));
                 wanted.try_for_each(|output| self.supply.keep(output))?;
-                Ok((index, then(run, finished)?))
+                Ok((index, Some(then(run, finished)?)))
             });
             results.extend(replayed.collect::<Result<Vec<_>>>()?);
         }
@@ -177,11 +169,12 @@ fn waves<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
     waves
 }
 
-fn once_each<K: Ord + Send, T: Send>(
-    runs: &[&Run],
-    key: impl Fn(&Run) -> K,
-    load: impl Fn(&Run) -> Result<T> + Sync,
+/// What `load` makes of one of `items` for each distinct `key`, on all cores.
+pub fn once_each<I: Sync, K: Ord + Send, T: Send>(
+    items: &[&I],
+    key: impl Fn(&I) -> K,
+    load: impl Fn(&I) -> Result<T> + Sync,
 ) -> Result<BTreeMap<K, T>> {
-    let distinct: BTreeMap<_, _> = runs.iter().map(|run| (key(run), *run)).collect();
-    distinct.into_par_iter().map(|(key, run)| Ok((key, load(run)?))).collect()
+    let distinct: BTreeMap<_, _> = items.iter().map(|item| (key(item), *item)).collect();
+    distinct.into_par_iter().map(|(key, item)| Ok((key, load(item)?))).collect()
 }

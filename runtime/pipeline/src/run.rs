@@ -16,7 +16,7 @@ use crate::plan::lock_in_force;
 use crate::session::Session;
 use crate::state::{Lock, State};
 use crate::supply::Supply;
-use crate::variant::{FOLDER, Variant};
+use crate::variant::{FOLDER, Variant, planned_code};
 use crate::{Notes, advice};
 
 #[derive(Clone, Debug, Default)]
@@ -73,7 +73,13 @@ pub fn run(
     let session = Session::resume(workdir, state, notes)?;
     let admitted = admit(&session, request, &mut variant)?;
     let others = if session.state.runs.is_empty() {
-        other_planned(&session, &request.variant)?
+        let mut planned = planned_code(
+            workdir,
+            &session.state,
+            &session.state.require_lock()?.event.summary.variants,
+        )?;
+        planned.retain(|(id, _)| *id != request.variant);
+        planned
     } else {
         Vec::new()
     };
@@ -130,6 +136,7 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
         None if request.params.is_empty() => summary.cells(role),
         None => vec![summary.cell_with(role, &request.params)],
     };
+    let source = variant.freeze(id).source();
     let attempt = |params| Attempt {
         variant: id,
         params,
@@ -137,6 +144,7 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
         needs: &needs,
         lock: lock.event.lock,
         snapshot,
+        source,
     };
     match cells.iter().find_map(|cell| state.label(&attempt(cell)).err()) {
         Some(reason) if request.why.as_ref().is_none_or(|why| why.trim().is_empty()) => {
@@ -192,20 +200,6 @@ fn superseded(state: &State, request: &Request) -> Result<Option<String>> {
         ));
     }
     Ok(Some(wanted.into()))
-}
-
-/// The planned variants, other than `running`, whose files exist and are not frozen yet.
-fn other_planned(session: &Session, running: &str) -> Result<Vec<(String, Variant)>> {
-    let mut others = Vec::new();
-    for id in &session.state.require_lock()?.event.summary.variants {
-        if id != running
-            && session.state.frozen(id).is_none()
-            && let Some(file) = Variant::planned_file(session.workdir, id)?
-        {
-            others.push((id.clone(), Variant::read(session.workdir, &file)?));
-        }
-    }
-    Ok(others)
 }
 
 /// A request for each planned run that has not been made, each after those that it needs.

@@ -11,7 +11,7 @@ use crate::event::{Event, Exposure};
 use crate::job::Finished;
 use crate::plan::read_text;
 use crate::state::{Lock, State};
-use crate::{Notes, corrections, definitions};
+use crate::{Notes, committed_code, corrections, definitions};
 
 pub struct Session<'w> {
     pub workdir: &'w Workdir,
@@ -68,7 +68,8 @@ impl<'w> Session<'w> {
         let label = self.state.lock_label(lock);
         let body = format!("{}\n\ndda-lock: {}", inert(summary), lock.event.lock);
         let subject = format!("{action} (version {}, {label})", lock.version);
-        self.commit(&subject, &body).map(|()| true)
+        let code = committed_code::unchanged(self.workdir, &lock.event.code)?;
+        self.commit_with((&subject, &body), code, &[]).map(|()| true)
     }
 
     /// Commits the evidence, with the workdir's definitions and corrections that it names.

@@ -11,9 +11,10 @@ use dda_core::{Digest, Error, IoContext, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::Notes;
+use crate::compare::{Findings, Mismatch, Unchecked};
 use crate::record::Chain;
 use crate::state::Run;
-use crate::verify::{Mismatch, Verdict};
+use crate::verify::Verdict;
 
 const MAX_SHARDS: usize = 10_000;
 const MAX_RESULT_BYTES: u64 = 256 << 20;
@@ -113,6 +114,8 @@ struct Printed {
     ok: bool,
     deep: bool,
     mismatches: Vec<Mismatch>,
+    unchecked: Vec<Unchecked>,
+    columns_only: Vec<String>,
     bytes_checked: u64,
     report: Option<Digest>,
     notes: Notes,
@@ -138,7 +141,9 @@ impl Printed {
             Ok(printed) if !printed.shard.shard.is_valid() => {
                 Err(wrong("its number is wrong".into()))
             }
-            Ok(printed) if printed.ok || !printed.mismatches.is_empty() => Ok(printed),
+            Ok(printed) if printed.ok || printed.mismatches.len() + printed.unchecked.len() > 0 => {
+                Ok(printed)
+            }
             Ok(_) => Err(wrong(cause.unwrap_or_else(|| "it failed".into()))),
             Err(error) => Err(wrong(cause.unwrap_or_else(|| error.to_string()))),
         }
@@ -183,13 +188,19 @@ pub fn merge(chain: Chain, files: &[PathBuf], deep: bool, notes: &mut Notes) -> 
         ));
     }
 
-    let mismatches: Vec<_> = results.values().flat_map(|one| one.mismatches.clone()).collect();
+    let mut found =
+        Findings { columns_only: results[&1].columns_only.clone(), ..Findings::default() };
+    for one in results.values() {
+        found.mismatches.extend(one.mismatches.iter().cloned());
+        one.unchecked.iter().for_each(|open| found.add(open.clone()));
+    }
+    let is_clean = found.mismatches.is_empty() && found.unchecked.is_empty();
     let replayed: HashSet<_> = results.values().flat_map(|one| &one.shard.runs).collect();
     let runs = chain.state.replayable();
     let (rendered, reported) = (results[&1].report, chain.state.report_to_verify());
     let left_out = match runs.iter().find(|run| !replayed.contains(&run.start.run)) {
         Some(run) => Some(format!("replayed run {}", run.start.run)),
-        None if mismatches.is_empty() && rendered != reported.map(|one| one.event.digest()) => {
+        None if is_clean && rendered != reported.map(|one| one.event.digest()) => {
             Some("rendered the report".into())
         }
         None => None,
@@ -206,5 +217,7 @@ pub fn merge(chain: Chain, files: &[PathBuf], deep: bool, notes: &mut Notes) -> 
         count(shards, "result")
     ));
     let bytes_checked = results.values().map(|one| one.bytes_checked).fold(0, u64::saturating_add);
-    Ok(Verdict { replayed: runs.len(), chain, mismatches, bytes_checked, rendered, share: None })
+    let open: HashSet<_> = found.unchecked.iter().flat_map(|open| &open.runs).collect();
+    let replayed = runs.iter().filter(|run| !open.contains(&run.start.run)).count();
+    Ok(Verdict { replayed, found, bytes_checked, rendered, ..Verdict::of(chain) })
 }

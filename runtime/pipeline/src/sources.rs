@@ -47,6 +47,7 @@ pub fn capture(
             progress,
         )?;
         batch.finish()?;
+        note_derived(workdir, source, &captured);
         let stamps = files
             .iter()
             .zip(&captured.files)
@@ -57,6 +58,20 @@ pub fn capture(
         ))
     };
     capture().map_err(in_source(alias))
+}
+
+fn derivation(config: &Source, source: &SourceManifest) -> Digest {
+    let parts = [format!("{config:?}"), serde_json::json!(source).to_string()];
+    Digest::derive("dda derived", &parts.each_ref().map(String::as_bytes))
+}
+
+/// This account has made the columns of `source` from its raw bytes, so `verify` need not.
+pub fn note_derived(workdir: &Workdir, config: &Source, source: &SourceManifest) {
+    workdir.register().note_replay(derivation(config, source), true).ok();
+}
+
+pub fn was_derived(workdir: &Workdir, config: &Source, source: &SourceManifest) -> bool {
+    workdir.register().replay(derivation(config, source)) == Some(true)
 }
 
 fn drift_of(workdir: &Workdir, source: &SourceManifest, live: &[Located]) -> Option<String> {

@@ -7,6 +7,7 @@ use dda_evidence::{Journal, Line};
 use rayon::prelude::*;
 
 use crate::approval::{Approval, Asked};
+use crate::code_order::CodeOrder;
 use crate::corrections::Adopted;
 use crate::event::{End, Event, Exposure, Freeze, Listed, LockEvent, Start};
 use crate::guard::Switch;
@@ -122,6 +123,7 @@ pub struct State {
     pub(crate) exposed: bool,
     /// The variants whose code was fixed by the time the first run began.
     pub(crate) fixed_in_time: BTreeSet<String>,
+    pub(crate) code_order: CodeOrder,
     pub(crate) needs_unknown_run: bool,
     /// Of the last line that was folded.
     head: Option<Digest>,
@@ -189,6 +191,7 @@ impl State {
     fn apply(&mut self, journal: &Journal, line: &Line, event: Event) {
         if !line.joined {
             self.branch = None;
+            self.code_order.join(None);
         }
         if event.outdates_a_report() {
             self.last_change = Some((line.seq, line.kind.clone()));
@@ -202,6 +205,7 @@ impl State {
             Event::Join { shared } => {
                 let shared = self.branch.as_ref().map_or(shared, |outer| outer.shared.min(shared));
                 self.branch = Some(Branch { shared, fixed: Some(BTreeSet::new()) });
+                self.code_order.join(Some(shared));
             }
             Event::Lock(event) => self.add_lock(line, event),
             Event::Snapshot { lock, snapshot } => {
@@ -215,6 +219,7 @@ impl State {
             }
             Event::Levels(listed) => self.listed.push(listed),
             Event::Freeze(freeze) => {
+                self.code_order.record(line.seq, (&freeze.variant, freeze.source()), Some(&freeze));
                 if self.first_run.is_none() {
                     self.fixed_in_time.insert(freeze.variant.clone());
                 }
@@ -262,11 +267,14 @@ impl State {
                     Some(&index) => self.runs.get_mut(index),
                     None => self.profiles.iter_mut().find(|profile| profile.start.run == end.run),
                 };
-                let Some(Run { end: known, .. }) = run else { return };
+                let Some(Run { start, end: known, .. }) = run else { return };
                 // One clone may take a run for killed while it still goes on in another.
-                let presumed =
-                    |end: &End| end.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Kill);
+                let presumed = |end: &End| {
+                    end.status == Status::Aborted
+                        && end.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Kill)
+                };
                 if known.as_ref().is_none_or(presumed) {
+                    self.code_order.end(start, &end);
                     *known = Some(end);
                 }
             }
@@ -277,6 +285,7 @@ impl State {
         if self.lock_named(event.lock).is_some() {
             return;
         }
+        self.code_order.record_all(line.seq, &event.code, &event.drafts);
         let amended = event.amends.and_then(|amended| self.lock_named(amended));
         let seed = amended
             .map_or_else(|| Digest::derive("dda seed", &[event.lock.as_bytes()]), |lock| lock.seed);
@@ -294,6 +303,8 @@ impl State {
     }
 
     fn add_look(&mut self, line: &Line, start: &Start) {
+        self.code_order.record_all(line.seq, &start.code, &start.drafts);
+        self.code_order.begin(start);
         // Nothing orders two clones' events, so what one did is taken to follow the other's look.
         if let Some(branch) = &self.branch {
             for lock in self.locks.iter_mut().filter(|lock| lock.seq >= branch.shared) {

@@ -77,6 +77,7 @@ pub(crate) fn changes_since_lock(workdir: &Workdir, state: &State) -> Result<Not
         sources::drift(workdir, &Plan::of(lock, workdir)?, &lock::bound(workdir, lock)?);
     changes.extend(require_unchanged(workdir, lock).err().map(|error| error.cause));
     changes.extend(advice::edited_variants(workdir, state).iter().map(ToString::to_string));
+    changes.extend(advice::edited_since_the_profile(workdir, state));
     Ok(changes)
 }
 
@@ -106,7 +107,9 @@ fn next_once_locked(
         return Ok((put_files(&lacking), "dda recover".into()));
     }
     if gates[Gate::G5 as usize].1.is_err() {
-        return Ok(past(gates, &[Gate::G5], "dda profile"));
+        let (first, next) = past(gates, &[Gate::G5], "dda profile");
+        let unwritten = || to_write(workdir, state).filter(|_| !state.has_looked());
+        return Ok((first.or_else(unwritten), next));
     }
     if let Some(edited) = advice::edited_variants(workdir, state).into_iter().next() {
         return Ok((None, edited.command));
@@ -133,15 +136,18 @@ fn next_once_locked(
     {
         return Ok((None, command));
     }
-    // All are written before any runs: one that comes later could not be labelled `locked`.
-    let lacks_a_file = |id: &&&str| Variant::file_to_run(workdir, state, id) == Ok(None);
-    let first = waiting.iter().find(lacks_a_file).map(|id| match state.frozen(id) {
-        Some(frozen) => format!("put back {}, which `dda recover` can do", frozen.path),
-        None => format!("write {FOLDER}/{id}.sql, or the same as .py or .rs, and rehearse it"),
-    });
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
-    Ok((first, format!("dda run --all{why}")))
+    Ok((to_write(workdir, state), format!("dda run --all{why}")))
+}
+
+/// All are written before the first look: one that comes later could not be labelled `locked`.
+fn to_write(workdir: &Workdir, state: &State) -> Option<String> {
+    let lacks_a_file = |id: &&str| Variant::file_to_run(workdir, state, id) == Ok(None);
+    state.still_to_run().into_iter().find(lacks_a_file).map(|id| match state.frozen(id) {
+        Some(frozen) => format!("put back {}, which `dda recover` can do", frozen.path),
+        None => format!("write {FOLDER}/{id}.sql, or the same as .py or .rs, and rehearse it"),
+    })
 }
 
 /// A review reads the draft and the archive is final, so the analyst's own words come before both.

@@ -8,6 +8,7 @@ use dda_core::{Error, Hashed, IoContext, Language, MIB, Result, Source, text};
 use dda_evidence::Workdir;
 
 use crate::event::Freeze;
+use crate::secrets;
 use crate::state::State;
 
 pub const FOLDER: &str = "variants";
@@ -113,11 +114,30 @@ impl Variant {
     }
 }
 
-/// The digest of the source that each of `planned` has in its file now, if it has one.
-pub fn drafts(workdir: &Workdir, planned: &[String]) -> BTreeMap<String, dda_core::Digest> {
-    let read =
-        |id: &String| Variant::read(workdir, &Variant::planned_file(workdir, id).ok()??).ok();
-    planned.iter().filter_map(|id| Some((id.clone(), read(id)?.freeze(id).source()))).collect()
+/// Each of `planned` that is not frozen yet and has a file, as that is now.
+pub(crate) fn planned_code(
+    workdir: &Workdir,
+    state: &State,
+    planned: &[String],
+) -> Result<Vec<(String, Variant)>> {
+    let mut code = Vec::new();
+    for id in planned.iter().filter(|id| state.frozen(id).is_none()) {
+        if let Some(file) = Variant::planned_file(workdir, id)? {
+            let variant = Variant::read(workdir, &file)?;
+            secrets::require_none_in_code(&variant)?;
+            code.push((id.clone(), variant));
+        }
+    }
+    Ok(code)
+}
+
+/// What an event says of `code`, and the objects that it brings: the texts, for a report to compare.
+pub(crate) fn to_record(code: &[(String, Variant)]) -> (Vec<Freeze>, Vec<&Hashed>) {
+    let texts = code.iter().filter(|(_, variant)| variant.source.language != Language::Wasm);
+    (
+        code.iter().map(|(id, variant)| variant.freeze(id)).collect(),
+        texts.flat_map(|(_, variant)| variant.source.files.values()).collect(),
+    )
 }
 
 fn is_shared(name: &str) -> bool {

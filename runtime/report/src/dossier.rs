@@ -9,6 +9,8 @@ use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub struct Dossier {
+    /// The version to render. Where their wording differs, the code asks for it in place.
+    pub renderer: u32,
     pub analysis: String,
     /// The journal's head, how many events lead up to it, and the time of the last.
     pub head: Digest,
@@ -31,6 +33,8 @@ pub struct Dossier {
     pub tried: usize,
     /// By the digest of the source.
     pub code: BTreeMap<Digest, Code>,
+    /// Planned code that is not what it was before the first look, and replaced no result.
+    pub edits: Vec<Edit>,
     /// Of the lock in force first, and then any that only an earlier lock held.
     pub sources: Vec<Source>,
     /// How the live files differed from the snapshot when the report was made.
@@ -116,6 +120,18 @@ pub struct Code {
     /// The engine or the compiler, in words.
     pub made_with: Option<String>,
     pub engine: Option<Digest>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub variant: String,
+    /// The variant that it took over from, which had shown nothing of the data.
+    pub repairs: Option<String>,
+    /// A profile or a result had been shown by then.
+    pub is_late: bool,
+    /// `None` if the record holds no earlier code. Both are keys in [`Dossier::code`].
+    pub before: Option<Digest>,
+    pub after: Digest,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -27,8 +27,8 @@ pub use page::diff;
 use ledger::Ledger;
 use runs::Runs;
 
-/// Recorded with each report. A change to any rendered byte needs a new version beside this one.
-pub const RENDERER: u32 = 1;
+/// The version of a new report. A released one still renders to the same bytes: see [`Dossier::renderer`].
+pub const RENDERER: u32 = 2;
 pub const MARKDOWN: &str = "answer.md";
 pub const HTML: &str = "answer.html";
 

@@ -410,7 +410,7 @@ pub struct VerifyArgs {
     /// The folder of the analysis, or a file that `dda export` wrote
     #[arg(value_name = "DIR_OR_BUNDLE")]
     pub dir: Option<PathBuf>,
-    /// Also derive the columns from the raw bytes, and the modules from their source
+    /// Derive the columns from the raw bytes even if this account has before, and hash all of them
     #[arg(long)]
     pub deep: bool,
     /// Your own copy of a source: a file, a folder or a glob
@@ -422,6 +422,9 @@ pub struct VerifyArgs {
     /// Check that no event was dropped, against the git repository that `dda witness` pushed to
     #[arg(long, value_name = "URL")]
     pub witness: Vec<String>,
+    /// Write the verified report into this new folder, as this dda renders it
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["shard", "merge"])]
+    pub render: Option<PathBuf>,
     /// Replay only this share of the runs, such as 2/4; with --json, the result is for --merge
     #[arg(long, value_name = "I/N")]
     pub shard: Option<dda_pipeline::Shard>,

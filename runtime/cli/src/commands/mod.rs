@@ -20,6 +20,7 @@ mod report;
 mod review;
 mod run;
 mod status;
+mod verdict;
 mod verify;
 
 pub use approve::entry_line;

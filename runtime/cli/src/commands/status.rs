@@ -50,7 +50,7 @@ fn describe(context: &mut Context) -> Result<Reply> {
                 if id == planned {
                     format!("{id} ({status})")
                 } else {
-                    format!("{planned} (corrected by {id}, {status})")
+                    format!("{planned} (replaced by {id}, {status})")
                 }
             });
             reply

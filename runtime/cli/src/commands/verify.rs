@@ -3,24 +3,31 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{Error, Progress, Result};
+use dda_core::{Progress, Result};
 use dda_evidence::Ring;
-use dda_pipeline::approval::check_signers;
+
 use dda_pipeline::bundle::Unpacked;
 use dda_pipeline::witness::{Testimony, Witnesses};
-use dda_pipeline::{Chain, Depth, Mismatch, Verdict, merge};
+use dda_pipeline::{Chain, Depth, Verdict, merge};
 use serde_json::json;
 
 use super::approve::{entry_json, entry_line};
+use super::verdict::conclude;
 use super::with_next;
 use crate::args::{Place, VerifyArgs};
 use crate::context::Context;
 use crate::reply::Reply;
-use crate::text::size;
 
 pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
-    let VerifyArgs { dir, deep, data, trust, witness, shard, merge } = args;
-    let depth = Depth { deep, data, report: true, in_bundle: false, shard };
+    let VerifyArgs { dir, deep, data, trust, witness, render, shard, merge } = args;
+    let depth = Depth {
+        deep,
+        data,
+        report: true,
+        todays_report: render.is_some(),
+        in_bundle: false,
+        shard,
+    };
     let mut reply = Reply::new(json!({}));
     let verdict = match dir {
         Some(file) if file.is_file() => {
@@ -29,7 +36,10 @@ pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
         dir => in_workdir(context, (dir, &witness), (&depth, &merge), &mut reply),
     };
     let trust = trust.as_deref();
-    if let Err(error) = verdict.and_then(|verdict| conclude(&mut reply, &verdict, &depth, trust)) {
+    let concluded = verdict
+        .and_then(|verdict| conclude(&mut reply, &verdict, &depth, (trust, render.as_deref())));
+    if let Err(error) = concluded {
+        reply.json["unchecked"] = json!([]);
         (reply.json["replayed"], reply.json["mismatches"]) = (0.into(), json!([]));
         reply.text.line("verify: failed");
         reply.error = Some(error);
@@ -107,78 +117,7 @@ fn in_bundle(
     if !results.is_empty() {
         return merge(bundle.chain, results, depth.deep, &mut context.notes);
     }
-    let verdict =
-        bundle.verify(&context.host(&bundle.workdir)?, (file, depth), &mut context.notes)?;
-    if !depth.deep {
-        context.notes.push("modules and engines were taken as recorded; --deep holds them against their source and your own engines".into());
-    }
-    Ok(verdict)
-}
-
-fn conclude(
-    reply: &mut Reply,
-    verdict: &Verdict,
-    depth: &Depth,
-    trust: Option<&Path>,
-) -> Result<()> {
-    if let Some(file) = trust {
-        let signers = check_signers(&verdict.chain.state, &verdict.chain.ledger, file)?;
-        reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));
-        reply.json["trusted"] = signers.into();
-    }
-    reply.json["replayed"] = verdict.replayed.into();
-    reply.json["mismatches"] = json!(verdict.mismatches);
-    reply.json["bytes_checked"] = verdict.bytes_checked.into();
-    reply.text.line(format_args!(
-        "replayed {}, on {} of checked input",
-        count(verdict.replayed, "run"),
-        size(verdict.bytes_checked)
-    ));
-    reply.json["deep"] = depth.deep.into();
-    let subject = |Mismatch { run, variant, in_report, .. }: &Mismatch| {
-        run.as_ref().zip(variant.as_ref()).map_or(
-            if *in_report { "the report" } else { "the snapshot" }.into(),
-            |(run, variant)| format!("run {run} of {variant}"),
-        )
-    };
-    for mismatch in &verdict.mismatches {
-        reply
-            .text
-            .line(format_args!("{} differs in {}", subject(mismatch), mismatch.what))
-            .field("recorded", &mismatch.recorded)
-            .field("replayed", &mismatch.replayed);
-    }
-    reply.json["report"] = json!(verdict.rendered);
-    if let Some(report) = verdict.rendered.filter(|_| verdict.mismatches.is_empty()) {
-        reply
-            .text
-            .line(format_args!("rendered report {} again, to the same bytes", report.short()));
-    }
-    if depth.deep && verdict.mismatches.is_empty() {
-        reply
-            .text
-            .line("derived the columns from the raw bytes, and the modules from their source");
-    }
-    match &verdict.share {
-        _ if !verdict.mismatches.is_empty() => reply.text.line("verify: failed"),
-        // A part must not pass for the whole.
-        Some(share) => reply.text.line(format_args!(
-            "shard {}: ok; only --merge of every shard's --json verifies the analysis",
-            share.shard
-        )),
-        None => reply.text.line("verify: ok"),
-    };
-    if let Some(share) = &verdict.share {
-        reply.json["shard"] = json!(share);
-    }
-    reply.error = verdict.mismatches.first().map(|first| {
-        let record = first.run.as_ref().map_or("dda log".into(), |run| format!("dda show {run}"));
-        Error::refused(
-            format!("{} does not replay to its record", subject(first)),
-            format!("do not rely on its numbers; `{record}` has the record"),
-        )
-    });
-    Ok(())
+    bundle.verify(&context.host(&bundle.workdir)?, (file, depth), &mut context.notes)
 }
 
 /// `remotes` are those to ask besides the witnesses; with `None`, none is asked.

@@ -38,10 +38,10 @@ pub fn exported(lab: &Lab, flags: &str) -> Vec<u8> {
     std::fs::read(lab.outside("out.zip")).unwrap()
 }
 
-/// Verifies `bundle` under an empty account with no program on its path.
+/// Verifies `bundle` under an empty account with only the compiler on its path.
 pub fn as_a_stranger(bundle: &[u8], flags: &str) -> Said {
     let mut lab = Lab::new();
-    lab.env.push(("PATH", String::new()));
+    lab.env.push(("PATH", crate::lab::COMPILER.clone()));
     lab.write("it.zip", bundle);
     lab.write("copy.csv", ORDERS);
     let before = files_in(&lab.outside(""));
@@ -122,7 +122,7 @@ fn without_its_data_a_bundle_needs_the_reviewers_copy() {
     let bundle = exported(&lab, "--no-data");
     assert!(entries(&bundle).iter().all(|(name, _)| !name.starts_with("store/")));
     as_a_stranger(&bundle, "")
-        .exits(2)
+        .exits(5)
         .says("chains: ok")
         .says("--data orders=PATH")
         .hides("verify: ok");

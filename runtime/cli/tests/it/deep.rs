@@ -79,7 +79,7 @@ fn a_plain_clone_replays_on_the_reviewers_own_copy() {
     lab.git(&["add", ".analysis"]);
     lab.git(&["commit", "-m", "Record the run"]);
     let clone = lab.cloned("reviewer");
-    clone.dda("verify").exits(2).says("--data ALIAS=PATH");
+    clone.dda("verify").exits(5).says("--data orders=PATH");
 
     clone.write("../mine/export.dat", ORDERS.replace('\n', "\r\n"));
     clone.dda("verify --data orders=../mine/export.dat").exits(1).says("not the locked data");
@@ -124,8 +124,7 @@ fn columns_that_do_not_come_from_the_raw_bytes_are_found_out() {
     lock_forged(&lab, &forged);
 
     assert_eq!(lab.run("a.rs", SUM, "").ok().run()["figures"]["sum"], 109);
-    lab.verifies(1);
-    for flags in ["--deep", "--data orders=data/orders.csv"] {
+    for flags in ["", "--deep", "--data orders=data/orders.csv"] {
         lab.dda(&format!("verify {flags}"))
             .exits(1)
             .says("the snapshot differs in column total of orders");
@@ -140,8 +139,7 @@ fn a_module_that_does_not_come_from_its_source_is_found_out() {
     (freeze["variant"], freeze["files"]["main.wat"]) = (json!("b"), json!(shown.digest()));
     forge(&lab, freeze, &[&shown]);
     lab.run("b.wat", shown.bytes(), "--why test").ok().hides("honest");
-    lab.verifies(2);
-    lab.dda("verify --deep").exits(1).says("of b differs in module");
+    lab.dda("verify").exits(1).says("of b differs in stdout, when you run the source");
 }
 
 #[test]

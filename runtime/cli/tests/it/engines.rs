@@ -57,7 +57,8 @@ fn an_upgrade_strands_no_run() {
     fs::remove_dir_all(&lab.cache).unwrap();
     assert_eq!(lab.run("a.sql", "", "").ok().says("old  ").run()["engine"], old);
     lab.run("a.sql", "changed", "").exits(1).says("--supersedes a");
-    lab.copied("reviewer").verifies(3);
+    let reviewer = lab.copied("reviewer");
+    assert_eq!(reviewer.dda("verify --json").exits(5).json()["replayed"], 3);
 }
 
 /// Makes the installed engine one that another version of dda built.
@@ -110,7 +111,7 @@ fn a_clone_replays_with_the_reviewers_own_engine_and_says_so() {
     lab.run("a.sql", "", "").ok();
     lab.commit_all();
     let clone = lab.cloned("reviewer");
-    clone.dda("verify").exits(2).says("dda engine install sql");
+    clone.dda("verify").exits(5).says("dda engine install sql");
     install(&clone, &wat(""));
     clone.dda("verify").exits(1).says("differs in stdout");
     install(&clone, &echo("a").replacen("(memory", "(global i32 (i32.const 0)) (memory", 1));

@@ -13,9 +13,13 @@ pub const CONFIG: &str = ".analysis/config.yaml";
 pub const ORDERS: &str = "arm,total\na,10\nb,32\n";
 
 /// rustup finds its toolchains through HOME, so the real compiler goes first on the path.
-static PATH: LazyLock<String> = LazyLock::new(|| {
+static PATH: LazyLock<String> =
+    LazyLock::new(|| format!("{}:{}", *COMPILER, std::env::var("PATH").unwrap()));
+
+/// The folder that holds rustc.
+pub static COMPILER: LazyLock<String> = LazyLock::new(|| {
     let sysroot = Command::new("rustc").arg("--print=sysroot").output().unwrap().stdout;
-    format!("{}/bin:{}", String::from_utf8(sysroot).unwrap().trim(), std::env::var("PATH").unwrap())
+    format!("{}/bin", String::from_utf8(sysroot).unwrap().trim())
 });
 
 #[derive(Clone)]

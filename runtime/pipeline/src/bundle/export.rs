@@ -63,7 +63,10 @@ fn code_objects(workdir: &Workdir, state: &State) -> Result<BTreeSet<Digest>> {
     Ok(objects)
 }
 
-fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, Vec<Leaving>)> {
+pub(super) fn data_objects(
+    workdir: &Workdir,
+    state: &State,
+) -> Result<(BTreeSet<Digest>, Vec<Leaving>)> {
     let (mut objects, mut leaving) = (BTreeSet::new(), Vec::new());
     let sources = locked_sources(workdir, state)?;
     // An earlier lock may hold in the clear what a later one has marked as personal.
@@ -138,7 +141,7 @@ pub fn export(
             serde_json::json!(Label { format: FORMAT, data }).to_string().into_bytes(),
         ),
         (JOURNAL.into(), journal.to_bytes()),
-        (STATEMENT.into(), statement(journal, &state)),
+        (STATEMENT.into(), statement(journal, &state, FORMAT)),
     ];
     let mut cited_outputs = 0;
     if let Some(report) = report {
@@ -161,7 +164,7 @@ pub fn export(
     let freezes = state.freezes.values().flatten().filter(|freeze| freeze.engine.is_some());
     for engine in BTreeSet::from_iter(freezes.filter_map(|freeze| freeze.language.engine())) {
         notes.push(format!(
-            "the {engine} engine is in the bundle, so that the reviewer need not install it"
+            "the {engine} engine is in the bundle, so that its runs replay bit for bit"
         ));
     }
     let objects: Vec<_> = committed

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::JOURNAL;
 use crate::state::State;
 
-pub fn statement(journal: &Journal, state: &State) -> Vec<u8> {
+/// As a bundle of that `format` has it.
+pub fn statement(journal: &Journal, state: &State, format: u32) -> Vec<u8> {
     let report = state.reports.last().map(|report| &report.event);
     let completed = state
         .runs
@@ -27,7 +28,7 @@ pub fn statement(journal: &Journal, state: &State) -> Vec<u8> {
             "run": start.run,
             "variant": start.variant,
             "params": start.params,
-            "label": state.run_label(run),
+            "label": if format == 1 { state.label_in_format_1(run) } else { state.run_label(run) },
             "snapshot": start.snapshot,
             "source": start.source,
             "module": start.module,

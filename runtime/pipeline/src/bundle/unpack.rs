@@ -21,7 +21,7 @@ pub struct Unpacked {
     pub workdir: Workdir,
     pub chain: Chain,
     pub sources: Vec<Source>,
-    pub has_data: bool,
+
     _folder: TempDir,
 }
 
@@ -50,7 +50,7 @@ impl Unpacked {
         let in_bundle = |error| in_bundle(error, &workdir, file);
         let chain = check_chain(&workdir).map_err(in_bundle)?;
         let (journal, state) = (&chain.reading.journal, &chain.state);
-        if reader.take(STATEMENT)? != statement(journal, state)
+        if reader.take(STATEMENT)? != statement(journal, state, label.format)
             || workdir.read_file(JOURNAL)? != Some(journal.to_bytes())
         {
             return Err(reader.altered(format!("{STATEMENT} is not what its journal gives")));
@@ -76,8 +76,23 @@ impl Unpacked {
                 reader.altered(format!("it holds {stray:.200}, which is no part of the analysis"))
             );
         }
+        if label.data {
+            let needed = super::export::data_objects(&workdir, state).map_err(in_bundle)?.0;
+            if needed
+                .iter()
+                .any(|chunk| !workdir.store().has(*chunk) && !workdir.objects().has(*chunk))
+            {
+                return Err(Error::input(
+                    format!(
+                        "{} is not a whole bundle: some of its data is missing",
+                        file.display()
+                    ),
+                    AFRESH,
+                ));
+            }
+        }
         let sources = sources_of(&workdir, state).map_err(in_bundle)?;
-        Ok(Self { workdir, chain, sources, has_data: label.data, _folder: folder })
+        Ok(Self { workdir, chain, sources, _folder: folder })
     }
 
     /// Derives the columns from the raw bytes, replays every run, and renders the report again.
@@ -87,16 +102,6 @@ impl Unpacked {
         (file, depth): (&Path, &Depth),
         notes: &mut Notes,
     ) -> Result<Verdict> {
-        let lacking = self
-            .sources
-            .iter()
-            .find(|source| !depth.data.iter().any(|(alias, _)| *alias == source.alias));
-        if let Some(source) = lacking.filter(|_| !self.has_data) {
-            return Err(Error::input(
-                "this bundle holds no data, so nothing was replayed",
-                format!("give your own copy with `--data {}=PATH`", source.alias),
-            ));
-        }
         let depth = Depth { in_bundle: true, report: true, ..depth.clone() };
         verify(&self.workdir, host, &depth, notes)
             .map_err(|error| in_bundle(error, &self.workdir, file))

@@ -8,6 +8,7 @@ use dda_evidence::Workdir;
 use serde_json::{Value, json};
 
 use super::Judge;
+use crate::compare::Findings;
 use crate::corrections::InForce;
 use crate::figures::{named_figure, recorded_figures};
 use crate::labels::RunLabel;
@@ -180,7 +181,12 @@ impl Judge<'_> {
             };
         };
         let verdict = verify(self.workdir, host, &Depth::default(), &mut Vec::new())?;
-        match verdict.mismatches.first() {
+        let Findings { mismatches, mut unchecked, .. } = verdict.found;
+        match mismatches.first() {
+            None if !unchecked.is_empty() => {
+                let open = unchecked.swap_remove(0);
+                Err(Error::refused(open.cause, open.remedy))
+            }
             None => Ok(format!("replayed {}", count(verdict.replayed, "run"))),
             Some(mismatch) => Err(Error::refused(
                 format!(

@@ -3,38 +3,41 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dda_core::{Cause, Digest, Engine, Language, Result, Status};
+use dda_core::{Cause, Digest, Result, Status};
 use dda_evidence::{Journal, Workdir};
 use dda_report::Dossier;
 use dda_report::dossier as facts;
 use dda_snapshot::Manifest;
 
-use super::{SameOnTwin, history};
+use super::code::{code, edits};
+use super::{SameOnTwin, first, history};
 use crate::approval::Ledger;
 use crate::definitions::Definition;
 use crate::derive::locked_sources;
-use crate::event::Freeze;
+
 use crate::figures::{self, recorded_figures};
 use crate::plan::Plan;
 use crate::state::{Run, State};
 use crate::{lock, rules, sources};
 
-/// Longer code is shown only in part.
-const MAX_CODE_BYTES: usize = 200_000;
-
+/// The facts for the `renderer` of that version.
 pub fn dossier(
     workdir: &Workdir,
     journal: &Journal,
+    renderer: u32,
     drift: &[String],
     same_on_twin: &SameOnTwin,
 ) -> Result<Dossier> {
     let state = &State::fold(journal)?;
     let ledger = Ledger::of(state, workdir)?;
+    let about_the_code = if renderer == 1 { first::code_changes(state)? } else { Vec::new() };
     let mut dossier = Dossier {
         head: journal.head(),
         events: journal.lines().len() as u64,
         at: journal.lines().last().map(|line| line.at.clone()).unwrap_or_default(),
+        renderer,
         code: code(workdir, state)?,
+        edits: edits(state),
         sources: sources_of(workdir, state)?,
         drift: drift.into(),
         definitions: definitions(workdir, state)?,
@@ -43,12 +46,15 @@ pub fn dossier(
         findings: history::findings(state),
         approvals: history::approvals(&ledger),
         witnesses: history::witnesses(workdir, state, &ledger)?,
-        disclosures: history::disclosures(workdir, state, journal, &ledger)?,
+        disclosures: history::disclosures(workdir, state, journal, &ledger, about_the_code)?,
         timeline: history::timeline(journal, &ledger),
         ..of_results(workdir, state)?
     };
     for run in &mut dossier.runs {
         run.same_on_twin = same_on_twin.get(&run.id).cloned().unwrap_or_default();
+    }
+    if renderer == 1 {
+        first::reword(&mut dossier, state);
     }
     Ok(dossier)
 }
@@ -80,6 +86,7 @@ pub fn of_results(workdir: &Workdir, state: &State) -> Result<Dossier> {
         }
     });
     Ok(Dossier {
+        renderer: dda_report::RENDERER,
         analysis: state.id.clone(),
         head: Digest::ZERO,
         events: 0,
@@ -94,6 +101,7 @@ pub fn of_results(workdir: &Workdir, state: &State) -> Result<Dossier> {
         runs: runs(workdir, state, snapshot)?,
         tried: state.tried(),
         code: BTreeMap::new(),
+        edits: Vec::new(),
         sources: Vec::new(),
         drift: Vec::new(),
         definitions: Vec::new(),
@@ -190,42 +198,6 @@ fn data_read(manifest: &Manifest, files: &BTreeSet<&String>) -> Vec<String> {
         (!parts.is_empty()).then(|| format!("{alias}: {}", parts.join(", ")))
     });
     sources.collect()
-}
-
-impl Freeze {
-    /// Each file's path and text, the main one first. A ready module has none.
-    pub fn texts(&self, workdir: &Workdir) -> Result<Vec<(String, String)>> {
-        let mut texts = Vec::new();
-        for (name, digest) in self.files.iter().filter(|_| self.language != Language::Wasm) {
-            let text = String::from_utf8_lossy(workdir.object(*digest)?.bytes()).into_owned();
-            texts.push((self.path_of(name), text));
-        }
-        texts.sort_by_key(|(path, _)| *path != self.path);
-        Ok(texts)
-    }
-}
-
-fn code(workdir: &Workdir, state: &State) -> Result<BTreeMap<Digest, facts::Code>> {
-    let mut code = BTreeMap::new();
-    for Run { start, .. } in &state.runs {
-        let Some(freeze) = state.freeze_of(start).filter(|_| !code.contains_key(&start.source))
-        else {
-            continue;
-        };
-        let engine =
-            freeze.engine.map(|engine| Engine::parse(&workdir.object(engine)?)).transpose()?;
-        let mut files = freeze.texts(workdir)?;
-        for (_, text) in files.iter_mut().filter(|(_, text)| text.len() > MAX_CODE_BYTES) {
-            text.truncate(text.floor_char_boundary(MAX_CODE_BYTES));
-            *text += "\n(cut short here; the record has all of it)\n";
-        }
-        let made_with = engine.map(|engine| engine.about).or(freeze.compiler.clone());
-        code.insert(
-            start.source,
-            facts::Code { language: freeze.language, files, made_with, engine: freeze.engine },
-        );
-    }
-    Ok(code)
 }
 
 pub fn sources_of(workdir: &Workdir, state: &State) -> Result<Vec<facts::Source>> {

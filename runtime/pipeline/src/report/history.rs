@@ -93,6 +93,7 @@ pub fn disclosures(
     state: &State,
     journal: &Journal,
     ledger: &Ledger,
+    about_the_code: Vec<String>,
 ) -> Result<Vec<String>> {
     let mut said = Vec::new();
     for lock in &state.locks {
@@ -115,7 +116,7 @@ pub fn disclosures(
     said.extend(state.listed.iter().map(|listed| {
         format!("The labels in the column {} of {} were listed.", listed.column, listed.source)
     }));
-    said.extend(code_changes(state)?);
+    said.extend(about_the_code);
     said.extend(state.switches.iter().map(|switch| format!("At {}, {}.", switch.at, switch.event)));
     said.extend(
         state.cases.iter().map(|case| format!("The correction {} binds this analysis.", case.name)),
@@ -161,29 +162,6 @@ pub fn disclosures(
     let mut seen = BTreeSet::new();
     said.retain(|sentence| seen.insert(sentence.clone()));
     Ok(said)
-}
-
-/// Whether the code of the planned variants is what their files held at the lock and at the profile.
-fn code_changes(state: &State) -> Result<Vec<String>> {
-    let lock = state.locks.iter().rfind(|lock| !lock.after_look).unwrap_or(state.require_lock()?);
-    let profile =
-        state.profiles.first().map(|profile| ("the data was profiled", &profile.start.drafts));
-    let moments = [("the lock", &lock.event.drafts)].into_iter().chain(profile);
-    let sentences = moments.map(|(moment, drafts)| {
-        let planned = state.lock().into_iter().flat_map(|lock| &lock.event.summary.variants);
-        let changed = planned.filter(|id| {
-            state
-                .frozen(state.holder_of(id))
-                .is_some_and(|frozen| drafts.get(*id) != Some(&frozen.source()))
-        });
-        match &changed.map(String::as_str).collect::<Vec<_>>()[..] {
-            [] => format!("The code of the planned variants did not change after {moment}."),
-            changed => {
-                format!("The code of {} was written or changed after {moment}.", changed.join(", "))
-            }
-        }
-    });
-    Ok(sentences.collect())
 }
 
 pub fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {

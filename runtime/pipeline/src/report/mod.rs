@@ -1,6 +1,8 @@
 //! The report: rendering it from the record, and telling whether it still stands.
 
+mod code;
 mod dossier;
+mod first;
 mod history;
 mod independence;
 mod standing;
@@ -9,11 +11,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::{Digest, Error, Hashed, Host, Result};
 use dda_evidence::Workdir;
+use dda_report::RENDERER;
 use dda_report::dossier::Ruling;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use dossier::{dossier, sources_of};
 pub(crate) use standing::Again;
+pub use standing::{CitedRun, Citing};
 
 use crate::event::Event;
 use crate::gates::{Gate, Judge};
@@ -88,7 +92,13 @@ impl Judge<'_> {
     /// Any draft has to pass what `report` checks of its text.
     pub(crate) fn require_sound_draft(&self) -> Result<()> {
         let Some(draft) = self.draft()? else { return Ok(()) };
-        let facts = dossier(self.workdir, &self.workdir.read()?.journal, &[], &SameOnTwin::new())?;
+        let facts = dossier(
+            self.workdir,
+            &self.workdir.read()?.journal,
+            RENDERER,
+            &[],
+            &SameOnTwin::new(),
+        )?;
         dda_report::cited(&String::from_utf8_lossy(draft.bytes()), &facts).map(drop)
     }
 
@@ -142,13 +152,15 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
         Some(kept) => kept.clone(),
         None => {
             state.require_open()?;
-            let cited =
-                dda_report::cited(&text, &dossier(workdir, &journal, &drift, &SameOnTwin::new())?)?;
+            let cited = dda_report::cited(
+                &text,
+                &dossier(workdir, &journal, RENDERER, &drift, &SameOnTwin::new())?,
+            )?;
             judge.require(&[Gate::G7], Some(host))?;
             Reported {
                 head: journal.head(),
                 draft: draft.digest(),
-                renderer: dda_report::RENDERER,
+                renderer: RENDERER,
                 files: BTreeMap::new(),
                 drift,
                 twin: dda_snapshot::TWIN,

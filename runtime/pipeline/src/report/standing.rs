@@ -3,20 +3,37 @@
 use dda_core::text::count;
 use dda_core::{Digest, Error, Hashed, Host, Result, Tier};
 use dda_evidence::{Journal, Workdir};
-use dda_report::{Cited, Dossier, Report};
+use dda_report::{Cited, Dossier, RENDERER, Report};
 
 use super::independence::same_on_twin;
 use super::{DRAFT, FOLDER, Reported, dossier};
 use crate::Notes;
 use crate::approval::{Kind, Subject};
+use crate::compare::{Findings, Mismatch};
 use crate::gates::Judge;
+use crate::labels::RunLabel;
 use crate::record::forged;
 use crate::state::{Dated, State};
 use crate::supply::Supply;
-use crate::verify::Mismatch;
+
 use crate::{lock, sources};
 
 const AGAIN: &str = "run `dda report`";
+
+/// The runs that a report cites.
+pub struct Citing {
+    pub runs: Vec<CitedRun>,
+    /// An earlier renderer wrote the report.
+    pub is_older: bool,
+}
+
+#[derive(serde::Serialize)]
+pub struct CitedRun {
+    pub run: String,
+    pub variant: String,
+    pub label: RunLabel,
+    pub reported_as: RunLabel,
+}
 
 /// A report's draft and facts, as they were at its head.
 pub(crate) struct Again<'a> {
@@ -32,9 +49,18 @@ impl<'a> Again<'a> {
         reported: &'a Reported,
         draft: Option<Hashed>,
     ) -> Result<Self> {
-        if reported.renderer != dda_report::RENDERER {
+        Self::for_renderer(workdir, journal, (reported, reported.renderer), draft)
+    }
+
+    fn for_renderer(
+        workdir: &Workdir,
+        journal: &Journal,
+        (reported, renderer): (&'a Reported, u32),
+        draft: Option<Hashed>,
+    ) -> Result<Self> {
+        if !(1..=RENDERER).contains(&renderer) {
             return Err(Error::input(
-                format!("the report needs version {} of the renderer", reported.renderer),
+                format!("the report needs version {renderer} of the renderer"),
                 "install a newer dda",
             ));
         }
@@ -45,12 +71,33 @@ impl<'a> Again<'a> {
         Ok(Self {
             reported,
             draft: String::from_utf8_lossy(draft.bytes()).into(),
-            dossier: dossier(workdir, &then, &reported.drift, &reported.same_on_twin)?,
+            dossier: dossier(workdir, &then, renderer, &reported.drift, &reported.same_on_twin)?,
         })
     }
 
     pub fn cited(&self) -> Result<Cited> {
         dda_report::cited(&self.draft, &self.dossier)
+    }
+
+    /// The same draft at the same head, for today's renderer.
+    pub fn as_of_today(&self, workdir: &Workdir, journal: &Journal) -> Result<Self> {
+        Self::for_renderer(workdir, journal, (self.reported, RENDERER), None)
+    }
+
+    /// From the record as it is now, and not from the report's own words.
+    pub fn citing(&self, state: &State) -> Result<Citing> {
+        let cited = self.cited()?.runs;
+        let runs = self.dossier.runs.iter().filter(|told| cited.contains(&told.id)).map(|told| {
+            let label = state.run_label(state.find_run(&told.id)?);
+            Ok(CitedRun {
+                run: told.id.clone(),
+                variant: told.variant.clone(),
+                label,
+                reported_as: told.label,
+            })
+        });
+        let is_older = self.reported.renderer != RENDERER;
+        Ok(Citing { runs: runs.collect::<Result<_>>()?, is_older })
     }
 
     pub fn render(&self, supply: &Supply) -> Result<Report> {
@@ -62,22 +109,20 @@ impl<'a> Again<'a> {
         &self,
         (workdir, host, supply): (&Workdir, &Host, &std::sync::Arc<Supply>),
         state: &State,
-        notes: &mut Notes,
-    ) -> Result<Vec<Mismatch>> {
-        let (Reported { files, twin, same_on_twin: recorded, .. }, mut mismatches) =
-            (self.reported, Vec::new());
-        if *twin == dda_snapshot::TWIN {
-            let found = same_on_twin((workdir, host, supply), state, &self.cited()?.runs)?;
-            if found != *recorded {
-                let what = "the figures that do not depend on the data".into();
-                mismatches.push(Mismatch::of_report(
-                    what,
-                    format!("{recorded:?}"),
-                    format!("{found:?}"),
-                ));
-            }
-        } else {
-            notes.push("the report's twin was made by other rules than this dda's, so its flags were taken as recorded".into());
+        found: &mut Findings,
+    ) -> Result<()> {
+        let Reported { files, twin, same_on_twin: recorded, .. } = self.reported;
+        let flagged = same_on_twin((workdir, host, supply), state, &self.cited()?.runs)?;
+        let what = "the figures that do not depend on the data";
+        if flagged != *recorded && *twin == dda_snapshot::TWIN {
+            let [was, now] = [recorded, &flagged].map(|flags| format!("{flags:?}"));
+            found.mismatches.push(Mismatch::of_report(what.into(), was, now));
+        } else if flagged != *recorded {
+            found.leave(
+                &[],
+                format!("the report found {what} on other synthetic data than this dda's, which flags others"),
+                "verify with the dda that made the report",
+            );
         }
         let rendered = self.render(supply)?.files;
         for name in files.keys().chain(rendered.keys().filter(|name| !files.contains_key(*name))) {
@@ -86,10 +131,10 @@ impl<'a> Again<'a> {
             if digests[0] != digests[1] {
                 let [was, now] =
                     digests.map(|digest| digest.map_or("none".into(), |digest| digest.to_string()));
-                mismatches.push(Mismatch::of_report(format!("{FOLDER}/{name}"), was, now));
+                found.mismatches.push(Mismatch::of_report(format!("{FOLDER}/{name}"), was, now));
             }
         }
-        Ok(mismatches)
+        Ok(())
     }
 
     /// The files in the workdir that are not the ones that were reported.
@@ -196,7 +241,9 @@ impl Judge<'_> {
         let is_signed =
             self.ledger.of_subject(&Subject::of(Kind::Report, reported.digest())).is_some();
         let mut since = journal.lines().iter().rev().take_while(|line| line.kind != "report");
-        let has_news = since.any(|line| line.kind == "witness") || reported.drift != drift;
+        let has_news = since.any(|line| line.kind == "witness")
+            || reported.drift != drift
+            || reported.renderer != RENDERER;
         (is_signed || self.state.archived.is_some() || !has_news).then_some(reported)
     }
 
@@ -214,8 +261,12 @@ impl Judge<'_> {
         if let Some(host) = host {
             let again = Again::of(workdir, &workdir.read()?.sound()?.journal, reported, None)?;
             let supplies = (workdir, host, &Supply::of(workdir, host)?);
-            if let Some(mismatch) = again.compare(supplies, self.state, &mut Notes::new())?.first()
-            {
+            let mut found = Findings::default();
+            again.compare(supplies, self.state, &mut found)?;
+            if let Some(open) = found.unchecked.pop() {
+                return Err(Error::refused(open.cause, open.remedy));
+            }
+            if let Some(mismatch) = found.mismatches.first() {
                 return Err(Error::refused(
                     format!(
                         "the record does not give this report: it differs in {}",

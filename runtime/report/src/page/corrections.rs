@@ -28,6 +28,9 @@ pub fn blocks(runs: &Runs) -> Vec<Block> {
     let (mut holders, mut blocks) = (BTreeMap::new(), Vec::new());
     for &(role, variant) in corrections.iter().take(MAX_CORRECTIONS) {
         let replaced = holders.insert(role, variant).unwrap_or(role);
+        if runs.dossier.edits.iter().any(|edit| edit.variant == *variant) {
+            continue;
+        }
         let Some(new) = typical(runs, role, runs.of(variant).iter().copied()) else { continue };
         blocks.push(heading(3, format!("{variant} replaces {replaced}")));
         let why = runs.of(variant).iter().find_map(|run| run.why.as_ref());
@@ -105,7 +108,7 @@ fn figures(old: &Run, new: &Run) -> Block {
 }
 
 /// The main files are compared whatever their names, and the others by name.
-fn changes(old: &Code, new: &Code) -> Vec<Block> {
+pub fn changes(old: &Code, new: &Code) -> Vec<Block> {
     let mut files = BTreeMap::<Option<&str>, (&str, [&str; 2])>::new();
     for (side, code) in [old, new].into_iter().enumerate() {
         for (index, (path, text)) in code.files.iter().enumerate() {

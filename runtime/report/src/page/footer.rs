@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use dda_core::Tier;
 use dda_core::text::{count, thousands};
 
+use crate::Dossier;
 use crate::doc::{Block, Inline, Line, code, heading, line, paragraph, quiet, strong, text};
 use crate::dossier::{Approval, Definition, Finding, Lock, Review, Source, Witness};
 use crate::ledger::Ledger;
 use crate::words::when;
-use crate::{Dossier, RENDERER};
 
 fn fact(term: &str, entries: impl IntoIterator<Item = Line>, none: &str) -> (String, Vec<Line>) {
     let entries: Vec<Line> = entries.into_iter().collect();
@@ -65,7 +65,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         fact("Disclosures", dossier.disclosures.iter().map(line), "none"),
         fact("Analysis", [vec![code(&dossier.analysis)]], ""),
         fact("Journal", [vec![text(journal), code(dossier.head)]], ""),
-        fact("Renderer", [line(format!("version {RENDERER}"))], ""),
+        fact("Renderer", [line(format!("version {}", dossier.renderer))], ""),
     ];
     let mut blocks = vec![
         Block::Facts(facts),
@@ -117,7 +117,8 @@ fn engines(dossier: &Dossier) -> Vec<Line> {
     let kernels = kernels.collect::<BTreeSet<_>>().into_iter().map(|(wasmtime, behaviour)| {
         line(format!("wasmtime {wasmtime}, sandbox behaviour {behaviour}"))
     });
-    let makers = dossier.code.values().map(|code| {
+    let sources: BTreeSet<_> = dossier.runs.iter().map(|run| run.source).collect();
+    let makers = sources.iter().filter_map(|source| dossier.code.get(source)).map(|code| {
         let ready =
             if code.files.is_empty() { "a ready module" } else { code.language.extension() };
         (code.made_with.as_deref().unwrap_or(ready), code.engine)

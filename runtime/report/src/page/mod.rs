@@ -3,6 +3,7 @@
 mod corrections;
 mod curves;
 mod decision;
+mod edits;
 mod footer;
 mod timeline;
 mod traces;
@@ -53,10 +54,13 @@ fn masthead(dossier: &Dossier, reported: usize) -> Block {
     let has = |label| dossier.locks.iter().any(|lock| lock.label == label);
     let warning = |words: &str| vec![Inline::Warning(words.into())];
     let open = dossier.findings.iter().any(|finding| finding.answer.is_none());
+    let late_code = dossier.edits.iter().any(|edit| edit.is_late);
+    let is_all_first = !has(LockLabel::PostData) && !has(LockLabel::PriorExposure) && !late_code;
     let facts = [
         has(LockLabel::PostData).then(|| warning("Plan changed after a look at the data")),
         has(LockLabel::PriorExposure).then(|| warning("Data seen before the plan")),
-        (has(LockLabel::PreData) && !has(LockLabel::PostData) && !has(LockLabel::PriorExposure))
+        late_code.then(|| warning("Code written or changed after a look at the data")),
+        (has(LockLabel::PreData) && is_all_first)
             .then(|| line("Plan locked before the first look")),
         dossier.reviews.is_empty().then(|| warning("Not reviewed")),
         open.then(|| warning("Review findings are open")),

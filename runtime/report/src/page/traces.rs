@@ -71,7 +71,11 @@ fn recorded(claim: &Claim) -> Line {
 
 fn facts(run: &Run, runs: &Runs) -> Block {
     let meaning = match run.label {
-        RunLabel::Locked => "planned, with its code fixed, before any result was seen",
+        RunLabel::Locked if runs.dossier.renderer == 1 => {
+            "planned, with its code fixed, before any result was seen"
+        }
+        RunLabel::Locked => "planned, with this very code, before anything of the data was shown",
+        RunLabel::PostDataCode => "planned, but it rests on code from after a look at the data",
         RunLabel::PostDataLocked => "planned by an amendment after a look at the data",
         RunLabel::Corrected => "it rests on code that replaced the planned code",
         RunLabel::Exploratory => "not part of the plan",

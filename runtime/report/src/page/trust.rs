@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::text::count;
 use dda_core::{LockLabel, RunLabel, Tier};
 
+use super::edits;
 use crate::Dossier;
 use crate::doc::{Block, Line, bullets, heading, strong, text};
 use crate::ledger::Ledger;
@@ -44,7 +45,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         side("sound", "Why to believe it", panel.sound),
         side("unproven", "What is not proven", panel.unproven),
     ];
-    vec![Block::Group("trust", None, sides)]
+    [Block::Group("trust", None, sides)].into_iter().chain(edits::blocks(ledger.runs)).collect()
 }
 
 impl Panel {
@@ -79,6 +80,11 @@ impl Panel {
                 count(late, "amendment")
             );
             self.doubt("The plan was changed after a look.", more);
+        }
+        if dossier.edits.iter().any(|edit| edit.repairs.is_some()) {
+            self.doubt(
+                "Planned code was repaired.", "The code that it replaced had read nothing of the data, and gave no number. The change is shown below.",
+            );
         }
         if dossier.ruling.as_ref().is_some_and(|ruling| !ruling.written_beforehand) {
             self.doubt(
@@ -127,6 +133,10 @@ impl Panel {
         for label in cited().map(|run| run.label).collect::<BTreeSet<_>>() {
             let (lead, meaning) = match label {
                 RunLabel::Locked => continue,
+                RunLabel::PostDataCode => (
+                    "Some code came after a look.",
+                    "rest on code that was written or changed once the data had been seen, which may have shaped it. The change is shown below",
+                ),
                 RunLabel::PostDataLocked => {
                     ("Some results were planned late.", "were planned after a look at the data")
                 }

@@ -34,7 +34,9 @@ pub fn facts() -> Dossier {
         answer: answer.map(String::from),
     };
     Dossier {
-        analysis: digest("analysis").short(),
+ renderer: dda_report::RENDERER,
+ edits: Vec::new(),
+ analysis: digest("analysis").short(),
         head: digest("head"),
         events: 52,
         at: at(55),

@@ -1,4 +1,4 @@
-//! `dda verify` renders again and compares bytes, so none may change under one `RENDERER`.
+//! `dda verify` renders again and compares bytes, so none may change under a released renderer.
 
 use std::path::Path;
 
@@ -8,7 +8,9 @@ use crate::fixture::{ANSWER, Fixture};
 
 #[test]
 fn every_byte_of_a_rich_report_is_pinned() {
-    let report = Fixture::new().render(ANSWER).unwrap();
+    let mut fixture = Fixture::new();
+    fixture.dossier.renderer = 1;
+    let report = fixture.render(ANSWER).unwrap();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pinned-report");
     std::fs::create_dir_all(&folder).unwrap();
     let mut digests = String::new();
@@ -16,7 +18,7 @@ fn every_byte_of_a_rich_report_is_pinned() {
         std::fs::write(folder.join(name), bytes).unwrap();
         digests += &format!("{}  {name}\n", Digest::of(bytes));
     }
-    assert_eq!(dda_report::RENDERER, 1);
+
     let pinned = include_str!("pinned.sha256").replace('\r', "");
     assert_eq!(digests, pinned, "the files are in {}", folder.display());
 }

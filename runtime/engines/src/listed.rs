@@ -1,0 +1,22 @@
+//! The engines that releases make. A run on one of them is tied to its source by the digest alone,
+//! so a reviewer need not install anything.
+
+use dda_core::{Digest, Release};
+
+/// Python is the same everywhere. SQL is as rustc 1.95.0 builds it on x86-64 Linux; another build
+/// is tied by a replay. When the source of an engine changes, a test names its new digest.
+const LISTED: [(&str, Release, &str); 4] = [
+    ("python", Release::This, "12bc2274613130727cda79f514c0448e560fff1efa66df5bcb8c000856c15e4b"),
+    ("sql", Release::This, "6c7f7118272008d4d3957f7b34cd9d76aabfd75176f28fc8993827aa5679e28b"),
+    (
+        "python",
+        Release::Earlier,
+        "eae660e5d17c51d8bb07dec463fd73dbe4da538651aa0de3a8f87c1534644c97",
+    ),
+    ("sql", Release::Earlier, "55ee8e72183bc2a020e9d1041553dad07fb5de9d626ee56efa17990ee3061984"),
+];
+
+pub fn release_of(name: &str, engine: Digest) -> Option<Release> {
+    let found = LISTED.iter().find(|listed| listed.0 == name && listed.2.parse() == Ok(engine));
+    found.map(|(_, release, _)| *release)
+}
