@@ -202,12 +202,13 @@ fn ask(rustc: &Path, question: &[&str]) -> Result<String> {
 /// A temporary folder that holds the given files and nothing else.
 struct Neutral {
     path: PathBuf,
-    _removed_on_drop: tempfile::TempDir,
+    _removed_on_drop: dda_scratch::Scratch,
 }
 
 impl Neutral {
     fn with<'a>(files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<Self> {
-        let temporary = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
+        let temporary =
+            dda_scratch::Scratch::new().or_cannot("make a folder in", std::env::temp_dir())?;
         // As rustc will see its folder, or the remapping would miss: on Windows, without `\\?\`.
         let path = dunce::canonicalize(temporary.path()).or_cannot("resolve", temporary.path())?;
         for (name, bytes) in files {

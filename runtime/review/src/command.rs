@@ -73,9 +73,9 @@ fn run(
         (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     write!(stdin, "{}\n\n{}", request.brief, request.packet)?;
     stdin.rewind()?;
-    let folder = tempfile::tempdir()?;
+    let folder = dda_scratch::Scratch::new()?;
     command
-        .current_dir(&folder)
+        .current_dir(folder.path())
         .env_clear()
         .envs(env::vars_os().filter(|(name, _)| is_passed_on(name)))
         .env("DDA_REVIEW_ID", request.id)

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use dda_core::{Error, IoContext, Result};
+use dda_scratch::Scratch;
 
 use super::files::{private_file, public_beside, quoted};
 use super::{NAMESPACE, PublicKey, verify};
@@ -18,7 +19,7 @@ use super::{NAMESPACE, PublicKey, verify};
 pub fn sign(key_file: &Path, message: &[u8]) -> Result<String> {
     let key = PublicKey::of_file(key_file)?;
     // On standard input, the message would be read as the passphrase when there is no terminal.
-    let folder = tempfile::tempdir().or_cannot("make a folder in", env::temp_dir())?;
+    let folder = Scratch::new().or_cannot("make a folder in", env::temp_dir())?;
     let statement = folder.path().join("statement");
     fs::write(&statement, message).or_cannot("write", &statement)?;
 
