@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop, Tier};
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Approval, Asked, Kind};
+use crate::approval::{Approval, Approver, Asked, Kind};
 use crate::archive::Archived;
 use crate::corrections::Adopted;
 use crate::grid::Grid;
@@ -42,6 +42,10 @@ pub enum Event {
     Profile(Start),
     Start(Start),
     End(End),
+    /// The first approvers. From here on, only their word counts.
+    Approvers {
+        approvers: Vec<Approver>,
+    },
     Approval(Approval),
     /// An approval was asked for by phone.
     Ask(Asked),
@@ -79,7 +83,7 @@ impl Event {
             Self::Approval(approval) => approval.subjects.iter().any(|subject| {
                 !matches!(subject.kind, Kind::Report | Kind::Correction | Kind::Approvers)
             }),
-            Self::Report(_) | Self::Archive(_) => false,
+            Self::Approvers { .. } | Self::Report(_) | Self::Archive(_) => false,
             _ => !self.is_upkeep(),
         }
     }

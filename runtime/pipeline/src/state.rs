@@ -6,7 +6,7 @@ use dda_core::{Cause, Digest, Error, Result, Status};
 use dda_evidence::{Journal, Line};
 use rayon::prelude::*;
 
-use crate::approval::{Approval, Asked};
+use crate::approval::{Approval, Approver, Asked};
 use crate::code_order::CodeOrder;
 use crate::corrections::Adopted;
 use crate::event::{End, Event, Exposure, Freeze, Listed, LockEvent, Start};
@@ -109,6 +109,7 @@ pub struct State {
     pub(crate) last_change: Option<(u64, String)>,
     /// The number and the digest of the last line that has to be committed.
     pub(crate) last_needed: Option<(u64, Digest)>,
+    pub listings: Vec<Dated<Vec<Approver>>>,
     /// Each with the line that its head names. [`crate::approval::Ledger`] says which count.
     pub(crate) approvals: Vec<(Dated<Approval>, Option<u64>)>,
     pub(crate) witnesses: Vec<(Dated<Witnessed>, Option<u64>)>,
@@ -230,6 +231,7 @@ impl State {
             }
             Event::Start(start) => self.add_run(line, start),
             Event::Profile(start) => self.add_profile(line, start),
+            Event::Approvers { approvers } => self.listings.push(Dated::on(line, approvers)),
             Event::Approval(approval) => {
                 let covers = journal.seq_of(approval.head);
                 self.approvals.push((Dated::on(line, approval), covers));
