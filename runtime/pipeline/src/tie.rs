@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use dda_core::text::count;
-use dda_core::{Content, Engine, Error, Language, Release, Result, Status};
+use dda_core::{Content, Engine, Error, ErrorKind, Language, Release, Result, Status};
 
 use crate::code::Code;
 use crate::compare::{Findings, Mismatch, Rigour, compare};
@@ -239,7 +239,14 @@ impl Tie {
                 });
                 let cause =
                     format!("nothing ties {whose} to the source that is shown: {}", error.cause);
-                return found.leave(&[run], cause, &error.remedy);
+                // A source that does not build is not the reviewer's to mend.
+                let remedy = match error.kind {
+                    ErrorKind::Refused => {
+                        "do not rely on its numbers yet: verify with the compiler that the record names, or ask the analyst"
+                    }
+                    _ => &error.remedy,
+                };
+                return found.leave(&[run], cause, remedy);
             }
             Own::Listed(Release::Earlier) => format!(
                 "the {} engine is that of an earlier release; dda's CHANGELOG.md lists the values that were corrected since",
@@ -275,15 +282,14 @@ impl Tie {
             Own::Other { version, .. } if is_own => version.as_ref(),
             _ => None,
         };
-        let gave_no_number =
-            run.is_profile() || run.result().is_some_and(|end| end.status == Status::Failed);
+        let gave_no_number = run.result().is_some_and(|end| end.status == Status::Failed);
         let how = format!(
             "differs in {} (recorded {:.80}, here {:.80})",
             first.what, first.recorded, first.replayed
         );
         match (cut_short, version) {
             (_, Some(version)) if gave_no_number && self.has_recorded => notes.push(format!(
-                "`{variant}` gave the report no number, and replays as recorded with {version}; with yours it {how}"
+                "`{variant}` failed, and replays as recorded with {version}; with yours it {how}"
             )),
             (Some(stop), _) => found.leave(
                 &[run],

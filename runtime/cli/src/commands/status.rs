@@ -1,5 +1,6 @@
 use dda_core::Result;
 use dda_core::text::count;
+use dda_pipeline::RunLabel;
 use serde_json::json;
 
 use super::gate::{ruling_json, ruling_line};
@@ -50,7 +51,10 @@ fn describe(context: &mut Context) -> Result<Reply> {
                 if id == planned {
                     format!("{id} ({status})")
                 } else {
-                    format!("{planned} (replaced by {id}, {status})")
+                    let is_correction =
+                        last.is_some_and(|run| state.run_label(run) >= RunLabel::Corrected);
+                    let how = if is_correction { "corrected" } else { "replaced" };
+                    format!("{planned} ({how} by {id}, {status})")
                 }
             });
             reply

@@ -42,7 +42,7 @@ fn format_1_verifies() {
             "columns locked completed",
             "columns locked completed",
             "count locked failed",
-            "count-2 corrected completed",
+            "count-2 post-data-code completed",
             "echo post-data-locked completed",
             "echo exploratory failed",
             "spin exploratory aborted"

@@ -45,16 +45,13 @@ fn a_forged_profile_is_found_out_with_no_compiler() {
     let silent = dda_core::Hashed::new(wat::parse_str(wat("")).unwrap());
     objects.push(silent.clone());
 
-    for (compiler, finding) in
-        [(freeze["compiler"].clone(), "differs in module"), (json!("rustc 0"), "figure unmet")]
-    {
+    for (compiler, code) in [(freeze["compiler"].clone(), 1), (json!("rustc 0"), 5)] {
         let mut lab = Lab::locked("a");
         (lab.cache, lab.env) = (honest.cache.clone(), honest.env.clone());
         let mut freeze = freeze.clone();
         (freeze["module"], freeze["compiler"]) = (json!(silent.digest()), compiler);
         forge(&lab, freeze, &objects.iter().collect::<Vec<_>>());
         lab.dda("profile").ok();
-        lab.verifies(1);
-        lab.dda("verify --deep").exits(1).says(finding);
+        lab.dda("verify").exits(code).says("differs in figure unmet");
     }
 }

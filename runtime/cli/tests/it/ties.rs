@@ -119,11 +119,15 @@ fn naming_another_compiler_gets_no_false_number_past() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_strangers_source_cannot_take_the_reviewers_memory() {
-    let lab = Lab::new();
-    let source = "fn main() { let _ = include_bytes!(\"/dev/zero\"); }\n";
-    lab.write("it.zip", swapped(source, &wat(""), "rustc 0.1"));
-    lab.dda("verify it.zip").exits(5).says("nothing ties `a` to the source");
+fn a_strangers_source_cannot_take_the_reviewers_memory_or_time() {
+    let endless = "#![allow(long_running_const_eval)]\nconst N: u8 = loop {};\nfn main() { print!(\"{N}\") }\n";
+    let huge = "static ALL: [[u8; 1 << 30]; 1] = [[1; 1 << 30]; 1];\nstatic MORE: [u8; 1 << 30] = [2; 1 << 30];\n\
+        fn main() { print!(\"{:?}\", (&ALL, &MORE)) }\n";
+    for (source, cause) in [(huge, "nothing ties `a`"), (endless, "the compiler was stopped")] {
+        let lab = Lab::new();
+        lab.write("it.zip", swapped(source, &wat(""), "rustc 0.1"));
+        lab.dda("verify it.zip").exits(5).says(cause).says("the compiler that the record names");
+    }
 }
 
 #[test]
