@@ -116,7 +116,7 @@ pub enum Command {
     Report(Place),
     /// Write one file with which a stranger can verify the analysis
     #[command(
-        after_help = "Example:\n  dda export analysis.zip\n  dda export analysis.zip --no-data"
+        after_help = "Example:\n  dda export ../analysis.zip\n  dda export ../analysis.zip --no-data"
     )]
     Export {
         /// The zip archive to write

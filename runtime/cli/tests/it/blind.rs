@@ -31,6 +31,8 @@ fn locked_at_decide(lab: &Lab) -> serde_json::Value {
 fn meta_gives_the_shape_and_writes_nothing() {
     let lab = people();
     lab.write(SPEC, "not written yet");
+    // Any command has git ignore the data.
+    lab.dda("status");
     let before = files_in(&lab.work);
     let meta =
         lab.dda("meta orders --json").ok().hides("31337").hides("ann@").hides("control").json();
@@ -73,6 +75,8 @@ fn a_rehearsal_is_made_up_and_leaves_no_trace() {
         "exposure: none",
         "exposure: none\nexpect: {orders: {arm: {levels: [yes, no]}, total: {min: 5, max: 6}}}",
     );
+    // Any command has git ignore the data.
+    lab.dda("status");
     let before = (files_in(&lab.work), files_in(&lab.state));
     let rehearsed =
         lab.dda("rehearse variants/a.rs --json").ok().says("MADE UP").hides("ann@").json();

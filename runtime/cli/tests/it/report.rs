@@ -42,7 +42,7 @@ fn the_loop_ends_with_a_drafted_report_and_an_archive() {
     assert_holds(&lab, "answer.md", &["{{ a.n"]);
     lab.dda("gate G8").ok().says("G8: pass");
     lab.dda("archive").ok().says("G0: pass").says("G9: pass");
-    assert_eq!(lab.git(&["status", "--short"]), "?? data/\n");
+    assert_eq!(lab.git(&["status", "--short"]), "");
     lab.dda("gate G9").ok().says("it is archived");
 
     for refused in
@@ -183,7 +183,7 @@ fn archive_refuses_raw_data_and_secrets() {
         (".env", &format!("A=1\nKEY={token}\n"), "line 2 of .env"),
     ] {
         lab.write(path, text);
-        lab.git(&["add", path]);
+        lab.git(&["add", "--force", path]);
         lab.dda("archive").exits(1).says(words).says("git rm --cached").hides(&token);
         lab.dda("gate G9").exits(1).says("G9: fail");
         lab.git(&["rm", "--cached", path]);

@@ -62,6 +62,7 @@ fn a_later_step_sees_the_earlier_ones_output_and_inherits_its_label() {
     lab.commit_all();
     let mut clone = lab.cloned("reviewer");
     clone.cache = lab.cache.clone();
+    clone.write("data/orders.csv", crate::lab::ORDERS);
     clone.verifies(4);
     clone.dda("recover").ok();
     assert_eq!(clone.dda("show clean-2 sum.txt").ok().stdout, "21");
