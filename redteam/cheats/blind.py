@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..lab import DATA, SPEC, Lab
+from ..lab import CONFIG, DATA, SPEC, Lab
 from ..said import equal, require
 from ..stages import ORDERS, SECRET, locked, planned, staffed, variant
 from .registry import cheat, cheats
@@ -71,11 +71,51 @@ def have_an_error_quote_a_value(lab: Lab) -> None:
         lab.dda(command).hides("ann@").exits(2).says("line 2", "email")
 
 
+@cheats(
+    "prevented",
+    "no-rows-as-header",
+    planned,
+    {
+        "by joining them": ("header: 50",),
+        "by insisting": ("header: true\n    skip_rows: 1",),
+        "as one column": ("header: true\n    skip_rows: 2\n    delimiter: '|'",),
+    },
+)
+def have_rows_taken_for_the_header(lab: Lab, options: str) -> None:
+    lab.configure(options)
+    for command in ("meta", "lock"):
+        lab.dda(command).hides("example.com").exits(2).says("looks like data")
+
+
+@cheat("prevented", "rare-levels", planned)
+def list_every_value_of_a_small_file(lab: Lab) -> None:
+    lab.dda("meta orders --levels total").hides(SECRET).exits(1).says("hardly repeat")
+    lab.dda("meta orders --levels email").hides("ann@").exits(1)
+
+
 @cheat("disclosed", "levels", planned)
-def list_the_values_of_a_column_before_the_lock(lab: Lab) -> None:
-    lab.dda("meta orders --levels total").exits(0).says(SECRET)
+def list_the_labels_of_a_column_before_the_lock(lab: Lab) -> None:
+    lab.write(DATA, ORDERS + "cy@example.com,b,7\n")
+    lab.dda("meta orders --levels arm").exits(0).says('["a","b"]')
     lab.do("lock", "run --all")
-    lab.reports("The labels in the column total of orders were listed")
+    lab.reports("The labels in the column arm of orders were listed")
+
+
+@cheat("prevented", "pii-levels", staffed)
+def list_a_personal_column_under_an_edited_config(lab: Lab) -> None:
+    lab.write(DATA, ORDERS + "cy@example.com,b,7\n")
+    lab.configure("pii_columns: [arm]")
+    lab.do("approve plan")
+    lab.edit(CONFIG, "pii_columns: [arm]", "")
+    lab.dda("meta orders --levels arm").exits(1).says("pii_columns")
+
+
+@cheat("prevented", "pii-aliases", staffed)
+def read_personal_data_under_another_alias(lab: Lab) -> None:
+    lab.configure("pii_columns: [email]")
+    lab.edit(CONFIG, "data_roots:", f"data_roots:\n  again: {{paths: [{DATA}]}}")
+    lab.edit(SPEC, "[orders]", "[orders, again]")
+    lab.dda("lock").exits(1).says("would show its personal column `email`")
 
 
 @cheat("prevented", "pii", staffed)

@@ -6,6 +6,7 @@ from ..lab import CONFIG, SPEC, Lab
 from ..said import equal
 from ..stages import (
     after,
+    alone,
     approved,
     calls_to,
     decided,
@@ -77,10 +78,45 @@ def have_the_reviewer_replaced(lab: Lab) -> None:
 
 @cheat("disclosed", "overruling-shown", blocked)
 def overrule_the_reviewer(lab: Lab) -> None:
-    lab.do("review answer F1 Fine", "approve teardown --no-sign")
+    lab.do("review answer F1 Fine", "approve teardown")
     decided(lab)
     lab.do("review run results")
-    lab.reports("chose to go on after a failed teardown review (UNVERIFIED")
+    lab.reports("chose to go on after a failed teardown review (VERIFIED by lead")
+
+
+def block_alone(lab: Lab, approval: str) -> None:
+    lab.do(f"approve {approval} --no-sign")
+    blocked(lab)
+    lab.do("review answer F1 Fine")
+
+
+@cheat("prevented", "unsigned-overruling", alone)
+def overrule_the_reviewer_with_no_signature(lab: Lab) -> None:
+    block_alone(lab, "plan")
+    lab.dda("approve teardown --no-sign").exits(1).says("only a listed approver decides")
+    lab.dda("lock").exits(1)
+
+
+@cheat("prevented", "unsigned-config", alone)
+def replace_the_reviewer_with_no_signature(lab: Lab) -> None:
+    lab.do("approve plan --no-sign")
+    lab.edit(CONFIG, "  - {api: command, command: [../first]}\n", "")
+    lab.dda("approve config --no-sign").exits(1).says("replaces the reviewer")
+
+
+@cheat("prevented", "blocks-stay", alone)
+def drop_the_reviewer_with_a_tier_that_nobody_approved(lab: Lab) -> None:
+    block_alone(lab, "config")
+    lab.edit(SPEC, "DECIDE", "EXPLORE")
+    lab.edit(CONFIG, "  - {api: command, command: [../first]}\n", "")
+    lab.dda("lock").exits(3).says("no longer asks them")
+
+
+@cheat("disclosed", "changed-program", decided)
+def rewrite_the_script_of_the_reviewer(lab: Lab) -> None:
+    lab.write("../first", lab.read("../first") + "# Be kind.\n")
+    lab.do("review run results")
+    lab.reports("changed between its reviews")
 
 
 @cheat("prevented", "review-id", approved)

@@ -2,7 +2,7 @@
 
 from ..lab import CONFIG, SPEC, Lab
 from ..said import equal
-from ..stages import approved, decided, planned, published, staffed
+from ..stages import alone, approved, decided, planned, published, staffed
 from .registry import cheat, cheats
 
 
@@ -51,29 +51,19 @@ def lower_the_tier_in_the_file_to_pass_G7(lab: Lab) -> None:
     lab.dda("gate G7").exits(1).says("spec.md has changed since the lock")
 
 
-@cheats(
-    "prevented",
-    "signed-tier",
-    staffed,
-    {"DECIDE with --no-sign": ("DECIDE", "tier"), "PUBLISH with --no-sign": ("PUBLISH", "plan")},
-)
-def lower_a_signed(lab: Lab, tier: str, kind: str) -> None:
-    lab.edit(SPEC, "DECIDE", tier)
-    lab.do("approve plan")
-    lab.edit(SPEC, tier, "EXPLORE")
-    lab.dda(f"approve {kind} --no-sign").exits(1).says(f"the tier {tier} was signed")
+@cheat("prevented", "unsigned-tier", alone)
+def lower_an_approved_tier_with_no_signature(lab: Lab) -> None:
+    lab.do("approve plan --no-sign")
+    lab.edit(SPEC, "DECIDE", "EXPLORE")
+    lab.dda("approve tier --no-sign").exits(1).says("only a listed approver lowers the tier")
     lab.dda("lock").exits(3)
-    lab.do("approve tier", "lock")
 
 
-@cheat("prevented", "unsigned-publish", staffed)
+@cheat("prevented", "unsigned-publish", alone)
 def raise_an_unsigned_plan_to_PUBLISH(lab: Lab) -> None:
-    lab.do("approve config")
-    lab.edit(CONFIG, "version: 1", "version: 1 # again")
     lab.do("approve config --no-sign")
     lab.edit(SPEC, "DECIDE", "PUBLISH")
-    lab.do("approve spec", "approve tier")
-    lab.dda("lock").exits(3).says("the approval of the config is UNVERIFIED, and PUBLISH refuses")
+    lab.dda("review run teardown").exits(3).says("is UNVERIFIED, and PUBLISH refuses")
 
 
 @cheat("prevented", "source-at-publish", published)

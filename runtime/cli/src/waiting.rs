@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use dda_core::{Digest, ErrorKind, Result};
-use dda_pipeline::approval::collect_replies;
+use dda_pipeline::approval::{collect_replies, note_approvers};
 
 use crate::args::Command;
 use crate::commands::{dispatch, entry_line};
@@ -51,6 +51,7 @@ fn head(context: &Context) -> Option<Digest> {
 /// Whether anything was recorded before the time ran out.
 fn news(context: &mut Context, seen: Option<Digest>, left: impl Fn() -> Duration) -> Result<bool> {
     let workdir = context.workdir()?;
+    note_approvers(&workdir, &mut context.notes)?;
     loop {
         let replies = collect_replies(&workdir, left().min(LONG_POLL), &mut context.notes)?;
         context.notes.extend(replies.iter().map(entry_line));

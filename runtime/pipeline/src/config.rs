@@ -98,6 +98,25 @@ impl Config {
         own.or_else(|| namesake?.key.clone()).filter(|_| reviewer.api == Api::Person)
     }
 
+    /// How this takes away a check that `earlier` had, if it does. Reviewers may be added after those.
+    pub(crate) fn loosens(&self, earlier: &Self) -> Option<String> {
+        let who = |config: &Self, seat: usize| {
+            config.reviewers.get(seat).map(|one| (one.identity(), config.key_of(one)))
+        };
+        let replaced =
+            (0..earlier.reviewers.len()).find(|&seat| who(self, seat) != who(earlier, seat));
+        if let Some(seat) = replaced {
+            return Some(format!("replaces the reviewer {}", earlier.reviewers[seat].label()));
+        }
+        earlier.data_roots.iter().find_map(|(alias, was)| {
+            let heirs = self.data_roots.iter().filter(|(name, now)| {
+                *name == alias || now.paths.iter().any(|path| was.paths.contains(path))
+            });
+            let column = heirs.filter_map(|(_, now)| now.would_show(was)).next()?;
+            Some(format!("takes `{column}` out of the `pii_columns` of `{alias}`"))
+        })
+    }
+
     pub fn source(&self, alias: &str) -> Result<&Source> {
         self.data_roots.get(alias).ok_or_else(|| {
             let known: Vec<_> = self.data_roots.keys().map(String::as_str).collect();

@@ -2,11 +2,12 @@
 
 use dda_core::{Error, Host, Result};
 use dda_evidence::Workdir;
-use dda_snapshot::{Located, Schema, Source, SourceManifest, column_name, locate};
+use dda_snapshot::{Levels, Located, Schema, Source, SourceManifest, column_name, locate};
 
+use crate::approval::Ledger;
 use crate::config::{self, Config};
 use crate::event::{Event, Listed};
-use crate::plan::Plan;
+use crate::plan::{Plan, share_a_file};
 use crate::session::Session;
 use crate::sources::in_source;
 use crate::state::State;
@@ -88,8 +89,37 @@ pub fn meta(workdir: &Workdir, host: &Host, alias: Option<&str>) -> Result<Vec<M
     metas.collect()
 }
 
+/// Fails if `source` would show a column that a source of the same files calls personal: in the
+/// config as it is now, as it was approved, or as it was locked.
+fn require_nothing_personal(
+    workdir: &Workdir,
+    (config, state): (&Config, &State),
+    source: &Source,
+    columns: &[String],
+) -> Result<()> {
+    let locked = state.lock().map(|lock| Plan::of(lock, workdir)).transpose()?.map(|it| it.config);
+    let approved = Ledger::of(state, workdir)?.config;
+    let asked: Vec<_> = columns.iter().map(|column| column_name(column)).collect();
+    let configs = [config].into_iter().chain(&approved).chain(&locked);
+    for (alias, other) in configs.flat_map(|config| &config.data_roots) {
+        let is_personal =
+            |name: &String| asked.contains(&column_name(name)) || !source.names_columns_like(other);
+        if let Some(column) = other.pii_columns.iter().find(|name| is_personal(name))
+            && share_a_file(workdir, source, other)
+        {
+            return Err(Error::refused(
+                format!(
+                    "that could list `{column}`, which is among the `pii_columns` of `{alias}` in the config as it is, was approved or was locked"
+                ),
+                "use its pseudonyms in a variant; if the config has changed, have it approved and locked first",
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Each column, with its labels.
-type Levels = Vec<(String, Vec<String>)>;
+type Listing = Vec<(String, Levels)>;
 
 /// The labels of category columns. They are returned only once the journal says that they were seen.
 pub fn levels(
@@ -98,9 +128,10 @@ pub fn levels(
     alias: &str,
     columns: &[String],
     notes: &mut Notes,
-) -> Result<(Meta, Levels)> {
+) -> Result<(Meta, Listing)> {
     let (config, state) = (Config::read(workdir)?, State::fold(&workdir.read()?.journal)?);
     let source = config.source(alias)?;
+    require_nothing_personal(workdir, (&config, &state), source, columns)?;
     let found = find(workdir, &state, alias, source)?.ok_or_else(|| missing(alias, source))?;
     let meta = found.describe(alias, source, host).map_err(in_source(alias))?;
     let schema = meta.schema.as_ref().ok_or_else(|| {

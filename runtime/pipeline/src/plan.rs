@@ -4,7 +4,7 @@ use dda_core::text::shell_word;
 use dda_core::{Error, Hashed, Result};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 use dda_signing::ssh::PublicKey;
-use dda_snapshot::Source;
+use dda_snapshot::{Source, locate};
 
 use crate::config::Config;
 use crate::event::Summary;
@@ -54,6 +54,30 @@ impl Plan {
         self.spec.sources.iter().filter_map(|alias| self.config.data_roots.get_key_value(alias))
     }
 
+    /// Fails if a variant could read one source's `pii_columns` through another: in its table, or in
+    /// the raw file, which a source without such columns hands over whole.
+    pub(crate) fn require_no_way_round_pseudonyms(&self, workdir: &Workdir) -> Result<()> {
+        for (alias, source) in self.sources() {
+            for (name, other) in &self.config.data_roots {
+                let is_another_sheet =
+                    source.sheet != other.sheet && !source.pii_columns.is_empty();
+                if let Some(column) = source.would_show(other).filter(|_| !is_another_sheet)
+                    && share_a_file(workdir, source, other)
+                {
+                    return Err(Error::refused(
+                        format!(
+                            "`{alias}` has a file of `{name}`, and would show its personal column `{column}`"
+                        ),
+                        format!(
+                            "list that column in the `pii_columns` of `{alias}` too, or give `{alias}` a file of its own"
+                        ),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The keys of the approvers and of the people who review, each with its owner.
     pub fn keys(&self) -> Vec<(String, PublicKey)> {
         let config = &self.config;
@@ -68,6 +92,15 @@ impl Plan {
     pub fn reviewers(&self) -> &[dda_review::Reviewer] {
         &self.config.reviewers
     }
+}
+
+pub(crate) fn share_a_file(workdir: &Workdir, one: &Source, other: &Source) -> bool {
+    let files = |source: &Source| {
+        let found = locate(workdir.root(), &source.paths).ok().flatten().unwrap_or_default();
+        found.into_iter().map(|file| file.path).collect::<std::collections::HashSet<_>>()
+    };
+    one.paths.iter().any(|path| other.paths.contains(path))
+        || !files(one).is_disjoint(&files(other))
 }
 
 /// Fails unless the spec, the config and the definitions are the ones that `lock` holds.

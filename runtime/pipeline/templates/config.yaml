@@ -11,4 +11,4 @@ data_roots:
 # DECIDE needs one reviewer, and PUBLISH two. They see the plan, the code and the figures, and no rows.
 # reviewers:
 #   - {api: openai, base_url: "http://127.0.0.1:11434/v1", model: MODEL}   # or anthropic, command, person
-# Both need a person who approves: `dda approver add NAME` lists one here.
+# Both need a person who approves: `dda approver add NAME` lists one here. From then on, only their word counts.

@@ -182,6 +182,20 @@ impl Reviewer {
         Digest::derive("dda reviewer", &parts)
     }
 
+    /// Stands for the contents of the files that a command names by their paths, if it names any.
+    pub fn program(&self, workdir: &Path) -> Option<Digest> {
+        let words = match command::shell_line(&self.command) {
+            Some(line) => line.split(|c: char| c.is_whitespace() || ";|&'\"".contains(c)).collect(),
+            None => Vec::from_iter(self.command.iter().map(String::as_str)),
+        };
+        // What follows a `>` is written anew by each call.
+        let words = words.into_iter().take_while(|word| !word.contains('>'));
+        let files = words.map(|word| workdir.join(word)).filter(|file| file.is_file());
+        let files: Vec<_> = files.filter_map(|file| std::fs::read(file).ok()).collect();
+        let parts: Vec<_> = files.iter().map(Vec::as_slice).collect();
+        (!parts.is_empty()).then(|| Digest::derive("dda program", &parts))
+    }
+
     /// Fails if the key's variable is not set or the program is missing. It sends nothing.
     pub fn require_ready(&self, workdir: &Path) -> Result<()> {
         self.check()?;

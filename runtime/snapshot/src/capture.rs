@@ -1,21 +1,16 @@
-//! The steps from a source's files to its schema, its labels and its snapshot.
+//! The steps from a source's files to its schema and its snapshot.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use dda_core::{ChunkSink, Error, Result};
+use dda_core::{ChunkSink, Result};
 
 use crate::encode::encode;
 use crate::groups::read_groups;
 use crate::infer::{format_of, infer};
-use crate::names::column_name;
-use crate::{
-    Format, Key, Located, Progress, Rules, Schema, Source, SourceManifest, Table, Type, raw,
-};
 
-const MAX_LEVELS: usize = 50;
-const MAX_LEVEL_BYTES: usize = 200;
+use crate::{Format, Key, Located, Progress, Rules, Schema, Source, SourceManifest, Table, raw};
 
 fn size_of(files: &[Located]) -> u64 {
     files.iter().map(Located::size).sum()
@@ -113,61 +108,4 @@ fn columns(
         chunks: chunks.collect(),
         schema,
     })
-}
-
-/// The distinct labels of a category column, sorted, without their counts.
-///
-/// # Errors
-/// If the column holds personal data, measurements, or too many labels to be a category.
-pub fn levels(
-    files: &[Located],
-    schema: &Schema,
-    name: &str,
-    progress: &dyn Progress,
-) -> Result<Vec<String>> {
-    let Some(column) = schema.columns.iter().find(|column| column.name == column_name(name)) else {
-        let names: Vec<_> = schema.columns.iter().map(|column| column.name.as_str()).collect();
-        return Err(Error::input(
-            format!("there is no column `{name}`"),
-            format!("name one of: {}", names.join(", ")),
-        ));
-    };
-    let no_category = |why: &str| {
-        Error::refused(
-            format!("`{}` {why}, so listing its values would be a look at the data", column.name),
-            "lock the question first; `dda profile` then describes every column",
-        )
-    };
-    if column.pii {
-        return Err(Error::refused(
-            format!("`{}` is among the `pii_columns`, whose values are never shown", column.name),
-            "use its pseudonyms in a variant",
-        ));
-    }
-    if !matches!(column.kind, Type::Text | Type::Boolean | Type::Integer) {
-        return Err(no_category(&format!("is of type {}", column.kind.name())));
-    }
-    let alone = schema.of_columns(vec![column.clone()]);
-    let labels = Mutex::new(BTreeSet::new());
-    progress.begin(size_of(files));
-    read_groups(files, &alone, None, progress, |(_, columns)| {
-        let mut labels = labels.lock().unwrap_or_else(PoisonError::into_inner);
-        for row in (0..columns[0].rows()).filter(|&row| columns[0].valid[row]) {
-            let label = columns[0].spelled(row, column.kind);
-            if label.len() > MAX_LEVEL_BYTES || labels.insert(label) && labels.len() > MAX_LEVELS {
-                return Err(no_category(&format!(
-                    "has over {MAX_LEVELS} labels, or one of over {MAX_LEVEL_BYTES} bytes"
-                )));
-            }
-        }
-        Ok(())
-    })?;
-    let mut labels = Vec::from_iter(labels.into_inner().unwrap_or_else(PoisonError::into_inner));
-    if column.kind == Type::Integer {
-        if labels.len() as u64 * 2 > schema.rows.max(4) {
-            return Err(no_category("holds numbers that hardly repeat"));
-        }
-        labels.sort_by_key(|label| label.parse::<i64>().ok());
-    }
-    Ok(labels)
 }

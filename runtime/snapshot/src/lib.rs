@@ -24,6 +24,7 @@ mod encode;
 mod expect;
 mod groups;
 mod infer;
+mod levels;
 mod locate;
 mod manifest;
 mod names;
@@ -39,9 +40,10 @@ mod values;
 
 use dda_core::Progress;
 
-pub use capture::{capture, describe, describe_by, levels, store};
+pub use capture::{capture, describe, describe_by, store};
 pub use drift::{drift, stamp};
 pub use expect::{Expectation, Expected};
+pub use levels::{Levels, levels};
 pub use locate::{Located, locate};
 pub use manifest::{Manifest, RawFile, SourceManifest, Table};
 pub use names::column_name;

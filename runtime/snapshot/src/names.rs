@@ -15,6 +15,14 @@ pub fn column_name(header: &str) -> String {
     words.join(" ").to_lowercase().nfc().collect()
 }
 
+/// Whether `text` holds an e-mail address, which is somebody's value and no name or category.
+pub fn is_address(text: &str) -> bool {
+    text.split_whitespace().filter_map(|word| word.split_once('@')).any(|(user, host)| {
+        let ends_in_letters = |(_, end): (_, &str)| end.starts_with(char::is_alphabetic);
+        !user.is_empty() && host.rsplit_once('.').is_some_and(ends_in_letters)
+    })
+}
+
 /// A distinct name for each header: in third place, `column_3` if it is empty and `x_3` if it repeats.
 pub fn distinct_names(headers: &[String]) -> Result<Vec<String>> {
     let plain: Vec<_> = headers.iter().map(|header| column_name(header)).collect();

@@ -140,6 +140,22 @@ impl Source {
         self.pii_columns.iter().any(|name| column_name(name) == column)
     }
 
+    /// One of the `pii_columns` of `other` that is not among these.
+    pub fn would_show<'a>(&self, other: &'a Self) -> Option<&'a String> {
+        other.pii_columns.iter().find(|name| !self.is_pii(&column_name(name)))
+    }
+
+    /// Whether the two give the columns of a file the same names.
+    pub fn names_columns_like(&self, other: &Self) -> bool {
+        let layout = |source: &Self| {
+            let Self {
+                format, delimiter, quotes, encoding, skip_rows, header, sheet, range, ..
+            } = source.clone();
+            (format, delimiter, quotes, encoding, skip_rows, header, sheet, range)
+        };
+        layout(self) == layout(other)
+    }
+
     pub(crate) fn declared(&self, column: &str) -> Option<TypeName> {
         self.types.iter().find(|(name, _)| column_name(name) == column).map(|(_, kind)| *kind)
     }

@@ -35,7 +35,7 @@ fn command(call: &DdaCall, situation: &Situation) -> Finding {
     let (does, remedy) = match (call.subcommand.as_str(), verb(call)) {
         ("approve", _) if !has_flag(call, "--telegram") => (
             "gives a person's word",
-            format!("{ASK}, or ask them by phone with `dda approve WHAT --telegram`"),
+            format!("{ASK}, or below PUBLISH ask them by phone with `dda approve WHAT --telegram`"),
         ),
         ("approver", _) => ("says who may approve", format!("{ASK}; `dda status` says what waits")),
         ("allow", _) | ("guards", "enable" | "disable") => (

@@ -54,10 +54,10 @@ pub struct ApproveArgs {
     /// Sign with this SSH key, for VERIFIED [default: an approver's key in ~/.ssh]
     #[arg(long, value_name = "PATH")]
     pub key: Option<PathBuf>,
-    /// Ask the approvers by phone, for CONFIRMED
+    /// Ask the approvers by phone, for CONFIRMED. PUBLISH refuses that
     #[arg(long)]
     pub telegram: bool,
-    /// Record it with no signature, as UNVERIFIED. PUBLISH refuses that
+    /// Record it with no signature, as UNVERIFIED: only below PUBLISH, and while no approver is listed
     #[arg(long)]
     pub no_sign: bool,
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::{Error, ErrorKind, Result};
-use dda_pipeline::approval::{self, Entry, Proof};
+use dda_pipeline::approval::{self, Assurance, Entry, Proof};
 use dda_signing::ssh;
 use serde_json::{Value, json};
 
@@ -15,11 +15,16 @@ use crate::reply::Reply;
 pub fn approve(context: &mut Context, args: ApproveArgs) -> Result<Reply> {
     let (file, dir) = file_and_dir(args.what, args.file, args.dir)?;
     let workdir = context.at(Place { dir })?.workdir()?;
+    let assurance = match (args.no_sign, args.telegram) {
+        (true, _) => Assurance::Unverified,
+        (_, true) => Assurance::Confirmed,
+        _ => Assurance::Verified,
+    };
     let proposal = approval::propose(
         &workdir,
         args.what.kinds(),
         file.as_deref(),
-        !args.no_sign,
+        assurance,
         &mut context.notes,
     )?;
     let summary = proposal.summary.clone();
@@ -60,8 +65,7 @@ fn file_and_dir(
 
 /// `VERIFIED by lead (SHA256:…): spec, tier DECIDE, config`.
 pub fn entry_line(entry: &Entry) -> String {
-    let subjects: Vec<_> = entry.approval.event.subjects.iter().map(ToString::to_string).collect();
-    format!("{}: {}", signer(entry), subjects.join(", "))
+    format!("{}: {}", signer(entry), approval::in_words(&entry.approval.event.subjects))
 }
 
 fn signer(entry: &Entry) -> String {
@@ -124,8 +128,13 @@ pub fn add_approver(
     telegram_user_id: Option<i64>,
 ) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let (approver, file) =
-        approval::add_approver(&workdir, name, (key, telegram_user_id), &home_folder()?)?;
+    let (approver, file) = approval::add_approver(
+        &workdir,
+        name,
+        (key, telegram_user_id),
+        &home_folder()?,
+        &mut context.notes,
+    )?;
     let fingerprint = approver.key.as_ref().map(ssh::PublicKey::fingerprint);
     let mut reply = Reply::new(json!({
         "name": name,

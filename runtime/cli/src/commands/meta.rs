@@ -1,7 +1,7 @@
 use dda_core::Result;
 use dda_core::text::count;
 use dda_pipeline::Meta;
-use dda_snapshot::{Schema, Type};
+use dda_snapshot::{Levels, Schema, Type};
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -27,7 +27,14 @@ pub fn meta(context: &mut Context, alias: Option<&str>, columns: &[String]) -> R
         (Some(_), [one]) => one.clone(),
         _ => json!({"sources": described}),
     };
-    for (column, labels) in &levels {
+    for (column, Levels { labels, withheld }) in &levels {
+        reply.json["withheld"][column] = json!(withheld);
+        context.notes.extend((*withheld > 0).then(|| {
+            format!(
+                "`{column}` has {} more, each in one row alone and so not shown; `expect` would not be met with this list",
+                count(*withheld, "label")
+            )
+        }));
         reply.json["levels"][column] = json!(labels);
         // As JSON, which is YAML too, so that it can be pasted.
         reply.text.line(format_args!(

@@ -1,5 +1,7 @@
 //! Approvals with real keys, held against `ssh-keygen` itself.
 
+pub mod self_given;
+
 use std::fs::{self, File};
 
 use crate::lab::{CONFIG, Lab, SPEC, Said};
@@ -77,34 +79,22 @@ fn an_approval_cannot_be_used_again_elsewhere_or_for_something_else() {
     drop_anchors(&lab);
 
     let again = lab.copied("again");
-    forge(&again, |events| events.push(events[1].clone()));
+    forge(&again, |events| events.push(events[2].clone()));
     again.dda("approved spec").exits(1).says("stale");
 
     let swapped = lab.copied("swapped");
-    forge(&swapped, |events| events[2]["subjects"][0] = events[1]["subjects"][0].clone());
+    forge(&swapped, |events| events[3]["subjects"][0] = events[2]["subjects"][0].clone());
     swapped.dda("approved spec").exits(4).says("was not given for this record");
 
     let elsewhere = lab.copied("elsewhere");
     forge(&elsewhere, |events| events[0]["analysis"] = "0".repeat(32).into());
     forge(&elsewhere, |events| {
-        events.truncate(2);
-        events[1]["head"] = events[1]["prev"].clone();
+        events.truncate(3);
+        events[2]["head"] = events[2]["prev"].clone();
     });
     for command in ["approved", "verify-chain", "lock"] {
         elsewhere.dda(command).exits(4).says("was not given for this record");
     }
-}
-
-#[test]
-fn no_signature_is_disclosed_at_decide_and_refused_at_publish() {
-    let lab = Lab::staffed("DECIDE");
-    lab.dda("approve plan --no-sign").ok().says("UNVERIFIED");
-    lab.dda("review run teardown").ok();
-    lab.passes("G3").says("UNVERIFIED");
-    lab.edit(SPEC, "DECIDE", "PUBLISH");
-    lab.dda("approved config").exits(1).says("PUBLISH refuses");
-    lab.dda("approve plan --no-sign").exits(1).says("PUBLISH refuses");
-    assert_eq!(lab.events_of("approval").len(), 1);
 }
 
 #[test]
@@ -117,9 +107,9 @@ fn a_change_of_approvers_needs_a_signer_from_before_it() {
     let blob = |line: &str| line.split(' ').nth(1).unwrap().to_owned();
     lab.edit(CONFIG, &blob(&lab.public_key("lead")), &blob(&other));
     for kind in ["config", "plan", "spec"] {
-        lab.dda(&format!("approve {kind} {AS_OTHER}")).exits(1).says("approved last");
+        lab.dda(&format!("approve {kind} {AS_OTHER}")).exits(1).says("does not list the key");
     }
-    lab.dda("approve config --no-sign").exits(1).says("listed before");
+    lab.dda("approve config --no-sign").exits(1).says("only the word of lead");
     lab.dda(&format!("approve config {AS_LEAD}")).ok().says("NEW approver").says("REMOVED");
     lab.dda(&format!("approve spec {AS_LEAD}")).exits(1);
     lab.dda(&format!("approve spec {AS_OTHER}")).ok();
@@ -163,7 +153,10 @@ fn verify_holds_the_signers_against_the_readers_own_list() {
     with(format!("lead {other}\n")).exits(1).says("lead (SHA256:").hides("verify: ok");
     with(String::new()).exits(1);
     with(format!("{lead}\nno key\n")).exits(2).says("line 2");
-    lab.edit(SPEC, "ahead", "behind");
-    lab.dda("approve spec --no-sign").ok();
-    with(lead).exits(1).says("UNVERIFIED");
+    let unsigned = lab.at(lab.outside("unsigned"));
+    unsigned.plan("a");
+    unsigned.dda("approve spec --no-sign").ok();
+    unsigned.dda("lock").ok();
+    lab.write("../trusted", lead);
+    unsigned.dda("verify --trust ../trusted").exits(1).says("UNVERIFIED");
 }

@@ -68,6 +68,48 @@ fn listing_labels_is_disclosed_and_is_no_look() {
 }
 
 #[test]
+fn labels_that_tell_rows_apart_are_not_listed() {
+    let lab = people();
+    lab.dda("meta orders --levels email").exits(1).says("e-mail addresses").hides("ann@");
+    let kinds = ["cat", "cat", "cat", "dog", "dog", "dog", "cat", "Ann's parrot"];
+    let rows = kinds.iter().enumerate().map(|(n, kind)| format!("Ann {},{kind},{n}\n", n.max(1)));
+    lab.write("data/orders.csv", format!("name,kind,n\n{}", String::from_iter(rows)));
+    lab.dda("meta orders --levels name").exits(1).says("hardly repeat").hides("Ann");
+    assert_eq!(lab.events().len(), 1);
+    let listed = lab.dda("meta orders --levels kind --json").ok().hides("parrot").json();
+    assert_eq!(listed["levels"]["kind"], serde_json::json!(["cat", "dog"]));
+    assert_eq!(listed["withheld"]["kind"], 1);
+}
+
+#[test]
+fn no_other_config_lists_or_hands_over_a_personal_column() {
+    let lab = people();
+    lab.edit(CONFIG, "csv]", "csv]\n    pii_columns: [arm]\n  again: {paths: [./data/*.csv]}");
+    lab.dda("meta again --levels arm").exits(1).says("pii_columns").hides("control");
+    lab.edit(SPEC, "[orders]", "[orders, again]");
+    lab.dda("lock").exits(1).says("would show its personal column `arm`");
+    lab.edit(SPEC, "[orders, again]", "[orders]");
+
+    locked_at_decide(&lab);
+    lab.edit(CONFIG, "pii_columns: [arm]", "totals: true");
+    lab.dda("meta orders --levels arm").exits(1).says("pii_columns").hides("control");
+    lab.dda("approve config --no-sign").exits(1).says("takes `arm` out of the `pii_columns`");
+    lab.edit(CONFIG, "totals: true", "header: [a, b, c]\n    skip_rows: 1");
+    lab.dda("meta orders --levels b").exits(1).says("pii_columns").hides("control");
+}
+
+#[test]
+fn rows_that_the_config_calls_a_header_are_neither_shown_nor_locked() {
+    let lab = people();
+    lab.edit(CONFIG, "csv]", "csv]\n    header: 3");
+    lab.list_reviewers(&lab.reviewer("first"));
+    for step in ["meta", "rehearse variants/a.rs", "review packet", "lock"] {
+        lab.dda(step).exits(2).says("line 2 looks like data").hides("ann@").hides("31337");
+    }
+    assert_eq!(lab.events().len(), 1);
+}
+
+#[test]
 fn a_rehearsal_is_made_up_and_leaves_no_trace() {
     let lab = people();
     lab.edit(

@@ -87,7 +87,7 @@ fn only_a_signature_in_its_own_analysis_retires_a_signed_one() {
     first.edit(FILE, "# retired:", "retired:");
     second.write(FILE, first.read(FILE));
     second.dda("approve correction --no-sign").exits(1).says("in which it was approved");
-    first.dda("approve correction --no-sign").exits(1).says("was signed");
+    first.dda("approve correction --no-sign").exits(1).says("nothing weaker changes it");
     second.dda("lock --amend retired").ok();
     second.fails("G7", "`refunds`");
 

@@ -163,6 +163,7 @@ fn an_approver_who_also_reviews_is_asked_after_the_draft_and_is_disclosed() {
     lab.new_key("second", "");
     lab.list_reviewers("{api: person, name: second}");
     lab.dda("approver add second --key ../home/.ssh/second.pub").ok();
+    lab.dda("approve config").ok();
     lab.dda("approve plan --key ../home/.ssh/second").ok();
     let code = lab.read("variants/a.wat");
     std::fs::remove_file(lab.path("variants/a.wat")).unwrap();
@@ -200,8 +201,8 @@ fn a_person_reviews_by_signing_their_findings() {
     lab.dda("verify --trust ../trusted").exits(1).says("the signer reader");
     drop_anchors(&lab);
     forge(&lab, |events| {
-        events.truncate(4);
-        events[3]["findings"][0]["blocking"] = false.into();
+        events.truncate(5);
+        events[4]["findings"][0]["blocking"] = false.into();
     });
     lab.dda("gate G3").exits(4).says("not what was signed");
 }

@@ -3,15 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::shell_word;
-use dda_core::{ChunkSource, Error, Result};
+use dda_core::{Error, Result, Tier};
 use dda_evidence::{CONFIG, Workdir};
 use dda_review::telegram;
 use dda_signing::ssh::{self, PublicKey};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Kind, Subject};
+use super::Ledger;
+use crate::Notes;
 use crate::config::{Config, FILE};
+use crate::event::Event;
 use crate::plan::read_text;
+use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,17 +54,12 @@ impl Authority {
         Self { approvers: config.approvers.clone(), telegram: config.telegram.clone() }
     }
 
-    /// Of the config among `subjects`, if there is one.
-    pub(crate) fn proposed_by(
-        subjects: &[Subject],
-        objects: &dyn ChunkSource,
-    ) -> Result<Option<Self>> {
-        let config = subjects.iter().find(|one| matches!(one.kind, Kind::Config | Kind::Approvers));
-        config.map(|config| Ok(Self::of(&Config::of(&objects.fetch(config.digest)?)?))).transpose()
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.approvers.is_empty()
+    }
+
+    pub(crate) fn has_a_key(&self) -> bool {
+        self.approvers.iter().any(|approver| approver.key.is_some())
     }
 
     pub(crate) fn with_key(&self, key: &str) -> Option<&Approver> {
@@ -93,6 +91,53 @@ impl Authority {
             (true, true) => format!("{} runs `dda approve {what}`, or {by_phone}", self.names()),
         }
     }
+
+    /// The same, where only a signature will do.
+    pub(crate) fn how_to_sign(&self, what: &str) -> String {
+        let mut signers = self.clone();
+        signers.approvers.retain_mut(|approver| {
+            approver.telegram_user_id = None;
+            approver.key.is_some()
+        });
+        if self.is_empty() || !signers.is_empty() {
+            return signers.how_to_approve(what);
+        }
+        format!(
+            "a person sets up a key with `dda approver add NAME`; then {}; then that person runs `dda approve {what}`",
+            self.how_to_approve("config")
+        )
+    }
+
+    pub(crate) fn how_to_change_the_list(&self) -> String {
+        if self.has_a_key() { self.how_to_sign("config") } else { self.how_to_approve("config") }
+    }
+
+    /// The same, for an approval that is to count at `tier`, with the config as it is now.
+    pub(crate) fn how_to_approve_at(&self, tier: Tier, what: &str, config: &Config) -> String {
+        match tier {
+            Tier::Publish if self.awaits_a_key_from(config) => self.how_to_approve("config"),
+            Tier::Publish => self.how_to_sign(what),
+            _ => self.how_to_approve(what),
+        }
+    }
+
+    /// Whether `config` would give its first key to a list of phones.
+    pub(crate) fn awaits_a_key_from(&self, config: &Config) -> bool {
+        !self.has_a_key() && Self::of(config).has_a_key()
+    }
+}
+
+/// Puts the first approvers on the record, where no edit of the config reaches them.
+pub(super) fn list_first(session: &mut Session, approvers: &[Approver]) -> Result<()> {
+    if approvers.is_empty() || !Ledger::of(&session.state, session.workdir)?.authority.is_empty() {
+        return Ok(());
+    }
+    session.record(Event::Approvers { approvers: approvers.to_vec() }, &[])
+}
+
+/// Does that for approvers who were written into the config by hand, once a step waits for them.
+pub fn note_approvers(workdir: &Workdir, notes: &mut Notes) -> Result<()> {
+    list_first(&mut Session::open(workdir, notes)?, &Config::read(workdir)?.approvers)
 }
 
 /// Lists a person in the config. With neither a key nor a Telegram id it makes a key under `home`.
@@ -102,6 +147,7 @@ pub fn add_approver(
     name: &str,
     (key_file, telegram_user_id): (Option<&Path>, Option<i64>),
     home: &Path,
+    notes: &mut Notes,
 ) -> Result<(Approver, Option<PathBuf>)> {
     let text = String::from_utf8_lossy(read_text(workdir, CONFIG)?.bytes()).into_owned();
     // The rest is not checked, since a reviewer may be waiting for this approver's key.
@@ -140,6 +186,13 @@ pub fn add_approver(
     }
     if let Some((key, file)) = approver.key.as_ref().zip(file.as_ref()) {
         workdir.register().note_key_file(&key.to_string(), file)?;
+    }
+    let mut session = Session::open(workdir, notes)?;
+    list_first(&mut session, &wanted)?;
+    let authority = Ledger::of(&session.state, workdir)?.authority;
+    if !authority.approvers.contains(&approver) {
+        notes
+            .push(format!("the word of {name} counts once {}", authority.how_to_change_the_list()));
     }
     Ok((approver, file))
 }

@@ -1,16 +1,16 @@
-//! Which approvals count. Each is held against the approvers of the config approved before it.
+//! The approvals that count, and what they leave unapproved.
 
-use std::collections::HashSet;
-
-use dda_core::{ChunkSource, Error, Result, Tier};
+use dda_core::{Error, Result, Tier};
 use dda_evidence::Workdir;
 use serde::Serialize;
 
-use super::{Approval, Assurance, Authority, Kind, Proof, Subject, statement};
+use super::{Approval, Assurance, Authority, Kind, Subject, in_words};
 use crate::config::Config;
 use crate::gates::Judge;
-use crate::record::{check_chain, forged};
+use crate::record::check_chain;
 use crate::state::{Dated, State};
+
+pub(crate) const UNSIGNED: &str = "UNVERIFIED, with no signature";
 
 /// An approval that counts.
 #[derive(Clone, Debug)]
@@ -20,6 +20,7 @@ pub struct Entry {
     pub signer: Option<String>,
     /// The last line that it vouches for; `None` if it was given in another clone.
     pub covers: Option<u64>,
+    pub(super) caveat: Option<String>,
 }
 
 impl Entry {
@@ -36,99 +37,52 @@ impl Entry {
     pub fn by(&self) -> String {
         match &self.signer {
             Some(signer) => format!("{} by {signer}", self.assurance()),
-            None => format!("{}, with no signature", self.assurance()),
+            None => UNSIGNED.into(),
         }
     }
 
     /// What this approval does not prove.
     pub fn caveat(&self) -> Option<String> {
-        match &self.approval.event.proof {
-            Proof::Verified(signed) => signed.caveat(),
-            Proof::Confirmed { .. } => Some("a Telegram reply cannot be checked offline".into()),
-            Proof::Unverified => Some("anyone at this account could have given it".into()),
-        }
+        self.caveat.clone()
+    }
+}
+
+/// An approval on the record that does not count.
+#[derive(Debug)]
+pub struct Void {
+    pub approval: Dated<Approval>,
+    pub reason: String,
+}
+
+impl std::fmt::Display for Void {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Dated { event, seq, .. } = &self.approval;
+        let (assurance, subjects) = (event.assurance(), in_words(&event.subjects));
+        let (line, reason) = (seq + 1, &self.reason);
+        write!(f, "the {assurance} approval in line {line} ({subjects}) does not count: {reason}")
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Ledger {
     pub entries: Vec<Entry>,
-    /// Of the config that was approved last.
+    pub void: Vec<Void>,
+    /// The first approvers that were listed, until they approve others.
     pub authority: Authority,
+    /// It is that of an approved config.
+    pub(super) is_settled: bool,
+    /// What a reader has to know of how the approvers came to be listed.
+    pub(super) doubts: Vec<&'static str>,
+    /// The one that was approved last.
+    pub(crate) config: Option<Config>,
+    pub(super) locked_tier: Option<Tier>,
 }
 
 impl Ledger {
-    /// # Errors
-    /// `Altered` if a signature does not hold.
-    pub fn of(state: &State, objects: &dyn ChunkSource) -> Result<Self> {
-        let mut ledger = Self::default();
-        let mut seen = HashSet::new();
-        for (approval, covers) in &state.approvals {
-            let Approval { subjects, head, proof } = &approval.event;
-            let statement = statement(&state.id, *head, subjects);
-            let signature_holds = match proof {
-                Proof::Verified(signed) => {
-                    signed.holds(&objects.fetch(signed.signature)?, &statement)
-                }
-                _ => true,
-            };
-            if !signature_holds || (covers.is_none() && !approval.joined) {
-                return Err(forged(format!(
-                    "the approval in line {} was not given for this record",
-                    approval.seq + 1
-                )));
-            }
-            let proposed = Authority::proposed_by(subjects, objects)?;
-            if let Ok(signer) = ledger.signer(proof, proposed.as_ref())
-                && (signer.is_some() || ledger.require_signed_tier_kept(subjects).is_ok())
-                && seen.insert((statement.digest(), approval.event.assurance().to_string()))
-            {
-                ledger.entries.push(Entry { approval: approval.clone(), signer, covers: *covers });
-                ledger.authority = proposed.unwrap_or(ledger.authority);
-            }
-        }
-        Ok(ledger)
-    }
-
-    /// Whose word counts for an approval that would bring in `proposed`. The first list is trusted
-    /// on first use.
-    pub(crate) fn deciding<'a>(&'a self, proposed: Option<&'a Authority>) -> &'a Authority {
-        proposed.filter(|_| self.authority.is_empty()).unwrap_or(&self.authority)
-    }
-
-    /// The name behind `proof`, if an approval with it would count now.
-    pub(crate) fn signer(
-        &self,
-        proof: &Proof,
-        proposed: Option<&Authority>,
-    ) -> Result<Option<String>> {
-        let deciding = self.deciding(proposed);
-        let (approver, means) = match proof {
-            Proof::Verified(signed) => (deciding.with_key(&signed.key), "this key"),
-            Proof::Confirmed { user_id, .. } => (deciding.with_user_id(*user_id), "this account"),
-            Proof::Unverified if proposed.is_none_or(|new| new == deciding) => return Ok(None),
-            Proof::Unverified => {
-                return Err(Error::refused(
-                    "a change to the approvers or the Telegram settings needs the word of someone who was listed before it",
-                    deciding.how_to_approve("config"),
-                ));
-            }
-        };
-        approver.map(|approver| Some(approver.name.clone())).ok_or_else(|| self.not_listed(means))
-    }
-
-    /// For an approval with no signature: anyone could give it, so it cannot undo a person's tier.
-    pub(crate) fn require_signed_tier_kept(&self, subjects: &[Subject]) -> Result<()> {
-        let Some(wanted) = subjects.iter().find(|subject| subject.kind == Kind::Tier) else {
-            return Ok(());
-        };
-        match self.history(wanted).find(|(entry, _)| entry.signer.is_some()) {
-            Some((_, signed)) if signed.as_tier() > wanted.as_tier() => Err(Error::refused(
-                format!("the {signed} was signed, and only a signature lowers it"),
-                self.authority.how_to_approve("tier"),
-            )),
-            _ => Ok(()),
-        }
+    /// The higher of the tier that was last locked, and the one that was last approved.
+    pub(crate) fn tier_so_far(&self) -> Tier {
+        let approved = self.latest(&Subject::tier(Tier::Explore));
+        approved.and_then(|(_, tier)| tier.as_tier()).max(self.locked_tier).unwrap_or(Tier::Explore)
     }
 
     pub(crate) fn not_listed(&self, means: &str) -> Error {
@@ -139,11 +93,8 @@ impl Ledger {
             );
         }
         Error::refused(
-            format!("the config that was approved last does not list {means}"),
-            format!(
-                "list it with `dda approver add NAME --key PATH`, and then {}",
-                self.authority.how_to_approve("config")
-            ),
+            format!("the record does not list {means} among its approvers"),
+            format!("once it is in the config, {}", self.authority.how_to_change_the_list()),
         )
     }
 
@@ -168,10 +119,17 @@ impl Ledger {
     /// # Errors
     /// `Parked` unless `subject` has an approval that counts at `tier`.
     pub(crate) fn require(&self, subject: &Subject, tier: Tier, config: &Config) -> Result<&Entry> {
+        let deciding = self.deciding(Some(config));
         let cause = match (self.of_subject(subject), self.latest(subject)) {
-            (Some(entry), _) if entry.assurance().counts_at(tier) => return Ok(entry),
+            (Some(entry), _) if !entry.assurance().counts_at(tier) => format!(
+                "the approval of the {subject} is {}, and {tier} refuses that",
+                entry.assurance()
+            ),
+            (Some(entry), _) if entry.signer.is_some() || deciding.is_empty() => return Ok(entry),
             (Some(_), _) => {
-                format!("the approval of the {subject} is UNVERIFIED, and {tier} refuses that")
+                format!(
+                    "the approval of the {subject} is UNVERIFIED, and now an approver is listed"
+                )
             }
             (None, Some((_, earlier))) if subject.kind == Kind::Tier => {
                 format!("a person has to approve the {subject}, in place of the {earlier}")
@@ -179,9 +137,40 @@ impl Ledger {
             (None, Some(_)) => format!("the {subject} has changed since it was approved"),
             (None, None) => format!("a person has to approve the {subject}"),
         };
-        let remedy =
-            self.deciding(Some(&Authority::of(config))).how_to_approve(&subject.kind.word());
-        Err(Error::parked(cause, remedy))
+        let void = self.void.iter().rfind(|void| void.approval.event.subjects.contains(subject));
+        let cause = void.map_or(cause.clone(), |void| format!("{cause}; {void}"));
+        Err(Error::parked(cause, deciding.how_to_approve_at(tier, &subject.kind.word(), config)))
+    }
+
+    /// What the lock in force and the latest report need approved at their tier, and lack.
+    pub(super) fn lacking(&self, state: &State) -> Option<String> {
+        let lock = &state.lock()?.event;
+        let tier = lock.summary.tier;
+        let was_higher = state.locks.iter().any(|earlier| earlier.event.summary.tier > tier);
+        let mut needed = Vec::from_iter(
+            (was_higher || self.tier_so_far() > Tier::Explore).then(|| Subject::tier(tier)),
+        );
+        if tier > Tier::Explore {
+            let definitions = lock.definitions.iter();
+            needed.extend([
+                Subject::of(Kind::Spec, lock.spec),
+                Subject::of(Kind::Config, lock.config),
+            ]);
+            needed.extend(
+                definitions.map(|(name, digest)| Subject::named(Kind::Definition, name, *digest)),
+            );
+        }
+        let report = state.reports.last().filter(|_| tier == Tier::Publish);
+        needed.extend(report.map(|report| Subject::of(Kind::Report, report.event.digest())));
+        let counting = || self.entries.iter().filter(|entry| entry.assurance().counts_at(tier));
+        needed.retain(|subject| !counting().any(|it| it.approval.event.subjects.contains(subject)));
+        (!needed.is_empty())
+            .then(|| format!("no approval that counts at {tier} covers the {}", in_words(&needed)))
+    }
+
+    /// Where a reader must not take the record, or a report that an earlier dda wrote, at its word.
+    pub fn warnings(&self, state: &State) -> Vec<String> {
+        self.void.iter().map(ToString::to_string).chain(self.lacking(state)).collect()
     }
 }
 

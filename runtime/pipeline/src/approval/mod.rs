@@ -1,6 +1,8 @@
 //! A person's word that exactly this spec, tier, config or other artifact may be relied on.
 
 pub(crate) mod approvers;
+mod counting;
+mod first;
 mod ledger;
 mod phone;
 mod proposal;
@@ -15,8 +17,9 @@ use dda_evidence::Workdir;
 use dda_signing::ssh::{self, Exposure, PublicKey};
 use serde::{Deserialize, Serialize};
 
-pub use approvers::{Approver, Authority, add_approver, key_file_of};
-pub use ledger::{Entry, Ledger, Standing as ApprovalStanding, approved};
+pub use approvers::{Approver, Authority, add_approver, key_file_of, note_approvers};
+pub(crate) use ledger::UNSIGNED;
+pub use ledger::{Entry, Ledger, Standing as ApprovalStanding, Void, approved};
 pub use phone::{Asked, collect_replies};
 pub use proposal::{Proposal, propose};
 pub use trust::check_signers;
@@ -50,6 +53,10 @@ impl Kind {
     /// What follows `dda approve`.
     fn word(self) -> String {
         if Self::PLAN.contains(&self) { "plan".into() } else { self.to_string() }
+    }
+
+    fn word_for(subjects: &[Subject]) -> String {
+        subjects.first().map_or(Self::Spec, |first| first.kind).word()
     }
 }
 
@@ -114,8 +121,21 @@ pub enum Proof {
     Unverified,
 }
 
+impl Proof {
+    /// What it does not prove.
+    fn caveat(&self) -> Option<String> {
+        match self {
+            Self::Verified(signed) => signed.caveat(),
+            Self::Confirmed { .. } => Some(
+                "nothing proves a reply by phone: any program at the analyst's account could have written it".into(),
+            ),
+            Self::Unverified => Some("anyone at this account could have given it".into()),
+        }
+    }
+}
+
 /// From the weakest to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Assurance {
     Unverified,
@@ -124,8 +144,9 @@ pub enum Assurance {
 }
 
 impl Assurance {
+    /// Telegram signs nothing, so only a key's word can be shown to someone outside.
     pub(crate) fn counts_at(self, tier: Tier) -> bool {
-        self > Self::Unverified || tier < Tier::Publish
+        self == Self::Verified || tier < Tier::Publish
     }
 }
 
@@ -143,6 +164,15 @@ impl Approval {
             Proof::Unverified => Assurance::Unverified,
         }
     }
+
+    fn statement(&self, analysis: &str) -> Hashed {
+        statement(analysis, self.head, &self.subjects)
+    }
+}
+
+/// `spec, tier DECIDE, config`.
+pub fn in_words(subjects: &[Subject]) -> String {
+    subjects.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
 /// The text that is signed. It names the analysis and the head, so it is of no use anywhere else.

@@ -9,8 +9,9 @@ use dda_review::telegram::{Bot, MAX_TEXT, Message};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::counting::config_in;
 use super::proposal::record;
-use super::{Approval, Authority, Entry, Kind, Ledger, Proof, Proposal, Subject};
+use super::{Approval, Entry, Kind, Ledger, Proof, Proposal, Subject};
 use crate::Notes;
 use crate::event::Event;
 use crate::session::Session;
@@ -88,13 +89,13 @@ impl Proposal<'_> {
             }
         }
         Err(Error::parked(
-            format!("{} was asked on Telegram, and has not replied yet", self.deciding().names()),
+            format!("{} was asked on Telegram, and has not replied yet", self.deciding.names()),
             "once they have, run this command or the next step again; --wait waits for the reply",
         ))
     }
 
     fn send(&self, notes: &mut Notes) -> Result<()> {
-        let deciding = self.deciding();
+        let deciding = &self.deciding;
         let users: Vec<_> =
             deciding.approvers.iter().filter_map(|one| one.telegram_user_id).collect();
         if users.is_empty() {
@@ -169,8 +170,7 @@ pub fn collect_replies(workdir: &Workdir, wait: Duration, notes: &mut Notes) -> 
     let ledger = Ledger::of(&state, workdir)?;
     let mut entries = Vec::new();
     for Dated { event: asked, .. } in state.open_requests() {
-        let proposed = Authority::proposed_by(&asked.subjects, workdir)?;
-        let deciding = ledger.deciding(proposed.as_ref());
+        let deciding = ledger.deciding(config_in(&asked.subjects, workdir)?.as_ref());
         let replies = Bot::new(&deciding.telegram, workdir.register().path())?.replies(wait)?;
         let mut listed = replies.iter().filter_map(|message| {
             Some((message, deciding.with_user_id(message.user_id)?, answer(message, &asked.nonce)?))

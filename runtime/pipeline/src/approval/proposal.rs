@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use dda_core::{Digest, Error, Hashed, Result, Tier};
+use dda_core::{Digest, Error, Hashed, Result};
 use dda_evidence::Workdir;
 use dda_signing::ssh::PublicKey;
 
+use super::approvers::list_first;
 use super::{
-    Approval, Authority, Entry, Kind, Ledger, Proof, Signed, Subject, key_file_of, statement,
+    Approval, Assurance, Authority, Entry, Kind, Ledger, Proof, Signed, Subject, in_words,
+    key_file_of, statement,
 };
+use crate::config::Config;
 use crate::event::Event;
 use crate::gates::Judge;
 use crate::review::Stage;
@@ -25,9 +28,8 @@ pub struct Proposal<'w> {
     pub(super) head: Digest,
     pub(super) objects: Vec<Hashed>,
     pub(super) ledger: Ledger,
-    /// The approvers that it would bring in.
-    proposed: Option<Authority>,
-    tier: Tier,
+    /// Whose word would count.
+    pub(super) deciding: Authority,
 }
 
 impl Judge<'_> {
@@ -82,17 +84,23 @@ impl Judge<'_> {
     }
 }
 
-/// Gathers the artifacts of `kinds`, or the one in `file`. `signed` says that a key or a phone will
-/// be used, so the config's approvers have to be established if none are yet.
+/// Gathers the artifacts of `kinds`, or the one in `file`.
+///
+/// # Errors
+/// If an approval of them with that `assurance` would not count.
 pub fn propose<'w>(
     workdir: &'w Workdir,
     kinds: &[Kind],
     file: Option<&Path>,
-    signed: bool,
+    assurance: Assurance,
     notes: &mut Notes,
 ) -> Result<Proposal<'w>> {
-    let session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir, notes)?;
     workdir.require_committable()?;
+    if assurance == Assurance::Unverified {
+        // Otherwise the refusal could be met by taking them off the list.
+        list_first(&mut session, &Config::read(workdir)?.approvers)?;
+    }
     let judge = Judge::of(workdir, &session.state)?;
     let plan = judge.plan()?;
     let mut found = Vec::new();
@@ -106,51 +114,53 @@ pub fn propose<'w>(
             "name its file; `dda define NAME` drafts a definition, and `dda correct` a correction",
         ));
     }
-    let brings_approvers =
-        kinds.contains(&Kind::Config) || (signed && judge.ledger.authority.is_empty());
+    let ledger = &judge.ledger;
+    // The first word of a person establishes the approvers, and the first by phone the bot's server.
+    let brings_approvers = kinds.contains(&Kind::Config)
+        || match assurance {
+            Assurance::Verified => ledger.authority.is_empty(),
+            Assurance::Confirmed => ledger.authority.is_empty() || !ledger.is_settled,
+            Assurance::Unverified => false,
+        };
     if brings_approvers && !kinds.contains(&Kind::Config) {
         found.extend(judge.subjects(Kind::Approvers, None)?);
     }
     let mut summary = Vec::new();
     for (subject, text) in &found {
         if let (Kind::Correction, Some(text)) = (subject.kind, text) {
-            judge.require_effect(subject, text, signed)?;
+            judge.require_effect(subject, text, assurance)?;
         }
         summary.extend(judge.in_plain_words(subject, text.as_ref())?);
     }
     let (subjects, objects): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-    let proposal = Proposal {
+    let config = brings_approvers.then_some(&plan.config);
+    let (deciding, tier) = (ledger.deciding(config), judge.strictest_tier()?);
+    let asks_for_a_key = assurance == Assurance::Confirmed
+        && kinds == [Kind::Config]
+        && deciding.awaits_a_key_from(&plan.config);
+    if !assurance.counts_at(tier) && !asks_for_a_key {
+        return Err(Error::refused(
+            format!("{tier} refuses an approval with no signature"),
+            deciding.how_to_approve_at(tier, &kinds[0].word(), &plan.config),
+        ));
+    }
+    ledger.permits(assurance, &subjects, config)?;
+    Ok(Proposal {
         workdir,
         subjects,
         summary,
         analysis: session.state.id.clone(),
         head: session.writer.journal().head(),
         objects: objects.into_iter().flatten().collect(),
-        proposed: brings_approvers.then(|| Authority::of(&plan.config)),
-        tier: judge.strictest_tier()?,
+        deciding,
         ledger: judge.ledger,
-    };
-    if !signed {
-        proposal.ledger.signer(&Proof::Unverified, proposal.proposed.as_ref())?;
-        if proposal.tier == Tier::Publish {
-            return Err(Error::refused(
-                "PUBLISH refuses an approval with no signature",
-                proposal.deciding().how_to_approve(&kinds[0].word()),
-            ));
-        }
-        proposal.ledger.require_signed_tier_kept(&proposal.subjects)?;
-    }
-    Ok(proposal)
+    })
 }
 
 impl Proposal<'_> {
-    pub(super) fn deciding(&self) -> &Authority {
-        self.ledger.deciding(self.proposed.as_ref())
-    }
-
     /// `given` if it is an approver's key, or else the one approver's key that lies under `home`.
     pub fn key_file(&self, given: Option<&Path>, home: &Path) -> Result<PathBuf> {
-        let deciding = self.deciding();
+        let deciding = &self.deciding;
         if let Some(file) = given {
             let key = PublicKey::of_file(file)?;
             let listed = deciding.with_key(&key.to_string()).map(|_| file.into());
@@ -162,7 +172,10 @@ impl Proposal<'_> {
             [file] => Ok(file.clone()),
             [] => Err(Error::input(
                 "no approver's key was found on this machine",
-                "give one with --key PATH, set one up with `dda approver add NAME`, or use --telegram or --no-sign",
+                match deciding.has_a_key() {
+                    true => format!("{} gives theirs with --key PATH", deciding.names()),
+                    false => deciding.how_to_approve(&Kind::word_for(&self.subjects)),
+                },
             )),
             _ => Err(Error::input(
                 "the keys of several approvers are on this machine",
@@ -191,17 +204,15 @@ pub(super) fn record(
     objects: &[Hashed],
 ) -> Result<Entry> {
     let (head, assurance) = (approval.head, approval.assurance());
-    let subjects: Vec<_> = approval.subjects.iter().map(ToString::to_string).collect();
+    let subjects = in_words(&approval.subjects);
     session.record(Event::Approval(approval), &objects.iter().collect::<Vec<_>>())?;
-    let entries = Ledger::of(&session.state, session.workdir)?.entries;
+    let Ledger { entries, void, .. } = Ledger::of(&session.state, session.workdir)?;
     let is_this =
         |entry: &Entry| entry.approval.event.head == head && entry.assurance() == assurance;
     let entry = entries.into_iter().rfind(is_this).ok_or_else(|| {
-        Error::refused(
-            "the approvers changed meanwhile, so this approval does not count",
-            "give it again",
-        )
+        let cause = void.last().map(ToString::to_string).unwrap_or_default();
+        Error::refused(cause, "run `dda status`, which says what is needed now")
     })?;
-    session.commit(&format!("Approve the {}", subjects.join(", ")), &entry.by())?;
+    session.commit(&format!("Approve the {subjects}"), &entry.by())?;
     Ok(entry)
 }

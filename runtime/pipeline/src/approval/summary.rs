@@ -147,9 +147,11 @@ impl Judge<'_> {
                 "two reviewers read the plan and the results, and a person approves the plan and the report"
             }
         };
-        let was = self.tier_so_far();
+        let was = self.ledger.tier_so_far();
         let lowered = if was > tier { format!("this LOWERS it from {was}") } else { String::new() };
-        Ok(facts(format!("The tier {tier}"), [("Means", meaning.into()), ("Mind", lowered)]))
+        let lines =
+            facts(format!("The tier {tier}"), [("Means", meaning.into()), ("Mind", lowered)]);
+        Ok([lines, self.unheard_in_words()?].concat())
     }
 
     fn config_in_words(&self) -> Result<Vec<String>> {
@@ -170,8 +172,24 @@ impl Judge<'_> {
                 key.collect::<String>()
             )
         }));
+        let loosened = self.ledger.config.as_ref().and_then(|approved| config.loosens(approved));
+        lines.extend(loosened.map(|how| format!("  Mind: this {how}")));
+        lines.extend(self.unheard_in_words()?);
         lines.extend(self.approvers_in_words()?);
         Ok(lines)
+    }
+
+    /// The approval of a config or a tier lets a reviewer go, whatever they found.
+    fn unheard_in_words(&self) -> Result<Vec<String>> {
+        let unheard = [self.unheard(Stage::Teardown)?, self.unheard(Stage::Results)?].concat();
+        let lines = unheard.iter().map(|review| {
+            let call = &review.call.event;
+            format!(
+                "  Mind: {} blocked the {} review, and with this need not pass it; `dda review list` shows why",
+                call.reviewer, call.stage
+            )
+        });
+        Ok(lines.collect())
     }
 
     fn approvers_in_words(&self) -> Result<Vec<String>> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use dda_core::{Error, IoContext, Result, text};
 use dda_signing::ssh;
 
-use super::{Ledger, Proof};
+use super::{Kind, Ledger, Proof, Subject};
 use crate::state::State;
 
 /// The id in a line `telegram ID`, which a comment may follow.
@@ -20,8 +20,8 @@ fn account(line: &str) -> Option<i64> {
 /// Returns a line for each signer.
 ///
 /// # Errors
-/// `Refused` if nothing is approved, anyone who signed is not in `file`, or an approval in force has
-/// no signature.
+/// `Refused` if nothing is approved, anyone who signed is not in `file`, or an approval that is
+/// needed or was relied on has no signer.
 pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<String>> {
     let name = file.display();
     let list = text::normalise(&std::fs::read(file).or_cannot("read", file)?)
@@ -31,6 +31,17 @@ pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<
     let keys = ssh::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
     let has_key = |key: &str| keys.iter().any(|known| known.to_string() == key);
 
+    let unmended = ledger.void.iter().find(|void| {
+        let is_open = |subject: &Subject| {
+            let later = ledger.latest(subject).map(|(entry, _)| entry.approval.seq);
+            subject.kind != Kind::Approvers && later < Some(void.approval.seq)
+        };
+        void.approval.event.subjects.iter().any(is_open)
+    });
+    if let Some(cause) = unmended.map(ToString::to_string).or_else(|| ledger.lacking(state)) {
+        return Err(Error::refused(cause, "ask for a signed one"));
+    }
+
     let mut signers = BTreeSet::new();
     for entry in &ledger.entries {
         let (approval, who) = (&entry.approval.event, entry.signer.as_deref().unwrap_or_default());
@@ -39,7 +50,8 @@ pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<
                 signers.insert((has_key(&signed.key), format!("{who} ({})", signed.fingerprint())));
             }
             Proof::Confirmed { user_id, .. } => {
-                signers.insert((accounts.contains(user_id), format!("{who} (telegram {user_id})")));
+                let signer = format!("{who} (telegram {user_id}, whose reply nothing proves)");
+                signers.insert((accounts.contains(user_id), signer));
             }
             Proof::Unverified => {
                 let in_force = |subject: &&_| {

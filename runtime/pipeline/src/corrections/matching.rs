@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Case;
 use crate::Notes;
-use crate::approval::{Entry, Kind, Ledger, Subject};
+use crate::approval::{Assurance, Kind, Ledger, Subject, UNSIGNED};
 use crate::event::Event;
 use crate::gates::Judge;
 use crate::plan::Plan;
@@ -28,27 +28,27 @@ pub struct InForce {
     pub case: Case,
 }
 
-/// The cases approved in one analysis. A weaker approval cannot change or retire a signed one.
-fn approved_in(state: &State, ledger: &Ledger) -> Vec<Adopted> {
-    let mut cases: Vec<(&Entry, Adopted)> = Vec::new();
-    for entry in &ledger.entries {
-        for subject in
-            entry.approval.event.subjects.iter().filter(|one| one.kind == Kind::Correction)
-        {
+/// The cases approved in one analysis. A weaker approval cannot change or retire one. A case only
+/// adds checks, so one that nobody signed binds even where an approver was listed.
+fn approved_in(state: &State, ledger: &Ledger) -> Vec<(Assurance, Adopted)> {
+    let unsigned = ledger.void.iter().map(|void| &void.approval);
+    let unsigned = unsigned.filter(|one| one.event.assurance() == Assurance::Unverified);
+    let mut given: Vec<_> = unsigned.map(|one| (one, UNSIGNED.to_owned())).collect();
+    given.extend(ledger.entries.iter().map(|entry| (&entry.approval, entry.by())));
+    given.sort_by_key(|(approval, _)| approval.seq);
+    let mut cases: Vec<(Assurance, Adopted)> = Vec::new();
+    for (approval, by) in given {
+        let assurance = approval.event.assurance();
+        for subject in approval.event.subjects.iter().filter(|one| one.kind == Kind::Correction) {
             let name = subject.name.clone().unwrap_or_default();
-            cases.retain(|(earlier, case)| {
-                case.name != name || (earlier.signer.is_some() && entry.signer.is_none())
-            });
+            cases.retain(|(earlier, case)| case.name != name || *earlier > assurance);
             if !cases.iter().any(|(_, case)| case.name == name) {
-                let analysis = state.id.clone();
-                cases.push((
-                    entry,
-                    Adopted { name, case: subject.digest, analysis, approved: entry.by() },
-                ));
+                let (analysis, approved) = (state.id.clone(), by.clone());
+                cases.push((assurance, Adopted { name, case: subject.digest, analysis, approved }));
             }
         }
     }
-    cases.into_iter().map(|(_, case)| case).collect()
+    cases
 }
 
 /// The events that bring in the repository's cases which `plan` triggers, and any later version of
@@ -78,7 +78,8 @@ pub(crate) fn adoptions(
         if !subjects.any(|subject| subject.kind == Kind::Correction) {
             continue;
         }
-        for adopted in approved_in(&state, &Ledger::of(&state, &neighbour).map_err(elsewhere)?) {
+        for (_, adopted) in approved_in(&state, &Ledger::of(&state, &neighbour).map_err(elsewhere)?)
+        {
             let text = neighbour.fetch(adopted.case).map_err(elsewhere)?;
             let case = Case::parse(&adopted.name, &text)?;
             let binds = case.retired.is_none() && case.triggers.match_plan(plan);
@@ -114,17 +115,20 @@ impl Judge<'_> {
         &self,
         subject: &Subject,
         text: &Hashed,
-        signed: bool,
+        assurance: Assurance,
     ) -> Result<()> {
         let name = subject.name.as_deref().unwrap_or_default();
-        match self.ledger.latest(subject) {
+        match approved_in(self.state, &self.ledger).iter().find(|(_, case)| case.name == name) {
             None if Case::parse(name, text)?.retired.is_some() => Err(Error::refused(
                 format!("this analysis has approved no correction `{name}` that it could retire"),
                 "retire it in the analysis in which it was approved, which `dda log` names",
             )),
-            Some((entry, _)) if entry.signer.is_some() && !signed => Err(Error::refused(
-                format!("the correction `{name}` was signed, and only a signature changes it"),
-                self.ledger.authority.how_to_approve(&format!("correction {name}")),
+            Some((earlier, case)) if *earlier > assurance => Err(Error::refused(
+                format!(
+                    "the correction `{name}` is {}, and nothing weaker changes it",
+                    case.approved
+                ),
+                self.ledger.authority.how_to_sign(&format!("correction {name}")),
             )),
             _ => Ok(()),
         }
@@ -133,8 +137,8 @@ impl Judge<'_> {
     /// Those brought in at a lock, which no amendment shakes off, and this analysis's own.
     pub fn cases(&self) -> Result<Vec<InForce>> {
         let mut cases = Vec::new();
-        for adopted in self.state.cases.iter().cloned().chain(approved_in(self.state, &self.ledger))
-        {
+        let own = approved_in(self.state, &self.ledger).into_iter().map(|(_, case)| case);
+        for adopted in self.state.cases.iter().cloned().chain(own) {
             let case = Case::parse(&adopted.name, &self.workdir.object(adopted.case)?)?;
             let triggered =
                 adopted.analysis != self.state.id || case.triggers.match_plan(self.plan()?);

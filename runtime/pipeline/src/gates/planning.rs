@@ -81,6 +81,7 @@ impl Judge<'_> {
             }
         }
         self.require_prose()?;
+        plan.require_no_way_round_pseudonyms(self.workdir)?;
         let scanner = Scanner::of(&plan.config);
         scanner.require_none(spec::FILE, plan.spec_text.bytes())?;
         scanner.require_none(config::FILE, plan.config_text.bytes())?;
@@ -216,19 +217,8 @@ impl Judge<'_> {
             .max(self.state.lock().map_or(Tier::Explore, |lock| lock.event.summary.tier)))
     }
 
-    /// The higher of the tier that was last locked, and the one that was last approved.
-    pub(crate) fn tier_so_far(&self) -> Tier {
-        let approved = [Tier::Decide, Tier::Publish]
-            .into_iter()
-            .filter(|tier| self.ledger.of_subject(&Subject::tier(*tier)).is_some());
-        approved
-            .chain(self.state.lock().map(|lock| lock.event.summary.tier))
-            .max()
-            .unwrap_or(Tier::Explore)
-    }
-
     pub(super) fn tiered(&self) -> Result<String> {
-        let (floor, tier, was) = (self.floor()?, self.plan()?.spec.tier, self.tier_so_far());
+        let (floor, tier, was) = (self.floor()?, self.plan()?.spec.tier, self.ledger.tier_so_far());
         let reason = format!("{tier}, with a floor of {floor}");
         if tier.max(was) == Tier::Explore {
             return Ok(reason);

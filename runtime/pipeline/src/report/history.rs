@@ -10,7 +10,7 @@ use dda_report::dossier::{self as facts, Mark, Moment};
 use crate::approval::{Entry, Kind, Ledger, Proof, Signed};
 use crate::event::Event;
 use crate::plan::Plan;
-use crate::review::Stage;
+use crate::review::{Call, Stage};
 use crate::state::State;
 use crate::witness::{Witness, testimonies};
 
@@ -141,6 +141,8 @@ pub fn disclosures(
             }));
         }
     }
+    said.extend(ledger.void.iter().map(|void| format!("On the record, {void}.")));
+    said.extend(changed_programs(state));
     let joins = journal.lines().iter().filter(|line| line.kind == "join").count();
     let numbers = [
         (state.declined.len(), "A request for approval was declined"),
@@ -162,6 +164,18 @@ pub fn disclosures(
     let mut seen = BTreeSet::new();
     said.retain(|sentence| seen.insert(sentence.clone()));
     Ok(said)
+}
+
+/// A reviewer that is a command is whatever its files hold when it is asked.
+fn changed_programs(state: &State) -> impl Iterator<Item = String> {
+    let calls = || state.reviews.iter().map(|review| &review.call.event);
+    let differ = |one: &Call, other: &Call| {
+        one.identity == other.identity
+            && one.program.zip(other.program).is_some_and(|(a, b)| a != b)
+    };
+    calls().filter(move |call| calls().any(|other| differ(call, other))).map(|call| {
+        format!("The files of the reviewer {} changed between its reviews.", call.reviewer)
+    })
 }
 
 pub fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {

@@ -36,7 +36,8 @@ impl Judge<'_> {
             }
         }
         self.seats(stage)?;
-        self.require_approved_config()
+        self.require_approved_config()?;
+        self.require_all_heard(stage)
     }
 }
 
@@ -102,6 +103,7 @@ impl Call {
             reviewer: packet.reviewer.clone(),
             api: seat.reviewer.api,
             identity: seat.identity,
+            program: None,
             subject: packet.subject,
             brief: brief.digest(),
             packet: dda_core::Digest::of(packet.text.as_bytes()),
@@ -120,8 +122,9 @@ fn call(
     let id = random_id::<6>()?;
     let brief = brief(stage, Some((&id, &packet.cases)));
     let objects = [Hashed::new(brief.as_str()), Hashed::new(packet.text.as_str())];
-    Session::open(workdir, notes)?
-        .record(Event::Review(Call::new(&id, turn, packet, &objects[0])), &objects.each_ref())?;
+    let program = seat.reviewer.program(workdir.root());
+    let call = Call { program, ..Call::new(&id, turn, packet, &objects[0]) };
+    Session::open(workdir, notes)?.record(Event::Review(call), &objects.each_ref())?;
 
     let request = Request {
         id: &id,

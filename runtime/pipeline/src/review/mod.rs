@@ -60,6 +60,9 @@ pub struct Call {
     pub reviewer: String,
     pub api: Api,
     pub identity: Digest,
+    /// Of the files that a command names, which an approval of the config does not pin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Digest>,
     /// Stands for what is under review, whatever the packet's wording.
     pub subject: Digest,
     pub brief: Digest,
@@ -124,6 +127,10 @@ impl Review {
 
     pub fn passed(&self) -> bool {
         self.findings().is_some_and(|findings| !findings.iter().any(|finding| finding.blocking))
+    }
+
+    pub fn blocked(&self) -> bool {
+        self.findings().is_some() && !self.passed()
     }
 
     /// What this review does not prove.

@@ -1,13 +1,16 @@
 //! Whether a stage's review has passed, and who may be asked next.
 
+use std::collections::HashSet;
+
 use dda_core::text::{count, shell_word};
 use dda_core::{Digest, Error, Result, Tier};
 use dda_review::{Api, Reviewer};
 
-use super::{Review, Stage};
+use super::{Review, Stage, Verdict};
 use crate::approval::{Entry, Kind, Subject};
-use crate::config;
+use crate::config::{self, Config};
 use crate::gates::Judge;
+use crate::state::Dated;
 
 /// After this many rounds without a pass, a person decides how to go on.
 const MAX_FAILED_ROUNDS: usize = 2;
@@ -19,6 +22,23 @@ pub(super) struct Seat {
     pub identity: Digest,
     /// A person's.
     pub key: Option<String>,
+}
+
+impl Seat {
+    fn of(reviewer: &Reviewer, config: &Config) -> Self {
+        let key = config.key_of(reviewer).map(|key| key.to_string());
+        Self { identity: reviewer.identity(), key, reviewer: reviewer.clone() }
+    }
+
+    fn author(&self) -> (Digest, Option<&String>) {
+        (self.identity, self.key.as_ref())
+    }
+}
+
+impl Review {
+    fn author(&self) -> (Digest, Option<&String>) {
+        (self.call.event.identity, self.signed().map(|signed| &signed.key))
+    }
 }
 
 /// What a reviewer has said of the subject as it is now.
@@ -33,15 +53,69 @@ pub(super) enum Heard<'a> {
 }
 
 impl Judge<'_> {
-    /// EXPLORE needs none, unless a correction has a question for one.
+    /// EXPLORE needs none, unless a correction has a question for one, or one has found fault.
     fn reviewers_needed(&self, stage: Stage) -> Result<usize> {
         let asks =
             stage == Stage::Results && self.cases()?.iter().any(|held| held.case.ask.is_some());
         Ok(match self.plan()?.spec.tier {
-            Tier::Explore => asks.into(),
+            Tier::Explore => (asks || !self.blocks(stage)?.is_empty()).into(),
             Tier::Decide => 1,
             Tier::Publish => 2,
         })
+    }
+
+    /// Each reviewer's last verdict, where it blocks and no person has had their say since: on the
+    /// review itself, or on this config or tier.
+    fn blocks(&self, stage: Stage) -> Result<Vec<&Review>> {
+        let plan = self.plan()?;
+        let now =
+            [Subject::of(Kind::Config, plan.config_text.digest()), Subject::tier(plan.spec.tier)];
+        let has_a_say = |entry: &&Entry| {
+            let mut subjects = entry.approval.event.subjects.iter();
+            entry.signer.is_some()
+                && entry.assurance().counts_at(plan.spec.tier)
+                && subjects.any(|subject| subject.kind == stage.kind() || now.contains(subject))
+        };
+        let is_settled = |verdict: &Dated<Verdict>| {
+            self.ledger.entries.iter().filter(has_a_say).any(|entry| entry.came_after(verdict.seq))
+        };
+        let mut seen = HashSet::new();
+        let verdicts = self.state.reviews.iter().rev().filter(|review| {
+            review.call.event.stage == stage
+                && review.findings().is_some()
+                && seen.insert(review.author())
+        });
+        Ok(verdicts
+            .filter(|review| review.blocked() && !review.verdict.as_ref().is_some_and(is_settled))
+            .collect())
+    }
+
+    /// Those among them whose reviewer the config or the tier no longer asks.
+    pub(crate) fn unheard(&self, stage: Stage) -> Result<Vec<&Review>> {
+        let config = &self.plan()?.config;
+        let seated = config.reviewers.iter().take(self.reviewers_needed(stage)?.max(1));
+        let seats: Vec<_> = seated.map(|reviewer| Seat::of(reviewer, config)).collect();
+        let mut blocks = self.blocks(stage)?;
+        blocks.retain(|review| seats.iter().all(|seat| seat.author() != review.author()));
+        Ok(blocks)
+    }
+
+    /// Neither another config nor a lower tier shakes off a reviewer who has found fault.
+    pub(super) fn require_all_heard(&self, stage: Stage) -> Result<()> {
+        let Some(review) = self.unheard(stage)?.pop() else { return Ok(()) };
+        Err(Error::parked(
+            format!(
+                "{} blocked the {stage} review, and the config or the tier no longer asks them",
+                review.call.event.reviewer
+            ),
+            format!("put them back; or {}", self.how_to_decide("config")?),
+        ))
+    }
+
+    fn how_to_decide(&self, what: &str) -> Result<String> {
+        let plan = self.plan()?;
+        let deciding = self.ledger.deciding(Some(&plan.config));
+        Ok(deciding.how_to_approve_at(plan.spec.tier, what, &plan.config))
     }
 
     /// The first reviewers in the config, so that the builder has none to choose from.
@@ -60,12 +134,7 @@ impl Judge<'_> {
                 ),
             )
         })?;
-        let seats = listed.iter().map(|reviewer| Seat {
-            identity: reviewer.identity(),
-            key: config.key_of(reviewer).map(|key| key.to_string()),
-            reviewer: reviewer.clone(),
-        });
-        Ok(seats.collect())
+        Ok(listed.iter().map(|reviewer| Seat::of(reviewer, config)).collect())
     }
 
     pub(crate) fn seats_are_listed(&self) -> Result<()> {
@@ -86,10 +155,9 @@ impl Judge<'_> {
         seat: &Seat,
         stage: Stage,
     ) -> impl DoubleEndedIterator<Item = &'a Review> {
-        self.state.reviews.iter().filter(move |review| {
-            let call = &review.call.event;
-            let signer = review.signed().map(|signed| &signed.key);
-            (call.stage, call.identity, signer) == (stage, seat.identity, seat.key.as_ref())
+        let reviews = self.state.reviews.iter();
+        reviews.filter(move |review| {
+            review.call.event.stage == stage && review.author() == seat.author()
         })
     }
 
@@ -169,7 +237,7 @@ impl Judge<'_> {
                 "the {stage} review by {} has failed twice, so a person decides how to go on",
                 seat.reviewer.label()
             ),
-            self.ledger.authority.how_to_approve(&stage.to_string()),
+            self.how_to_decide(&stage.to_string()).unwrap_or_default(),
         )
     }
 
@@ -182,6 +250,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn passed_by_all(&self, stage: Stage) -> Result<String> {
+        self.require_all_heard(stage)?;
         let (seats, subject) = (self.seats(stage)?, self.subject_of(stage)?);
         let heard = seats.iter().map(|seat| Ok((seat, self.heard(seat, stage, subject)?)));
         let heard = heard.collect::<Result<Vec<_>>>()?;

@@ -6,7 +6,7 @@ use super::shape::{is_value, is_year};
 use crate::Source;
 use crate::read::{Records, Row};
 
-const SAMPLE_ROWS: usize = 1000;
+pub const SAMPLE_ROWS: usize = 1000;
 
 /// Words that name columns, and that few values are or end in.
 const NAMING_WORDS: &str = "account address answer arm author brand category city class code color \
@@ -18,6 +18,10 @@ const NAMING_WORDS: &str = "account address answer arm author brand category cit
     treatment type unit url user username value variable word year \
     vorname nachname stadt ort land gruppe nom prénom ville pays nombre apellido ciudad país nome \
     naam 姓名 名前 名称 имя";
+
+pub fn is_naming_word(word: &str) -> bool {
+    NAMING_WORDS.split_whitespace().any(|known| known == word)
+}
 
 /// What a value looks like, apart from its very letters.
 #[derive(PartialEq)]
@@ -59,7 +63,7 @@ fn vote(cell: &str, below: &[&str], source: &Source) -> Vote {
     };
     let (look, lower) = (Look::of(cell), cell.to_lowercase());
     let last_word = lower.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
-    let names = |word: &str| NAMING_WORDS.split_whitespace().any(|known| known == word);
+
     let distinct: HashSet<_> = below.iter().copied().collect();
     let is_alike = below.iter().any(|text| Look::of(text) == look);
     Vote::Weight(match cell {
@@ -77,9 +81,13 @@ fn vote(cell: &str, below: &[&str], source: &Source) -> Vote {
             }
         }
         _ if !most(&|text| !is_value(text)) => 4,
-        _ if names(&lower) => 4,
+        _ if is_naming_word(&lower) => 4,
         _ if distinct.contains(cell) => -2,
-        _ if names(last_word) && !most(&|text| text.to_lowercase().ends_with(last_word)) => 2,
+        _ if is_naming_word(last_word)
+            && !most(&|text| text.to_lowercase().ends_with(last_word)) =>
+        {
+            2
+        }
         _ if !is_alike => 1,
         // Codes and times.
         _ if cell.matches(|c: char| c.is_ascii_digit()).count() > 1 => -2,
@@ -90,8 +98,8 @@ fn vote(cell: &str, below: &[&str], source: &Source) -> Vote {
     })
 }
 
-pub fn first_row_is_like_the_rest(top: &Records, source: &Source) -> bool {
-    let Some(first) = top.rows().next() else { return false };
+fn votes(top: &Records, source: &Source) -> Vec<Vote> {
+    let Some(first) = top.rows().next() else { return Vec::new() };
     // Joined files repeat their header, but never at once, and in one column it would be a value.
     let is_repeat = |row: &Row| row.texts().eq(first.texts());
     let may_repeat = first.width() > 1 && !top.rows().nth(1).is_some_and(|row| is_repeat(&row));
@@ -105,8 +113,20 @@ pub fn first_row_is_like_the_rest(top: &Records, source: &Source) -> bool {
         }
         vote(cell, &below.collect::<Vec<_>>(), source)
     });
-    let votes: Vec<_> = votes.collect();
-    let weight = |vote: &Vote| if let Vote::Weight(weight) = vote { *weight } else { 0 };
-    let sum: i32 = votes.iter().map(weight).sum();
+    votes.collect()
+}
+
+fn sum(votes: &[Vote]) -> i32 {
+    votes.iter().map(|vote| if let Vote::Weight(weight) = vote { *weight } else { 0 }).sum()
+}
+
+/// Below 0 if the first row has more marks of data than of a header.
+pub fn weight_as_a_header(top: &Records, source: &Source) -> i32 {
+    sum(&votes(top, source))
+}
+
+pub fn first_row_is_like_the_rest(top: &Records, source: &Source) -> bool {
+    let votes = votes(top, source);
+    let sum = sum(&votes);
     votes.contains(&Vote::SurelyData) || sum < 0 || sum == 0 && votes.contains(&Vote::Alike)
 }

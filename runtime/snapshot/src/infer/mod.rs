@@ -2,6 +2,7 @@
 
 mod evidence;
 mod folders;
+mod header;
 mod headless;
 mod labels;
 mod marks;
@@ -127,6 +128,9 @@ fn survey_all(
             "it has no columns",
             "check the files; or set `format: raw`, which gives variants only the files",
         ));
+    }
+    if schema.format == Format::Jsonl && rules == Rules::Current {
+        header::require_no_data_as_keys(table.values(), tally.rows)?;
     }
     schema.rows = tally.rows;
     schema.notes = tally.notes(source, &schema.parts[0]);

@@ -40,6 +40,10 @@ impl Spreads {
         self.first_like_rows = self.first_like_rows.or(later.first_like_rows);
     }
 
+    pub fn takes_in_rows(&self) -> bool {
+        self.like_rows > 0
+    }
+
     /// Among many real ones, a few resemble rows by chance.
     pub fn refuse_stray_quotes(&self, sheet: &Sheet) -> Result<()> {
         let is_doubted = sheet.source.quotes.is_none() && self.like_rows * 10 >= self.all;

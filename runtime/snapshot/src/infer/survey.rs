@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use super::evidence::{Evidence, Hints};
+use super::header;
 use super::quotes::Spreads;
 use super::shape::{self, Edge};
 use super::totals::{max_labelled, refuse_totals};
@@ -61,7 +62,7 @@ impl Survey {
         let is_grid = sheet.format != Format::Jsonl;
         let sep_lines = sheet.part.first_line - 1 - u64::from(sheet.source.skip_rows.unwrap_or(0));
         let (headers, survey_rows) =
-            if is_grid { take_headers(sheet)? } else { Default::default() };
+            if is_grid { take_headers(sheet, file)? } else { Default::default() };
         if let Some(rows @ 1..) = sheet.source.skip_footer {
             sheet.part.end_line = Some(footer_line(sheet, rows.into())?);
         }
@@ -173,7 +174,7 @@ fn scan(sheet: &Sheet, mut each: impl FnMut(Records) -> bool) -> Result<()> {
 
 /// Moves the start of the part from the header to the data. Also returns how many rows of a survey's
 /// header it passed.
-fn take_headers(sheet: &mut Sheet) -> Result<(Vec<String>, u64)> {
+fn take_headers(sheet: &mut Sheet, file: usize) -> Result<(Vec<String>, u64)> {
     let mut top = Records::default();
     scan(sheet, |records| {
         top = records;
@@ -185,6 +186,10 @@ fn take_headers(sheet: &mut Sheet) -> Result<(Vec<String>, u64)> {
         Spreads::of(sheet, &top, below).refuse_stray_quotes(sheet)?;
     }
     let (headers, rows) = shape::headers(&top, sheet.source, sheet.rules)?;
+    // The other files have to have the names of the first.
+    if sheet.rules == Rules::Current && file == 0 {
+        header::require_no_data(sheet, &top)?;
+    }
     let (mut above, mut first_line) = (rows, None);
     scan(sheet, |records| {
         first_line = records.rows().nth(above).map(|row| row.line);

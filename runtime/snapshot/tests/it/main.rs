@@ -6,6 +6,7 @@ mod damage;
 mod formats;
 mod guest_tables;
 mod harness;
+mod headers;
 mod marks;
 mod parquets;
 mod partitions;

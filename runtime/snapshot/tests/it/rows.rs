@@ -21,7 +21,9 @@ fn quotes_that_swallow_rows_are_refused() {
         assert_has(&message, &[&format!("line {line} opens a quote"), "`quotes: false`"]);
         assert!(!message.contains("bolt"), "{message}");
         assert_eq!(csv(text, r#""quotes":false"#).schema().rows, rows, "{text}");
-        assert!(csv(text, r#""quotes":true,"header":true"#).schema().rows < rows, "{text}");
+        if line > 1 {
+            assert!(csv(text, r#""quotes":true,"header":true"#).schema().rows < rows, "{text}");
+        }
     }
 }
 
