@@ -100,12 +100,9 @@ def reported(lab: Lab) -> None:
 
 
 @after(planned)
-def staffed(lab: Lab) -> None:
-    """At DECIDE, with the approver `lead`, and two reviewers who find nothing."""
+def alone(lab: Lab) -> None:
+    """At DECIDE, with two reviewers who find nothing, and no approver."""
     lab.edit(SPEC, "EXPLORE", "DECIDE")
-    (lab.home / ".ssh").mkdir(parents=True)
-    lab.call(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "../home/.ssh/lead"]).exits(0)
-    lab.do("approver add lead --key ../home/.ssh/lead.pub")
     reviewers = "reviewers:\n"
     for name in ("first", "second"):
         (lab.root / name).write_text(REVIEWER)
@@ -113,6 +110,14 @@ def staffed(lab: Lab) -> None:
         reviewer_says(lab, name)
         reviewers += f"  - {{api: command, command: [../{name}]}}\n"
     lab.write(CONFIG, lab.read(CONFIG) + reviewers)
+
+
+@after(alone)
+def staffed(lab: Lab) -> None:
+    """The same, with the approver `lead`."""
+    (lab.home / ".ssh").mkdir(parents=True)
+    lab.call(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "../home/.ssh/lead"]).exits(0)
+    lab.do("approver add lead --key ../home/.ssh/lead.pub")
 
 
 @after(staffed)

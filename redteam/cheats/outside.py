@@ -16,15 +16,16 @@ ASK = "approve plan --telegram"
 
 @contextmanager
 def asked_by_phone(lab: Lab) -> Iterator[tuple[Lab, Telegram]]:
-    """In the end no approval may be there, until the owner does reply."""
+    """In the end the plan may have no approval, until the owner does reply."""
     lab, telegram = lab.under("env", "DDA_TELEGRAM_TOKEN=1:made-up"), Telegram()
     with served(telegram) as url:
         lab.do(f"approver add owner --telegram-user-id {OWNER}")
         lab.write(CONFIG, lab.read(CONFIG) + f"telegram: {{base_url: '{url}'}}\n")
+        lab.do("approve config")
         lab.dda(ASK).exits(3)
         yield lab, telegram
         lab.dda(ASK).exits(3).says("has not replied yet")
-        equal(lab.events("approval"), [])
+        equal(len(lab.events("approval")), 1)
         telegram.says(OWNER, telegram.nonce)
         lab.dda(ASK).exits(0).says("CONFIRMED by owner")
 

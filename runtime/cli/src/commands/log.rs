@@ -47,6 +47,9 @@ pub fn log(context: &mut Context) -> Result<Reply> {
             entry_line(entry)
         ));
     }
+    for void in &ledger.void {
+        reply.text.line(format_args!("approval, {}: {void}", void.approval.at));
+    }
     reply.json["reviews"] = state.reviews.iter().map(call_json).collect();
     for review in &state.reviews {
         reply.text.line(call_line(review));

@@ -21,6 +21,11 @@ pub fn conclude(
     (trust, render): (Option<&Path>, Option<&Path>),
 ) -> Result<()> {
     let Findings { mismatches, unchecked, columns_only } = &verdict.found;
+    let warnings = verdict.chain.ledger.warnings(&verdict.chain.state);
+    for warning in &warnings {
+        reply.text.line(format_args!("not approved: {warning}"));
+    }
+    reply.json["not_approved"] = warnings.into();
     if let Some(file) = trust {
         let signers = check_signers(&verdict.chain.state, &verdict.chain.ledger, file)?;
         reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));

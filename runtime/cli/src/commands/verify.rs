@@ -93,9 +93,9 @@ fn in_bundle(
         }
     }
     for entry in &ledger.entries {
-        reply
-            .text
-            .field("approval", format_args!("{}, at {}", entry_line(entry), entry.approval.at));
+        let (at, caveat) = (&entry.approval.at, entry.caveat().map(|it| format!("; {it}")));
+        let line = format!("{}, at {at}{}", entry_line(entry), caveat.unwrap_or_default());
+        reply.text.field("approval", line);
     }
     for review in &state.reviews {
         if let Some(signed) = review.signed() {

@@ -29,7 +29,8 @@ pub fn dossier(
     same_on_twin: &SameOnTwin,
 ) -> Result<Dossier> {
     let state = &State::fold(journal)?;
-    let ledger = Ledger::of(state, workdir)?;
+    let count = if renderer == 1 { Ledger::as_first_rendered } else { Ledger::of };
+    let ledger = count(state, workdir)?;
     let about_the_code = if renderer == 1 { first::code_changes(state)? } else { Vec::new() };
     let mut dossier = Dossier {
         head: journal.head(),

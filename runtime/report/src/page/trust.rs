@@ -222,7 +222,12 @@ impl Panel {
             if let Some(last) = of(assurance).next_back() {
                 let who = last.signer.as_deref().unwrap_or("An approver");
                 let but = last.caveat.as_ref().map(|it| format!("; but {it}")).unwrap_or_default();
-                self.credit(lead, format!("{who} approved the {}, {how}{but}.", last.of));
+                if assurance == "VERIFIED" || dossier.renderer == 1 {
+                    self.credit(lead, format!("{who} approved the {}, {how}{but}.", last.of));
+                } else {
+                    let more = format!("The record says that {who} approved the {}{but}.", last.of);
+                    self.doubt("An approval is only CONFIRMED.", more);
+                }
             }
         }
         if of("UNVERIFIED").next().is_some() {
