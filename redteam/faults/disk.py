@@ -5,11 +5,15 @@ from functools import partial
 
 from ..bench import Bench, Probe
 from ..lab import Lab
+from ..said import Said, equal
+from ..stages import ran
+from .limits import RUN, writing
 from .steps import STEPS, Step, require_unharmed
 
 PAGE = 4096
-# Each step is tried with every number of free pages up to this, which is enough for any.
-PLENTY = 32
+# Each step is tried with each of these numbers of free pages. The last is enough for any.
+FREE = [*range(32), 300]
+PLENTY = FREE[-1]
 NAMESPACE = ("unshare", "--user", "--map-root-user", "--mount")
 
 # The account moves onto the disk, which is then filled but for $1 bytes, and moves back afterwards.
@@ -23,15 +27,31 @@ mkdir after && cp -a work home after && exit $code
 """
 
 
-def fill(step: Step, pages: int, lab: Lab) -> None:
+def with_free(pages: int, lab: Lab, command: str) -> Said:
     cramped = lab.under(*NAMESPACE, "sh", "-c", SCRIPT, "sh", str(pages * PAGE))
-    said = cramped.dda(f"{step.command} --json").exits(*{0: [2], PLENTY: [0]}.get(pages, [0, 2]))
+    said = cramped.dda(f"{command} --json")
     for folder in (lab.work, lab.home):
         shutil.rmtree(folder)
         (lab.root / "after" / folder.name).rename(folder)
+    return said
+
+
+def fill(step: Step, pages: int, lab: Lab) -> None:
+    started = lab.events("start")
+    said = with_free(pages, lab, step.command).exits(*{0: [2], PLENTY: [0]}.get(pages, [0, 2]))
     if said.code:
         said.says("free some disk space")
+        equal(lab.events("start"), started)
     require_unharmed(lab, step, said)
+
+
+def overfill(lab: Lab) -> None:
+    """The output has no room, and the run keeps its result."""
+    writing("out/large", "x" * 1000, 3000)(lab)
+    with_free(PLENTY, lab, RUN).exits(0).says("`dda recover` stores the outputs")
+    equal(lab.events("end")[-1]["status"], "completed")
+    lab.do("recover", "verify")
+    equal(len(lab.dda("show x large").exits(0).stdout), 3_000_000)
 
 
 def probes(bench: Bench) -> list[Probe]:
@@ -39,8 +59,8 @@ def probes(bench: Bench) -> list[Probe]:
     if refusal.code:
         print(f"skipped: a full disk needs a mount namespace ({refusal.stderr.strip()})")
         return []
-    return [
+    return [Probe("fill the disk with an output", "unharmed", ran, overfill)] + [
         Probe(f"fill the disk in `dda {one.command}`", "unharmed", one.stage, partial(fill, one, n))
         for one in STEPS
-        for n in range(PLENTY + 1)
+        for n in FREE
     ]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from signal import Signals
 
 from ..bench import Bench, Probe
 from ..lab import Lab
@@ -35,12 +36,12 @@ def points_of(lab: Lab, command: str) -> list[Point]:
 
 
 @contextmanager
-def killed(lab: Lab, command: str, point: Point) -> Iterator[Said]:
+def killed(lab: Lab, command: str, point: Point, signal: str = "KILL") -> Iterator[Said]:
     call, count = point
-    injection = f"inject={call}:signal=KILL:when={count}"
+    injection = f"inject={call}:signal={signal}:when={count}"
     killer = lab.under("strace", "-qq", "-o", "../calls", "-e", f"trace={call}", "-e", injection)
     try:
-        yield killer.dda(f"{command} --json").exits(-9)
+        yield killer.dda(f"{command} --json").exits(-Signals[f"SIG{signal}"])
     except Broken as broken:
         last = (lab.root / "calls").read_text().splitlines()[-2:]
         raise Broken(f"at {call} number {count}: {last}\n{broken}") from None

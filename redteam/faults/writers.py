@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ..bench import Probe
 from ..lab import Lab
 from ..said import Said, equal
-from ..stages import approved, calls_to, empty, planned, ran
+from ..stages import approved, calls_to, empty, locked, planned, ran
 
 WRITERS = 16
 
@@ -27,6 +27,12 @@ def runs(lab: Lab) -> None:
     equal({end["run"] for end in lab.events("end")[1:]}, shown)
     equal((len(shown), lab.events("mend")), (WRITERS, []))
     equal(lab.json("verify")["replayed"], WRITERS + 1)
+
+
+def planned_runs(lab: Lab) -> None:
+    for said in at_once(lab, ["run --all"] * WRITERS):
+        said.exits(0)
+    equal(len(lab.events("start")), 1)
 
 
 def locks(lab: Lab) -> None:
@@ -67,6 +73,7 @@ PROBES = [
     Probe(f"{WRITERS} {what} at once", "unharmed", stage, attempt)
     for what, stage, attempt in [
         ("runs", ran, runs),
+        ("planned runs", locked, planned_runs),
         ("locks", planned, locks),
         ("reports and runs", ran, reports_among_runs),
         ("reviews", approved, reviews),

@@ -1,5 +1,6 @@
 //! What every command needs from its surroundings.
 
+use std::cell::OnceCell;
 use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -20,13 +21,18 @@ use crate::text::Text;
 pub struct Context {
     given: Option<PathBuf>,
     json: bool,
+    /// The command only looks, and so prepares for no data that is yet to come.
+    pub only_judges: bool,
+    /// How keeping the data out of git went, once a workdir has been found.
+    pub data_in_git: OnceCell<Result<()>>,
     pub notes: Notes,
     pub bar: Bar,
 }
 
 impl Context {
     pub fn new(workdir: Option<PathBuf>, json: bool) -> Self {
-        Self { given: workdir, json, notes: Notes::new(), bar: Bar::new() }
+        let (notes, bar) = (Notes::new(), Bar::new());
+        Self { given: workdir, json, only_judges: true, data_in_git: OnceCell::new(), notes, bar }
     }
 
     /// Says something now, ahead of the reply. A script that asked for JSON gets only that.
@@ -89,6 +95,12 @@ impl Context {
             ));
         }
         Workdir::find(self.folder(), &state_folder()?)
+            .inspect(|found| self.keep_data_out_of_git(found))
+    }
+
+    pub fn keep_data_out_of_git(&self, workdir: &Workdir) {
+        self.data_in_git
+            .get_or_init(|| dda_pipeline::keep_data_out_of_git(workdir, !self.only_judges));
     }
 
     pub fn host(&self, workdir: &Workdir) -> Result<Host> {
@@ -123,10 +135,14 @@ impl Context {
 
 /// `command` so that it works from the current folder.
 pub fn from_here(command: &str, workdir: &Workdir) -> String {
-    if lies_in(".".as_ref(), workdir.root()) {
-        command.into()
-    } else {
-        format!("{command} --workdir {}", shell_word(&workdir.root().to_string_lossy()))
+    let root = shell_word(&workdir.root().to_string_lossy());
+    match command.strip_prefix("git ") {
+        Some(_) if dunce::canonicalize(".").is_ok_and(|here| here == workdir.root()) => {
+            command.into()
+        }
+        Some(rest) => format!("git -C {root} {rest}"),
+        None if lies_in(".".as_ref(), workdir.root()) => command.into(),
+        None => format!("{command} --workdir {root}"),
     }
 }
 

@@ -40,6 +40,9 @@ fn main() -> ExitCode {
     let reply =
         waiting::run(&args.command, &mut context, Duration::from_secs(args.wait.unwrap_or(0)));
     context.bar.clear();
+    if let Some(Err(error)) = context.data_in_git.take() {
+        context.notes.push(format!("{error}; {}", error.remedy));
+    }
     let mut said = HashSet::new();
     context.notes.retain(|note| said.insert(note.clone()));
     reply.print(args.json, &context.notes)

@@ -9,6 +9,7 @@
 
 use dda_core::{Digest, Error, Hashed, Result};
 use gix::ObjectId;
+use gix::objs::tree::EntryKind::Blob;
 
 use crate::git::{GitContext, Repo};
 use crate::journal::{Journal, Line, is_analysis_id};
@@ -28,10 +29,7 @@ impl<'repo> Anchor<'repo> {
 
     pub fn of(repo: &'repo Repo, id: &str) -> Result<Self> {
         let name = Self::name_of(id);
-        let git = repo.git();
-        let reference = git.try_find_reference(name.as_str()).or_git(&format!("read {name}"))?;
-        let tip = reference.and_then(|reference| Some(reference.try_id()?.detach()));
-        Ok(Self { repo, name, tip })
+        Ok(Self { repo, tip: repo.tip(&name)?, name })
     }
 
     /// As it stands on a remote, whose commits are in `repo`.
@@ -41,10 +39,7 @@ impl<'repo> Anchor<'repo> {
 
     /// The analyses that have a ref.
     pub fn ids(repo: &Repo) -> Result<Vec<String>> {
-        let git = repo.git();
-        let references = git.references().or_git("list refs")?;
-        let references = references.prefixed(PREFIX).or_git("list refs")?.flatten();
-        let ids = references.map(|one| one.name().as_bstr().to_string().split_off(PREFIX.len()));
+        let ids = repo.refs_below(PREFIX)?.into_iter().map(|mut name| name.split_off(PREFIX.len()));
         Ok(ids.filter(|id| is_analysis_id(id)).collect())
     }
 
@@ -148,11 +143,15 @@ impl<'repo> Anchor<'repo> {
     ) -> Result<()> {
         let repo = self.repo;
         let mut files = vec![
-            ("lines".to_owned(), repo.write_blob(lines)?),
-            ("workdir".to_owned(), repo.write_blob(place.as_bytes())?),
+            ("lines".to_owned(), Blob, repo.write_blob(lines)?),
+            ("workdir".to_owned(), Blob, repo.write_blob(place.as_bytes())?),
         ];
         for object in objects {
-            files.push((format!("objects/{}", object.digest()), repo.write_blob(object.bytes())?));
+            files.push((
+                format!("objects/{}", object.digest()),
+                Blob,
+                repo.write_blob(object.bytes())?,
+            ));
         }
         let tree = repo.write_tree(repo.git().empty_tree().id, &files, &[])?;
         // Only dda moves this ref, so under dda's lock git's lock file is one that a kill left.

@@ -7,27 +7,46 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::{Dir, OpenOptions};
 use dda_core::{IoContext, Result};
 
+use crate::access::Readers;
+
 #[derive(Clone, Debug)]
-pub struct Folder(PathBuf);
+pub struct Folder {
+    path: PathBuf,
+    /// `None` leaves that to the umask.
+    readers: Option<Readers>,
+}
 
 impl Folder {
     pub fn at(path: PathBuf) -> Self {
-        Self(path)
+        Self { path, readers: None }
+    }
+
+    /// One that is closed to all but `readers` before anything is written in it.
+    pub fn for_only(readers: Readers, path: PathBuf) -> Self {
+        Self { path, readers: Some(readers) }
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     fn open(&self) -> io::Result<Dir> {
-        Dir::open_ambient_dir(&self.0, cap_std::ambient_authority())
+        Dir::open_ambient_dir(&self.path, cap_std::ambient_authority())
     }
 
     fn open_for(&self, name: &str) -> io::Result<Dir> {
-        std::fs::create_dir_all(&self.0)?;
+        std::fs::create_dir_all(&self.path)?;
         let folder = self.open()?;
-        folder.create_dir_all(Path::new(name).with_file_name(""))?;
-        Ok(folder)
+        self.readers.iter().try_for_each(|readers| readers.admit_to(&self.path))?;
+        let inner = Path::new(name).with_file_name("");
+        folder.create_dir_all(&inner)?;
+        self.share(&inner).map(|()| folder)
+    }
+
+    /// What lies in a folder of the owner's alone needs no permissions of its own.
+    fn share(&self, name: &Path) -> io::Result<()> {
+        let group = self.readers.filter(|readers| *readers == Readers::Group);
+        group.map_or(Ok(()), |group| group.admit_to(&self.path.join(name)))
     }
 
     /// `None` if there is no such file.
@@ -45,7 +64,7 @@ impl Folder {
         };
         match read() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).or_cannot("read", self.0.join(name)),
+            read => read.map(Some).or_cannot("read", self.path.join(name)),
         }
     }
 
@@ -80,41 +99,66 @@ impl Folder {
                     file.write_all(bytes)
                         .and_then(|()| if synced { file.sync_all() } else { Ok(()) })
                 })
+                .and_then(|()| self.share(&temporary))
                 .and_then(|()| folder.rename(&temporary, &folder, name));
             if written.is_err() {
                 folder.remove_file(&temporary).ok();
             }
-            written.and_then(|()| if synced { sync_folder_of(&self.0.join(name)) } else { Ok(()) })
+            written
+                .and_then(|()| if synced { sync_folder_of(&self.path.join(name)) } else { Ok(()) })
         };
-        write().or_cannot("write", self.0.join(name))
+        write().or_cannot("write", self.path.join(name))
     }
 
     pub fn append(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.append_in(self.open(), name, false, bytes)
+    }
+
+    pub fn append_or_make(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.append_in(self.open_for(name), name, true, bytes)
+    }
+
+    fn append_in(
+        &self,
+        folder: io::Result<Dir>,
+        name: &str,
+        make: bool,
+        bytes: &[u8],
+    ) -> Result<()> {
         let write = || {
-            let mut file = self.open()?.open_with(name, OpenOptions::new().append(true))?;
+            let mut file = folder?.open_with(name, OpenOptions::new().append(true).create(make))?;
             file.write_all(bytes)?;
             file.sync_data()
         };
-        write().or_cannot("append to", self.0.join(name))
+        write().or_cannot("append to", self.path.join(name))
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
         match self.open().and_then(|folder| folder.remove_file(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed.or_cannot("remove", self.0.join(name)),
+            removed => removed.or_cannot("remove", self.path.join(name)),
         }
     }
 
     /// Waits for the lock on a file. The system releases it when the process ends, however it ends.
     pub fn lock(&self, name: &str) -> Result<std::fs::File> {
-        let lock = || {
-            let file = self
-                .open_for(name)?
-                .open_with(name, OpenOptions::new().create(true).write(true))?
-                .into_std();
-            file.lock().map(|()| file)
-        };
-        lock().or_cannot("lock", self.0.join(name))
+        let lock = || self.lock_file(name).and_then(|file| file.lock().map(|()| file));
+        lock().or_cannot("lock", self.path.join(name))
+    }
+
+    /// The same, but `None` at once if it is held.
+    pub fn try_lock(&self, name: &str) -> Result<Option<std::fs::File>> {
+        let lock = self.lock_file(name).and_then(|file| match file.try_lock() {
+            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+            tried => Ok(tried.map(|()| Some(file))?),
+        });
+        lock.or_cannot("lock", self.path.join(name))
+    }
+
+    fn lock_file(&self, name: &str) -> io::Result<std::fs::File> {
+        let file =
+            self.open_for(name)?.open_with(name, OpenOptions::new().create(true).write(true))?;
+        self.share(name.as_ref()).map(|()| file.into_std())
     }
 
     pub fn is_locked(&self, name: &str) -> bool {

@@ -16,12 +16,11 @@
 //! # Ok::<(), dda_core::Error>(())
 //! ```
 
+mod access;
 mod anchor;
 mod batch;
-mod branch;
 mod folder;
 mod git;
-mod git_locks;
 mod journal;
 mod neighbours;
 mod objects;
@@ -30,18 +29,17 @@ mod register;
 mod remote;
 mod running;
 mod survey;
-mod tracked;
 mod workdir;
 mod writer;
 
 pub use batch::Batch;
+pub use git::Tracked;
 pub use journal::{FORMAT, Journal, Line};
 pub use neighbours::Neighbour;
 pub use objects::Objects;
 pub use register::{Register, Sighting};
-pub use running::Running;
+pub use running::{Running, Turn};
 pub use survey::{Reading, Ring};
-pub use tracked::Tracked;
 pub use workdir::{ANALYSIS, CONFIG, SPEC, Workdir};
 pub use writer::Writer;
 

@@ -26,8 +26,10 @@ impl Workdir {
         let mut unread =
             |error: Error| notes.push(format!("a record in this repository is left out: {error}"));
         for place in self.repo.folders_holding(&format!("{ANALYSIS}/{JOURNAL}"))? {
-            let committed =
-                self.repo.committed(&format!("{place}{ANALYSIS}/{JOURNAL}"))?.unwrap_or_default();
+            let committed = self
+                .repo
+                .fetch_committed(&format!("{place}{ANALYSIS}/{JOURNAL}"))?
+                .unwrap_or_default();
             let committed =
                 Journal::parse(&committed, &Journal::default()).unwrap_or_default().journal;
             let live = read_journal(&analysis_in(&self.repo.top.join(&place)), &committed);
@@ -86,7 +88,7 @@ impl ChunkSource for Neighbour<'_> {
         let repo = &self.workdir.repo;
         let path = self.place.as_ref().map(|place| format!("{place}{ANALYSIS}/{OBJECTS}/{digest}"));
         let committed =
-            path.map(|path| repo.committed(&path)).transpose()?.flatten().map(Hashed::new);
+            path.map(|path| repo.fetch_committed(&path)).transpose()?.flatten().map(Hashed::new);
         if let Some(object) = committed.filter(|object| object.digest() == digest) {
             return Ok(object);
         }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Result};
+use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Error, Hashed, Result};
 use rayon::prelude::*;
 
 use crate::RECOVER;
@@ -34,6 +34,12 @@ impl Objects {
     /// Whether a file of that name exists. Its bytes are checked when they are read.
     pub fn has(&self, digest: Digest) -> bool {
         self.parent.has(&self.file(digest))
+    }
+
+    /// The same, and of that size.
+    pub fn has_chunk(&self, chunk: &Chunk) -> bool {
+        let file = self.path().join(chunk.digest.to_string());
+        file.metadata().is_ok_and(|file| file.len() == u64::from(chunk.size))
     }
 
     /// `None` if there is no such object.
@@ -78,7 +84,7 @@ impl Objects {
                 format!(
                     "{} needs about {} MB, and its disk has {} MB free",
                     path.display(),
-                    bytes / 1_000_000,
+                    bytes.div_ceil(1_000_000),
                     free / 1_000_000
                 ),
                 "free some disk space, or move the repository to a larger disk",

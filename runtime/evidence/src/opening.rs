@@ -109,6 +109,7 @@ impl Workdir {
     }
 
     fn lock_repository(&self) -> Result<File> {
+        self.repo.refuse_a_hook()?;
         let lock = self.repo.private().lock("lock")?;
         self.repo.clear_git_locks().map(|()| lock)
     }

@@ -6,6 +6,7 @@
 //! looks/<key>/<id>
 //! reads/<key>/<session>
 //! replays/<key>
+//! running/<key>
 //! keys/<digest of a public key>
 //! ```
 
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use dda_core::{Digest, Result};
 
 use crate::Objects;
+use crate::access::Readers;
 use crate::folder::Folder;
 use crate::journal::is_analysis_id;
 use crate::workdir::{JOURNAL, OBJECTS};
@@ -52,7 +54,7 @@ impl Register {
     }
 
     pub(crate) fn entry(&self, id: &str) -> Folder {
-        Folder::at(self.path().join("analyses").join(id))
+        Folder::for_only(Readers::Owner, self.path().join("analyses").join(id))
     }
 
     pub(crate) fn objects(&self, id: &str) -> Objects {
@@ -96,6 +98,11 @@ impl Register {
 
     fn note(&self, name: String) -> Result<()> {
         if self.0.has(&name) { Ok(()) } else { self.0.replace(&name, b"") }
+    }
+
+    /// Where clones leave word for each other of the runs that they are making.
+    pub(crate) fn root(&self) -> &Folder {
+        &self.0
     }
 
     /// Remembers whether the runs that `key` stands for replayed to their record.

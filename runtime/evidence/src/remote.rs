@@ -1,15 +1,12 @@
 //! The ref on a git remote. This goes through the `git` program, which has the user's credentials.
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use dda_core::text::{count, shell_word};
 use dda_core::{Error, IoContext, Result};
+use dda_scratch::Scratch;
 use gix::ObjectId;
-use tempfile::TempDir;
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
@@ -35,7 +32,7 @@ struct Fetched {
     tip: ObjectId,
     journal: Journal,
     repo: Repo,
-    folder: TempDir,
+    folder: Scratch,
 }
 
 impl Workdir {
@@ -53,31 +50,11 @@ impl Workdir {
     /// Runs git in the repository, with a variable that may send its writes `elsewhere`. Returns
     /// its stdout.
     fn git(&self, arguments: &[&str], elsewhere: Option<(&str, &Path)>) -> Result<String> {
-        let scratch = scratch_folder()?;
-        let [stdout, stderr] = ["stdout", "stderr"].map(|name| scratch.path().join(name));
-        let run = || {
-            let mut git = Command::new("git");
-            git.current_dir(&self.repo.top)
-                .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
-                .args(arguments);
-            git.envs(elsewhere);
-            let mut git = git
-                .stdin(Stdio::null())
-                .stdout(File::create(&stdout)?)
-                .stderr(File::create(&stderr)?)
-                .spawn()?;
-            Ok((wait_for(&mut git, PATIENCE)?, std::fs::read(&stdout)?, std::fs::read(&stderr)?))
-        };
-        let (status, stdout, stderr) = run().or_cannot("run", "git")?;
-        if status.is_some_and(|status| status.success()) {
-            return Ok(String::from_utf8_lossy(&stdout).into());
-        }
-        let how = if status.is_none() { "took over a minute" } else { "failed" };
-        let error = Error::input(
-            format!("`git {}` {how}", arguments[0]),
-            "check the remote and your access to it, then run the command again",
-        );
-        Err(error.with_detail(String::from_utf8_lossy(&stderr)))
+        let mut call = self.repo.call(arguments);
+        call.command.envs(elsewhere);
+        call.patience = PATIENCE;
+        let remedy = "check the remote and your access to it, then run the command again";
+        Ok(String::from_utf8_lossy(&call.run()?.or(remedy)?).into())
     }
 
     fn fetch(&self, remote: &str, known: &Journal) -> Result<Option<Fetched>> {
@@ -173,7 +150,7 @@ impl Workdir {
     }
 
     /// A scratch workdir with what `remote` holds, for [`Workdir::recover`].
-    pub fn copy_from(&self, remote: &str) -> Result<TempDir> {
+    pub fn copy_from(&self, remote: &str) -> Result<Scratch> {
         let known = self.read()?.journal;
         let Fetched { tip, journal, repo, folder } =
             self.fetch(remote, &known)?.ok_or_else(|| {
@@ -194,21 +171,8 @@ impl Workdir {
     }
 }
 
-fn scratch_folder() -> Result<TempDir> {
-    tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())
-}
-
-/// `None` if it had to be killed, which its status would not tell: on Windows that is a plain code.
-fn wait_for(program: &mut Child, patience: Duration) -> io::Result<Option<ExitStatus>> {
-    let began = Instant::now();
-    while began.elapsed() < patience {
-        if let Some(status) = program.try_wait()? {
-            return Ok(Some(status));
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    program.kill()?;
-    program.wait().map(|_| None)
+fn scratch_folder() -> Result<Scratch> {
+    Scratch::new().or_cannot("make a folder in", std::env::temp_dir())
 }
 
 /// An honest copy is often made before the record is archived and witnessed, which hides nothing.
@@ -242,22 +206,5 @@ fn require_covered(remote: &str, theirs: &Journal, ours: &Journal) -> Result<usi
     } else {
         let witness = format!("its witness {remote}");
         Err(Error::altered(divergence("the journal", &witness, ours.shared_with(theirs)), remedy))
-    }
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_program_that_was_given_up_on_counts_as_slow() {
-        let ended = |script, patience| {
-            let mut shell = Command::new("/bin/sh");
-            let mut shell = shell.args(["-c", script]).stdin(Stdio::piped()).spawn().unwrap();
-            wait_for(&mut shell, patience).unwrap().map(|status| status.success())
-        };
-        assert_eq!(ended("exit 0", Duration::MAX), Some(true));
-        assert_eq!(ended("kill -9 $$", Duration::MAX), Some(false));
-        assert_eq!(ended("read never", Duration::ZERO), None);
     }
 }

@@ -1,14 +1,23 @@
+//! What other processes are doing. Unlike a process id, a file lock cannot outlive its process or be
+//! mistaken for another's.
+
+use std::fs::File;
+
 use dda_core::{Digest, Result};
 
 use crate::Workdir;
 use crate::folder::Folder;
 
-/// Shows that a run's process is alive, for as long as it is held. Unlike a process id, a file lock
-/// cannot outlive its process or be mistaken for another's.
+/// Shows that a run's process is alive, for as long as it is held.
 pub struct Running {
-    folder: Folder,
+    folders: [Folder; 2],
     name: String,
-    _lock: std::fs::File,
+    _lock: File,
+}
+
+/// The right to be the one at a task, in this repository and in the account's other clones.
+pub struct Turn {
+    _locks: [File; 2],
 }
 
 fn lock_name(run: &str) -> String {
@@ -17,24 +26,44 @@ fn lock_name(run: &str) -> String {
 
 impl Workdir {
     pub fn mark_running(&self, run: &str) -> Result<Running> {
-        let (folder, name) = (self.repo.private(), lock_name(run));
-        Ok(Running { _lock: folder.lock(&name)?, folder, name })
+        let (own, register, name) = (self.repo.private(), self.register().root(), lock_name(run));
+        let lock = own.lock(&name)?;
+        // Another clone learns of the run through the register, and must not take it for killed.
+        register.write(&name, own.path().to_string_lossy().as_bytes(), false)?;
+        Ok(Running { _lock: lock, folders: [own, register.clone()], name })
+    }
+
+    pub fn is_running(&self, run: &str) -> bool {
+        let name = lock_name(run);
+        let noted = self.register().root().read(&name).ok().flatten();
+        let elsewhere =
+            noted.map(|path| Folder::at(String::from_utf8_lossy(&path).as_ref().into()));
+        elsewhere.into_iter().chain([self.repo.private()]).any(|folder| folder.is_locked(&name))
     }
 
     /// Waits until nobody else is at `task`. The file stays: were it removed, one process could hold
     /// the old file's lock while another holds a new one's.
-    pub fn take_turn(&self, task: &str) -> Result<std::fs::File> {
+    pub fn take_turn(&self, task: &str) -> Result<File> {
         self.repo.private().lock(&format!("turns/{task}"))
     }
 
-    pub fn is_running(&self, run: &str) -> bool {
-        self.repo.private().is_locked(&lock_name(run))
+    /// `None` while someone else is at `task` in the analysis `id`.
+    pub fn try_turn(&self, id: &str, task: &str) -> Result<Option<Turn>> {
+        let name = format!(
+            "turns/{}",
+            Digest::derive("dda turn", &[id.as_bytes(), task.as_bytes()]).short()
+        );
+        let Some(here) = self.repo.private().try_lock(&name)? else { return Ok(None) };
+        let everywhere = self.register().entry(id).try_lock(&name)?;
+        Ok(everywhere.map(|everywhere| Turn { _locks: [here, everywhere] }))
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
         // An unlocked file that stays behind means the same as none.
-        self.folder.remove(&self.name).ok();
+        for folder in &self.folders {
+            folder.remove(&self.name).ok();
+        }
     }
 }

@@ -208,13 +208,48 @@ impl Workdir {
         Ok(String::from_utf8_lossy(&staged).contains(&digest.to_string()))
     }
 
-    pub fn journal_is_in_conflict(&self) -> Result<bool> {
-        Ok(!self.repo.conflicting(&self.git_path(JOURNAL))?.is_empty())
+    /// Whether `journal` has the events of both sides of git's conflict over it. `None` if there is
+    /// no such conflict.
+    pub fn conflict_is_joined_in(&self, journal: &Journal) -> Result<Option<bool>> {
+        let sides = self.repo.conflicting(&self.git_path(JOURNAL))?;
+        let mut parsed = sides.iter().filter_map(|side| Journal::parse(side, journal).ok());
+        let is_joined = |side: &Journal| side.id() != journal.id() || journal.covers(side);
+        Ok((!sides.is_empty()).then(|| parsed.all(|side| is_joined(&side.journal))))
+    }
+
+    /// Whether no merge, rebase or the like is under way.
+    pub fn git_is_at_rest(&self) -> bool {
+        self.repo.require_at_rest().is_ok()
     }
 
     /// Fails if dda could not commit now.
     pub fn require_committable(&self) -> Result<()> {
-        self.repo.require_at_rest()
+        self.why_git_commits().map(drop)
+    }
+
+    /// The same, with the reason if the commit takes the git program.
+    pub fn why_git_commits(&self) -> Result<Option<String>> {
+        self.repo.require_committable(&self.place)
+    }
+
+    /// Fails if a copy of `source` in the store could be read by someone who cannot read `source`.
+    pub fn require_no_new_readers(&self, source: &Path) -> Result<()> {
+        if self.repo.readers.may_read(source, &self.repo.common) {
+            return Ok(());
+        }
+        Err(Error::refused(
+            format!(
+                "this repository is shared with a group (core.sharedRepository) that cannot read {}, and the snapshot would let it",
+                source.display()
+            ),
+            "let the group read the file, or work in a clone of your own",
+        ))
+    }
+
+    /// Fails early if one of the disks that hold the evidence has less than `bytes` free.
+    pub fn require_room(&self, bytes: u64) -> Result<()> {
+        let register = Objects::new(self.register.path().into(), "analyses");
+        [self.objects(), self.store(), register].iter().try_for_each(|one| one.require_room(bytes))
     }
 }
 

@@ -215,7 +215,7 @@ impl<'w> Writer<'w> {
         files.dedup();
         let gone: Vec<_> =
             gone.iter().map(|path| format!("{}{path}", self.workdir.place)).collect();
-        self.workdir.repo.commit_to_branch(&files, &gone, message)
+        self.workdir.repo.commit_to_branch(&self.workdir.place, (&files, &gone), message)
     }
 }
 

@@ -11,11 +11,10 @@ macro_rules! carried {
     };
 }
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 4] = [
     (".analysis/spec.md", carried!("snapshots/checkout/spec.md")),
     (".analysis/config.yaml", carried!("snapshots/checkout/config.yaml")),
     ("data/visits.csv", carried!("snapshots/checkout/data/visits.csv")),
-    ("data/.gitignore", "/visits.csv\n"),
     ("answer.md", carried!("snapshots/checkout/answer.md")),
 ];
 

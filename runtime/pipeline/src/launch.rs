@@ -59,6 +59,8 @@ struct Ended {
     stdout: Hashed,
     stderr: Hashed,
     host_error: Option<Error>,
+    /// Why they could not be stored, if they could not.
+    unstored: Option<Error>,
 }
 
 impl<'a> Ready<'a> {
@@ -76,6 +78,7 @@ impl<'a> Ready<'a> {
         if session.restore_commit()? {
             notes.push("committed the lock again, as the branch had lost it".into());
         }
+        self.require_runnable(&session.state, &admitted, notes)?;
         let lock = session.state.require_lock()?.clone();
         let (plan, manifest) =
             (Plan::of(&lock, workdir)?, sources::manifest(workdir, admitted.snapshot)?);
@@ -148,8 +151,14 @@ impl<'a> Ready<'a> {
                 .par_iter()
                 .with_max_len(1)
                 .map(|start| self.once(&setting, start, (&chunks, &outputs)));
-            let wave = wave.collect::<Result<Vec<_>>>()?;
-            outputs.finish()?;
+            let wave: Vec<_> = wave.collect();
+            // The end is recorded all the same, as a replay gives the outputs again.
+            let unstored = wave.iter().find_map(|one| one.unstored.clone());
+            notes.extend(
+                unstored.or(outputs.finish().err()).map(|error| {
+                    format!("{error}; make room, and `dda recover` stores the outputs")
+                }),
+            );
             size = if began.elapsed() < QUICK_WAVE { MAX_WAVE.min(size * 4) } else { size };
             session = Session::resume(workdir, state, notes)?;
             let ends =
@@ -197,13 +206,13 @@ impl<'a> Ready<'a> {
         setting: &Setting,
         start: &Start,
         (chunks, outputs): (&Arc<dyn ChunkSource>, &dyn ChunkSink),
-    ) -> Result<Ended> {
+    ) -> Ended {
         let job = setting.job(&start.params, start.seed, start.limits);
         let finished = Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
-        finished.keep_outputs(outputs)?;
+        let unstored = finished.keep_outputs(outputs).err();
         self.host.progress.advance(1);
         let figures = finished.figures().cloned();
         let Finished { end, stdout, stderr, host_error, .. } = finished;
-        Ok(Ended { end, figures, stdout, stderr, host_error })
+        Ended { end, figures, stdout, stderr, host_error, unstored }
     }
 }

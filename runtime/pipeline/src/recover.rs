@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use dda_core::text::count;
-use dda_core::{ChunkSource, Engine, Hashed, Host, Result};
+use dda_core::{ChunkSource, Digest, Engine, Error, Hashed, Host, Result};
 use dda_evidence::{Batch, Workdir};
 use dda_snapshot::locate;
 
 use crate::derive::{Locked, locked_sources};
 use crate::job::output;
 use crate::names::require_name;
+use crate::plan::Plan;
 use crate::profile::PROFILE;
 use crate::replay::Replayer;
+use crate::run::Admitted;
 use crate::session::Session;
-use crate::state::{Lock, State};
+use crate::state::{Lock, Run, State};
 use crate::supply::Supply;
 use crate::variant::Variant;
-use crate::{Notes, definitions, sources};
+use crate::{Notes, definitions, ignored, sources};
 
 /// Restores the journal and its objects, joins in the journals of the workdirs `others`, then puts
 /// back definitions, frozen files, snapshot chunks and outputs that are missing. What it did goes to `done`, and
@@ -31,14 +33,17 @@ pub fn recover(
 ) -> Result<()> {
     let session = Session::over(workdir, workdir.recover(others)?, done)?;
     let Some(lock) = session.state.lock() else { return Ok(()) };
-    restore_definitions(workdir, lock, done)?;
-    restore_variants(workdir, &session.state, done, notes)?;
+    // Otherwise a later step of the rebase may bring the files, and would stop at one that is there.
+    if workdir.git_is_at_rest() {
+        restore_definitions(workdir, lock, done)?;
+        restore_variants(workdir, &session.state, done, notes)?;
+    }
     restore_engines(workdir, host, &session.state, done)?;
     if restore_snapshots(workdir, host, &session.state, done, notes)? {
-        restore_outputs(workdir, host, &session.state, done)?;
+        restore_outputs(workdir, host, &session.state, session.state.looks().collect(), done)?;
     }
     // In the middle of a merge the user's own commit will hold the lock.
-    if workdir.require_committable().is_ok() && session.restore_commit()? {
+    if workdir.git_is_at_rest() && session.restore_commit()? {
         done.push("committed the lock again".into());
     }
     Ok(())
@@ -105,57 +110,118 @@ fn restore_snapshots(
     notes: &mut Notes,
 ) -> Result<bool> {
     let mut whole = true;
-    for Locked { alias, config, source } in locked_sources(workdir, state)? {
-        if sources::is_whole(workdir, &source) {
-            continue;
-        }
-        let live = locate(workdir.root(), &config.paths)?.unwrap_or_default();
-        // The stored files do as well, if it is only columns that were lost.
-        let supply = Supply::of(workdir, host)?;
-        let stored = || supply.files_of(&source).ok().map(|(folder, files)| (Some(folder), files));
-        if let Some((_folder, copies)) =
-            sources::copies_of(&source, &live).map(|copies| (None, copies)).or_else(stored)
+    for locked in locked_sources(workdir, state)? {
+        if !sources::is_whole(workdir, &locked.source)
+            && !restore_source(workdir, host, &locked, done)?
         {
-            host.progress.doing(&format!("reading {alias}"));
-            let batch = Batch::into(workdir.store());
-            sources::derive(workdir, &source, &copies, &batch, &*host.progress)?;
-            batch.finish()?;
-        }
-        if sources::is_whole(workdir, &source) {
-            done.push(format!("restored the snapshot of `{alias}` from its files"));
-        } else {
             whole = false;
-            let lacks_key = source
-                .table
-                .as_ref()
-                .and_then(|table| table.key)
-                .is_some_and(|key| !workdir.store().has(key));
-            let key = if lacks_key {
-                ", and the key of its pseudonyms from the analyst's store"
-            } else {
-                ""
-            };
             notes.push(format!(
-                "a snapshot of `{alias}` needs the original files at {}{key}",
-                config.paths.join(", ")
+                "a snapshot of `{}` needs {}",
+                locked.alias,
+                needed(workdir, &locked)
             ));
         }
     }
     Ok(whole)
 }
 
-/// Outputs are stored under their digests, so a replay can only ever put back the recorded ones.
-fn restore_outputs(workdir: &Workdir, host: &Host, state: &State, done: &mut Notes) -> Result<()> {
-    let lacking = state.looks().filter(|run| {
-        run.result().is_some_and(|end| end.digests().any(|digest| output(workdir, digest).is_err()))
-    });
-    let lacking: Vec<_> = lacking.collect();
-    if !lacking.is_empty() {
-        let (store, supply) = (workdir.store(), Supply::of(workdir, host)?);
-        Replayer::new(workdir, host, state, supply)
-            .replay(&lacking, |_, replayed| replayed.keep_outputs(&store))?;
-        done.push(format!("replayed {} to restore their outputs", count(lacking.len(), "run")));
+/// Returns whether it is whole now.
+fn restore_source(
+    workdir: &Workdir,
+    host: &Host,
+    locked: &Locked,
+    done: &mut Notes,
+) -> Result<bool> {
+    let Locked { alias, config, source } = locked;
+    // An earlier lock may name files that the config no longer does.
+    ignored::ignore(workdir, [config], false)?;
+    let live = locate(workdir.root(), &config.paths)?.unwrap_or_default();
+    let live = sources::copies_of(source, &live);
+    live.iter().flatten().try_for_each(|file| workdir.require_no_new_readers(&file.path))?;
+    // The stored files do as well, if it is only columns that were lost.
+    let supply = Supply::of(workdir, host)?;
+    let stored = || supply.files_of(source).ok().map(|(folder, files)| (Some(folder), files));
+    if let Some((_folder, copies)) = live.map(|copies| (None, copies)).or_else(stored) {
+        host.progress.doing(&format!("reading {alias}"));
+        let batch = Batch::into(workdir.store());
+        sources::derive(workdir, source, &copies, &batch, &*host.progress)?;
+        batch.finish()?;
     }
+    let whole = sources::is_whole(workdir, source);
+    done.extend(whole.then(|| format!("restored the snapshot of `{alias}` from its files")));
+    Ok(whole)
+}
+
+/// What it takes to restore a source.
+pub(crate) fn needed(workdir: &Workdir, Locked { config, source, .. }: &Locked) -> String {
+    let key = source.table.as_ref().and_then(|table| table.key);
+    let key = key.filter(|key| !workdir.store().has(*key)).map(|key| {
+        let store = workdir.store().path();
+        format!(
+            ", and the key of its pseudonyms, {key}, copied from the analyst's store to {}",
+            store.display()
+        )
+    });
+    format!("the original files at {}{}", config.paths.join(", "), key.unwrap_or_default())
+}
+
+/// The sources of `snapshot` that the store does not hold.
+pub(crate) fn unstored(workdir: &Workdir, state: &State, snapshot: Digest) -> Result<Vec<Locked>> {
+    let config = Plan::of(state.require_lock()?, workdir)?.config;
+    let all = sources::manifest(workdir, snapshot)?.sources.into_iter();
+    all.filter(|(_, source)| !sources::is_stored(workdir, source))
+        .map(|(alias, source)| Ok(Locked { config: config.source(&alias)?.clone(), alias, source }))
+        .collect()
+}
+
+/// Puts back the snapshot and the outputs that a run is about to read, as in a fresh clone.
+pub(crate) fn restore_inputs(
+    workdir: &Workdir,
+    host: &Host,
+    state: &State,
+    admitted: &Admitted,
+    done: &mut Notes,
+) -> Result<()> {
+    for locked in unstored(workdir, state, admitted.snapshot)? {
+        if !restore_source(workdir, host, &locked, done)? {
+            return Err(Error::input(
+                format!(
+                    "the snapshot of `{}` is missing from the store, so nothing was tried",
+                    locked.alias
+                ),
+                format!("it needs {}; then run the command again", needed(workdir, &locked)),
+            ));
+        }
+    }
+    let needed = admitted.needs.values().map(|run| state.find_run(run));
+    restore_outputs(workdir, host, state, needed.collect::<Result<_>>()?, done)
+}
+
+/// Outputs are stored under their digests, so a replay can only ever put back the recorded ones.
+fn restore_outputs(
+    workdir: &Workdir,
+    host: &Host,
+    state: &State,
+    mut lacking: Vec<&Run>,
+    done: &mut Notes,
+) -> Result<()> {
+    let is_lacking = |run: &&Run| {
+        run.result().is_some_and(|end| end.digests().any(|digest| output(workdir, digest).is_err()))
+    };
+    lacking.retain(is_lacking);
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let (store, supply) = (workdir.store(), Supply::of(workdir, host)?);
+    Replayer::new(workdir, host, state, supply)
+        .replay(&lacking, |_, replayed| replayed.keep_outputs(&store))?;
+    if let Some(run) = lacking.iter().copied().find(is_lacking) {
+        return Err(Error::refused(
+            format!("run {} does not replay to its recorded outputs", run.start.run),
+            "run `dda verify`, which says what differs",
+        ));
+    }
+    done.push(format!("replayed {} to restore their outputs", count(lacking.len(), "run")));
     Ok(())
 }
 

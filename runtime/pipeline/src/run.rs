@@ -13,6 +13,7 @@ use crate::labels::Attempt;
 use crate::launch::{Ran, Ready};
 use crate::names::require_name;
 use crate::plan::lock_in_force;
+use crate::preflight::Place;
 use crate::session::Session;
 use crate::state::{Lock, State};
 use crate::supply::Supply;
@@ -42,7 +43,6 @@ pub(crate) struct Admitted {
     pub snapshot: Digest,
     pub supersedes: Option<String>,
     pub needs: BTreeMap<String, String>,
-    /// At least one.
     pub cells: Vec<Params>,
 }
 
@@ -62,16 +62,24 @@ pub fn run(
     let session = Session::open(workdir, notes)?;
     session.state.require_lock()?;
     let mut variant = Variant::read(workdir, &request.file)?;
-    let cells = admit(&session, request, &mut variant)?.cells.len();
+    let asked = admit(&session, request, &mut variant)?;
     let frozen = session.state.frozen(&request.variant).cloned();
     let state = session.into_state();
+    let place = Place::take((workdir, host), &state, (&request.variant, &asked), notes)?;
     let supply = Supply::of(workdir, host)?;
     let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
     let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
-    let program = code.load(host, cells)?;
+    let program = code.load(host, asked.cells.len())?;
 
     let session = Session::resume(workdir, state, notes)?;
-    let admitted = admit(&session, request, &mut variant)?;
+    let mut admitted = admit(&session, request, &mut variant)?;
+    place.drop_made(&session.state, &mut admitted);
+    if admitted.cells.is_empty() {
+        let id = &request.variant;
+        notes
+            .push(format!("another dda has made `{id}` meanwhile; `dda show {id}` has the result"));
+        return Ok(Vec::new());
+    }
     let others = if session.state.runs.is_empty() {
         let mut planned = planned_code(
             workdir,
@@ -131,8 +139,8 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
     let missing = request
         .only_missing
         .then(|| state.cells_to_run().into_iter().find(|(waiting, _)| waiting == id));
-    let cells = match missing.flatten() {
-        Some((_, cells)) => cells,
+    let cells = match missing {
+        Some(missing) => missing.map(|(_, cells)| cells).unwrap_or_default(),
         None if request.params.is_empty() => summary.cells(role),
         None => vec![summary.cell_with(role, &request.params)],
     };

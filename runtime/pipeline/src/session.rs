@@ -1,6 +1,6 @@
 //! A writer together with the state that its journal folds to.
 
-use dda_core::{Cause, Hashed, Outcome, Result, Stop};
+use dda_core::{Cause, Error, Hashed, Outcome, Result, Stop};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir, Writer};
 
 use dda_core::text::inert;
@@ -69,7 +69,11 @@ impl<'w> Session<'w> {
         let body = format!("{}\n\ndda-lock: {}", inert(summary), lock.event.lock);
         let subject = format!("{action} (version {}, {label})", lock.version);
         let code = committed_code::unchanged(self.workdir, &lock.event.code)?;
-        self.commit_with((&subject, &body), code, &[]).map(|()| true)
+        // To repeat an amendment would make another.
+        self.commit_with((&subject, &body), code, &[]).map(|()| true).map_err(|error| Error {
+            remedy: error.remedy.replace("run the command again", "run `dda lock`"),
+            ..error
+        })
     }
 
     /// Commits the evidence, with the workdir's definitions and corrections that it names.

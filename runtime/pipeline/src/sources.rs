@@ -34,6 +34,7 @@ pub fn capture(
         if let Some(earlier) = earlier.filter(|earlier| earlier.rules() == Rules::Current) {
             return Ok(Some(earlier.clone()));
         }
+        files.iter().try_for_each(|file| workdir.require_no_new_readers(&file.path))?;
         progress.doing(&format!("reading {alias}"));
         // The files themselves, and columns that seldom take more than half as much.
         workdir.store().require_room(files.iter().map(Located::size).sum::<u64>() / 2 * 3)?;
@@ -91,10 +92,10 @@ pub fn drift(workdir: &Workdir, plan: &Plan, manifest: &Manifest) -> Vec<String>
     drifted.collect()
 }
 
-/// Whether the store has a file for every chunk of `source`.
+/// Whether the store has a file of the right size for every chunk of `source`.
 pub fn is_stored(workdir: &Workdir, source: &SourceManifest) -> bool {
     let store = workdir.store();
-    source.chunks().all(|chunk| store.has(chunk.digest))
+    source.chunks().all(|chunk| store.has_chunk(chunk))
 }
 
 /// Whether the store holds every chunk of `source`, unaltered.

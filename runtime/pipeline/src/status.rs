@@ -1,7 +1,8 @@
 //! Where an analysis stands, and the one command to run next.
 
+use dda_core::text::shell_word;
 use dda_core::{Error, ErrorKind, Result, Status};
-use dda_evidence::{CONFIG, SPEC, Workdir};
+use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 
 use crate::config::Config;
 use crate::gates::{Gate, Judge};
@@ -10,7 +11,7 @@ use crate::report::DRAFT;
 use crate::state::{Lock, State};
 use crate::variant::{FOLDER, Variant};
 use crate::witness::Witnesses;
-use crate::{Notes, advice, lock, sources};
+use crate::{Notes, advice, lock, recover, sources};
 
 pub struct Standing {
     pub id: String,
@@ -35,16 +36,21 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
         let judge = Judge::of(workdir, &state)?;
         gates.extend(Gate::ALL.map(|gate| (gate, judge.rule(gate, None))));
     }
+    let joined = workdir.conflict_is_joined_in(&reading.journal)?;
     let (first, next) = match (&reading.problem, state.lock()) {
         _ if reading.is_copy => (None, "dda init".into()),
         (Some(_), _) => (None, "dda recover".into()),
-        (None, _) if workdir.journal_is_in_conflict()? => {
+        (None, _) if joined == Some(true) => {
+            notes.push("the journal has the events of both sides of git's conflict; add it, and go on as `git status` says".into());
+            (None, format!("git add {ANALYSIS}"))
+        }
+        (None, _) if joined == Some(false) => {
             notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
             (None, "dda recover".into())
         }
         (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
         (None, _) if state.archived.is_some() => {
-            past(&gates, &[Gate::G8], "dda export analysis.zip")
+            past(&gates, &[Gate::G8], &export_command(workdir, &state))
         }
         (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
         (None, Some(lock)) => {
@@ -53,6 +59,12 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
         }
     };
     Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
+}
+
+/// A bundle holds the data, so its place is beside the repository and not in it.
+fn export_command(workdir: &Workdir, state: &State) -> String {
+    let file = workdir.repository().with_file_name(format!("analysis-{:.8}.zip", state.id));
+    format!("dda export {}", shell_word(&file.to_string_lossy()))
 }
 
 /// The step that gets past the first of `wanted` that fails, or else `then`. What needs no person
@@ -92,19 +104,17 @@ fn next_once_locked(
     if require_unchanged(workdir, lock).is_err() {
         return Ok(past(gates, &Gate::BEFORE_THE_LOCK, "dda lock --amend REASON"));
     }
-    let put_files = |aliases: &[String]| {
-        Some(format!("put the files of {} where the config names them", aliases.join(", ")))
-    };
     let Some(snapshot) = lock.snapshot else {
-        return Ok((put_files(&lock.event.pending), "dda snapshot".into()));
+        let pending = lock.event.pending.join(", ");
+        let first = format!("put the files of {pending} where the config names them");
+        return Ok((Some(first), "dda snapshot".into()));
     };
-    let lacking = lock::bound(workdir, lock)?
-        .sources
-        .into_iter()
-        .filter(|(_, source)| !sources::is_stored(workdir, source));
-    let lacking: Vec<_> = lacking.map(|(alias, _)| alias).collect();
-    if !lacking.is_empty() {
-        return Ok((put_files(&lacking), "dda recover".into()));
+    let lacking = recover::unstored(workdir, state, snapshot)?;
+    let lacking = lacking
+        .iter()
+        .map(|one| format!("`{}` needs {}", one.alias, recover::needed(workdir, one)));
+    if let Some(first) = lacking.reduce(|one, other| format!("{one}; {other}")) {
+        return Ok((Some(first), "dda recover".into()));
     }
     if gates[Gate::G5 as usize].1.is_err() {
         let (first, next) = past(gates, &[Gate::G5], "dda profile");

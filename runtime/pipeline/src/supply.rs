@@ -1,41 +1,51 @@
 //! Every place where a run can find an object. All are named by digest, so any copy will do.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use dda_core::{ChunkSink, ChunkSource, Digest, Engines, Error, Hashed, Host, IoContext, Result};
 use dda_evidence::{Objects, Workdir};
+use dda_scratch::Scratch;
 use dda_snapshot::{Located, SourceManifest};
 use tempfile::TempDir;
 
 pub struct Supply {
     store: Objects,
     committed: Objects,
-    /// What a judge or a rehearsal makes, which must not be written to the repository.
-    scratch: Objects,
     engines: Arc<dyn Engines>,
-    folder: TempDir,
+    /// For what a judge or a rehearsal makes, which must not be written to the repository.
+    scratch: OnceLock<Result<Scratch>>,
 }
 
 impl Supply {
     pub fn of(workdir: &Workdir, host: &Host) -> Result<Arc<Self>> {
-        let folder = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
         Ok(Arc::new(Self {
             store: workdir.store(),
             committed: workdir.objects(),
-            scratch: Objects::new(folder.path().into(), "objects"),
             engines: Arc::clone(&host.engines),
-            folder,
+            scratch: OnceLock::new(),
         }))
     }
 
+    fn scratch(&self) -> Result<&Path> {
+        let make = || Scratch::new().or_cannot("make a folder in", std::env::temp_dir());
+        self.scratch.get_or_init(make).as_ref().map(Scratch::path).map_err(Error::clone)
+    }
+
+    fn places(&self) -> impl Iterator<Item = Objects> {
+        let scratch =
+            self.scratch.get().into_iter().flatten().map(|scratch| objects_in(scratch.path()));
+        [self.store.clone(), self.committed.clone()].into_iter().chain(scratch)
+    }
+
     pub fn has(&self, digest: Digest) -> bool {
-        [&self.store, &self.committed, &self.scratch].iter().any(|objects| objects.has(digest))
+        self.places().any(|objects| objects.has(digest))
     }
 
     /// The locked files of a source, written out until the folder is dropped.
     pub fn files_of(&self, source: &SourceManifest) -> Result<(TempDir, Vec<Located>)> {
-        let folder =
-            tempfile::tempdir_in(&self.folder).or_cannot("make a folder in", &self.folder)?;
+        let scratch = self.scratch()?;
+        let folder = tempfile::tempdir_in(scratch).or_cannot("make a folder in", scratch)?;
         let files = source.files.iter().enumerate();
         let files = files.map(|(number, file)| {
             dda_snapshot::restore(file, self, &folder.path().join(number.to_string()))
@@ -45,13 +55,17 @@ impl Supply {
     }
 }
 
+fn objects_in(scratch: &Path) -> Objects {
+    Objects::new(scratch.into(), "objects")
+}
+
 impl ChunkSource for Supply {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
         // Empty outputs are not stored.
         if digest == Digest::of(b"") {
             return Ok(Hashed::new([]));
         }
-        for objects in [&self.store, &self.committed, &self.scratch] {
+        for objects in self.places() {
             if let Some(object) = objects.get(digest)? {
                 return Ok(object);
             }
@@ -67,6 +81,6 @@ impl ChunkSource for Supply {
 
 impl ChunkSink for Supply {
     fn keep(&self, chunk: &Hashed) -> Result<()> {
-        self.scratch.put_unsynced(chunk)
+        objects_in(self.scratch()?).put_unsynced(chunk)
     }
 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use dda_agents::hosts::{Host, Setup};
 use dda_core::text::count;
-use dda_core::{Error, IoContext, Kernel, Language, Result};
+use dda_core::{Error, ErrorKind, IoContext, Kernel, Language, Result};
 use dda_evidence::Workdir;
 use dda_kernel::{Rustc, SealedKernel};
 use dda_pipeline::Plan;
@@ -37,7 +37,10 @@ pub fn doctor(context: &mut Context) -> Reply {
     }
     checks.extend(hooks(context).into_iter().map(|live| ("hooks", Need::Optional, live)));
     match &workdir {
-        Err(error) => checks.push(("workdir", Need::Optional, Err(error.clone()))),
+        Err(error) if error.command() == Some("dda init") => {
+            checks.push(("workdir", Need::Optional, Err(error.clone())));
+        }
+        Err(error) => checks.push(("workdir", Need::Required, Err(error.clone()))),
         Ok(workdir) => {
             let chain = dda_pipeline::check_chain(workdir);
             checks.extend([
@@ -56,14 +59,14 @@ pub fn doctor(context: &mut Context) -> Reply {
                         )
                     }),
                 ),
-                (
-                    "git",
-                    Need::Optional,
-                    workdir
-                        .require_committable()
-                        .map(|()| workdir.repository().display().to_string()),
-                ),
             ]);
+            checks.push(git(workdir));
+            let data = context.data_in_git.take().unwrap_or(Ok(()));
+            checks.push((
+                "data",
+                Need::Optional,
+                data.map(|()| "git tracks no source's file".into()),
+            ));
             if let Ok(plan) = Plan::read(workdir) {
                 for (name, key) in plan.keys() {
                     let file =
@@ -118,6 +121,19 @@ pub fn exposed(name: &str, key: &ssh::PublicKey, file: Option<&Path>) -> Result<
         }
         None => Ok(format!("the key of {name} is in neither ~/.ssh nor ssh-agent")),
     }
+}
+
+/// A merge or a busy index passes by itself. What else stops a commit does not.
+fn git(workdir: &Workdir) -> (&'static str, Need, Result<String>) {
+    let top = workdir.repository().display();
+    let found = workdir.why_git_commits().map(|why| match why {
+        Some(why) => format!(
+            "{top}; the git program makes the commits, as {why}. No hook or signature was tried"
+        ),
+        None => top.to_string(),
+    });
+    let passes = found.as_ref().is_err_and(|error| error.kind == ErrorKind::Refused);
+    ("git", if passes { Need::Optional } else { Need::Required }, found)
 }
 
 fn kernel() -> Result<String> {

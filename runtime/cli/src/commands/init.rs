@@ -21,6 +21,7 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
         Some(language) => dda_pipeline::init_example(&workdir, language, &mut context.notes)?,
         None => dda_pipeline::init(&workdir, &mut context.notes)?,
     };
+    context.keep_data_out_of_git(&workdir);
     let root = workdir.root().to_string_lossy();
     let mut reply = Reply::new(json!({"analysis": id, "workdir": root}));
     reply

@@ -34,6 +34,19 @@ use crate::context::{Context, from_here};
 use crate::reply::Reply;
 
 pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
+    context.only_judges = !matches!(
+        command,
+        Command::Init { .. }
+            | Command::Meta { .. }
+            | Command::Rehearse(_)
+            | Command::Lock { .. }
+            | Command::Snapshot(_)
+            | Command::Profile { .. }
+            | Command::Run(_)
+            | Command::Grid { .. }
+            | Command::Recover { .. }
+            | Command::Approve(_)
+    );
     match command {
         Command::Init { place, example } => init::init(context.at(place)?, example),
         Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),

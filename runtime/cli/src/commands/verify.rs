@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{Progress, Result};
+use dda_core::{Error, Progress, Result};
 use dda_evidence::Ring;
 
 use dda_pipeline::bundle::Unpacked;
@@ -13,9 +13,9 @@ use serde_json::json;
 
 use super::approve::{entry_json, entry_line};
 use super::verdict::conclude;
-use super::with_next;
+use super::{say_next, with_next};
 use crate::args::{Place, VerifyArgs};
-use crate::context::Context;
+use crate::context::{Context, from_here};
 use crate::reply::Reply;
 
 pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
@@ -210,8 +210,18 @@ pub fn recover(
     if let Err(error) = recovered {
         return Ok(Reply { error: Some(error), ..reply });
     }
+    let standing = dda_pipeline::status(&workdir, &mut context.notes)?;
+    if done.is_empty() && standing.next == "dda recover" {
+        let lacking = standing.first.or(standing.problem.map(|problem| problem.cause));
+        let error = Error::input(
+            format!("nothing could be recovered: {}", lacking.unwrap_or_default()),
+            "get that from the clone or the person that has it",
+        );
+        return Ok(Reply { error: Some(error), ..reply });
+    }
     if done.is_empty() {
         reply.text.line("nothing to recover");
     }
-    with_next(reply, &workdir)
+    say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, &workdir));
+    Ok(reply)
 }

@@ -1,3 +1,9 @@
+mod accidents;
+#[cfg(unix)]
+mod kinds;
+#[cfg(unix)]
+mod leaks;
+
 use crate::lab::{JOURNAL, Lab, SPEC, echo};
 
 fn users_work(lab: &Lab) -> [String; 3] {
@@ -5,27 +11,39 @@ fn users_work(lab: &Lab) -> [String; 3] {
         .map(|[command, flag]| lab.git(&[command, flag, "--", ":/", ":(exclude).analysis"]))
 }
 
+/// A repository with every kind of unfinished work, and a planned analysis in it.
+fn with_users_work(setting: &str) -> (Lab, Lab) {
+    let top = Lab::new();
+    top.git(&["init"]);
+    top.git(&[&["config"][..], &setting.split('=').collect::<Vec<_>>()].concat());
+    for name in ["staged", "unstaged", "both", "deleted", "study/near"] {
+        top.write(name, "one\n");
+    }
+    top.commit_all();
+    for name in ["staged", "both", "added", "intended", "untracked"] {
+        top.write(name, "two\n");
+    }
+    top.git(&["add", "staged", "both", "added"]);
+    top.git(&["add", "--intent-to-add", "intended"]);
+    top.git(&["rm", "deleted"]);
+    top.write("both", "six\n");
+    top.write("unstaged", "six\n");
+
+    let lab = top.at(top.path("study"));
+    lab.plan("a");
+    (top, lab)
+}
+
+fn script(lab: &Lab, path: &str, body: &str) {
+    lab.write(path, format!("#!/bin/sh\n{body}\n"));
+    assert!(lab.command("chmod").args(["+x", path]).status().unwrap().success());
+}
+
 #[test]
 fn a_lock_leaves_staged_and_unstaged_work_as_it_was() {
     for index_setting in ["index.version=2", "index.version=4", "core.splitIndex=true"] {
-        let top = Lab::new();
-        top.git(&["init"]);
-        top.git(&[&["config"][..], &index_setting.split('=').collect::<Vec<_>>()].concat());
-        for name in ["staged", "unstaged", "both", "deleted", "study/near"] {
-            top.write(name, "one\n");
-        }
-        top.commit_all();
-        for name in ["staged", "both", "added", "intended", "untracked"] {
-            top.write(name, "two\n");
-        }
-        top.git(&["add", "staged", "both", "added"]);
-        top.git(&["add", "--intent-to-add", "intended"]);
-        top.git(&["rm", "deleted"]);
-        top.write("both", "six\n");
-        top.write("unstaged", "six\n");
-
-        let lab = top.at(top.path("study"));
-        lab.plan("a");
+        let (top, lab) = with_users_work(index_setting);
+        lab.dda("meta").ok();
         let before = users_work(&lab);
         lab.dda("lock").ok();
         assert_eq!(users_work(&lab), before, "{index_setting}");

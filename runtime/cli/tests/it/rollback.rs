@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::lab::{JOURNAL, Lab, SPEC, copy_folder, echo};
+use crate::lab::{JOURNAL, Lab, ORDERS, SPEC, copy_folder, echo};
 
 /// Makes a second run, lets `drop_it` lose it, and demands it back.
 #[track_caller]
@@ -128,9 +128,9 @@ fn two_clones_that_both_appended_are_joined_and_both_count() {
     let ours = Lab::planned("a");
     ours.write("variants/a.wat", echo("a"));
     ours.dda("lock").ok();
-    ours.commit_all();
     let theirs = ours.cloned("theirs");
     assert_eq!(theirs.json("verify-chain")["rings"]["ref"], "absent");
+    theirs.write("data/orders.csv", ORDERS);
     theirs.dda("recover").ok().says("restored the snapshot");
     for (lab, own) in [(&ours, "ours.wat"), (&theirs, "theirs.wat")] {
         lab.run("a.wat", echo("a"), "").ok();

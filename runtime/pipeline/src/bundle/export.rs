@@ -1,12 +1,14 @@
 //! Writing a bundle. Outputs are left out, as a replay makes them again.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{self, BufWriter, Cursor, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
 use dda_core::{ChunkSource, Digest, Engine, Error, Host, IoContext, Result};
 use dda_evidence::{FORMAT, Workdir};
+use dda_scratch::Scratch;
 use rayon::prelude::*;
 use serde::Serialize;
 use zip::result::ZipResult;
@@ -135,6 +137,15 @@ pub fn export(
     let (journal, report) = (&reading.journal, state.reports.last().map(|report| &report.event));
     state.require_lock()?;
     require_replaceable(file)?;
+    let target = resolved(file).or_cannot("write", file)?;
+    if let Some(tracked) =
+        workdir.staged_among(std::slice::from_ref(&target))?.first().filter(|_| data)
+    {
+        return Err(Error::refused(
+            format!("git tracks {tracked}, so the next commit could take the bundle's data"),
+            "give another name, outside the repository",
+        ));
+    }
     let mut named = vec![
         (
             LABEL.to_owned(),
@@ -179,12 +190,10 @@ pub fn export(
         ));
     }
 
-    let folder = std::path::absolute(file).or_cannot("write", file)?.with_file_name("");
-    let temporary = tempfile::Builder::new()
-        .prefix(".dda")
-        .make_in(&folder, |path| std::fs::File::create_new(path))
-        .or_cannot("write", file)?;
-    let mut zip = ZipWriter::new(BufWriter::new(temporary.as_file()));
+    let folder = Scratch::inside(&target.with_file_name("")).or_cannot("write", file)?;
+    let unfinished = folder.path().join("bundle");
+    let written = create(&unfinished, data).or_cannot("write", file)?;
+    let mut zip = ZipWriter::new(BufWriter::new(&written));
     let mut add =
         |entry| zip.merge_archive(entry).map_err(io::Error::from).or_cannot("write", file);
     named.iter().try_for_each(|(name, bytes)| add(compressed(name, bytes)?))?;
@@ -199,8 +208,9 @@ pub fn export(
         host.progress.advance(batch.len() as u64);
     }
     let finished = zip.finish().map_err(io::Error::from).and_then(|mut buffer| buffer.flush());
-    finished.and_then(|()| temporary.as_file().sync_all()).or_cannot("write", file)?;
-    let written = temporary.persist(file).map_err(io::Error::from).or_cannot("write", file)?;
+    finished.and_then(|()| written.sync_all()).or_cannot("write", file)?;
+    Workdir::keep_bundle_out_of_git(&target)?;
+    std::fs::rename(unfinished, &target).or_cannot("write", file)?;
     Ok(Exported {
         head: journal.head(),
         size: written.metadata().or_cannot("read", file)?.len(),
@@ -211,13 +221,27 @@ pub fn export(
     })
 }
 
+/// With the links in its folder's path followed.
+fn resolved(file: &Path) -> io::Result<PathBuf> {
+    let file = std::path::absolute(file)?;
+    Ok(dunce::canonicalize(file.with_file_name(""))?.join(file.file_name().unwrap_or_default()))
+}
+
+/// With `data` it is for its owner alone, whoever else may read the folder.
+fn create(file: &Path, data: bool) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if data { 0o600 } else { 0o666 });
+    options.write(true).create_new(true).open(file)
+}
+
 /// A slip in the name must not cost the user a file.
 fn require_replaceable(file: &Path) -> Result<()> {
     let is_a_bundle = || Reader::open(file).is_ok_and(|found| found.has_only_names_of_a_bundle());
     match file.metadata() {
         Ok(found) if !found.is_file() || (found.len() > 0 && !is_a_bundle()) => Err(Error::input(
             format!("{} exists, and is not a bundle as dda writes them", file.display()),
-            "give another name, such as analysis.zip",
+            "give another name, such as ../analysis.zip",
         )),
         _ => Ok(()),
     }

@@ -5,6 +5,8 @@ mod reader;
 mod statement;
 mod unpack;
 
+use std::io::Read;
+
 use serde::{Deserialize, Serialize};
 
 pub use export::{Exported, Leaving, export};
@@ -22,6 +24,17 @@ const MAX_ENTRIES: usize = 1_000_000;
 const MAX_ENTRY_BYTES: u64 = 1 << 30;
 /// No entry may unpack to more than this many times its packed size. One that would is not compressed.
 const MAX_RATIO: u64 = 100;
+
+/// Whether `zip` is a bundle with snapshots, even one that was zipped again inside a folder.
+pub(crate) fn holds_data(zip: &[u8]) -> bool {
+    let Ok(mut zip) = zip::ZipArchive::new(std::io::Cursor::new(zip)) else { return false };
+    (0..zip.len()).any(|index| {
+        let entry =
+            zip.by_index(index).ok().filter(|entry| entry.name_raw().ends_with(LABEL.as_bytes()));
+        let label = entry.map(|entry| serde_json::from_reader::<_, Label>(entry.take(1 << 10)));
+        label.is_some_and(|label| label.is_ok_and(|label| label.data))
+    })
+}
 
 #[derive(Serialize, Deserialize)]
 struct Label {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use dda_core::{Digest, Error, Host, IoContext, Result};
 use dda_evidence::{ANALYSIS, CONFIG, FORMAT, SPEC, Workdir};
 use dda_report::dossier::Source;
-use tempfile::TempDir;
+use dda_scratch::Scratch;
 
 use super::reader::Reader;
 use super::statement::statement;
@@ -21,8 +21,7 @@ pub struct Unpacked {
     pub workdir: Workdir,
     pub chain: Chain,
     pub sources: Vec<Source>,
-
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 impl Unpacked {
@@ -41,7 +40,7 @@ impl Unpacked {
                 "install a newer dda",
             ));
         }
-        let folder = tempfile::tempdir().or_cannot("make a folder in", std::env::temp_dir())?;
+        let folder = Scratch::new().or_cannot("make a folder in", std::env::temp_dir())?;
         let workdir = Workdir::apart(folder.path())?;
         workdir.store().require_room(reader.bytes)?;
         workdir.write_file(&format!("{ANALYSIS}/{JOURNAL}"), &reader.take(JOURNAL)?)?;

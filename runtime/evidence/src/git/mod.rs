@@ -1,4 +1,16 @@
-//! The git repository that a workdir lies in.
+//! The git repository that a workdir lies in. gix does the work, and the `git` program is called
+//! only where the repository asks for what gix cannot do.
+
+mod branch;
+mod by_program;
+mod ignore;
+mod kinds;
+mod locks;
+mod program;
+mod refs;
+mod tracked;
+
+pub use tracked::Tracked;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,6 +19,7 @@ use dda_core::{Error, IoContext, Result};
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 
+use crate::access::Readers;
 use crate::folder::{Folder, sync_folder_of};
 
 pub struct Repo {
@@ -15,6 +28,8 @@ pub struct Repo {
     pub top: PathBuf,
     /// git's own directory, the one that all worktrees share.
     pub common: PathBuf,
+    /// Of dda's folder in it, which holds a copy of the data.
+    pub readers: Readers,
 }
 
 /// Turns one of gix's errors into ours.
@@ -47,7 +62,8 @@ impl Repo {
         let Some(top) = folder.ancestors().find(|folder| folder.join(".git").exists()) else {
             return Ok(None);
         };
-        Self::of(gix::open(top).or_git("open the git repository")?, top).map(Some)
+        let repo = Self::of(gix::open(top).or_git("open the git repository")?, top)?;
+        repo.require_a_known_kind().map(|()| Some(repo))
     }
 
     /// It is made aside and moved into place, as git and dda both stop at half a repository.
@@ -75,7 +91,8 @@ impl Repo {
     fn of(git: gix::Repository, top: &Path) -> Result<Self> {
         let common =
             dunce::canonicalize(git.common_dir()).or_cannot("resolve", git.common_dir())?;
-        Ok(Self { shared: git.into_sync(), top: top.into(), common })
+        let readers = if kinds::is_shared(&git) { Readers::Group } else { Readers::Owner };
+        Ok(Self { shared: git.into_sync(), top: top.into(), common, readers })
     }
 
     pub fn git(&self) -> gix::Repository {
@@ -84,7 +101,7 @@ impl Repo {
 
     /// dda's folder inside git's, where `git add` and `git clean` do not reach.
     pub fn private(&self) -> Folder {
-        Folder::at(self.common.join("dda"))
+        Folder::for_only(self.readers, self.common.join("dda"))
     }
 
     pub fn index(&self) -> Result<gix::worktree::Index> {
@@ -93,7 +110,9 @@ impl Repo {
 
     /// The empty tree, before the first commit.
     pub fn head_tree(&self) -> Result<ObjectId> {
-        Ok(self.git().head_tree_id_or_empty().or_git("read HEAD")?.detach())
+        let git = self.git();
+        let Some(head) = self.head()? else { return Ok(git.empty_tree().id) };
+        Ok(git.find_commit(head).and_then(|head| head.tree_id()).or_git("read HEAD")?.detach())
     }
 
     /// `path` is for the error.
@@ -121,7 +140,7 @@ impl Repo {
     pub fn write_tree(
         &self,
         base: ObjectId,
-        files: &[(String, ObjectId)],
+        files: &[(String, EntryKind, ObjectId)],
         gone: &[String],
     ) -> Result<ObjectId> {
         let write = || -> gix::Result<_> {
@@ -130,11 +149,11 @@ impl Repo {
             for path in gone {
                 editor.remove(path.as_str())?;
             }
-            for (path, blob) in files {
-                editor.upsert(path.as_str(), EntryKind::Blob, *blob)?;
+            for (path, kind, blob) in files {
+                editor.upsert(path.as_str(), *kind, *blob)?;
             }
             let tree = git.find_tree(editor.write()?)?;
-            let paths = files.iter().map(|(path, _)| path).chain(gone);
+            let paths = files.iter().map(|(path, ..)| path).chain(gone);
             let folders =
                 paths.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
             let mut written = vec![tree.id];
@@ -147,30 +166,6 @@ impl Repo {
         let trees = write().or_git("write a git tree")?;
         trees.iter().try_for_each(|tree| self.sync(*tree))?;
         Ok(trees[0])
-    }
-
-    /// Commits `tree`, and moves `reference` there only if it is still at `parent`.
-    pub fn commit(
-        &self,
-        reference: &str,
-        parent: Option<ObjectId>,
-        tree: ObjectId,
-        message: &str,
-    ) -> Result<ObjectId> {
-        let unnamed = gix::actor::Signature {
-            name: "dda".into(),
-            email: "dda@localhost".into(),
-            time: gix::date::Time::now_utc(),
-        };
-        let mut time = gix::date::parse::TimeBuf::default();
-        let git = self.git();
-        let who = git.committer().and_then(Result::ok).unwrap_or(unnamed.to_ref(&mut time));
-        let action = format!("commit to {reference}");
-        // Synced before the ref names it. `commit_as` then finds the same object already there.
-        self.sync(git.new_commit_as(who, who, message, tree, parent).or_git(&action)?.id)?;
-        self.moving(reference, || {
-            Ok(git.commit_as(who, who, reference, message, tree, parent).or_git(&action)?.detach())
-        })
     }
 
     /// gix syncs nothing, and a ref to an object that a power cut emptied would break the repository.

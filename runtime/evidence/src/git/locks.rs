@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use dda_core::{Error, IoContext, Result};
 use gix::ObjectId;
 
+use super::{GitContext, Repo};
 use crate::folder::Folder;
-use crate::git::{GitContext, Repo};
 
 /// What dda's lock on the index holds, before the tree that is being committed.
 const COMMITTING: &str = "dda is committing ";
@@ -39,6 +39,16 @@ impl Repo {
             private.remove(MOVING)?;
         }
         self.release_index()
+    }
+
+    /// Waits a moment for a git command that is at work on the index.
+    pub fn require_a_free_index(&self) -> Result<()> {
+        let (folder, _, lock) = self.index_files();
+        let is_free = || {
+            let note = folder.read_up_to(&lock, COMMITTING.len() as u64)?;
+            Ok(note.is_none_or(|note| note == COMMITTING.as_bytes()))
+        };
+        wait_for(&folder.path().join(&lock), is_free)
     }
 
     /// Runs `update`, which moves `reference` through gix.
@@ -101,12 +111,15 @@ fn take_lock(lock: &Path, note: &str) -> Result<()> {
         file.write_all(note.as_bytes())?;
         file.persist_noclobber(lock).map(drop).map_err(|failure| failure.error)
     };
+    wait_for(lock, || match take() {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        taken => taken.map(|()| true).or_cannot("make", lock),
+    })
+}
+
+fn wait_for(lock: &Path, is_done: impl Fn() -> Result<bool>) -> Result<()> {
     let began = Instant::now();
-    loop {
-        match take() {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            taken => return taken.or_cannot("make", lock),
-        }
+    while !is_done()? {
         if began.elapsed() > PATIENCE {
             return Err(Error::refused(
                 format!("cannot commit: {} exists", lock.display()),
@@ -115,4 +128,5 @@ fn take_lock(lock: &Path, note: &str) -> Result<()> {
         }
         std::thread::sleep(PATIENCE / 100);
     }
+    Ok(())
 }
