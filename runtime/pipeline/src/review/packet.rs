@@ -71,7 +71,7 @@ impl Judge<'_> {
         if stage == Stage::Results {
             for held in self.cases()? {
                 page.heading(&format!(
-                    "The correction {}, which a person approved",
+                    "The correction {}, which binds this analysis",
                     held.adopted.name
                 ))
                 .quote(&held.case.what);

@@ -120,9 +120,10 @@ fn sum(votes: &[Vote]) -> i32 {
     votes.iter().map(|vote| if let Vote::Weight(weight) = vote { *weight } else { 0 }).sum()
 }
 
-/// Below 0 if the first row has more marks of data than of a header.
+/// Below 0 if the words of the first row have more marks of data than of a header.
 pub fn weight_as_a_header(top: &Records, source: &Source) -> i32 {
-    sum(&votes(top, source))
+    let cells = top.rows().take(1).flat_map(Row::texts).zip(votes(top, source));
+    sum(&Vec::from_iter(cells.filter(|(cell, _)| !cell.is_empty()).map(|(_, vote)| vote)))
 }
 
 pub fn first_row_is_like_the_rest(top: &Records, source: &Source) -> bool {

@@ -64,6 +64,7 @@ fn a_header_of_values_or_below_a_title_is_read_where_it_is_unlike_the_rows() {
         ("Births\nLand,2019,2020\nChile,5,6\nPeru,7,8\n", r#""skip_rows":1"#, "2020"),
         ("Staff\nWho,Home Town\nAda,Rome\nBen,Lima\n", r#""skip_rows":1"#, "home town"),
         ("Land,Births,Births\n,2019,2020\nChile,5,6\nPeru,7,8\n", r#""header":2"#, "births 2020"),
+        ("Sales,,,\nshop,kind,day,n\na,x,Mon,1\nb,y,Tue,2\n", r#""header":2"#, "n"),
     ] {
         assert_eq!(csv(text, options).schema().columns.last().unwrap().name, name);
     }
