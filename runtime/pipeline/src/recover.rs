@@ -60,6 +60,11 @@ fn restore_definitions(workdir: &Workdir, lock: &Lock, done: &mut Notes) -> Resu
     Ok(())
 }
 
+/// A journal may come from anyone, so its code is written only where code belongs.
+pub(crate) fn restores(path: &str) -> bool {
+    path.starts_with("variants/") && !path.contains("/.")
+}
+
 fn restore_variants(
     workdir: &Workdir,
     state: &State,
@@ -80,11 +85,7 @@ fn restore_variants(
             let path = freeze.path_of(name);
             let file = workdir.root().join(&path);
             match workdir.object(*digest) {
-                Ok(object)
-                    if file.symlink_metadata().is_err()
-                        && path.starts_with("variants/")
-                        && !path.contains("/.") =>
-                {
+                Ok(object) if file.symlink_metadata().is_err() && restores(&path) => {
                     workdir.write_file(&path, object.bytes())?;
                     done.push(format!("restored {path}"));
                 }

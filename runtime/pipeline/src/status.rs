@@ -48,6 +48,10 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
             notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
             (None, "dda recover".into())
         }
+        (None, _) if !workdir.git_is_at_rest() => {
+            notes.push("git is in the middle of a merge, rebase or the like, and dda commits nothing until that ends".into());
+            (None, "git status".into())
+        }
         (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
         (None, _) if state.archived.is_some() => {
             past(&gates, &[Gate::G8], &export_command(workdir, &state))
@@ -155,7 +159,10 @@ fn next_once_locked(
 fn to_write(workdir: &Workdir, state: &State) -> Option<String> {
     let lacks_a_file = |id: &&str| Variant::file_to_run(workdir, state, id) == Ok(None);
     state.still_to_run().into_iter().find(lacks_a_file).map(|id| match state.frozen(id) {
-        Some(frozen) => format!("put back {}, which `dda recover` can do", frozen.path),
+        Some(frozen) if recover::restores(&frozen.path) => {
+            format!("put back {}, which `dda recover` can do", frozen.path)
+        }
+        Some(frozen) => format!("put back {}, the file of `{id}`", frozen.path),
         None => format!("write {FOLDER}/{id}.sql, or the same as .py or .rs, and rehearse it"),
     })
 }

@@ -68,6 +68,7 @@ fn the_advice_leads_through_a_rebase() {
             assert_eq!(theirs.json(command)["next"], "git add .analysis");
         }
         theirs.git(&["add", ".analysis"]);
+        assert_eq!(theirs.json("recover")["next"], "git status");
         rebase = theirs.try_git(&["-c", "core.editor=true", "rebase", "--continue"]);
     }
     rebase.ok();

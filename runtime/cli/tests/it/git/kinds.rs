@@ -188,6 +188,20 @@ fn a_step_whose_commit_was_refused_is_finished_by_running_it_again() {
 }
 
 #[test]
+fn ctrl_c_in_a_hook_wedges_nothing() {
+    let lab = repository(&[]);
+    lab.plan("a");
+    script(&lab, ".git/hooks/pre-commit", "rm \"$0\"; kill -s INT 0");
+    // git has cleared up once it has closed the pipe that it inherits as descriptor 3.
+    let mut lock = lab.command("sh");
+    lock.args(["-c", "exec \"$0\" lock 3>&1", env!("CARGO_BIN_EXE_dda")]);
+    let ended = std::os::unix::process::CommandExt::process_group(&mut lock, 0).output();
+    assert_eq!(ended.unwrap().status.code(), None);
+    assert_eq!(lab.json("lock")["version"], 1);
+    assert_eq!(lab.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
 fn a_hook_that_tidies_the_evidence_is_undone() {
     for ending in ["exit 1", "git add .analysis"] {
         let lab = repository(&[]);
