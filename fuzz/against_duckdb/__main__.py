@@ -13,11 +13,12 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
-from . import forms, tables
+from . import forms, spellings, tables
 from .engines import Dda, DuckDb, Rows
 from .queries import Maker, Query
 
 QUERIES_A_ROUND = 500
+CASTS_A_ROUND = 1000
 TOLERANCE = 1e-9
 MANUAL = Path(__file__).resolve().parents[2] / "docs/sql.md"
 # A refusal is allowed, but an engine that refused much would pass for nothing.
@@ -102,6 +103,19 @@ def edges_that_differ(dda: Dda, reference: DuckDb) -> list[str]:
     return found
 
 
+def casts_that_differ(dda: Dda, reference: DuckDb, rng: random.Random) -> list[str]:
+    queries = [spellings.cast(rng) for _ in range(CASTS_A_ROUND)]
+    given = [
+        it for it in zip(queries, dda.results(queries), strict=True) if isinstance(it[1], list)
+    ]
+    found = [f"only {len(given)} casts ran"] * (len(given) < LEAST_COMPARED * len(queries))
+    for query, ours in given:
+        theirs = reference.result(query)
+        if isinstance(theirs, list) and str(ours) != str(theirs).replace("-nan", "nan"):
+            found.append(f"{query}\n  gives {ours}\n  for {theirs}")
+    return found
+
+
 def main(program: str, seed: str, count: str) -> int:
     if missing := undrawn_functions():
         sys.exit(f"no query uses these documented functions: {sorted(missing)}")
@@ -115,6 +129,8 @@ def main(program: str, seed: str, count: str) -> int:
             reference = DuckDb(folder)
             dda = Dda(Path(program).resolve(), folder)
             if first == 0 and (found := edges_that_differ(dda, reference)):
+                sys.exit("\n".join(found))
+            if found := casts_that_differ(dda, reference, rng):
                 sys.exit("\n".join(found))
             results = dda.results([query.sql for query in queries])
             for number, (query, ours) in enumerate(zip(queries, results, strict=True), first):

@@ -184,3 +184,8 @@ WITH top AS (SELECT 1 AS id) SELECT top.id, start.id, sample.id, view.id FROM to
 
 -- A minus in an unsigned number
 SELECT try_cast('-0' AS UINTEGER), try_cast('-0.00' AS UINTEGER), try_cast('-0.4' AS UTINYINT);
+
+-- Texts that nearly spell a value
+SELECT try_cast('+-1' AS INT), try_cast('+-1' AS DOUBLE), try_cast('nan(1)' AS DOUBLE), try_cast('1(1)' AS DOUBLE), try_cast('1e3.' AS INT);
+SELECT try_cast('2024-02-29 ' AS DATE), try_cast('2024-02-29 ' AS TIMESTAMP), try_cast('10:05 ' AS TIME), try_cast('10:05:3 ' AS INTERVAL), try_cast(' @ 90' AS INTERVAL);
+SELECT try_cast('2024-02-29 10:05:00+052630' AS TIMESTAMPTZ), try_cast('9000000-01-01' AS DATE), year(TIMESTAMPTZ '0001-01-01 00:00:00+00');

@@ -9,6 +9,8 @@ use crate::text::{Style, to_text};
 use crate::types::Type::{self, *};
 use crate::types::{DAY, MAX_DIGITS, power_of_ten};
 
+const YEAR_ONE: i64 = -719_162 * DAY;
+
 /// A type as a cast names it.
 #[derive(Clone)]
 pub struct Target {
@@ -81,6 +83,14 @@ impl Target {
                 return Some(column.map(|digits| decimal_as_float(digits, scale)));
             }
             (Boolean, Integer) => return Some(column.map(|truth: bool| i64::from(truth))),
+            (Instant, Timestamp) => {
+                return column
+                    .try_map(
+                        |micros: i64| (micros >= YEAR_ONE).then_some(micros),
+                        |_| String::new(),
+                    )
+                    .ok();
+            }
             (Real, Float) | (Timestamp | Instant, Timestamp | Instant) => {
                 return Some(column.clone());
             }
@@ -151,6 +161,13 @@ impl Target {
             Value::Boolean(truth) => return self.value(Value::Wide(truth.into()), &Huge),
             Value::Integer(count) => match (from, to) {
                 (Integer, _) => return self.value(Value::Wide(count.into()), from),
+                // Every function of the calendar comes this way. DuckDB's count such years backwards.
+                (Instant, Timestamp) if count < YEAR_ONE => {
+                    return unsupported(
+                        "the calendar of a timestamp with a time zone before the year 1",
+                        "use one without a time zone",
+                    );
+                }
                 (Date, _) => count.checked_mul(DAY).map(Value::from),
                 (_, Date) => Some(count.div_euclid(DAY).into()),
                 (_, Time) => Some(count.rem_euclid(DAY).into()),

@@ -9,6 +9,8 @@ use crate::data::{Interval, Value};
 use crate::failure::{Result, fail, unsupported};
 use crate::types::{DAY, HOUR, MINUTE, SECOND, Type};
 
+const LAST_YEAR_OF_DUCKDB: i32 = 5_881_580;
+
 fn is_space(character: char) -> bool {
     matches!(character, ' ' | '\t'..='\r')
 }
@@ -54,9 +56,12 @@ impl<'a> Reader<'a> {
     /// Such as `+02`, `-0530` or `+02:00`, in microseconds.
     pub fn offset(&mut self) -> Option<i64> {
         let sign = if self.eat("-") { -1 } else { self.eat("+").then_some(1)? };
-        let mut offset = 0;
-        for unit in [HOUR, MINUTE, SECOND] {
+        let (mut offset, has_colons) = (0, self.0.get(2..3) == Some(":"));
+        for unit in [HOUR, MINUTE, SECOND].into_iter().take(if has_colons { 3 } else { 2 }) {
             let is_due = unit == HOUR || self.eat(":");
+            if unit == SECOND && !is_due {
+                break;
+            }
             match self.digits(2) {
                 "" if !is_due => break,
                 digits if digits.len() == 2 => offset += digits.parse::<i64>().ok()? * unit,
@@ -78,7 +83,8 @@ impl<'a> Reader<'a> {
         Some(micros + if self.eat(".") { self.fraction(usize::MAX).unwrap_or(0) } else { 0 })
     }
 
-    fn date(&mut self) -> Option<NaiveDate> {
+    /// The year, the month and the day.
+    fn date(&mut self) -> Option<(i32, u32, u32)> {
         let is_negative = self.eat("-");
         let year = self.number(9)? as i32;
         let separator = self.take(1, |character| "-/\\ ".contains(character));
@@ -90,7 +96,7 @@ impl<'a> Reader<'a> {
             (false, false) => year,
             _ => return None,
         };
-        NaiveDate::from_ymd_opt(year, month as u32, day as u32)
+        Some((year, month as u32, day as u32))
     }
 }
 
@@ -108,7 +114,14 @@ fn plain_number(text: &str, radix: u32) -> Option<Cow<'_, str>> {
 }
 
 pub fn float(text: &str) -> Option<f64> {
-    plain_number(text, 10)?.parse().ok()
+    let text = text.trim_matches(is_space);
+    // As in DuckDB, a plus may come before a minus, and a NaN may have a tag, as in `nan(1)`.
+    let text = text.strip_prefix('+').filter(|rest| rest.starts_with('-')).unwrap_or(text);
+    let is_tag = |tag: &str| tag.chars().all(|one| one.is_ascii_alphanumeric() || one == '_');
+    match text.strip_suffix(')').and_then(|tagged| tagged.split_once('(')) {
+        Some((number, tag)) => number.parse().ok().filter(|it: &f64| it.is_nan() && is_tag(tag)),
+        None => plain_number(text, 10)?.parse().ok(),
+    }
 }
 
 /// The digits of a number with `scale` decimals, and whether none were rounded away.
@@ -130,7 +143,8 @@ pub fn exact(text: &str, scale: u8, is_integer: bool) -> Option<(i128, bool)> {
     let sign = if rest.eat("-") { -1 } else { i128::from(rest.eat("+")) | 1 };
     let whole = rest.digits(usize::MAX);
     let fraction = if rest.eat(".") { rest.digits(usize::MAX) } else { "" };
-    let power: i16 = if rest.eat("e") { std::mem::take(&mut rest.0).parse().ok()? } else { 0 };
+    let power = if rest.eat("e") { std::mem::take(&mut rest.0) } else { "0" };
+    let power: i16 = power.strip_suffix('.').unwrap_or(power).parse().ok()?;
     if !rest.0.is_empty() || (whole.is_empty() && fraction.is_empty()) {
         return None;
     }
@@ -151,7 +165,20 @@ pub fn other(text: &str, kind: &Type) -> Result<Option<Value<'static>>> {
     Ok(match kind {
         Type::Boolean if is_one_of(["true", "t", "yes", "y", "1"]) => Some(true.into()),
         Type::Boolean => is_one_of(["false", "f", "no", "n", "0"]).then(|| false.into()),
-        Type::Interval => interval(text).map(Value::from),
+        Type::Interval | Type::Time if breaks_off(text) => None,
+        Type::Interval => {
+            // DuckDB drops all that follows a time, `ago` too.
+            let time = text
+                .split_once(':')
+                .map(|(before, _)| before.trim_end_matches(|one: char| one.is_ascii_digit()).len());
+            let mut rest = Reader(time.map_or("", |start| &text[start..]));
+            if rest.clock().is_some() && !rest.0.trim_matches(is_space).is_empty() {
+                return fail!(
+                    "`cast` cannot read what follows the time in '{text:.80}'; put the time last"
+                );
+            }
+            interval(text).map(Value::from)
+        }
         Type::Time => {
             let mut rest = Reader(text.trim_start_matches(is_space));
             match rest.clock().filter(|micros| *micros <= DAY) {
@@ -166,6 +193,13 @@ pub fn other(text: &str, kind: &Type) -> Result<Option<Value<'static>>> {
     })
 }
 
+/// Whether a space ends a time before its seconds, which makes it none in DuckDB unless it has a date.
+fn breaks_off(text: &str) -> bool {
+    let has_date = Reader(text.trim_start_matches(is_space)).date().is_some();
+    let parts: Vec<_> = text.trim_end_matches(is_space).split(':').collect();
+    text.ends_with(is_space) && !has_date && matches!(parts[..], [_, _] | [_, _, ""])
+}
+
 pub fn refuse_named_dates(text: &str) -> Result<()> {
     let word = text.trim_matches(is_space).trim_start_matches('-');
     if ["infinity", "inf", "epoch"].iter().any(|special| special.eq_ignore_ascii_case(word)) {
@@ -178,9 +212,22 @@ pub fn refuse_named_dates(text: &str) -> Result<()> {
 pub fn moment(text: &str, kind: &Type) -> Result<Option<i64>> {
     refuse_named_dates(text)?;
     let mut rest = Reader(text.trim_start_matches(is_space));
-    let Some(date) = rest.date().map(midnight) else { return Ok(None) };
+    let Some((year, month, day)) = rest.date() else { return Ok(None) };
+    let Some(date) = NaiveDate::from_ymd_opt(year, month, day).map(midnight) else {
+        let is_beyond =
+            NaiveDate::from_yo_opt(year, 1).is_none() && year.abs() <= LAST_YEAR_OF_DUCKDB;
+        return if is_beyond {
+            fail!("`cast` finds the year {year} beyond the calendar")
+        } else {
+            Ok(None)
+        };
+    };
+    // DuckDB ends the time there, and drops the rest or takes it for an offset.
+    if rest.0.split(':').skip(1).any(|part| part.starts_with([' ', '+', '-'])) {
+        return fail!("`cast` cannot read all of '{text:.80}' as a time; use strptime");
+    }
     let (mut local, mut offset) = (date, 0);
-    if !rest.0.trim_matches(is_space).is_empty() {
+    if !rest.0.trim_matches(|one| is_space(one) && *kind == Type::Date).is_empty() {
         rest.take(1, |character| character == 'T');
         rest.spaces();
         let Some(time) = rest.clock().filter(|micros| *micros <= DAY) else { return Ok(None) };
@@ -212,7 +259,9 @@ pub fn moment(text: &str, kind: &Type) -> Result<Option<i64>> {
 /// Such as `1 day 02:30`, `1.5 hours` or `3 months ago`.
 pub fn interval(text: &str) -> Option<Interval> {
     let (mut rest, mut total) = (Reader(text.trim_matches(is_space)), None);
-    rest.eat("@");
+    if text.starts_with('@') {
+        rest.eat("@");
+    }
     while rest.spaces() || !rest.0.is_empty() {
         if rest.0.eq_ignore_ascii_case("ago") {
             return Interval::times(total?, -1);
