@@ -17,10 +17,15 @@ use crate::tables::{Named, Table};
 const STATEMENTS: &str = "not supported: a statement is a query, CREATE TABLE name AS query, \
     CREATE VIEW name AS query, DROP, or COPY (query) TO 'name.csv'";
 
+/// The host takes this file out of the outputs, and records figures only if it lists theirs.
+const SUMMARIES: &str = "/out/.dda-summaries";
+
 struct Script {
     catalog: Catalog,
     params: Params,
     files: BTreeSet<String>,
+    /// The outputs that hold no row of a source, a line each.
+    summaries: String,
 }
 
 pub fn run(source: &str) -> Result<()> {
@@ -29,13 +34,17 @@ pub fn run(source: &str) -> Result<()> {
     let Some(last) = statements.len().checked_sub(1) else {
         return fail!("there is no statement to run");
     };
-    let mut script =
-        Script { catalog: Catalog::new(), params: Params::read()?, files: BTreeSet::new() };
+    let mut script = Script {
+        catalog: Catalog::new(),
+        params: Params::read()?,
+        files: BTreeSet::new(),
+        summaries: String::new(),
+    };
     for (index, (statement, tokens)) in statements.into_iter().enumerate() {
         blame_panics_on(&tokens, source);
         script.execute(statement, index == last).map_err(|failure| failure.within(&tokens))?;
     }
-    Ok(())
+    Ok(std::fs::write(SUMMARIES, script.summaries)?)
 }
 
 impl Script {
@@ -44,6 +53,8 @@ impl Script {
             Statement::Query(query) => {
                 let written = self.write(&query, is_last.then_some(RESULT))?;
                 if is_last && written.rows == 1 {
+                    // A row is written there too, so that every engine gives a run the same outputs.
+                    self.summaries += if written.holds_rows { "" } else { "figures.json\n" };
                     return results::record_figures(&written);
                 }
                 results::print_preview(&written, is_last.then_some(RESULT));
@@ -83,7 +94,9 @@ impl Script {
         {
             return fail!("an earlier statement wrote `{file}`; give each result its own name");
         }
-        results::write(self.bind(query)?, file)
+        let written = results::write(self.bind(query)?, file)?;
+        self.summaries.extend(file.filter(|_| !written.holds_rows).map(|file| format!("{file}\n")));
+        Ok(written)
     }
 
     fn create_table(&mut self, table: CreateTable) -> Result<()> {
@@ -96,7 +109,8 @@ impl Script {
             let ids = relation.ids();
             let columns =
                 relation.fields.into_iter().map(|field| (field.name, field.expr.kind)).collect();
-            let table = Rc::new(Table::Held(relation.plan.finished().rows(&ids)?));
+            let grains = relation.plan.grains_of(&ids);
+            let table = Rc::new(Table::Held(relation.plan.finished().rows(&ids)?, grains));
             self.catalog.insert(name, Entry::Table(Named { table, columns }));
         }
         Ok(())

@@ -8,7 +8,7 @@ use dda_evidence::Workdir;
 use serde::{Deserialize, Serialize};
 
 use crate::event::End;
-use crate::figures::{self, recorded_figures};
+use crate::figures;
 use crate::job::Finished;
 use crate::state::Run;
 
@@ -119,10 +119,10 @@ pub(crate) fn compare(
         };
         differ("status", told(recorded), told(replayed));
     }
-    if recorded.outputs.get(figures::FILE) != replayed.outputs.get(figures::FILE) {
-        let was = recorded_figures(workdir, recorded)?;
-        let now =
-            replay.figures().and_then(|file| figures::parse(file.bytes()).ok()).unwrap_or_default();
+    if recorded.figures.is_some()
+        || recorded.outputs.get(figures::FILE) != replayed.outputs.get(figures::FILE)
+    {
+        let [was, now] = figures::recorded_and_replayed(workdir, recorded, replay)?;
         for name in was.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
             if was.get(name) != now.get(name) {
                 differ(&format!("figure {name}"), or_none(was.get(name)), or_none(now.get(name)));

@@ -264,4 +264,13 @@ pub struct End {
     pub stderr: Digest,
     pub outputs: BTreeMap<String, Digest>,
     pub read: BTreeSet<String>,
+    /// The figures that are committed, where those are not all of `figures.json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub figures: Option<Digest>,
+    /// The outputs that hold no row of a source, if the guest said which.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summaries: Option<BTreeSet<String>>,
+    /// The outputs whose names are withheld, by their places in the order of the guest's names.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub renamed: BTreeSet<usize>,
 }

@@ -1,14 +1,17 @@
-//! `/out/figures.json`: the named numbers of a run. They are committed, so their size is limited.
+//! `/out/figures.json`: the named numbers of a run. They are committed, so their size is limited,
+//! and those that [`crate::screen`] withholds are read from the store.
 
 use std::fmt;
 
-use dda_core::{Result, Status};
+use dda_core::{ChunkSource, Digest, Result, Status};
 use dda_evidence::Workdir;
+use dda_report::dossier::{OTHER_NAMES, WITHHELD};
 use indexmap::IndexMap;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
 use crate::event::{End, Summary};
+use crate::job::Finished;
 use crate::state::{Run, State};
 
 pub const FILE: &str = "figures.json";
@@ -18,9 +21,13 @@ const MAX_TEXT_BYTES: usize = 200;
 /// In the order that the variant gave them.
 pub type Figures = IndexMap<String, Value>;
 
+/// The problem is journaled, so it quotes nothing of the file.
 pub fn parse(bytes: &[u8]) -> Result<Figures, String> {
     if bytes.len() > MAX_BYTES {
         return Err("it is over 1 MiB".into());
+    }
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err("it is not one object of named numbers".into());
     }
     let mut json = serde_json::Deserializer::from_slice(bytes);
     let figures =
@@ -28,14 +35,76 @@ pub fn parse(bytes: &[u8]) -> Result<Figures, String> {
     figures.map_err(|error| error.to_string())
 }
 
-/// Only a completed run has figures.
+impl End {
+    /// Whether what it wrote as figures is a row of a source, which is only an output.
+    pub fn gives_a_row(&self) -> bool {
+        self.status == Status::Completed
+            && self.outputs.contains_key(FILE)
+            && self.summaries.as_ref().is_some_and(|summaries| !summaries.contains(FILE))
+    }
+
+    /// Its `figures.json`, if that has figures that are not committed.
+    pub fn withheld(&self) -> Option<Digest> {
+        let has_some =
+            self.status == Status::Completed && self.figures.is_some() && !self.gives_a_row();
+        self.outputs.get(FILE).copied().filter(|_| has_some)
+    }
+}
+
+/// The figures as they are committed. Only a completed run has any.
 pub fn recorded_figures(workdir: &Workdir, end: &End) -> Result<Figures> {
-    match end.outputs.get(FILE) {
+    match end.figures.as_ref().or(end.outputs.get(FILE)) {
         Some(digest) if end.status == Status::Completed => {
             Ok(parse(workdir.object(*digest)?.bytes()).unwrap_or_default())
         }
         _ => Ok(Figures::new()),
     }
+}
+
+/// With those that are withheld, which `outputs` has to have.
+pub fn all_figures(workdir: &Workdir, outputs: &dyn ChunkSource, end: &End) -> Result<Figures> {
+    match end.withheld() {
+        Some(file) => Ok(parse(outputs.fetch(file)?.bytes()).unwrap_or_default()),
+        None => recorded_figures(workdir, end),
+    }
+}
+
+/// For the analyst's own eyes: with those that are withheld, unless the store lacks them.
+pub fn figures_at_hand(workdir: &Workdir, end: &End) -> Result<Figures> {
+    match end.withheld() {
+        Some(file) if workdir.store().has(file) => all_figures(workdir, &workdir.store(), end),
+        _ => recorded_figures(workdir, end),
+    }
+}
+
+/// The figures with only the names and the values that are kept, and marks in place of the rest.
+pub fn with_only(
+    all: &Figures,
+    keeps_name: impl Fn(&str) -> bool,
+    keeps_value: impl Fn(&str) -> bool,
+) -> Figures {
+    let kept = all.iter().map(|(name, value)| match keeps_name(name) {
+        true if keeps_value(name) => (name.clone(), value.clone()),
+        true => (name.clone(), WITHHELD.into()),
+        false => (OTHER_NAMES.into(), WITHHELD.into()),
+    });
+    kept.collect()
+}
+
+/// The committed figures of a run, and those of its replay with the same ones withheld. What was
+/// withheld is taken from the record, so that the rules for it may change.
+pub fn recorded_and_replayed(
+    workdir: &Workdir,
+    recorded: &End,
+    replay: &Finished,
+) -> Result<[Figures; 2]> {
+    let (was, all) = (recorded_figures(workdir, recorded)?, replay.parsed_figures());
+    let now = match recorded.figures {
+        None => all,
+        Some(_) if recorded.gives_a_row() && replay.end.gives_a_row() => Figures::new(),
+        Some(_) => with_only(&all, |name| was.contains_key(name), |name| was[name] != WITHHELD),
+    };
+    Ok([was, now])
 }
 
 impl Summary {
@@ -49,9 +118,9 @@ impl Summary {
 }
 
 /// The run, the bare name and the value of a planned variant's figure. A correction stands in for
-/// what it corrects.
+/// what it corrects. Only a withheld one is read from `outputs`.
 pub(crate) fn named_figure<'a>(
-    workdir: &Workdir,
+    (workdir, outputs): (&Workdir, &dyn ChunkSource),
     state: &'a State,
     name: &str,
 ) -> Result<(&'a Run, String, Value), String> {
@@ -60,7 +129,13 @@ pub(crate) fn named_figure<'a>(
     let missing = || format!("`{variant}` has recorded no figure `{figure}`");
     let run = lock.snapshot.and_then(|snapshot| state.result_of(state.role_of(variant), snapshot));
     let (run, end) = run.and_then(|run| Some((run, run.result()?))).ok_or_else(missing)?;
-    let value = recorded_figures(workdir, end).map_err(|error| error.cause)?.swap_remove(figure);
+    let mut figures = recorded_figures(workdir, end).map_err(|error| error.cause)?;
+    if figures.get(figure).or(figures.get(OTHER_NAMES)).is_some_and(|value| value == WITHHELD) {
+        figures = all_figures(workdir, outputs, end).map_err(|_| {
+            format!("`{name}` is withheld, and this store lacks it; `dda recover` restores it")
+        })?;
+    }
+    let value = figures.swap_remove(figure);
     Ok((run, figure.into(), value.ok_or_else(missing)?))
 }
 
@@ -79,8 +154,8 @@ impl<'de> Visitor<'de> for FiguresVisitor {
             let too_long = name.len().max(value.as_str().map_or(0, str::len)) > MAX_TEXT_BYTES;
             let problem = match value {
                 _ if too_long => format!("a name or a text is over {MAX_TEXT_BYTES} bytes"),
-                _ if figures.contains_key(&name) => format!("`{name}` is given twice"),
-                Value::Array(_) | Value::Object(_) => format!("`{name}` is not a single value"),
+                _ if figures.contains_key(&name) => "a name is given twice".into(),
+                Value::Array(_) | Value::Object(_) => "a figure is not a single value".into(),
                 _ => {
                     figures.insert(name, value);
                     continue;
@@ -108,8 +183,8 @@ mod tests {
     #[test]
     fn what_is_not_a_set_of_figures_is_named() {
         for (json, problem) in [
-            (r#"{"a":1,"a":2}"#, "`a` is given twice"),
-            (r#"{"a":[1]}"#, "`a` is not a single value"),
+            (r#"{"a":1,"a":2}"#, "a name is given twice at line 1 column 13"),
+            (r#"{"a":[1]}"#, "a figure is not a single value"),
             ("[1]", "one object of named numbers"),
             (r#"{"a":NaN}"#, "expected value"),
             (r#"{"a":1} x"#, "trailing characters"),

@@ -1,7 +1,7 @@
 //! From the record of a run to the kernel's job, and from its outcome back to a record. Running and
 //! verifying both go this way, which is why they agree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::{
     Cause, ChunkSink, ChunkSource, Content, Digest, Engine, Error, Hashed, Job, Limits, Outcome,
@@ -10,11 +10,18 @@ use dda_core::{
 use dda_snapshot::Manifest;
 
 use crate::event::{End, Params, Start};
-use crate::figures;
+use crate::figures::{self, Figures};
 use crate::state::State;
 use crate::supply::Supply;
 
 type Files = BTreeMap<String, Content>;
+
+/// Where a guest may list the outputs that hold no row of a source. It is no output itself.
+const SUMMARIES: &str = ".dda-summaries";
+/// The folder of the outputs whose names are withheld, and the output that has those names.
+const RENAMED: &str = "withheld/";
+const NAMES: &str = "withheld/names.json";
+const KEPT_EXTENSIONS: [&str; 5] = [".csv", ".json", ".png", ".svg", ".txt"];
 
 /// The files that all runs of one variant on one snapshot share.
 #[derive(Clone)]
@@ -51,9 +58,8 @@ impl Setting {
 pub fn inputs(state: &State, start: &Start, supply: &Supply) -> Result<Files> {
     let mut files = Files::new();
     for (variant, run) in &start.needs {
-        for (name, digest) in state.find_run(run)?.outputs().into_iter().flatten() {
-            let bytes = supply.fetch(*digest)?.into_bytes();
-            files.insert(format!("in/{variant}/{name}"), Content::Bytes(bytes.into()));
+        if let Some(end) = &state.find_run(run)?.end {
+            files.extend(end.as_inputs(variant, |_, digest| supply.fetch(digest))?);
         }
     }
     Ok(files)
@@ -71,8 +77,12 @@ pub struct Finished {
 
 impl Finished {
     pub fn new(run: &str, outcome: Outcome) -> Self {
-        let Outcome { stop, fuel, stdout, stderr, outputs, read, bytes_checked, host_error } =
+        let Outcome { stop, fuel, stdout, stderr, mut outputs, read, bytes_checked, host_error } =
             outcome;
+        let summaries = outputs.remove(SUMMARIES).map(|listed| {
+            let listed = String::from_utf8_lossy(&listed);
+            listed.lines().filter(|name| outputs.contains_key(*name)).map(String::from).collect()
+        });
         let stop = stop.or_else(|| {
             let problem = figures::parse(outputs.get(figures::FILE)?).err()?;
             Some(Stop::new(
@@ -92,34 +102,98 @@ impl Finished {
             stderr: stderr.digest(),
             outputs: outputs.iter().map(|(name, output)| (name.clone(), output.digest())).collect(),
             read,
+            figures: None,
+            summaries,
+            renamed: BTreeSet::new(),
         };
         Self { end, stdout, stderr, outputs, bytes_checked, host_error }
     }
 
-    /// The one output that is committed. The rest may hold rows.
+    /// The one output that may be committed. The rest may hold rows.
     pub fn figures(&self) -> Option<&Hashed> {
         self.outputs.get(figures::FILE).filter(|_| self.end.status == Status::Completed)
     }
 
+    pub fn parsed_figures(&self) -> Figures {
+        self.figures().and_then(|file| figures::parse(file.bytes()).ok()).unwrap_or_default()
+    }
+
+    /// Gives numbers in place of their names to the outputs for which `is_withheld` holds.
+    pub fn withhold_names(&mut self, is_withheld: impl Fn(&str) -> bool) {
+        if self.outputs.keys().any(|name| is_withheld(name)) {
+            let moves = |name: &str| is_withheld(name) || name.starts_with(RENAMED);
+            self.rename(
+                (0..).zip(self.outputs.keys()).filter(|it| moves(it.1)).map(|it| it.0).collect(),
+            );
+        }
+    }
+
+    /// Withholds of a replay what its record does.
+    pub fn withhold_as(&mut self, recorded: &End) {
+        self.end.figures = recorded.figures;
+        if !recorded.renamed.is_empty() {
+            self.rename(recorded.renamed.clone());
+        }
+    }
+
+    fn rename(&mut self, places: BTreeSet<usize>) {
+        let mut names = BTreeMap::new();
+        for (place, (mut name, output)) in std::mem::take(&mut self.outputs).into_iter().enumerate()
+        {
+            if places.contains(&place) {
+                let extension = KEPT_EXTENSIONS.into_iter().find(|it| name.ends_with(it));
+                let number =
+                    format!("{RENAMED}{}{}", names.len() + 1, extension.unwrap_or_default());
+                names.insert(number.clone(), std::mem::replace(&mut name, number));
+            }
+            self.outputs.insert(name, output);
+        }
+        self.outputs.insert(NAMES.into(), Hashed::new(format!("{:#}\n", serde_json::json!(names))));
+        let End { outputs, summaries, renamed, .. } = &mut self.end;
+        *outputs =
+            self.outputs.iter().map(|(name, output)| (name.clone(), output.digest())).collect();
+        summaries.iter_mut().for_each(|listed| listed.retain(|name| outputs.contains_key(name)));
+        *renamed = places;
+    }
+
     /// Its outputs, as a step that needs `variant` sees them.
-    pub fn as_inputs(&self, variant: &str) -> Files {
-        let outputs = self.outputs.iter();
-        outputs
-            .map(|(name, output)| {
-                (format!("in/{variant}/{name}"), Content::Bytes(output.bytes().into()))
-            })
-            .collect()
+    pub fn as_inputs(&self, variant: &str) -> Result<Files> {
+        self.end.as_inputs(variant, |name, _| Ok(self.outputs[name].clone()))
     }
 
     pub fn keep_outputs(&self, store: &dyn ChunkSink) -> Result<()> {
         let outputs = [&self.stdout, &self.stderr].into_iter().chain(self.outputs.values());
+        let committed = self.figures().filter(|_| self.end.figures.is_none());
         let mut private =
-            outputs.filter(|output| !output.bytes().is_empty() && Some(*output) != self.figures());
+            outputs.filter(|output| !output.bytes().is_empty() && Some(*output) != committed);
         private.try_for_each(|output| store.keep(output))
     }
 }
 
 impl End {
+    /// Its outputs under the names that the guest gave them, and its list of summaries.
+    fn as_inputs(
+        &self,
+        variant: &str,
+        read: impl Fn(&str, Digest) -> Result<Hashed>,
+    ) -> Result<Files> {
+        let mut outputs = self.outputs.clone();
+        let names = if self.renamed.is_empty() { None } else { outputs.remove(NAMES) };
+        let names = names.map(|names| read(NAMES, names)).transpose()?;
+        let names: BTreeMap<String, String> =
+            names.and_then(|names| serde_json::from_slice(names.bytes()).ok()).unwrap_or_default();
+        let mut files = Files::new();
+        for (name, digest) in &outputs {
+            let path = format!("in/{variant}/{}", names.get(name).unwrap_or(name));
+            files.insert(path, Content::Bytes(read(name, *digest)?.into_bytes().into()));
+        }
+        if let Some(summaries) = &self.summaries {
+            let listed = summaries.iter().flat_map(|name| name.bytes().chain([b'\n']));
+            files.insert(format!("summaries/{variant}"), Content::Bytes(listed.collect()));
+        }
+        Ok(files)
+    }
+
     /// stdout, stderr and every output.
     pub(crate) fn digests(&self) -> impl Iterator<Item = Digest> {
         [self.stdout, self.stderr].into_iter().chain(self.outputs.values().copied())

@@ -13,11 +13,12 @@ use rayon::prelude::*;
 use crate::code::{Code, to_commit};
 use crate::event::{End, Event, Params, Start};
 use crate::exposure::Sightings;
-use crate::figures::{Figures, recorded_figures};
+use crate::figures::{Figures, figures_at_hand};
 use crate::job::{Finished, Setting, inputs};
 use crate::plan::Plan;
 use crate::profile::PROFILE;
 use crate::run::{Admitted, Request};
+use crate::screen::Screen;
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::{Run, State};
@@ -133,6 +134,7 @@ impl<'a> Ready<'a> {
         self.announce(&request.variant, admitted.cells.len());
 
         let chunks = Shared::among(admitted.cells.len(), supply);
+        let screen = Screen::new(&manifest, &variant.source, &*chunks);
         let (mut cells, mut ended) = (admitted.cells.into_iter(), Vec::new());
         let mut size = rayon::current_num_threads().min(MAX_WAVE);
         while cells.len() > 0 && (ended.is_empty() || self.may_go_on(&session, common.lock, notes))
@@ -150,7 +152,7 @@ impl<'a> Ready<'a> {
             let wave = starts
                 .par_iter()
                 .with_max_len(1)
-                .map(|start| self.once(&setting, start, (&chunks, &outputs)));
+                .map(|start| self.once((&setting, &screen), start, (&chunks, &outputs)));
             let wave: Vec<_> = wave.collect();
             // The end is recorded all the same, as a replay gives the outputs again.
             let unstored = wave.iter().find_map(|one| one.unstored.clone());
@@ -173,7 +175,7 @@ impl<'a> Ready<'a> {
             Ok(Ran {
                 run: state.find_run(&end.run)?.clone(),
                 state: Arc::clone(&state),
-                figures: recorded_figures(workdir, &end)?,
+                figures: figures_at_hand(workdir, &end)?,
                 stdout: stdout.into_bytes(),
                 stderr: stderr.into_bytes(),
                 host_error,
@@ -203,15 +205,16 @@ impl<'a> Ready<'a> {
 
     fn once(
         &self,
-        setting: &Setting,
+        (setting, screen): (&Setting, &Screen),
         start: &Start,
         (chunks, outputs): (&Arc<dyn ChunkSource>, &dyn ChunkSink),
     ) -> Ended {
         let job = setting.job(&start.params, start.seed, start.limits);
-        let finished = Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
+        let mut finished = Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
+        let figures = screen.withhold(start, &mut finished);
         let unstored = finished.keep_outputs(outputs).err();
         self.host.progress.advance(1);
-        let figures = finished.figures().cloned();
+
         let Finished { end, stdout, stderr, host_error, .. } = finished;
         Ended { end, figures, stdout, stderr, host_error, unstored }
     }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use dda_core::{Content, Digest, Error, Host, Limits, Result, Stop};
+use dda_core::{Digest, Error, Host, Limits, Result, Stop};
 use dda_evidence::Workdir;
 use dda_snapshot::{Manifest, expected_schema, twin};
 use serde_json::Value;
 
 use crate::code::Code;
 use crate::event::Summary;
-use crate::figures::{self, Figures};
+use crate::figures::Figures;
 use crate::job::{Finished, Setting};
 use crate::plan::Plan;
 use crate::rules::Rule;
@@ -30,7 +30,9 @@ pub struct Rehearsed {
     pub figures: Figures,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
-    pub outputs: BTreeMap<String, Vec<u8>>,
+    pub outputs: Vec<String>,
+    /// Whether its last query hands on a row of a source, and so gives no figures.
+    pub gives_a_row: bool,
 }
 
 struct Stage<'a> {
@@ -63,7 +65,18 @@ pub fn rehearse(
         supply,
         state,
     };
-    let rehearsed = stage.play(&variant, request)?;
+    let (path, finished) = stage.play(&variant, request)?;
+    let gives_a_row = finished.end.gives_a_row();
+    let rehearsed = Rehearsed {
+        path,
+        gives_a_row,
+        figures: if gives_a_row { Figures::new() } else { finished.parsed_figures() },
+        stop: finished.end.stop,
+        fuel: finished.end.fuel,
+        stdout: finished.stdout.into_bytes(),
+        stderr: finished.stderr.into_bytes(),
+        outputs: finished.outputs.into_keys().collect(),
+    };
     let role = stage.state.role_of(&request.variant);
     for name in plan.spec.rules.iter().flat_map(Rule::figures).filter(|_| rehearsed.stop.is_none())
     {
@@ -113,21 +126,19 @@ fn twins(
 }
 
 impl Stage<'_> {
-    fn play(&self, variant: &Variant, request: &Request) -> Result<Rehearsed> {
+    /// The file that ran last, and how it ended.
+    fn play(&self, variant: &Variant, request: &Request) -> Result<(String, Finished)> {
         let role = self.state.role_of(request.supersedes.as_ref().unwrap_or(&request.variant));
         let mut inputs = BTreeMap::new();
         for needed in self.summary.needs_of(role).iter().chain(&request.needs) {
-            let step = self.play(
+            let (path, step) = self.play(
                 &self.step(needed)?,
                 &Request { variant: needed.clone(), ..Request::default() },
             )?;
-            if step.stop.is_some() {
-                return Ok(step);
+            if step.end.stop.is_some() {
+                return Ok((path, step));
             }
-            let outputs = step.outputs.into_iter();
-            inputs.extend(outputs.map(|(name, bytes)| {
-                (format!("in/{needed}/{name}"), Content::Bytes(bytes.into()))
-            }));
+            inputs.extend(step.as_inputs(needed)?);
         }
         let code = Code::new(self.host, &self.supply, variant)?;
         let program = code.load(self.host, 1)?;
@@ -141,22 +152,7 @@ impl Stage<'_> {
         );
         let mut finished = Finished::new("", program.run(&job, Arc::clone(&self.supply) as _));
         finished.host_error.take().map_or(Ok(()), Err)?;
-        Ok(Rehearsed {
-            path: variant.path.clone(),
-            figures: finished
-                .figures()
-                .and_then(|file| figures::parse(file.bytes()).ok())
-                .unwrap_or_default(),
-            stop: finished.end.stop,
-            fuel: finished.end.fuel,
-            stdout: finished.stdout.into_bytes(),
-            stderr: finished.stderr.into_bytes(),
-            outputs: finished
-                .outputs
-                .into_iter()
-                .map(|(name, output)| (name, output.into_bytes()))
-                .collect(),
-        })
+        Ok((variant.path.clone(), finished))
     }
 
     /// The code that a real run would get its input from.

@@ -147,6 +147,7 @@ impl<'a> Replayer<'a> {
         let setting = setting.clone().with(inputs(self.state, start, &self.supply)?);
         let job = setting.job(&start.params, start.seed, Self::patient(start.limits));
         let mut finished = Finished::new(&start.run, program.run(&job, Arc::clone(chunks)));
+        run.end.iter().for_each(|recorded| finished.withhold_as(recorded));
         finished.host_error.take().map_or(Ok(finished), Err)
     }
 }

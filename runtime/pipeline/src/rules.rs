@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dda_core::{Error, Result};
+use dda_core::{ChunkSource, Error, Result};
 use dda_evidence::Workdir;
 use dda_report::dossier::{self, Ruling, Weighed};
 use serde::Deserialize;
@@ -56,7 +56,11 @@ pub fn check(rules: &[Rule], planned: &[String]) -> Result<()> {
 }
 
 /// The rules of the lock in force, held against the results. `None` if it has none.
-pub fn ruling(workdir: &Workdir, state: &State) -> Result<Option<Ruling>> {
+pub fn ruling(
+    workdir: &Workdir,
+    outputs: &dyn ChunkSource,
+    state: &State,
+) -> Result<Option<Ruling>> {
     let rules = Plan::of(state.require_lock()?, workdir)?.spec.rules;
     if rules.is_empty() {
         return Ok(None);
@@ -76,7 +80,10 @@ pub fn ruling(workdir: &Workdir, state: &State) -> Result<Option<Ruling>> {
         figures: Vec::new(),
         written_beforehand: blind.is_some_and(|plan| plan.spec.rules == rules),
     };
-    let figure = |name: &str| named_figure(workdir, state, name);
+    let figure = |name: &str| named_figure((workdir, outputs), state, name);
+    let withholds = |name: &str| {
+        figure(name).is_ok_and(|(run, ..)| run.result().is_some_and(|end| end.withheld().is_some()))
+    };
     for (index, rule) in rules.iter().enumerate() {
         for name in rule.figures() {
             if let Ok((run, figure, _)) = figure(name)
@@ -93,6 +100,12 @@ pub fn ruling(workdir: &Workdir, state: &State) -> Result<Option<Ruling>> {
         match rule.when.as_ref().map_or(Ok(true), |when| when.holds(value)) {
             Ok(false) => continue,
             Ok(true) => ruling.applies = Some(index),
+            // The report has the problem, which would quote the values.
+            Err(_) if rule.figures().any(withholds) => {
+                let missing = rule.figures().find_map(|name| value(name).err());
+                let unlike = format!("rule {} compares a null, or values of two types", index + 1);
+                ruling.problem = missing.or(Some(unlike));
+            }
             Err(problem) => ruling.problem = Some(problem),
         }
         break;

@@ -88,7 +88,8 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     let journal = &chain.reading.journal;
     let report = reported.map(|report| Again::of(workdir, journal, report, None)).transpose()?;
     let mut replayer = Replayer::new(workdir, host, state, Supply::of(workdir, host)?);
-    replayer.wanted = report.as_ref().map(Again::cited).transpose()?.unwrap_or_default().outputs;
+    let cited = report.as_ref().map(Again::cited).transpose()?.unwrap_or_default();
+    replayer.wanted = &cited.outputs | &cited.withheld;
     let runs = depth.shard.map_or_else(|| all.clone(), |shard| shard.among(&all, &replayer.wanted));
     let ids = || runs.iter().map(|run| run.start.run.clone()).collect();
     verdict.share = depth.shard.map(|shard| Share { shard, runs: ids() });
@@ -108,13 +109,17 @@ pub fn verify(workdir: &Workdir, host: &Host, depth: &Depth, notes: &mut Notes) 
     let renders = is_sound && depth.report && depth.shard.is_none_or(Shard::renders_the_report);
     match report.filter(|_| renders) {
         Some(report) if replayed.has_all_code && replayer.has_all(&replayer.wanted) => {
+            let report = report.with_replayed(workdir, journal, &replayer.supply)?;
             report.compare((workdir, host, &replayer.supply), state, found)?;
             found.mismatches.extend(report.edits(workdir, state, notes)?);
             verdict.rendered = reported.map(Reported::digest);
             verdict.citing = Some(report.citing(state)?);
             if depth.todays_report && found.mismatches.is_empty() {
-                verdict.todays_report =
-                    report.as_of_today(workdir, journal)?.render(&replayer.supply)?.files;
+                verdict.todays_report = report
+                    .as_of_today(workdir, journal)?
+                    .with_replayed(workdir, journal, &replayer.supply)?
+                    .render(&replayer.supply)?
+                    .files;
             }
         }
         Some(_) => found.leave(

@@ -94,7 +94,10 @@ pub struct Run {
     pub at: String,
     /// Only a completed run has any.
     pub figures: IndexMap<String, Value>,
-    /// The figures that came out the same on the synthetic twin. Only cited runs are tried on it.
+    /// Its `figures.json`, if that has figures that are not committed.
+    pub withheld: Option<Digest>,
+    /// The figures that came out the same on the synthetic twin, and such outputs after a slash.
+    /// Only cited runs are tried on it.
     pub same_on_twin: BTreeSet<String>,
     /// The files that it left under `/out`, but for `figures.json`.
     pub outputs: BTreeMap<String, Digest>,
@@ -110,6 +113,19 @@ pub struct Run {
     pub seed: Digest,
     pub fuel: u64,
     pub kernel: KernelVersion,
+}
+
+/// Stands for a value that is not committed.
+pub const WITHHELD: &str = "(withheld)";
+/// Stands for all the figures whose names are not committed.
+pub const OTHER_NAMES: &str = "(other names)";
+
+impl Run {
+    /// Whether a figure of that name, if there is one, is only in its `figures.json`.
+    pub fn withholds(&self, name: &str) -> bool {
+        let value = self.figures.get(name).or_else(|| self.figures.get(OTHER_NAMES));
+        self.withheld.is_some() && value.is_some_and(|value| value == WITHHELD)
+    }
 }
 
 #[derive(Clone, Debug)]

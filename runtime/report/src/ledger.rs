@@ -37,6 +37,23 @@ impl<'a> Claim<'a> {
     pub fn new(run: &'a Run, shown: String, figures: Vec<String>) -> Self {
         Self { run, shown, figures, format: Format::default(), output: None, in_answer: true }
     }
+
+    /// What could be the same on the synthetic twin: its figures, or its output after a slash.
+    pub fn subjects(&self) -> Vec<String> {
+        let output = self.output.iter().map(|(name, _)| format!("/{name}"));
+        self.figures.iter().cloned().chain(output).collect()
+    }
+
+    /// Whether it shows a number between -1 and 1 as it is, whose name does not make it a percentage.
+    pub fn may_be_a_share(&self) -> bool {
+        self.figures.first().is_some_and(|name| {
+            let size = self.run.figures.get(name).and_then(Value::as_f64).map_or(0.0, f64::abs);
+            let name = name.to_lowercase();
+            let is_named =
+                ["pct", "percent", "%", "_pp", "points"].iter().any(|it| name.contains(it));
+            0.0 < size && size < 1.0 && !is_named && !self.shown.contains(['%', 'p'])
+        })
+    }
 }
 
 impl<'a> Ledger<'a> {
@@ -48,7 +65,7 @@ impl<'a> Ledger<'a> {
     /// Records the claim, and gives it as it stands in the text, with its labels.
     pub fn claim(&mut self, claim: Claim<'a>) -> Line {
         let shown = Inline::Claim(self.claims.len() + 1, claim.shown.clone());
-        let labels = self.runs.labels(claim.run, &claim.figures);
+        let labels = self.runs.labels(claim.run, &claim.subjects());
         self.claims.push(claim);
         [shown].into_iter().chain(warnings(labels)).collect()
     }
@@ -76,7 +93,7 @@ impl<'a> Ledger<'a> {
     /// A sentence for each thing that is claimed and does not depend on the data.
     pub fn independent(&self) -> BTreeSet<String> {
         let sentence = |claim: &Claim| {
-            let why = independence(claim.run, &claim.figures)?;
+            let why = independence(claim.run, &claim.subjects())?;
             let same = claim.figures.iter().find(|name| claim.run.same_on_twin.contains(*name));
             let name = match &claim.output {
                 Some((output, _)) => format!("/{output}"),

@@ -10,6 +10,7 @@ mod draft;
 mod format;
 mod ledger;
 mod page;
+mod released;
 mod runs;
 mod sheet;
 mod words;
@@ -38,6 +39,10 @@ pub struct Cited {
     pub runs: BTreeSet<String>,
     /// The outputs behind its tables and charts.
     pub outputs: BTreeSet<Digest>,
+    /// The `figures.json` of those of its runs that withhold some, and of any that a rule may weigh.
+    pub withheld: BTreeSet<Digest>,
+    /// As in [`Report`], but for those that only the outputs can show.
+    pub doubts: Vec<String>,
 }
 
 pub struct Report {
@@ -48,7 +53,7 @@ pub struct Report {
     /// What the analyst should see, a sentence each: figures that do not depend on the data, and
     /// numbers that are marked as literals.
     pub flags: Vec<String>,
-    /// Where the outputs can be read in two ways, a sentence each. A new report is refused for these;
+    /// Where the draft or the outputs may mislead, a sentence each. A new report is refused for these;
     /// one that is on the record still renders.
     pub doubts: Vec<String>,
 }
@@ -62,7 +67,11 @@ pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
     let weighed = dossier.ruling.iter().flat_map(|ruling| &ruling.figures);
     let weighed = weighed.filter_map(|figure| runs.get(&figure.run));
     let claims = || ledger.claims.iter();
+    let ruled = dossier.planned.iter().filter(|_| dossier.ruling.is_some());
+    let needed = claims().map(|claim| claim.run).chain(ruled.filter_map(|plan| runs.result(plan)));
     Ok(Cited {
+        doubts: ledger.doubts.iter().map(|it| inert(it)).collect(),
+        withheld: needed.filter_map(|run| run.withheld).collect(),
         runs: claims().map(|claim| claim.run).chain(weighed).map(|run| run.id.clone()).collect(),
         outputs: claims().filter_map(|claim| Some(claim.output.as_ref()?.1)).collect(),
     })
@@ -72,6 +81,7 @@ pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
 /// `Refused` if a citation does not resolve, or a typed number traces to no run. The first problem
 /// is the cause, and the others are the detail. An error of `outputs` is passed on as it is.
 pub fn render(draft: &str, dossier: &Dossier, outputs: &dyn ChunkSource) -> Result<Report> {
+    let dossier = &*released::with_cited(draft, dossier, outputs)?;
     let runs = Runs::new(dossier);
     let mut ledger = Ledger::new(&runs);
     let answer = draft::read(draft, &mut ledger, Some(outputs))?;

@@ -1,7 +1,5 @@
 //! The bodies of a query other than `SELECT`: `VALUES`, `UNION`, `INTERSECT` and `EXCEPT`.
 
-use std::rc::Rc;
-
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier, Values};
 
 use super::{Binder, Field, Relation};
@@ -62,7 +60,7 @@ impl Binder<'_> {
         });
         if let Some(held) = held.collect() {
             let (plan, exprs) =
-                Plan::scan(Rc::new(Table::Held(vec![Rows { count, columns: held }])), kinds);
+                Plan::scan(Table::of_constants(Rows { count, columns: held }), kinds);
             return Ok(Relation::new(plan, names, exprs));
         }
         let ids: Vec<_> = columns.iter().map(|_| Id::fresh()).collect();

@@ -1,7 +1,5 @@
 //! Subqueries inside an expression, and `IN`.
 
-use std::rc::Rc;
-
 use sqlparser::ast::{self, Query};
 
 use super::select::bare;
@@ -51,7 +49,7 @@ impl Binder<'_> {
         };
         let (text, kind) = (format!("{constants:?}"), values[0].kind.clone());
         let rows = Rows { count: list.len(), columns: vec![Column::of(&kind, constants)] };
-        has(text, Plan::scan(Rc::new(Table::Held(vec![rows])), [kind]).0, values.swap_remove(0))
+        has(text, Plan::scan(Table::of_constants(rows), [kind]).0, values.swap_remove(0))
     }
 
     /// True if the comparison holds for some row, else null if a null leaves it open for some row.

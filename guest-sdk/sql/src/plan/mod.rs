@@ -3,6 +3,7 @@
 mod correlation;
 mod expr;
 mod filters;
+mod grain;
 mod joins;
 mod steps;
 
@@ -10,6 +11,7 @@ use std::rc::Rc;
 
 pub use correlation::{Answer, Correlated, Subquery};
 pub use expr::{Expr, Form, Function};
+pub use grain::Grain;
 pub use steps::*;
 
 use crate::data::{Id, Rows, Schema};
@@ -34,7 +36,7 @@ impl Plan {
     }
 
     pub fn one_row() -> Self {
-        Self::scan(Rc::new(Table::Held(vec![Rows { count: 1, columns: Vec::new() }])), []).0
+        Self::scan(Table::of_constants(Rows { count: 1, columns: Vec::new() }), []).0
     }
 
     /// A step that gives the columns of all its inputs, and its own.
@@ -139,7 +141,8 @@ impl Plan {
     /// A scan of its rows, which are computed once, when they are first needed.
     pub fn once(self) -> Self {
         let (columns, ids) = (self.columns.clone(), Vec::from_iter(self.columns.keys().copied()));
-        let table = Table::Once(Box::new(self.finished()), ids.clone(), Default::default());
+        let grains = self.grains_of(&ids);
+        let table = Table::Once(Box::new(self.finished()), ids.clone(), Default::default(), grains);
         Self { step: Step::Scan(Rc::new(table), ids), inputs: Vec::new(), columns }
     }
 }

@@ -21,6 +21,8 @@ impl Figure for Exact<'_> {
 
 pub fn record_figures(result: &Written) -> Result<()> {
     let figures = || result.names.iter().zip(&result.types).zip(result.head.iter().flatten());
+    let or_copy =
+        if result.holds_rows { ", or write the row with COPY (query) TO 'name.csv'" } else { "" };
     let mut names = BTreeSet::new();
     for ((name, _), text) in figures() {
         if name.len() > MAX_BYTES {
@@ -29,7 +31,9 @@ pub fn record_figures(result: &Written) -> Result<()> {
             );
         }
         if !names.insert(name) {
-            return fail!("two figures are called `{name}`; give each its own name with AS");
+            return fail!(
+                "two figures are called `{name}`; give each its own name with AS{or_copy}"
+            );
         }
         if text.as_ref().is_some_and(|text| text.len() > MAX_BYTES) {
             return fail!(

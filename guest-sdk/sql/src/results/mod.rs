@@ -24,6 +24,8 @@ const PREVIEW_ROWS: usize = 10;
 /// The start of a result, with its structs flattened.
 pub struct Written {
     pub rows: u64,
+    /// Whether it hands on rows of a source, and is no summary.
+    pub holds_rows: bool,
     names: Vec<String>,
     types: Vec<Type>,
     head: Vec<Vec<Option<String>>>,
@@ -44,9 +46,10 @@ pub fn file_name(target: &str) -> Result<&str> {
 /// Runs a query to its end, and streams its rows into `/out/<file>` if one is named.
 pub fn write(relation: Relation, file: Option<&str>) -> Result<Written> {
     let (names, mut exprs): (Vec<_>, Vec<_>) = flatten(relation.fields).into_iter().unzip();
+    let holds_rows = relation.plan.grains().of_all(&exprs).is_of_a_row();
     let plan = relation.plan.project(&mut exprs).finished();
     let types = exprs.iter().map(|expr| expr.kind.clone()).collect();
-    let mut written = Written { rows: 0, names, types, head: Vec::new() };
+    let mut written = Written { rows: 0, holds_rows, names, types, head: Vec::new() };
 
     let sink: Box<dyn Write> = match file {
         Some(file) => Box::new(File::create(Path::new("/out").join(file))?),

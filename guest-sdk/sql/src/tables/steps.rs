@@ -12,9 +12,12 @@ use super::infer::typed_column;
 use super::{Named, Table};
 use crate::data::Rows;
 use crate::failure::{Result, fail};
+use crate::plan::Grain;
 use crate::syntax::distinct;
 
 const INPUTS: &str = "/in";
+/// For each step that listed them, the outputs that hold no row of a source.
+const SUMMARIES: &str = "/summaries";
 
 fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -45,6 +48,16 @@ pub fn read(path: &Path) -> Result<Named> {
     if path.ends_with("figures.json") { read_figures(path) } else { read_csv(path) }
 }
 
+/// A step in another language lists nothing, so its figures are a summary and its tables are rows.
+fn grain(path: &Path) -> Grain {
+    let step = path.parent().and_then(Path::file_name).unwrap_or_default();
+    let is_summary = match fs::read_to_string(Path::new(SUMMARIES).join(step)) {
+        Ok(listed) => listed.lines().any(|name| path.ends_with(name)),
+        Err(_) => path.ends_with("figures.json"),
+    };
+    if is_summary { Grain::Summary } else { Grain::Row }
+}
+
 fn read_csv(path: &Path) -> Result<Named> {
     let name = path.display();
     let text = fs::read_to_string(path);
@@ -60,7 +73,7 @@ fn read_csv(path: &Path) -> Result<Named> {
         }
         columns.iter_mut().zip(record).for_each(|(column, cell)| column.push(cell));
     }
-    table(header.iter().map(|cell| cell.text.as_ref()), &columns)
+    table(header.iter().map(|cell| cell.text.as_ref()), &columns, grain(path))
 }
 
 /// One row, with a column a figure.
@@ -76,10 +89,14 @@ fn read_figures(path: &Path) -> Result<Named> {
         Value::Null => vec![Cell { text: "".into(), quoted: false }],
         _ => vec![Cell { text: written[name].get().into(), quoted: false }],
     });
-    table(figures.keys().map(String::as_str), &columns.collect::<Vec<_>>())
+    table(figures.keys().map(String::as_str), &columns.collect::<Vec<_>>(), grain(path))
 }
 
-fn table<'a>(names: impl Iterator<Item = &'a str>, columns: &[Vec<Cell>]) -> Result<Named> {
+fn table<'a>(
+    names: impl Iterator<Item = &'a str>,
+    columns: &[Vec<Cell>],
+    grain: Grain,
+) -> Result<Named> {
     let names = names.enumerate().map(|(index, name)| match name.trim() {
         "" => format!("column{index}"),
         name => name.to_lowercase(),
@@ -87,6 +104,6 @@ fn table<'a>(names: impl Iterator<Item = &'a str>, columns: &[Vec<Cell>]) -> Res
     let typed = columns.iter().map(|cells| typed_column(cells)).collect::<Result<Vec<_>>>()?;
     let (kinds, values): (Vec<_>, Vec<_>) = typed.into_iter().unzip();
     let rows = Rows { count: columns.first().map_or(1, Vec::len), columns: values };
-    let columns = distinct(names.collect()).into_iter().zip(kinds).collect();
-    Ok(Named { table: Rc::new(Table::Held(vec![rows])), columns })
+    let table = Rc::new(Table::Held(vec![rows], vec![grain; columns.len()]));
+    Ok(Named { table, columns: distinct(names.collect()).into_iter().zip(kinds).collect() })
 }

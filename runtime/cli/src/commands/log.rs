@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use dda_core::text::{count, thousands};
 use dda_core::{Error, ErrorKind, Result};
 use dda_pipeline::{
-    Chain, Figures, PROFILE_OUTPUT, Run, State, check_chain, output, recorded_figures, remedy_for,
+    Chain, Figures, PROFILE_OUTPUT, Run, State, check_chain, figures_at_hand, output, remedy_for,
 };
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ use super::approve::{entry_json, entry_line};
 use super::curve::curve;
 use super::lock::lock_json;
 use super::review::{call_json, call_line};
-use super::run::{Shown, status_of};
+use super::run::{Shown, note_on_a_row, status_of};
 use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::Text;
@@ -21,7 +21,7 @@ use crate::text::Text;
 const FIGURES_IN_A_ROW: usize = 3;
 
 pub fn figures_of(workdir: &dda_evidence::Workdir, run: &Run) -> Result<Figures> {
-    run.end.as_ref().map_or(Ok(Figures::new()), |end| recorded_figures(workdir, end))
+    run.end.as_ref().map_or(Ok(Figures::new()), |end| figures_at_hand(workdir, end))
 }
 
 pub fn log(context: &mut Context) -> Result<Reply> {
@@ -200,6 +200,7 @@ pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply
 
     let figures = figures_of(&workdir, run)?;
     let shown = Shown { workdir: &workdir, run, label: state.run_label(run), figures: &figures };
+    context.notes.extend(note_on_a_row(run));
     let mut reply = Reply::default();
     reply.json = shown.with_streams(&mut reply.text, &stdout, &stderr);
     reply.text.field("started", &run.at).field("snapshot", run.start.snapshot.short());

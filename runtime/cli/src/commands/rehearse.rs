@@ -2,7 +2,7 @@ use dda_core::text::{shell_word, thousands};
 use dda_core::{Error, Result, Status};
 use serde_json::json;
 
-use super::run::{figures_table, request_for};
+use super::run::{about_a_row, figures_table, request_for};
 use crate::args::RehearseArgs;
 use crate::context::Context;
 use crate::reply::Reply;
@@ -15,8 +15,9 @@ pub fn rehearse(context: &mut Context, args: RehearseArgs) -> Result<Reply> {
     let rehearsed =
         dda_pipeline::rehearse(&workdir, &context.host(&workdir)?, &request, &mut context.notes)?;
 
+    context.notes.extend(rehearsed.gives_a_row.then(|| about_a_row(&rehearsed.path)));
     let status = Status::of(rehearsed.stop.as_ref());
-    let outputs: Vec<_> = rehearsed.outputs.keys().filter(|name| *name != "figures.json").collect();
+    let outputs: Vec<_> = rehearsed.outputs.iter().filter(|name| *name != "figures.json").collect();
     let mut reply = Reply::new(json!({
         "synthetic": true,
         "warning": WARNING,

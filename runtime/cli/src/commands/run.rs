@@ -1,5 +1,6 @@
 //! `run` and `grid`, and how a run is shown.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -7,7 +8,8 @@ use dda_core::text::{count, shell_word, thousands};
 use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
 use dda_pipeline::{
-    Figures, Params, Ran, Request, Run, RunLabel, Variant, check_chain, remedy_for,
+    Figures, Params, Ran, Request, Run, RunLabel, Variant, check_chain, recorded_figures,
+    remedy_for,
 };
 use serde_json::{Value, json};
 
@@ -18,7 +20,7 @@ use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::Text;
 
-const OUTPUTS_SHOWN: usize = 20;
+const NAMES_SHOWN: usize = 20;
 
 pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
@@ -78,6 +80,7 @@ fn make(context: &mut Context, workdir: &Workdir, requests: Vec<Request>) -> Res
                 break;
             }
         };
+        context.notes.extend(cells.iter().find_map(|ran| note_on_a_row(&ran.run)));
         let mut in_full = Text::default();
         for ran in &cells {
             let shown = Shown {
@@ -114,6 +117,17 @@ fn in_brief(text: &mut Text, cells: &[Ran]) {
     let primary = state.lock().map(|lock| lock.event.summary.primary_cell(state.role_of(variant)));
     let cells: Vec<_> = cells.iter().map(|ran| (&ran.run, &ran.figures)).collect();
     curve(text, &primary.unwrap_or_default(), &cells);
+}
+
+pub fn about_a_row(variant: &str) -> String {
+    format!(
+        "{variant} hands on a row of the data, which is an output, result.csv, and gives no figures; \
+         for a figure, end in an aggregate, such as `SELECT max(total) AS largest FROM orders`"
+    )
+}
+
+pub fn note_on_a_row(run: &Run) -> Option<String> {
+    run.end.as_ref()?.gives_a_row().then(|| about_a_row(&format!("`{}`", run.start.variant)))
 }
 
 /// `days=7 trim=0.01`.
@@ -174,11 +188,15 @@ pub fn figures_table<'a>(
     text.table("  ", &figures);
     let outputs: Vec<_> =
         outputs.filter(|name| *name != "figures.json").map(|name| shell_word(name)).collect();
-    if !outputs.is_empty() {
-        let more = if outputs.len() > OUTPUTS_SHOWN { ", …" } else { "" };
+    list(text, "outputs", &outputs);
+}
+
+fn list(text: &mut Text, heading: &str, names: &[impl Borrow<str>]) {
+    if !names.is_empty() {
+        let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
         text.line(format_args!(
-            "  outputs: {}{more}",
-            outputs[..outputs.len().min(OUTPUTS_SHOWN)].join(", ")
+            "  {heading}: {}{more}",
+            names[..names.len().min(NAMES_SHOWN)].join(", ")
         ));
     }
 }
@@ -220,6 +238,19 @@ impl Shown<'_> {
         format!("{} {}", self.run.start.variant, choices(&self.run.start.params)).trim_end().into()
     }
 
+    /// The figures that are shown here, and are not committed.
+    fn withheld(&self) -> Vec<&str> {
+        let Some(end) = self.run.end.as_ref().filter(|end| end.withheld().is_some()) else {
+            return Vec::new();
+        };
+        let committed = recorded_figures(self.workdir, end).unwrap_or_default();
+        let withheld = self
+            .figures
+            .iter()
+            .filter(|(name, value)| value.is_string() || committed.get(*name) != Some(value));
+        withheld.map(|(name, _)| name.as_str()).collect()
+    }
+
     pub fn json(&self) -> Value {
         let (start, end) = (&self.run.start, self.run.end.as_ref());
         json!({
@@ -239,6 +270,7 @@ impl Shown<'_> {
             "snapshot": start.snapshot,
             "seed": start.seed,
             "figures": self.figures,
+            "withheld": self.withheld(),
             "outputs": end.map(|end| end.outputs.clone()).unwrap_or_default(),
             "read": end.map(|end| end.read.clone()).unwrap_or_default(),
         })
@@ -261,6 +293,7 @@ impl Shown<'_> {
             json[name] = String::from_utf8_lossy(bytes).into();
         }
         figures_table(text, self.figures, end.into_iter().flat_map(|end| end.outputs.keys()));
+        list(text, "withheld from git and the report unless cited", &self.withheld());
         let fuel = thousands(end.map_or(0, |end| end.fuel));
         let (code, digest) =
             start.engine.map_or(("module", start.module), |engine| ("engine", engine));

@@ -3,6 +3,8 @@
 use crate::grid::{GAP, gap_lab};
 use crate::lab::{CONFIG, Lab, SPEC, echo};
 
+mod withheld;
+
 const MARKDOWN: &str = "reports/answer.md";
 const HTML: &str = "reports/answer.html";
 pub const ANSWER: &str = "The gap is {{ a.gap }}.\n\n{{ bars a/by_arm.csv }}\n";
@@ -116,11 +118,7 @@ fn the_report_states_the_decision_and_all_that_was_tried() {
                 && !lab.read(file).contains("the scale is negative\n")
         );
     }
-    assert_holds(
-        &lab,
-        HTML,
-        &["did not change after the lock", "did not change after the data was profiled"],
-    );
+    assert_holds(&lab, HTML, &["The plan came first.", "Some results were not planned."]);
 }
 
 #[test]
@@ -130,7 +128,7 @@ fn a_correction_is_shown_with_both_figures() {
         .ok();
     lab.dda("report").ok();
     assert_holds(&lab, MARKDOWN, &["6.5", "22", "corrected", "(b - a - 15.5)"]);
-    assert_holds(&lab, HTML, &["written or changed after the lock"]);
+    assert_holds(&lab, HTML, &["Some results were corrected."]);
 }
 
 #[test]

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::lab::{CONFIG, Lab, SPEC, Said, project, spec};
 
+mod rows;
+
 /// Floats are added in another order than in DuckDB.
 const TOLERANCE: f64 = 1e-11;
 const UNPLANNED: &str = "--why test";

@@ -228,6 +228,7 @@ impl Judge<'_> {
     }
 
     fn figure(&self, name: &str) -> Result<Value, String> {
-        named_figure(self.workdir, self.state, name).map(|(.., value)| value)
+        named_figure((self.workdir, &self.workdir.store()), self.state, name)
+            .map(|(.., value)| value)
     }
 }

@@ -3,7 +3,7 @@
 use dda_core::{Result, Status};
 use dda_evidence::{CONFIG, SPEC, Workdir};
 
-use crate::figures::{self, recorded_figures};
+use crate::figures::{self, figures_at_hand};
 use crate::plan::{Plan, read_text};
 use crate::report::sources_of;
 use crate::state::State;
@@ -36,7 +36,7 @@ pub fn recorded_numbers(workdir: &Workdir) -> Result<Recorded> {
         let cell: String =
             run.start.params.iter().map(|(name, value)| format!("[{name}={value}]")).collect();
         for (name, value) in
-            recorded_figures(workdir, end)?.into_iter().chain(run.start.params.clone())
+            figures_at_hand(workdir, end)?.into_iter().chain(run.start.params.clone())
         {
             let place = format!("{variant}{cell}.{name} (run {id}{label})");
             recorded.figures.extend(value.as_f64().map(|value| (name, place, value)));

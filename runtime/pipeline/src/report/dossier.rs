@@ -42,7 +42,7 @@ pub fn dossier(
         sources: sources_of(workdir, state)?,
         drift: drift.into(),
         definitions: definitions(workdir, state)?,
-        ruling: rules::ruling(workdir, state)?,
+        ruling: rules::ruling(workdir, &workdir.store(), state)?,
         reviews: history::reviews(state),
         findings: history::findings(state),
         approvals: history::approvals(&ledger),
@@ -148,6 +148,7 @@ fn runs(workdir: &Workdir, state: &State, current: Digest) -> Result<Vec<facts::
                 .map(|end| recorded_figures(workdir, end))
                 .transpose()?
                 .unwrap_or_default(),
+            withheld: end.as_ref().and_then(|end| end.withheld()),
             same_on_twin: BTreeSet::new(),
             outputs,
             read: data_read(&manifests[&start.snapshot], &read),

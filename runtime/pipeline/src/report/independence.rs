@@ -1,5 +1,5 @@
-//! Finding the figures that do not depend on the data: a run is made again on the synthetic twin,
-//! with its own code, parameters and seed.
+//! Finding the figures and outputs that do not depend on the data: a run is made again on the
+//! synthetic twin, with its own code, parameters and seed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::SameOnTwin;
 use crate::code::Code;
-use crate::figures::{self, recorded_figures};
+use crate::figures::{self, all_figures};
 use crate::job::{Finished, Setting};
 use crate::plan::Plan;
 use crate::record::forged;
@@ -27,23 +27,27 @@ const SPARE_FUEL: u64 = 20_000_000_000;
 pub fn same_on_twin(
     (workdir, host, supply): (&Workdir, &Host, &Arc<Supply>),
     state: &State,
-    runs: &BTreeSet<String>,
+    (runs, renderer): (&BTreeSet<String>, u32),
 ) -> Result<SameOnTwin> {
     host.progress.doing("trying the cited runs on the synthetic twin");
     let replayer = Replayer::new(workdir, host, state, Arc::clone(supply));
     let found = runs.par_iter().map(|id| {
         let run = state.find_run(id)?;
-        let Some(end) = run.result().filter(|end| end.outputs.contains_key(figures::FILE)) else {
+        let Some(end) = run.result() else {
             return Ok((id.clone(), BTreeSet::new()));
         };
         let played = replayer.on_twin(run, &replayer.twin_for(run)?, &mut BTreeMap::new())?;
-        let made_up =
-            played.as_ref().and_then(|played| figures::parse(played.figures()?.bytes()).ok());
-        let made_up = made_up.unwrap_or_default();
-        let same = recorded_figures(workdir, end)?
+        let Some(played) = played else { return Ok((id.clone(), BTreeSet::new())) };
+        let made_up = played.parsed_figures();
+        // The first renderer flagged only figures.
+        let outputs = end.outputs.iter().filter(|(name, digest)| {
+            renderer > 1 && *name != figures::FILE && played.end.outputs.get(*name) == Some(digest)
+        });
+        let outputs = outputs.map(|(name, _)| format!("/{name}"));
+        let same = all_figures(workdir, &**supply, end)?
             .into_iter()
             .filter(|(name, value)| made_up.get(name) == Some(value));
-        Ok((id.clone(), same.map(|(name, _)| name).collect()))
+        Ok((id.clone(), same.map(|(name, _)| name).chain(outputs).collect()))
     });
     let mut found = found.collect::<Result<SameOnTwin>>()?;
     found.retain(|_, same| !same.is_empty());
@@ -84,7 +88,7 @@ impl Replayer<'_> {
             let Some(step) = self.on_twin(self.state.find_run(needed)?, twins, steps)? else {
                 return Ok(None);
             };
-            inputs.extend(step.as_inputs(variant));
+            inputs.extend(step.as_inputs(variant)?);
         }
         let freeze = self.freeze_of(run)?;
         let at_hand = Code::is_at_hand(&self.supply, freeze)?;

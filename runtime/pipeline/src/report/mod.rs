@@ -99,7 +99,10 @@ impl Judge<'_> {
             &[],
             &SameOnTwin::new(),
         )?;
-        dda_report::cited(&String::from_utf8_lossy(draft.bytes()), &facts).map(drop)
+        let cited = dda_report::cited(&String::from_utf8_lossy(draft.bytes()), &facts)?;
+        cited.doubts.first().map_or(Ok(()), |doubt| {
+            Err(Error::refused(format!("{DRAFT}: {doubt}"), "then run the command again"))
+        })
     }
 
     /// The draft, unless it is dda's own: that claims nothing beyond the figures.
@@ -167,7 +170,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
                 same_on_twin: independence::same_on_twin(
                     (workdir, host, &supply),
                     &state,
-                    &cited.runs,
+                    (&cited.runs, RENDERER),
                 )?,
             }
         }

@@ -104,6 +104,21 @@ impl<'a> Again<'a> {
         dda_report::render(&self.draft, &self.dossier, supply)
     }
 
+    /// With the rules weighed anew: a clone or a bundle has withheld figures only after a replay.
+    pub fn with_replayed(
+        mut self,
+        workdir: &Workdir,
+        journal: &Journal,
+        supply: &Supply,
+    ) -> Result<Self> {
+        let may_differ = self.dossier.ruling.is_some()
+            && self.dossier.runs.iter().any(|run| run.withheld.is_some());
+        if let Some(then) = journal.up_to(self.reported.head).filter(|_| may_differ) {
+            self.dossier.ruling = crate::rules::ruling(workdir, supply, &State::fold(&then)?)?;
+        }
+        Ok(self)
+    }
+
     /// How the record of the report differs from what is rendered now.
     pub fn compare(
         &self,
@@ -112,7 +127,11 @@ impl<'a> Again<'a> {
         found: &mut Findings,
     ) -> Result<()> {
         let Reported { files, twin, same_on_twin: recorded, .. } = self.reported;
-        let flagged = same_on_twin((workdir, host, supply), state, &self.cited()?.runs)?;
+        let flagged = same_on_twin(
+            (workdir, host, supply),
+            state,
+            (&self.cited()?.runs, self.reported.renderer),
+        )?;
         let what = "the figures that do not depend on the data";
         if flagged != *recorded && *twin == dda_snapshot::TWIN {
             let [was, now] = [recorded, &flagged].map(|flags| format!("{flags:?}"));

@@ -91,10 +91,11 @@ impl Draft<'_, '_> {
         })?;
 
         let output = Some((name.clone(), digest));
-        let mut claim =
-            self.ledger.claim(Claim { output, ..Claim::new(run, name.clone(), vec![]) });
+        let claim = Claim { output, ..Claim::new(run, name.clone(), vec![]) };
+        let labels = self.ledger.runs.labels(run, &claim.subjects());
+        let mut claim = self.ledger.claim(claim);
         let Some(output) = self.fetch(digest)? else { return Ok(Block::Rule) };
-        let labels = self.ledger.runs.labels(run, &[]);
+
         let mut note = vec![text("From "), claim.remove(0), text(format!(" of {}. ", title(run)))];
         let mut heading = heading.map(str::to_owned);
         let body = match exhibit.kind.as_str() {
@@ -132,6 +133,10 @@ impl Draft<'_, '_> {
         for (label, source) in &exhibit.sources {
             let mut claim = self.figure(source, exhibit.format.clone())?;
             let (run, name) = (claim.run, &source.name);
+            if self.outputs.is_none() && run.withholds(name) {
+                self.ledger.claim(claim);
+                continue;
+            }
             if claim.figures.len() == 1 && evident_interval(run, name).is_some() {
                 claim = self.figure(source, Format { interval: true, ..claim.format })?;
             }
@@ -148,6 +153,9 @@ impl Draft<'_, '_> {
             bars.push(Bar { label, estimate: Some(estimate) });
             labels.extend(self.ledger.runs.labels(run, &claim.figures));
             note.extend(self.ledger.claim(claim));
+        }
+        if bars.len() < exhibit.sources.len() {
+            return Ok(Block::Rule);
         }
         let chart = Bars::new(crate::words::list(names), bars, exhibit.format.clone())?;
         note.push(text(format!(". {}", chart.key())));

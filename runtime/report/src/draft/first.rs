@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use dda_core::text::inert;
 use serde_json::Value;
 
+use super::disguised;
 use super::syntax::is_name;
 use super::tokens::Tokens;
 use super::typed::numbers;
@@ -27,6 +28,10 @@ Say what the answer is, in your own words. Cite each number; a typed one is refu
 This comment is left out of the report.
 -->
 "#;
+
+const WITHHELD_HELP: &str = "
+<!-- Some figures are withheld, and `dda show VARIANT` has them. One that you cite is published. -->
+";
 
 /// An `answer.md` that renders as it is. It depends only on the plan and its results.
 pub fn first_draft(dossier: &Dossier) -> String {
@@ -54,6 +59,13 @@ pub fn first_draft(dossier: &Dossier) -> String {
         none if none.is_empty() => {}
         others => draft += &format!("\nThe other planned analyses found:\n\n{others}"),
     }
+    if dossier
+        .planned
+        .iter()
+        .any(|plan| runs.result(plan).is_some_and(|run| run.withheld.is_some()))
+    {
+        draft += WITHHELD_HELP;
+    }
     draft + "\n" + HELP
 }
 
@@ -63,7 +75,8 @@ fn is_citable(name: &str) -> bool {
 
 /// Those with an interval come first, as they are likely the point.
 fn findings(variant: &str, run: &Run) -> Vec<String> {
-    let figures = run.figures.iter().take(4 * PRIMARY_FIGURES);
+    let figures =
+        run.figures.iter().filter(|(name, _)| !run.withholds(name)).take(4 * PRIMARY_FIGURES);
     let figures = figures.filter(|(name, value)| is_citable(name) && !value.is_null());
     let mut figures: Vec<_> = figures
         .map(|(name, value)| {
@@ -89,7 +102,13 @@ fn findings(variant: &str, run: &Run) -> Vec<String> {
 fn label(name: &str) -> String {
     let tokens = Tokens::new(name.chars().map(|c| (c, 0)));
     let is_markup = name.starts_with([' ', '\t', '-', '+', '>']) || name.contains(['{', '}']);
-    if !is_markup && inert(name) == name && numbers(&tokens, &BTreeSet::new()).is_empty() {
+    let is_an_amount = disguised::in_words(&tokens).next().is_some()
+        || disguised::as_dates(&tokens).next().is_some();
+    if !is_markup
+        && !is_an_amount
+        && inert(name) == name
+        && numbers(&tokens, &BTreeSet::new()).is_empty()
+    {
         escape(name)
     } else {
         format!("{{{{ literal {} }}}}", quoted(name))

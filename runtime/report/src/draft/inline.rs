@@ -162,6 +162,7 @@ impl Reader<'_, '_, '_> {
                 }
                 Citation::Figure(reference, format) => {
                     let claim = self.draft.figure(&reference, format)?;
+                    self.draft.shares.extend(claim.may_be_a_share().then_some(at));
                     line.extend(self.draft.ledger.claim(claim));
                 }
                 Citation::Exhibit(exhibit) => {

@@ -1,6 +1,7 @@
 //! Reads `answer.md`: resolves what it cites, and refuses what it merely asserts.
 
 mod dates;
+mod disguised;
 mod exhibit;
 mod figure;
 mod first;
@@ -39,6 +40,10 @@ struct Draft<'a, 'r> {
     known: Known<'a>,
     /// Each with its offset.
     problems: Vec<(usize, String)>,
+    /// The same, for what only a new report is refused for.
+    doubts: Vec<(usize, String)>,
+    /// The offsets of the citations that may be shares, and are shown as they are.
+    shares: Vec<usize>,
     /// An output that could not be fetched is no fault of the draft.
     failure: Option<Error>,
     exhibits: usize,
@@ -66,9 +71,15 @@ pub fn read(
         return too_much(count(MAX_CITATIONS, "citation"));
     }
     let known = Known::new(ledger.runs.dossier);
-    let (problems, failure) = (Vec::new(), None);
-    let mut draft = Draft { ledger, outputs, known, problems, failure, exhibits: 0, bytes_read: 0 };
+    let (problems, doubts, shares, failure, exhibits, bytes_read) = Default::default();
+    let mut draft =
+        Draft { ledger, outputs, known, problems, doubts, shares, failure, exhibits, bytes_read };
     let blocks = reader::read(&masked, &mut draft);
+    let doubts = draft.doubts.iter().take(MAX_PROBLEMS);
+    draft
+        .ledger
+        .doubts
+        .extend(doubts.map(|(at, doubt)| format!("line {}: {doubt}", line_of(&source, *at))));
     match draft.failure {
         Some(failure) => Err(failure),
         None if draft.problems.is_empty() => Ok(blocks),
@@ -76,12 +87,16 @@ pub fn read(
     }
 }
 
+fn line_of(source: &str, at: usize) -> usize {
+    source.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1
+}
+
 fn refusal(source: &str, mut problems: Vec<(usize, String)>) -> Error {
     problems.sort_by_key(|&(at, _)| at);
-    let mut lines = problems.iter().take(MAX_PROBLEMS).map(|(at, problem)| {
-        let line = source.bytes().take(*at).filter(|&byte| byte == b'\n').count() + 1;
-        format!("{MARKDOWN}:{line}: {}", inert(problem))
-    });
+    let mut lines = problems
+        .iter()
+        .take(MAX_PROBLEMS)
+        .map(|(at, problem)| format!("{MARKDOWN}:{}: {}", line_of(source, *at), inert(problem)));
     let remedy = "correct answer.md, then run the command again. Cite a number as \
         {{ VARIANT.FIGURE }}, or mark one that comes from no run as {{ literal \"4.5\" }}";
     let error = Error::refused(lines.next().unwrap_or_default(), remedy);
@@ -106,6 +121,17 @@ impl Draft<'_, '_> {
         let tokens = Tokens::new(seen);
         for (at, problem) in typed::alterations(&tokens) {
             self.refuse(at, problem);
+        }
+        let in_words =
+            disguised::in_words(&tokens).filter(|(_, it)| !self.known.in_words.contains(it));
+        let as_dates = disguised::as_dates(&tokens).map(|(at, number)| (at, number.into()));
+        self.doubts.extend(in_words.chain(as_dates).map(|(at, number)| {
+(at, format!("`{number}` is typed, and traces to no run; cite a figure, or write {{{{ literal \"{number}\" }}}}"))
+}));
+        for at in disguised::percentages(&tokens).filter(|at| self.shares.contains(at)) {
+            let doubt = "a typed percent makes a share a hundred times too small; use `| percent` or \
+                `| points`, or put `pct` in the name of a figure that is a percentage already";
+            self.doubts.push((at, doubt.into()));
         }
         for number in typed::numbers(&tokens, &self.known.names) {
             let shown = &number.shown;

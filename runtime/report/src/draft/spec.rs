@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use pulldown_cmark::{Event, Parser};
 
+use super::disguised;
 use super::tokens::{Kind, Tokens};
 use super::typed::{Typed, numbers};
 use crate::Dossier;
@@ -15,6 +16,7 @@ pub struct Known<'a> {
     values: BTreeSet<(Decimal, String)>,
     /// Those that have no value here, as they are written.
     written: BTreeSet<String>,
+    pub in_words: BTreeSet<String>,
 }
 
 impl<'a> Known<'a> {
@@ -25,7 +27,8 @@ impl<'a> Known<'a> {
             .filter(|name| name.contains(char::is_alphabetic))
             .chain(dossier.runs.iter().map(|run| &run.id));
         let names = names.map(String::as_str).collect();
-        let mut known = Self { names, values: BTreeSet::new(), written: BTreeSet::new() };
+        let (values, written, in_words) = Default::default();
+        let mut known = Self { names, values, written, in_words };
         for row in dossier.spec_fields.lines().map(without_yaml_comment) {
             known.learn(row);
             if row.contains(['[', '{']) {
@@ -38,6 +41,7 @@ impl<'a> Known<'a> {
 
     fn learn(&mut self, text: &str) {
         let tokens = Tokens::new(text.chars().map(|c| (c, 0)));
+        self.in_words.extend(disguised::in_words(&tokens).map(|(_, amount)| amount));
         for typed in numbers(&tokens, &self.names) {
             let Some(value) = typed.value() else {
                 self.written.insert(typed.shown);

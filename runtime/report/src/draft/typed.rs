@@ -39,7 +39,7 @@ impl Typed {
     }
 }
 
-fn among(words: &str, word: &str) -> bool {
+pub fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)
 }
 

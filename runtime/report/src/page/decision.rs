@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::doc::{Block, Line, code, line, paragraph, quiet, strong, text, warnings};
-use crate::dossier::{Rule, Ruling, Weighed};
+use crate::dossier::{OTHER_NAMES, Rule, Ruling, Weighed};
 use crate::ledger::{Claim, Ledger, shown};
 
 pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
@@ -58,7 +58,12 @@ fn rule(rule: &Rule, applies: bool) -> Line {
 
 fn weighed(weighed: &Weighed, ledger: &mut Ledger) -> Line {
     let run = ledger.runs.get(&weighed.run);
-    let value = match run.and_then(|run| Some((run, run.figures.get(&weighed.figure)?))) {
+    let value = match run.and_then(|run| {
+        Some((
+            run,
+            run.figures.get(&weighed.figure).or(run.withheld.and(run.figures.get(OTHER_NAMES)))?,
+        ))
+    }) {
         Some((run, value)) => {
             let claim = Claim::new(run, shown(value), vec![weighed.figure.clone()]);
             ledger.claim(Claim { in_answer: false, ..claim })

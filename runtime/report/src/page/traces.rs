@@ -65,7 +65,8 @@ fn recorded(claim: &Claim) -> Line {
         .filter_map(|name| Some(code(format!("{name} = {}", exact(claim.run.figures.get(name)?)))));
     let output =
         claim.output.iter().map(|(_, digest)| code(format!("SHA-256 {}…", digest.short())));
-    let flag = independence(claim.run, &claim.figures).map(|why| quiet(format!("Flagged: {why}.")));
+    let flag =
+        independence(claim.run, &claim.subjects()).map(|why| quiet(format!("Flagged: {why}.")));
     figures.chain(output).chain(flag).flat_map(|it| [Inline::Break, it]).skip(1).collect()
 }
 

@@ -33,7 +33,11 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
         outcomes[2],
         super::tally(dossier, ledger.reported()),
     );
-    let mut blocks = vec![Block::Paragraph(vec![text(summary), code(FILE), text(".")])];
+    let end = match dossier.runs.iter().any(|run| run.withheld.is_some()) {
+        true => ", but for text and cells of the data, which are withheld unless they are cited.",
+        false => ".",
+    };
+    let mut blocks = vec![Block::Paragraph(vec![text(summary), code(FILE), text(end)])];
 
     let primary = dossier.planned.first().and_then(|plan| ledger.leading(&plan.variant));
     let mut leading = BTreeMap::new();
@@ -76,7 +80,8 @@ fn row(run: &Run, figure: Option<&(&str, Format)>, reported: bool, ledger: &Ledg
     }
     let mut what = line(title(run));
     what.extend(run.why.iter().flat_map(|why| [Inline::Break, quiet(format!("({why})"))]));
-    let first = || run.figures.iter().min_by_key(|(name, _)| is_companion(name));
+    let first =
+        || run.figures.iter().min_by_key(|(name, _)| (run.withholds(name), is_companion(name)));
     let cited =
         figure.and_then(|(name, format)| Some((*name, format.cell(&number(run, name)?, None))));
     let figure = cited.or_else(|| first().map(|(name, value)| (name.as_str(), shown(value))));

@@ -103,6 +103,7 @@ impl Fixture {
             needs: BTreeMap::new(),
             at: at(20 + index),
             figures: figures.into_iter().collect(),
+            withheld: None,
             same_on_twin: Default::default(),
             outputs: BTreeMap::new(),
             read: vec!["visits: arm, converted, day, total".into()],

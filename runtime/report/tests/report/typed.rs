@@ -122,3 +122,34 @@ fn a_literal_is_marked_listed_and_flagged() {
     assert!(fixture.markdown(draft).contains("**Literals:**\n  - 4.5\n  - 20\n"));
     assert_eq!(fixture.render(draft).unwrap().flags[0], "`4.5` is a literal: it traces to no run");
 }
+
+#[test]
+fn a_number_in_words_as_a_date_or_with_a_typed_percent_stops_a_new_report() {
+    let mut fixture = Fixture::new();
+    fixture.figure("share", 0.09.into());
+    fixture.figure("share_pct", 0.5.into());
+    fixture.dossier.spec_prose += " It takes twelve weeks.";
+    let doubts = |draft: &str| fixture.render(&format!("Fine.\n\n{draft}")).unwrap().doubts;
+    for (typed, words) in [
+        ("Sales doubled.", "`doubled` is typed"),
+        ("Forty left.", "`forty` is typed"),
+        ("It is a million.", "`million` is typed"),
+        ("Up five percent.", "`five percent` is typed"),
+        ("Up five per cent.", "`five per cent` is typed"),
+        ("Up *threefold*.", "`threefold` is typed"),
+        ("For two-thirds of them.", "`two thirds` is typed"),
+        ("In March 12 customers left.", "`12` is typed"),
+        ("It is {{ baseline.share }}%.", "a hundred times too small"),
+        ("Up {{ baseline.share | round(2) }} percentage points.", "a hundred times too small"),
+    ] {
+        let found = doubts(typed).concat();
+        assert!(found.starts_with("line 3: ") && found.contains(words), "{typed}: {found}");
+    }
+    for fine in [
+        "One of the two arms, over twelve weeks, per thousand visits, in top_twenty.",
+        "On March 12 sales rose, as in March 2026 orders did. It was 3 million.",
+        r#"It {{ literal "doubled" }}, to {{ baseline.share_pct }}% of {{ baseline.visits }} thousand."#,
+    ] {
+        assert_eq!(doubts(fine), [""; 0], "{fine}");
+    }
+}
