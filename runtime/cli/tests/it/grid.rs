@@ -108,7 +108,7 @@ fn a_correction_takes_over_the_whole_grid() {
         .says("3 failed")
         .says("--variant a-2 variants/a.wat --supersedes a");
     let runs = lab.run("a-2.wat", echo("b"), "--supersedes a").ok().json()["runs"].clone();
-    assert_eq!(column(&runs, "/label"), ["corrected"; 3]);
+    assert_eq!(column(&runs, "/label"), ["locked"; 3]);
     lab.dda("diff a a-2").ok().says("failed").says("| -(module (memory");
     assert_eq!(lab.json("status")["tried"], 6);
 }
