@@ -7,7 +7,7 @@ use dda_core::{Digest, Release};
 /// is tied by a replay. When the source of an engine changes, a test names its new digest.
 const LISTED: [(&str, Release, &str); 4] = [
     ("python", Release::This, "12bc2274613130727cda79f514c0448e560fff1efa66df5bcb8c000856c15e4b"),
-    ("sql", Release::This, "6c7f7118272008d4d3957f7b34cd9d76aabfd75176f28fc8993827aa5679e28b"),
+    ("sql", Release::This, "ff013d5c7b8a99b78aca757cf24e21b051602b40a3b813ec4d7faf953781795c"),
     (
         "python",
         Release::Earlier,

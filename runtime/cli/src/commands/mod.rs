@@ -47,6 +47,10 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
             | Command::Recover { .. }
             | Command::Approve(_)
     );
+    // A reviewer's check changes nothing in a repository, whatever its config names.
+    if matches!(command, Command::Verify(_) | Command::VerifyChain { .. }) {
+        context.data_in_git.get_or_init(|| Ok(()));
+    }
     match command {
         Command::Init { place, example } => init::init(context.at(place)?, example),
         Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),

@@ -91,7 +91,9 @@ fn a_plain_clone_replays_on_the_reviewers_own_copy() {
     assert!(before == files_in(&clone.work));
 
     clone.write("data/orders.csv", ORDERS);
+    let before = files_in(&clone.work);
     clone.verifies(1);
+    assert!(before == files_in(&clone.work));
 }
 
 #[test]

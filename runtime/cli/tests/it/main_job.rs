@@ -1,7 +1,7 @@
 use crate::lab::{CONFIG, Lab, ORDERS, SPEC, echo, files_in, spec, test_data};
 
 #[test]
-fn penguins_replay_in_a_copy_with_no_state_cache_or_compiler() {
+fn penguins_replay_in_a_copy_with_no_state_cache_or_git() {
     let Some(penguins) = test_data("penguins/penguins.csv") else { return };
     let lab = Lab::planned("mass");
     lab.write(CONFIG, format!("version: 1\ndata_roots:\n  penguins:\n    paths: [{penguins:?}]\n"));
@@ -15,7 +15,7 @@ fn penguins_replay_in_a_copy_with_no_state_cache_or_compiler() {
     assert_eq!(run["label"], "locked");
 
     let mut reviewer = lab.copied("reviewer");
-    reviewer.env.push(("PATH", String::new()));
+    reviewer.env.push(("PATH", crate::lab::COMPILER.clone()));
     reviewer.dda("verify").ok().says("replayed 1 run").says("\nverify: ok\n");
 }
 

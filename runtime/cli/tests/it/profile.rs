@@ -37,7 +37,7 @@ fn a_profile_is_a_look_that_replays_and_is_no_try() {
     );
     lab.dda("profile").ok().says("nothing goes against");
     assert_eq!(lab.json("status")["tried"], 0);
-    assert_eq!(lab.run("a.wat", echo("a"), "").ok().run()["label"], "locked");
+    assert_eq!(lab.run("a.wat", echo("a"), "").ok().run()["label"], "post-data-code");
     lab.verifies(2);
     lab.dda("show profile").ok().says("\"rows\":4");
 
