@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use dda_core::{ChunkSink, Error, Hashed, Result};
-use dda_snapshot::{Located, Rules, Schema, Source, SourceManifest, locate};
+use dda_snapshot::{Input, Rules, Schema, Source, SourceManifest, locate};
 
 use crate::compare::{Findings, Mismatch};
 use crate::plan::Plan;
@@ -63,25 +63,20 @@ impl Replayer<'_> {
                 // A bundle's config must not send dda to the reviewer's files.
                 None if depth.in_bundle || is_stored => Vec::new(),
                 None => {
-                    locate(self.workdir.root(), &config.paths).ok().flatten().unwrap_or_default()
+                    let live = locate(self.workdir.root(), &config.paths).ok().flatten();
+                    sources::inputs(&live.unwrap_or_default())
                 }
             };
             let is_known = !depth.deep && sources::was_derived(self.workdir, config, source);
-            let (_folder, files, sink): (_, _, &dyn ChunkSink) = match sources::copies_of(
-                source,
-                &candidates,
-            ) {
+            let (files, sink): (_, &dyn ChunkSink) = match sources::copies_of(source, &candidates) {
                 Some(copies) => {
                     notes.push(format!(
                         "`{alias}` was derived again from your copy, which has the locked SHA-256"
                     ));
-                    (None, copies, &*self.supply)
+                    (copies, &*self.supply)
                 }
                 None if is_known => continue,
-                None if is_stored => {
-                    let (folder, files) = self.supply.files_of(source).map_err(in_source(alias))?;
-                    (Some(folder), files, &Nowhere)
-                }
+                None if is_stored => (self.supply.files_of(source), &Nowhere),
                 // No run on it is replayed, unless it shows them only columns, and those are here.
                 None => {
                     let tables = source.table.iter().filter(|table| table.schema.has_pii());
@@ -113,7 +108,7 @@ impl Replayer<'_> {
     fn derive(
         &self,
         locked: &Locked,
-        copies: &[Located],
+        copies: &[Input],
         sink: &dyn ChunkSink,
         notes: &mut Notes,
     ) -> Result<Vec<Mismatch>> {
@@ -160,7 +155,7 @@ impl Replayer<'_> {
     fn infer_again(
         &self,
         Locked { alias, config, source }: &Locked,
-        files: &[Located],
+        files: &[Input],
         findings: &mut Findings,
         notes: &mut Notes,
     ) -> Result<()> {
@@ -204,8 +199,8 @@ impl Replayer<'_> {
 fn given_copies<'a>(
     all: &[Locked],
     data: &'a [(String, PathBuf)],
-) -> Result<BTreeMap<&'a str, Vec<Located>>> {
-    let mut given = BTreeMap::<&str, Vec<Located>>::new();
+) -> Result<BTreeMap<&'a str, Vec<Input>>> {
+    let mut given = BTreeMap::<&str, Vec<Input>>::new();
     for (alias, path) in data {
         given.entry(alias).or_default().extend(files_at(path)?);
     }
@@ -235,13 +230,13 @@ fn given_copies<'a>(
 }
 
 /// A file, a glob, or everything in a folder.
-fn files_at(path: &Path) -> Result<Vec<Located>> {
+fn files_at(path: &Path) -> Result<Vec<Input>> {
     let (base, pattern) = if path.is_dir() {
         (path, "**/*".into())
     } else {
         (Path::new("."), path.to_string_lossy().into_owned())
     };
-    locate(base, &[pattern])?.ok_or_else(|| {
+    locate(base, &[pattern])?.as_deref().map(sources::inputs).ok_or_else(|| {
         Error::input(
             format!("there is no file at {}", path.display()),
             "check the path after --data ALIAS=",

@@ -2,14 +2,14 @@
 
 use dda_core::{Error, Host, Result};
 use dda_evidence::Workdir;
-use dda_snapshot::{Levels, Located, Schema, Source, SourceManifest, column_name, locate};
+use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name, locate};
 
 use crate::approval::Ledger;
 use crate::config::{self, Config};
 use crate::event::{Event, Listed};
 use crate::plan::{Plan, share_a_file};
 use crate::session::Session;
-use crate::sources::in_source;
+use crate::sources::{in_source, inputs};
 use crate::state::State;
 use crate::supply::Supply;
 use crate::{Notes, lock};
@@ -26,7 +26,7 @@ pub struct Meta {
 
 enum Found {
     Locked(Box<SourceManifest>),
-    Live(Vec<Located>),
+    Live(Vec<Input>),
 }
 
 /// The snapshot of a source, unless its config has changed since; otherwise its files, if they exist.
@@ -37,7 +37,7 @@ fn find(workdir: &Workdir, state: &State, alias: &str, source: &Source) -> Resul
     {
         return Ok(Some(Found::Locked(locked.into())));
     }
-    Ok(locate(workdir.root(), &source.paths)?.map(Found::Live))
+    Ok(locate(workdir.root(), &source.paths)?.map(|files| Found::Live(inputs(&files))))
 }
 
 impl Found {
@@ -140,12 +140,9 @@ pub fn levels(
             "set its `format`",
         )
     })?;
-    let supply = Supply::of(workdir, host)?;
-    let (_folder, files) = match found {
-        Found::Locked(locked) => {
-            supply.files_of(&locked).map(|(folder, files)| (Some(folder), files))?
-        }
-        Found::Live(files) => (None, files),
+    let files = match found {
+        Found::Locked(locked) => Supply::of(workdir, host)?.files_of(&locked),
+        Found::Live(files) => files,
     };
     let levels = columns.iter().map(|column| {
         Ok((column_name(column), dda_snapshot::levels(&files, schema, column, &*host.progress)?))

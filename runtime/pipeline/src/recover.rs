@@ -137,12 +137,19 @@ fn restore_source(
     // An earlier lock may name files that the config no longer does.
     ignored::ignore(workdir, [config], false)?;
     let live = locate(workdir.root(), &config.paths)?.unwrap_or_default();
-    let live = sources::copies_of(source, &live);
-    live.iter().flatten().try_for_each(|file| workdir.require_no_new_readers(&file.path))?;
+    let inputs = sources::inputs(&live);
+    let copies = sources::copies_of(source, &inputs);
+    for (file, input) in live.iter().zip(&inputs) {
+        if copies.iter().flatten().any(|copy| copy.is_same_file(input)) {
+            workdir.require_no_new_readers(&file.path)?;
+        }
+    }
     // The stored files do as well, if it is only columns that were lost.
     let supply = Supply::of(workdir, host)?;
-    let stored = || supply.files_of(source).ok().map(|(folder, files)| (Some(folder), files));
-    if let Some((_folder, copies)) = live.map(|copies| (None, copies)).or_else(stored) {
+    let mut raw = source.files.iter().flat_map(|file| &file.chunks);
+    let stored =
+        || raw.all(|chunk| supply.fetch(chunk.digest).is_ok()).then(|| supply.files_of(source));
+    if let Some(copies) = copies.or_else(stored) {
         host.progress.doing(&format!("reading {alias}"));
         let batch = Batch::into(workdir.store());
         sources::derive(workdir, source, &copies, &batch, &*host.progress)?;

@@ -2,12 +2,17 @@
 
 use dda_core::{ChunkSource, Digest, Error, Progress, Result};
 use dda_evidence::{Batch, Workdir};
-use dda_snapshot::{Key, Located, Manifest, Rules, Source, SourceManifest, locate};
+use dda_snapshot::{Input, Key, Located, Manifest, Rules, Source, SourceManifest, locate};
 
 use crate::plan::Plan;
 
 pub fn manifest(workdir: &Workdir, snapshot: Digest) -> Result<Manifest> {
     Manifest::parse(&workdir.object(snapshot)?)
+}
+
+/// Live files, for reading.
+pub fn inputs(files: &[Located]) -> Vec<Input> {
+    files.iter().map(Located::input).collect()
 }
 
 /// Names the source in an error.
@@ -41,7 +46,7 @@ pub fn capture(
         let key = (!source.pii_columns.is_empty()).then(|| workdir.pseudonym_key()).transpose()?;
         let batch = Batch::into(workdir.store());
         let captured = dda_snapshot::capture(
-            &files,
+            &inputs(&files),
             source,
             key.as_ref().map(Key::new).as_ref(),
             &batch,
@@ -106,18 +111,17 @@ pub fn is_whole(workdir: &Workdir, source: &SourceManifest) -> bool {
 
 /// The files among `candidates` that have the bytes of `source`'s files, under the locked names.
 /// Where folders give a column its values, a copy lies in the same ones.
-pub fn copies_of(source: &SourceManifest, candidates: &[Located]) -> Option<Vec<Located>> {
+pub fn copies_of(source: &SourceManifest, candidates: &[Input]) -> Option<Vec<Input>> {
     let sizes: Vec<_> = source.files.iter().map(|file| file.size).collect();
     let plausible = candidates.iter().filter(|candidate| sizes.contains(&candidate.size()));
-    let digests: Vec<_> =
-        plausible.map(|candidate| (dda_snapshot::sha256(&candidate.path), candidate)).collect();
+    let digests: Vec<_> = plausible.map(|candidate| (candidate.sha256(), candidate)).collect();
     let mut columns = source.table.iter().flat_map(|table| &table.schema.columns);
     let partitioned = columns.any(|column| column.partition);
     let copies = source.files.iter().map(|file| {
         let (_, copy) = digests.iter().find(|(digest, copy)| {
             *digest == Ok(file.sha256) && (!partitioned || copy.is_in_partition_of(&file.name))
         })?;
-        Some(Located { name: file.name.clone(), path: copy.path.clone() })
+        Some(copy.named(&file.name))
     });
     copies.collect()
 }
@@ -137,7 +141,7 @@ pub fn key_of(workdir: &Workdir, source: &SourceManifest) -> Result<Option<Key>>
 pub fn derive(
     workdir: &Workdir,
     source: &SourceManifest,
-    copies: &[Located],
+    copies: &[Input],
     sink: &dyn dda_core::ChunkSink,
     progress: &dyn Progress,
 ) -> Result<SourceManifest> {

@@ -6,8 +6,7 @@ use std::sync::{Arc, OnceLock};
 use dda_core::{ChunkSink, ChunkSource, Digest, Engines, Error, Hashed, Host, IoContext, Result};
 use dda_evidence::{Objects, Workdir};
 use dda_scratch::Scratch;
-use dda_snapshot::{Located, SourceManifest};
-use tempfile::TempDir;
+use dda_snapshot::{Input, SourceManifest};
 
 pub struct Supply {
     store: Objects,
@@ -42,16 +41,9 @@ impl Supply {
         self.places().any(|objects| objects.has(digest))
     }
 
-    /// The locked files of a source, written out until the folder is dropped.
-    pub fn files_of(&self, source: &SourceManifest) -> Result<(TempDir, Vec<Located>)> {
-        let scratch = self.scratch()?;
-        let folder = tempfile::tempdir_in(scratch).or_cannot("make a folder in", scratch)?;
-        let files = source.files.iter().enumerate();
-        let files = files.map(|(number, file)| {
-            dda_snapshot::restore(file, self, &folder.path().join(number.to_string()))
-        });
-        let files = files.collect::<Result<_>>()?;
-        Ok((folder, files))
+    /// The locked files of a source.
+    pub fn files_of(self: &Arc<Self>, source: &SourceManifest) -> Vec<Input> {
+        source.files.iter().map(|file| Input::stored(file, self.clone())).collect()
     }
 }
 

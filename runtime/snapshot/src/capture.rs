@@ -2,23 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use dda_core::{ChunkSink, Result};
 
 use crate::encode::encode;
 use crate::groups::read_groups;
 use crate::infer::{format_of, infer};
+use crate::parallel::both;
+use crate::{Format, Input, Key, Progress, Rules, Schema, Source, SourceManifest, Table};
 
-use crate::{Format, Key, Located, Progress, Rules, Schema, Source, SourceManifest, Table, raw};
-
-fn size_of(files: &[Located]) -> u64 {
-    files.iter().map(Located::size).sum()
+fn size_of(files: &[Input]) -> u64 {
+    files.iter().map(Input::size).sum()
 }
 
 /// The schema that [`capture`] would give the source; `None` if it has no table. Stores nothing.
 pub fn describe(
-    files: &[Located],
+    files: &[Input],
     source: &Source,
     progress: &dyn Progress,
 ) -> Result<Option<Schema>> {
@@ -28,7 +27,7 @@ pub fn describe(
 /// The schema that one version of the rules finds.
 pub fn describe_by(
     rules: Rules,
-    files: &[Located],
+    files: &[Input],
     source: &Source,
     progress: &dyn Progress,
 ) -> Result<Option<Schema>> {
@@ -49,44 +48,42 @@ pub fn describe_by(
 /// Copies the files of one source into `sink`, and their table if they have one. `key` is needed
 /// if the source has `pii_columns`.
 pub fn capture(
-    files: &[Located],
+    files: &[Input],
     source: &Source,
     key: Option<&Key>,
     sink: &dyn ChunkSink,
     progress: &dyn Progress,
 ) -> Result<SourceManifest> {
     let format = format_of(files, source)?;
-    let before = raw::states(files)?;
+    // The files are read several times over, so they must hold still meanwhile.
+    let watches = files.iter().map(|file| file.opener.watch()).collect::<Result<Vec<_>>>()?;
     progress.begin(size_of(files) * if format == Format::Raw { 1 } else { 3 });
     // Nothing is stored of a source that cannot be read.
     let schema = (format != Format::Raw)
         .then(|| infer(Rules::Current, files, source, format, progress))
         .transpose()?;
     let captured = store(files, schema, key, sink, progress);
-    raw::require_unchanged(files, &before).and(captured)
+    watches.into_iter().try_for_each(|unchanged| unchanged()).and(captured)
 }
 
 /// Makes the chunks of a source again, read as `schema` says, with nothing inferred anew.
 pub fn store(
-    files: &[Located],
+    files: &[Input],
     schema: Option<Schema>,
     key: Option<&Key>,
     sink: &dyn ChunkSink,
     progress: &dyn Progress,
 ) -> Result<SourceManifest> {
-    thread::scope(|scope| {
-        let copies = scope.spawn(|| {
-            files.iter().map(|file| raw::copy(file, sink, progress)).collect::<Result<_>>()
-        });
-        let table = schema.map(|schema| columns(files, schema, key, sink, progress)).transpose();
-        let files = copies.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok(SourceManifest { files, table: table? })
-    })
+    let (files, table) = both(
+        || files.iter().map(|file| file.copy(sink, progress)).collect::<Result<_>>(),
+        || schema.map(|schema| columns(files, schema, key, sink, progress)).transpose(),
+    );
+    Ok(SourceManifest { files: files?, table: table? })
 }
 
 /// Derives the columns of a table, and keeps their chunks in `sink`.
 fn columns(
-    files: &[Located],
+    files: &[Input],
     schema: Schema,
     key: Option<&Key>,
     sink: &dyn ChunkSink,

@@ -12,7 +12,7 @@ use crate::parallel::in_order;
 use crate::read::Sheet;
 use crate::read::parquet::{Leaf, ParquetFile};
 use crate::values::Values;
-use crate::{Format, Key, Located, Progress, Rules, Schema, partition};
+use crate::{Format, Input, Key, Progress, Rules, Schema, partition};
 
 /// These bound the memory that a group takes, here and in a guest.
 const MAX_CELLS: usize = 2 << 20;
@@ -63,7 +63,7 @@ impl Grouper {
 
 /// Hands each group to `each`, on any core and in any order, and returns their sizes.
 pub fn read_groups(
-    files: &[Located],
+    files: &[Input],
     schema: &Schema,
     key: Option<&Key>,
     progress: &dyn Progress,
@@ -86,7 +86,7 @@ pub fn read_groups(
 
 /// The same for at least one column, however many rows the files have.
 pub fn scan_groups(
-    files: &[Located],
+    files: &[Input],
     schema: &Schema,
     key: Option<&Key>,
     progress: &dyn Progress,
@@ -149,7 +149,7 @@ fn changed() -> Error {
 }
 
 fn read_parquet(
-    (file, rules): (&Located, Rules),
+    (file, rules): (&Input, Rules),
     converters: &[Converter],
     progress: &dyn Progress,
     fold: impl FnMut(Vec<Values>) -> Result<Vec<Group>> + Send,

@@ -7,7 +7,7 @@ use dda_core::{Error, Result};
 
 use crate::groups::read_groups;
 use crate::names::{column_name, is_address};
-use crate::{Located, Progress, Schema, Type};
+use crate::{Input, Progress, Schema, Type};
 
 const MAX_LEVELS: usize = 50;
 const MAX_LEVEL_BYTES: usize = 200;
@@ -23,7 +23,7 @@ pub struct Levels {
 /// # Errors
 /// If the column holds personal data or measurements, or its labels tell its rows apart.
 pub fn levels(
-    files: &[Located],
+    files: &[Input],
     schema: &Schema,
     name: &str,
     progress: &dyn Progress,
@@ -52,7 +52,7 @@ pub fn levels(
     }
     let alone = schema.of_columns(vec![column.clone()]);
     let counts = Mutex::new(BTreeMap::<String, usize>::new());
-    progress.begin(files.iter().map(Located::size).sum());
+    progress.begin(files.iter().map(Input::size).sum());
     read_groups(files, &alone, None, progress, |(_, columns)| {
         let mut counts = counts.lock().unwrap_or_else(PoisonError::into_inner);
         for row in (0..columns[0].rows()).filter(|&row| columns[0].valid[row]) {

@@ -6,10 +6,8 @@
 //! message or note quotes one.
 //!
 //! ```
-//! # let scratch = tempfile::tempdir().unwrap();
-//! # let folder = scratch.path();
-//! std::fs::write(folder.join("a.csv"), "Item;Price\nA;1,50\n").unwrap();
-//! let files = dda_snapshot::locate(folder, &["a.csv".into()])?.unwrap();
+//! let bytes = std::sync::Arc::new(b"Item;Price\nA;1,50\n".to_vec());
+//! let files = [dda_snapshot::Input::new("a.csv", bytes)];
 //! let schema = dda_snapshot::describe(&files, &Default::default(), &())?.unwrap();
 //! assert_eq!(schema.columns[1].name, "price");
 //! assert_eq!(schema.columns[1].kind, dda_snapshot::Type::Float);
@@ -19,38 +17,39 @@
 mod capture;
 mod cell;
 mod convert;
-mod drift;
+mod cursor;
 mod encode;
 mod expect;
+mod files;
 mod groups;
 mod infer;
+mod input;
 mod levels;
-mod locate;
 mod lookup;
 mod manifest;
 mod names;
 mod parallel;
 mod partition;
 mod pseudonym;
-mod raw;
 mod read;
 mod schema;
 mod source;
+mod stored;
 mod twin;
 mod values;
 
 use dda_core::Progress;
 
 pub use capture::{capture, describe, describe_by, store};
-pub use drift::{drift, stamp};
+pub use cursor::{Cursor, ReadAt};
 pub use expect::{Expectation, Expected};
+pub use files::{Located, drift, locate, open_file, sha256, stamp};
+pub use input::Input;
 pub use levels::{Levels, levels};
-pub use locate::{Located, locate};
 pub use lookup::{Found, words};
 pub use manifest::{Manifest, RawFile, SourceManifest, Table};
 pub use names::column_name;
 pub use pseudonym::Key;
-pub use raw::{restore, sha256};
 pub use schema::{Column, Part, Rules, Schema, Type, Unit};
 pub use source::{Format, Source, TypeName};
 pub use twin::{TWIN, expected_schema, twin};

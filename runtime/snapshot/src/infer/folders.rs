@@ -13,13 +13,13 @@ use crate::convert::Converter;
 use crate::groups::scan_groups;
 use crate::names::column_name;
 use crate::schema::{Column, Schema, Type};
-use crate::{Located, partition};
+use crate::{Input, partition};
 
 const REMEDY: &str =
     "rename the folder; or set `partitions: false`, which takes no columns from folders";
 
 /// Adds those that the files do not hold themselves, and returns the evidence on each.
-pub fn add_columns(files: &[Located], schema: &mut Schema) -> Result<Vec<Evidence>> {
+pub fn add_columns(files: &[Input], schema: &mut Schema) -> Result<Vec<Evidence>> {
     let mut keys = IndexMap::<String, String>::new();
     for file in files {
         let mut own = IndexMap::new();
@@ -69,7 +69,7 @@ pub fn add_columns(files: &[Located], schema: &mut Schema) -> Result<Vec<Evidenc
 }
 
 /// Some writers keep the column in the files too. Readers differ on which of the two counts.
-fn require_agreement(files: &[Located], schema: &Schema, column: &Column) -> Result<()> {
+fn require_agreement(files: &[Input], schema: &Schema, column: &Column) -> Result<()> {
     let mut alone = schema.of_columns(vec![column.clone()]);
     let converter = Converter { column, source: &schema.options, key: None };
     for (file, part) in files.iter().zip(std::mem::take(&mut alone.parts)) {

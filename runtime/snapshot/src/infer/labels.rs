@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use dda_core::Result;
 
 use super::evidence::Evidence;
-use crate::Located;
+use crate::Input;
 use crate::cell::number::Number;
 use crate::groups::read_groups;
 use crate::schema::{Column, Schema, Type};
@@ -22,7 +22,7 @@ const MAX_LABELS: usize = 1 << 20;
 struct Spellings(HashMap<i128, u64>, bool);
 
 /// `evidence` is that on each column.
-pub fn keep_distinct(files: &[Located], schema: &mut Schema, evidence: &[Evidence]) -> Result<()> {
+pub fn keep_distinct(files: &[Input], schema: &mut Schema, evidence: &[Evidence]) -> Result<()> {
     let mut doubted = Vec::new();
     for (index, (column, seen)) in schema.columns.iter().zip(evidence).enumerate() {
         let is_number = matches!(column.kind, Type::Integer | Type::Float | Type::Decimal { .. });

@@ -22,11 +22,11 @@ use self::verdict::{Judge, MarkRules};
 use crate::names::column_name;
 use crate::read::Sheet;
 use crate::schema::{Column, Rules, Schema, Type};
-use crate::{Format, Located, Progress, Source};
+use crate::{Format, Input, Progress, Source};
 
 /// The format of a source's files: the config's, or else the one that their names agree on.
-pub fn format_of(files: &[Located], source: &Source) -> Result<Format> {
-    let named = |file: &Located| Format::named(&file.name).0;
+pub fn format_of(files: &[Input], source: &Source) -> Result<Format> {
+    let named = |file: &Input| Format::named(&file.name).0;
     let first = files.first().map_or(Format::Raw, named);
     let alike = |format: Format| format == first || format.is_delimited() && first.is_delimited();
     let format = match (source.format, files.iter().find(|file| !alike(named(file)))) {
@@ -50,7 +50,7 @@ pub fn format_of(files: &[Located], source: &Source) -> Result<Format> {
 
 pub fn infer(
     rules: Rules,
-    files: &[Located],
+    files: &[Input],
     source: &Source,
     format: Format,
     progress: &dyn Progress,
@@ -101,7 +101,7 @@ pub fn infer(
 
 /// Returns the evidence on each column.
 fn survey_all(
-    files: &[Located],
+    files: &[Input],
     schema: &mut Schema,
     progress: &dyn Progress,
 ) -> Result<Vec<Evidence>> {
@@ -160,7 +160,7 @@ fn named(fields: &IndexMap<String, Field>) -> Vec<&str> {
 }
 
 /// The order of the columns may differ.
-fn require_same_columns(one: (&Located, Vec<&str>), other: (&Located, Vec<&str>)) -> Result<()> {
+fn require_same_columns(one: (&Input, Vec<&str>), other: (&Input, Vec<&str>)) -> Result<()> {
     for ((has, names), (lacks, others)) in [(&one, &other), (&other, &one)] {
         if let Some(name) = names.iter().find(|name| names != others && !others.contains(name)) {
             return Err(Error::input(

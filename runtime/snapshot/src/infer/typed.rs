@@ -8,7 +8,7 @@ use super::require_same_columns;
 use super::verdict::{Judge, MarkRules};
 use crate::read::parquet::{Leaf, Loss, ParquetFile};
 use crate::schema::{Column, Part, Schema, Type, Unit};
-use crate::{Located, Progress, Source};
+use crate::{Input, Progress, Source};
 
 struct Found {
     leaf: Leaf,
@@ -22,7 +22,7 @@ fn is_retyped(leaf: &Leaf, source: &Source) -> bool {
         || leaf.kind() == Type::Text && source.date_format(&leaf.name).is_some()
 }
 
-pub fn describe(files: &[Located], schema: &mut Schema, progress: &dyn Progress) -> Result<()> {
+pub fn describe(files: &[Input], schema: &mut Schema, progress: &dyn Progress) -> Result<()> {
     let (source, rules) = (&schema.options, schema.rules());
     let mut table = IndexMap::<String, Found>::new();
     for (number, file) in files.iter().enumerate() {

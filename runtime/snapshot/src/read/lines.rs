@@ -1,14 +1,13 @@
 //! A text file as blocks of whole rows, which can be parsed on any core.
 
-use std::fs::File;
 use std::io::{self, Read};
 
-use dda_core::{Error, IoContext, Result};
+use dda_core::{Error, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use memchr::{memchr, memchr_iter, memchr2};
 
-use crate::{Format, Located, Progress, Source};
+use crate::{Cursor, Format, Input, Progress, Source};
 
 /// Small enough that a block and its cells stay in a core's cache.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -52,7 +51,7 @@ impl Lines {
     }
 }
 
-struct Counted<'a>(File, &'a dyn Progress);
+struct Counted<'a>(Cursor, &'a dyn Progress);
 
 impl Read for Counted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -63,14 +62,15 @@ impl Read for Counted<'_> {
 /// Hands `emit` the lines from `first_line` on, until it returns false. Each block ends at the line
 /// end that `last_row_end` finds.
 pub fn blocks(
-    (file, source): (&Located, &Source),
+    (file, source): (&Input, &Source),
     first_line: u64,
     progress: &dyn Progress,
     last_row_end: impl Fn(&[u8]) -> Option<usize>,
     emit: &mut dyn FnMut(Lines) -> bool,
 ) -> Result<()> {
     let encoding = source.known_encoding()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
-    let stored = Counted(File::open(&file.path).or_cannot("open", &file.path)?, progress);
+    let opened = file.open()?;
+    let stored = Counted(opened.clone(), progress);
     let unzipped: Box<dyn Read> = match Format::named(&file.name) {
         (_, true) => Box::new(MultiGzDecoder::new(stored)),
         (_, false) => Box::new(stored),
@@ -87,14 +87,14 @@ pub fn blocks(
         let wanted = BLOCK_BYTES.max(bytes.len());
         bytes.reserve(wanted);
         let read = decoded.by_ref().take(wanted as u64).read_to_end(&mut bytes);
-        // What the system did not raise comes from the unzipping.
-        if read.as_ref().is_err_and(|error| error.raw_os_error().is_none()) {
+        opened.require_no_failure()?;
+        let Ok(read) = read else {
             return Err(Error::input(
                 "it is not a whole gzip file: it is cut short, damaged, or not compressed",
                 "get the file again; if it is not compressed, take .gz off its name",
             ));
-        }
-        let ended = read.or_cannot("read", &file.path)? < wanted;
+        };
+        let ended = read < wanted;
         // The last byte may be half of a `\r\n`, or of a doubled quote.
         let settled = |bytes: &[u8]| bytes.len().saturating_sub(usize::from(!ended));
         let after =

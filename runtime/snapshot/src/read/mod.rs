@@ -18,7 +18,7 @@ use self::delimited::{Dialect, find_delimiter};
 use self::lines::Lines;
 pub use self::records::{Records, Row, Spread};
 use crate::names::column_name;
-use crate::{Format, Located, Part, Progress, Rules, Source};
+use crate::{Cursor, Format, Input, Part, Progress, Rules, Source};
 
 /// Rows that are ready to be parsed on any core.
 pub enum Block {
@@ -28,7 +28,7 @@ pub enum Block {
 
 /// One file of a format whose cells are read as text.
 pub struct Sheet<'a> {
-    pub file: &'a Located,
+    pub file: &'a Input,
     pub source: &'a Source,
     pub format: Format,
     pub part: Part,
@@ -37,14 +37,9 @@ pub struct Sheet<'a> {
 
 impl<'a> Sheet<'a> {
     /// Finds the delimiter or the worksheet. The part then begins at the header.
-    pub fn open(
-        file: &'a Located,
-        source: &'a Source,
-        format: Format,
-        rules: Rules,
-    ) -> Result<Self> {
+    pub fn open(file: &'a Input, source: &'a Source, format: Format, rules: Rules) -> Result<Self> {
         let part = if format == Format::Xlsx {
-            shielded(|| xlsx::part(file, source, rules))?
+            shielded(&file.open()?, |bytes| xlsx::part(bytes, source, rules))?
         } else {
             Part::default()
         };
@@ -111,7 +106,9 @@ impl<'a> Sheet<'a> {
     ) -> Result<()> {
         let (file, first_line) = ((self.file, self.source), self.part.first_line);
         if let Some(sheet) = &self.part.sheet {
-            shielded(|| xlsx::blocks(self, sheet, &mut |rows| emit(Block::Records(rows))))?;
+            shielded(&self.file.open()?, |bytes| {
+                xlsx::blocks(bytes, self, sheet, &mut |rows| emit(Block::Records(rows)))
+            })?;
             progress.advance(self.file.size());
             return Ok(());
         }
@@ -160,7 +157,7 @@ impl<'a> Sheet<'a> {
     /// Fails if a formula among the rows has no result.
     pub fn require_calculated(&self) -> Result<()> {
         let Some(sheet) = &self.part.sheet else { return Ok(()) };
-        shielded(|| xlsx::require_calculated(self, sheet))
+        shielded(&self.file.open()?, |bytes| xlsx::require_calculated(bytes, self, sheet))
     }
 
     /// Where a message places something in this file.
@@ -179,7 +176,7 @@ fn last_line_end(bytes: &[u8]) -> Option<usize> {
 }
 
 /// Calls into a library that may panic on a damaged file, and makes an error of that.
-fn shielded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+fn shielded<T>(bytes: &Cursor, read: impl FnOnce(&Cursor) -> Result<T>) -> Result<T> {
     thread_local!(static SHIELDED: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -191,7 +188,8 @@ fn shielded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
         }));
     });
     let outer = SHIELDED.replace(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(read));
+    let result = panic::catch_unwind(AssertUnwindSafe(|| read(bytes)));
     SHIELDED.set(outer);
+    bytes.require_no_failure()?;
     result.unwrap_or_else(|_| Err(Error::input("the file is damaged", "export it again")))
 }

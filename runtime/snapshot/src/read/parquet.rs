@@ -1,9 +1,8 @@
 //! Parquet, whose columns have their types already.
 
-use std::fs::File;
-use std::path::PathBuf;
+use std::io::{BufReader, Read};
 
-use dda_core::{Error, IoContext, Result};
+use dda_core::{Error, Result};
 use half::f16;
 use jiff::SignedDuration;
 use jiff::civil::Time;
@@ -21,7 +20,7 @@ use crate::cell::moment::MICROS_A_DAY;
 use crate::names::distinct_names;
 use crate::schema::{MAX_DECIMAL_DIGITS, Type};
 use crate::values::{Data, Texts, Values};
-use crate::{Located, Rules};
+use crate::{Cursor, Input, Rules};
 
 const CELLS_A_BATCH: usize = 128 << 10;
 
@@ -162,36 +161,33 @@ fn unreadable(_: ParquetError) -> Error {
     )
 }
 
-/// Clones of one open file share its position, so columns that are read at once need their own.
-struct Reopened {
-    path: PathBuf,
-    size: u64,
-}
-
-impl Length for Reopened {
+impl Length for Cursor {
     fn len(&self) -> u64 {
-        self.size
+        self.size()
     }
 }
 
-impl ChunkReader for Reopened {
-    type T = <File as ChunkReader>::T;
+impl ChunkReader for Cursor {
+    type T = BufReader<Self>;
 
     fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
-        File::open(&self.path)?.get_read(start)
+        Ok(BufReader::new(self.at(start)))
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<bytes::Bytes, ParquetError> {
         // A damaged length must not be allocated.
-        if start.saturating_add(length as u64) > self.size {
+        if start.saturating_add(length as u64) > self.size() {
             return Err(damaged());
         }
-        File::open(&self.path)?.get_bytes(start, length)
+        let mut bytes = vec![0; length];
+        self.at(start).read_exact(&mut bytes)?;
+        Ok(bytes.into())
     }
 }
 
 pub struct ParquetFile {
-    reader: SerializedFileReader<Reopened>,
+    bytes: Cursor,
+    reader: SerializedFileReader<Cursor>,
     pub leaves: Vec<Leaf>,
     /// A note on each column that is not among the leaves.
     pub left_out: Vec<String>,
@@ -207,10 +203,10 @@ pub struct Loss {
 }
 
 impl ParquetFile {
-    pub fn open(file: &Located, rules: Rules) -> Result<Self> {
-        File::open(&file.path).or_cannot("open", &file.path)?;
-        let opened = Reopened { path: file.path.clone(), size: file.size() };
-        let reader = shielded(|| SerializedFileReader::new(opened).map_err(unreadable))?;
+    pub fn open(file: &Input, rules: Rules) -> Result<Self> {
+        let bytes = file.open()?;
+        let reader =
+            shielded(&bytes, |bytes| SerializedFileReader::new(bytes.clone()).map_err(unreadable))?;
         let schema = reader.metadata().file_metadata().schema_descr();
         let temporal = temporal_columns(reader.metadata().file_metadata());
         let (mut leaves, mut left_out) = (Vec::new(), Vec::new());
@@ -237,7 +233,7 @@ impl ParquetFile {
         left_out.dedup();
         let headers: Vec<_> = leaves.iter().map(|leaf| leaf.header.clone()).collect();
         leaves.iter_mut().zip(distinct_names(&headers)?).for_each(|(leaf, name)| leaf.name = name);
-        Ok(Self { reader, leaves, left_out })
+        Ok(Self { bytes, reader, leaves, left_out })
     }
 
     pub fn rows(&self) -> u64 {
@@ -253,7 +249,7 @@ impl ParquetFile {
     ) -> Result<()> {
         let batch = (CELLS_A_BATCH / leaves.len().max(1)).clamp(64, 8192);
         for (index, group) in self.reader.metadata().row_groups().iter().enumerate() {
-            let mut readers = shielded(|| {
+            let mut readers = shielded(&self.bytes, |_| {
                 let group = self.reader.get_row_group(index).map_err(unreadable)?;
                 leaves
                     .iter()
@@ -264,7 +260,7 @@ impl ParquetFile {
             while left > 0 {
                 let rows = left.min(batch);
                 let read = |(reader, leaf): (&mut ColumnReader, &Leaf)| {
-                    shielded(|| read(reader, leaf, rows).map_err(unreadable))
+                    shielded(&self.bytes, |_| read(reader, leaf, rows).map_err(unreadable))
                 };
                 if !emit(rows, readers.par_iter_mut().zip(leaves).map(read).collect::<Result<_>>()?)
                 {

@@ -1,9 +1,11 @@
 //! Seeded damage to what dda parses: an error or a result, and never a panic.
 
+use std::sync::Arc;
+
 use dda_core::Hashed;
 use dda_guest::Rng;
 use dda_guest::storage::Chunk;
-use dda_snapshot::{Manifest, capture, locate};
+use dda_snapshot::{Input, Manifest, capture};
 
 use crate::harness::{Memory, load_all};
 use crate::twins::samples;
@@ -43,14 +45,8 @@ fn source_files() {
 
 #[test]
 fn manifests_and_chunks() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(
-        folder.path().join("t.csv"),
-        "a,b,c,d,e\n1,0.5,é,p,1e-99\n900,,é,qq,2\n,2.25,,r,3\n7,1,z,s,4\n",
-    )
-    .unwrap();
-    let (files, chunks) =
-        (locate(folder.path(), &["t.csv".into()]).unwrap().unwrap(), Memory::default());
+    let text = "a,b,c,d,e\n1,0.5,é,p,1e-99\n900,,é,qq,2\n,2.25,,r,3\n7,1,z,s,4\n";
+    let (files, chunks) = ([Input::new("t.csv", Arc::new(Vec::from(text)))], Memory::default());
     let source = capture(&files, &Default::default(), None, &chunks, &()).unwrap();
 
     for chunk in source.table.as_ref().unwrap().chunks.iter().flatten() {

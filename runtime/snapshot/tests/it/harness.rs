@@ -3,9 +3,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use dda_core::{ChunkSink, Content, Digest, Hashed, Result};
+use dda_core::{ChunkSink, ChunkSource, Content, Digest, Error, Hashed, Result};
 use dda_guest::{Table, Value};
-use dda_snapshot::{Key, Manifest, Schema, SourceManifest, capture, locate};
+use dda_snapshot::{Key, Located, Manifest, Schema, SourceManifest, capture, locate};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -16,6 +16,13 @@ impl ChunkSink for Memory {
     fn keep(&self, chunk: &Hashed) -> Result<()> {
         self.0.lock().unwrap().insert(chunk.digest(), chunk.bytes().into());
         Ok(())
+    }
+}
+
+impl ChunkSource for Memory {
+    fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        let found = self.0.lock().unwrap().get(&digest).cloned();
+        found.map(Hashed::new).ok_or_else(|| Error::altered("a chunk is gone", ""))
     }
 }
 
@@ -84,6 +91,7 @@ impl Mounted {
 pub fn load_path(pattern: &Path, options: &str) -> Result<Mounted> {
     let source = serde_json::from_str(&format!("{{{options}}}")).unwrap();
     let files = locate("/".as_ref(), &[pattern.to_str().unwrap().into()])?.unwrap();
+    let files: Vec<_> = files.iter().map(Located::input).collect();
     let (chunks, key) = (Memory::default(), Key::new(&Hashed::new("key")));
     capture(&files, &source, Some(&key), &chunks, &()).map(|source| Mounted::new(source, &chunks))
 }

@@ -7,6 +7,7 @@ mod formats;
 mod guest_tables;
 mod harness;
 mod headers;
+mod inputs;
 mod marks;
 mod parquets;
 mod partitions;

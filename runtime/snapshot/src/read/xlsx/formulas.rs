@@ -1,23 +1,21 @@
 //! Formulas that no spreadsheet program has calculated. Libraries save them with no result, or
 //! with 0 and a request to calculate on opening.
 
-use std::fs::File;
 use std::io::Read;
 
 use calamine::DataRef;
-use dda_core::{Error, IoContext, Result};
+use dda_core::{Error, Result};
 use zip::ZipArchive;
 
 use super::{area, open, unreadable};
 use crate::read::Sheet;
-use crate::{Located, Rules};
+use crate::{Cursor, Rules};
 
 const MAX_WORKBOOK_XML_BYTES: u64 = 64 << 20;
 
 /// Whether the workbook says that its results were not calculated when it was saved.
-fn awaits_calculation(file: &Located) -> Result<bool> {
-    let opened = File::open(&file.path).or_cannot("open", &file.path)?;
-    let mut zip = ZipArchive::new(opened).map_err(unreadable)?;
+fn awaits_calculation(bytes: &Cursor) -> Result<bool> {
+    let mut zip = ZipArchive::new(bytes.clone()).map_err(unreadable)?;
     let Ok(entry) = zip.by_name("xl/workbook.xml") else { return Ok(false) };
     let mut xml = Vec::new();
     entry.take(MAX_WORKBOOK_XML_BYTES).read_to_end(&mut xml).map_err(unreadable)?;
@@ -27,11 +25,11 @@ fn awaits_calculation(file: &Located) -> Result<bool> {
     Ok(marks.iter().any(|mark| xml.contains(mark)))
 }
 
-pub fn require_calculated(sheet: &Sheet, name: &str) -> Result<()> {
+pub fn require_calculated(bytes: &Cursor, sheet: &Sheet, name: &str) -> Result<()> {
     let (lines, columns) = area(sheet.source.range.as_deref())?;
     let first_line = u64::from(sheet.source.skip_rows.unwrap_or(0)) + 1;
-    let mut workbook = open(sheet.file)?;
-    let awaited = sheet.rules == Rules::Current && awaits_calculation(sheet.file)?;
+    let mut workbook = open(bytes)?;
+    let awaited = sheet.rules == Rules::Current && awaits_calculation(bytes)?;
     let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
         let (line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);

@@ -4,13 +4,12 @@ mod formulas;
 mod sheets;
 mod values;
 
-use std::fs::File;
 use std::io::BufReader;
 use std::ops::RangeInclusive;
 
 use calamine::{Reader, Xlsx};
 use dda_core::text::count;
-use dda_core::{Error, IoContext, Result};
+use dda_core::{Error, Result};
 use zip::read::Config;
 use zip::unstable::read::ZipIterable;
 
@@ -20,14 +19,14 @@ use self::values::{Shown, spelled};
 use super::Sheet;
 use super::records::Records;
 use crate::names::MAX_COLUMNS;
-use crate::{Located, Rules};
+use crate::{Cursor, Rules};
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 const MAX_PACKED_FILES: usize = 100_000;
 const CELLS_A_BLOCK: usize = 64 << 10;
 const BYTES_A_BLOCK: usize = 4 << 20;
 
-type Workbook = Xlsx<BufReader<File>>;
+type Workbook = Xlsx<BufReader<Cursor>>;
 
 /// The library's own message may quote a cell.
 fn unreadable<E>(_: E) -> Error {
@@ -37,14 +36,13 @@ fn unreadable<E>(_: E) -> Error {
     )
 }
 
-fn open(file: &Located) -> Result<Workbook> {
-    let opened = File::open(&file.path).or_cannot("open", &file.path)?;
-    require_within_limits(&opened)?;
-    Xlsx::new(BufReader::new(opened)).map_err(unreadable)
+fn open(bytes: &Cursor) -> Result<Workbook> {
+    require_within_limits(bytes.clone())?;
+    Xlsx::new(BufReader::new(bytes.clone())).map_err(unreadable)
 }
 
 /// Goes by the index, since a workbook that was written as a stream has no sizes in its headers.
-fn require_within_limits(workbook: &File) -> Result<()> {
+fn require_within_limits(workbook: Cursor) -> Result<()> {
     let refuse = |size| {
         Err(Error::input(format!("the workbook unpacks to over {size}"), "save the sheet as CSV"))
     };
@@ -83,9 +81,14 @@ pub fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<
 }
 
 /// Hands `emit` the rows of the sheet's part, until it returns false.
-pub fn blocks(sheet: &Sheet, name: &str, emit: &mut dyn FnMut(Records) -> bool) -> Result<()> {
+pub fn blocks(
+    bytes: &Cursor,
+    sheet: &Sheet,
+    name: &str,
+    emit: &mut dyn FnMut(Records) -> bool,
+) -> Result<()> {
     let (lines, columns) = area(sheet.source.range.as_deref())?;
-    let mut workbook = open(sheet.file)?;
+    let mut workbook = open(bytes)?;
     let from_1904 = workbook.has_1904_epoch();
     let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
     let styles = cells.styles().iter().filter(|_| sheet.rules == Rules::Current);

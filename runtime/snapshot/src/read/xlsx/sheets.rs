@@ -6,14 +6,14 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible};
 use dda_core::{Error, Result};
 
 use super::{Workbook, open, unreadable};
-use crate::{Located, Part, Rules, Source};
+use crate::{Cursor, Part, Rules, Source};
 
 /// A cover has fewer rows than this.
 const COVER_ROWS: usize = 30;
 
 /// Finds the sheet that the config names, or else the only visible one with a table.
-pub fn part(file: &Located, source: &Source, rules: Rules) -> Result<Part> {
-    let mut workbook = open(file)?;
+pub fn part(bytes: &Cursor, source: &Source, rules: Rules) -> Result<Part> {
+    let mut workbook = open(bytes)?;
     let sheets =
         workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let names: Vec<_> = sheets.clone().map(|sheet| sheet.name.clone()).collect();

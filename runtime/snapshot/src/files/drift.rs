@@ -5,12 +5,13 @@ use std::path::Path;
 
 use dda_core::{Digest, Hashed};
 
-use crate::{Located, RawFile, SourceManifest, partition, raw};
+use crate::input::CHUNK_BYTES;
+use crate::{Located, RawFile, SourceManifest, partition, sha256};
 
 /// Ties a large file's size and times to its digest, as git's index does. Small files are simply
 /// hashed, and get none.
 pub fn stamp(path: &Path, file: &RawFile) -> Option<Hashed> {
-    let metadata = path.metadata().ok().filter(|metadata| metadata.len() > raw::CHUNK_BYTES)?;
+    let metadata = path.metadata().ok().filter(|metadata| metadata.len() > CHUNK_BYTES)?;
     #[cfg(unix)]
     let changed = {
         use std::os::unix::fs::MetadataExt;
@@ -48,7 +49,7 @@ pub fn drift(
     let unchanged = |path: &Path, file: &RawFile| {
         path.metadata().is_ok_and(|metadata| metadata.len() == file.size)
             && (stamp(path, file).is_some_and(|stamp| stamped(stamp.digest()))
-                || raw::sha256(path) == Ok(file.sha256))
+                || sha256(path) == Ok(file.sha256))
     };
     let (changed, _) =
         live.iter().zip(&source.files).find(|(live, file)| !unchanged(&live.path, file))?;

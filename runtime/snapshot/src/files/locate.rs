@@ -5,35 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use dda_core::{Error, IoContext, Result};
 
-use crate::partition;
+use crate::{Located, partition};
 
 const MAX_FILES: usize = 10_000;
-
-#[derive(Clone, Debug)]
-pub struct Located {
-    /// Its path below the deepest folder that holds all of the source's files, and is not named
-    /// like `key=value`.
-    pub name: String,
-    /// With links resolved.
-    pub path: PathBuf,
-}
-
-impl Located {
-    /// 0 if it cannot be told: reading the file will say why.
-    pub fn size(&self) -> u64 {
-        self.path.metadata().map_or(0, |metadata| metadata.len())
-    }
-
-    /// Whether its path has the `key=value` folders of the file `name`.
-    pub fn is_in_partition_of(&self, name: &str) -> bool {
-        let path =
-            self.path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        let wanted: Vec<_> = partition::folders(name).collect();
-        [&self.name, &path]
-            .iter()
-            .any(|own| Vec::from_iter(partition::folders(own)).ends_with(&wanted))
-    }
-}
 
 /// The files that `patterns` name, in the order given and sorted within a glob. `None` if a pattern
 /// matches nothing yet.
