@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use dda_core::{Digest, Error, ErrorKind, Hashed, Progress, Result};
 use dda_evidence::Workdir;
-use dda_signing::timestamp::{self, Query};
+use dda_keys::Query;
+use dda_signing::timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Notes;

@@ -107,7 +107,7 @@ pub fn doctor(context: &mut Context) -> Reply {
 
 /// Fails if an agent at this account could sign as `name`.
 pub fn exposed(name: &str, key: &ssh::PublicKey, file: Option<&Path>) -> Result<String> {
-    let ways: Vec<_> = ssh::exposures(key, file).iter().map(ToString::to_string).collect();
+    let ways: Vec<_> = dda_keys::exposures(key, file).iter().map(ToString::to_string).collect();
     match file {
         _ if !ways.is_empty() => Err(Error::input(
             format!(

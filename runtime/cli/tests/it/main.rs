@@ -4,7 +4,7 @@
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/args/mod.rs"]
 mod args;
-#[path = "../../../signing/tests/it/authority.rs"]
+#[path = "../../../keys/tests/it/authority.rs"]
 mod authority;
 #[path = "../../../review/tests/it/loopback.rs"]
 mod loopback;

@@ -6,7 +6,7 @@ use dda_core::text::shell_word;
 use dda_core::{Error, Result, Tier};
 use dda_evidence::{CONFIG, Workdir};
 use dda_review::telegram;
-use dda_signing::ssh::{self, PublicKey};
+use dda_signing::ssh::PublicKey;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Ledger;
@@ -36,8 +36,8 @@ fn public_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Publi
 
 /// The file of `key`: in `~/.ssh`, or else where this account last used it.
 pub fn key_file_of(workdir: &Workdir, home: &Path, key: &PublicKey) -> Option<PathBuf> {
-    let is_it = |file: &PathBuf| PublicKey::of_file(file).is_ok_and(|found| found == *key);
-    ssh::find_key_file(home, key)
+    let is_it = |file: &PathBuf| dda_keys::public_key(file).is_ok_and(|found| found == *key);
+    dda_keys::find_key_file(home, key)
         .or_else(|| workdir.register().key_file(&key.to_string()).filter(is_it))
 }
 
@@ -164,8 +164,8 @@ pub fn add_approver(
     let own = telegram_user_id.is_none().then(|| home.join(".ssh").join(format!("dda_{stem}")));
     let file = key_file.map(PathBuf::from).or(own);
     let key = file.as_ref().map(|file| match key_file {
-        None if !file.exists() => ssh::generate(file, name),
-        _ => PublicKey::of_file(file),
+        None if !file.exists() => dda_keys::generate(file, name),
+        _ => dda_keys::public_key(file),
     });
     let approver = Approver { name: name.into(), key: key.transpose()?, telegram_user_id };
 

@@ -203,12 +203,12 @@ impl Signed {
         key_file: &Path,
         statement: &Hashed,
     ) -> Result<(Self, Hashed)> {
-        let armoured = ssh::sign(key_file, statement.bytes())?;
+        let armoured = dda_keys::sign(key_file, statement.bytes())?;
         let key = ssh::verify(&armoured, statement.bytes())?;
         workdir.register().note_key_file(&key.to_string(), key_file)?;
         let signature = Hashed::new(armoured);
         let signed = Self {
-            exposure: ssh::exposures(&key, Some(key_file)),
+            exposure: dda_keys::exposures(&key, Some(key_file)),
             key: key.to_string(),
             statement: statement.digest(),
             signature: signature.digest(),

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{Digest, Error, Hashed, Result};
 use dda_evidence::Workdir;
-use dda_signing::ssh::PublicKey;
 
 use super::approvers::list_first;
 use super::{
@@ -162,7 +161,7 @@ impl Proposal<'_> {
     pub fn key_file(&self, given: Option<&Path>, home: &Path) -> Result<PathBuf> {
         let deciding = &self.deciding;
         if let Some(file) = given {
-            let key = PublicKey::of_file(file)?;
+            let key = dda_keys::public_key(file)?;
             let listed = deciding.with_key(&key.to_string()).map(|_| file.into());
             return listed
                 .ok_or_else(|| self.ledger.not_listed(&format!("the key {}", key.fingerprint())));

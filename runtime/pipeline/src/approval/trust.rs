@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use dda_core::{Error, IoContext, Result, text};
-use dda_signing::ssh;
 
 use super::{Kind, Ledger, Proof, Subject};
 use crate::state::State;
@@ -28,7 +27,7 @@ pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<
         .ok_or_else(|| Error::input(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?;
     let accounts: Vec<_> = list.lines().filter_map(account).collect();
     let keys: Vec<_> = list.lines().map(|line| account(line).map_or(line, |_| "")).collect();
-    let keys = ssh::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
+    let keys = dda_keys::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
     let has_key = |key: &str| keys.iter().any(|known| known.to_string() == key);
 
     let unmended = ledger.void.iter().find(|void| {

@@ -50,7 +50,7 @@ pub fn submission<'w>(
     let state = Session::open(workdir, notes)?.state;
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;
-    let given = key_file.map(PublicKey::of_file).transpose()?;
+    let given = key_file.map(dda_keys::public_key).transpose()?;
     let theirs = judge.seats(stage)?.into_iter().filter_map(|seat| {
         let key = PublicKey::parse(seat.key.as_ref()?).ok()?;
         let file = match key_file {

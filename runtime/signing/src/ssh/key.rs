@@ -3,6 +3,7 @@
 use std::fmt;
 
 use dda_core::{Error, Result};
+use serde::{Deserialize, Serialize};
 use ssh_key::public::KeyData;
 use ssh_key::{Algorithm, HashAlg};
 
@@ -48,7 +49,8 @@ impl PublicKey {
         self.0.fingerprint(HashAlg::Sha256).to_string()
     }
 
-    pub(super) fn new(data: &KeyData) -> Result<Self> {
+    /// Refuses a key that is weak, or of a kind that dda cannot check.
+    pub fn new(data: &KeyData) -> Result<Self> {
         let cause = match data {
             KeyData::Rsa(key) if key.key_size() < MIN_RSA_BITS => {
                 format!("an RSA key of {} bits is too weak", key.key_size())
@@ -67,7 +69,8 @@ impl PublicKey {
         &self.0
     }
 
-    pub(super) fn is_fido(&self) -> bool {
+    /// Whether it says that it lives in a security key.
+    pub fn is_fido(&self) -> bool {
         matches!(self.0.algorithm(), Algorithm::SkEd25519 | Algorithm::SkEcdsaSha2NistP256)
     }
 }
@@ -78,8 +81,28 @@ impl fmt::Display for PublicKey {
     }
 }
 
-/// Knows PEM armour, PuTTY's header, and the Base64 of `openssh-key-v1` pasted without armour.
-pub(super) fn is_private(text: &str) -> bool {
+/// How another program of this account could sign with a key. It displays as the end of "the key …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exposure {
+    /// Its file is not encrypted.
+    NoPassphrase,
+    /// ssh-agent holds it.
+    InAgent,
+}
+
+impl fmt::Display for Exposure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoPassphrase => "has no passphrase",
+            Self::InAgent => "is loaded in ssh-agent",
+        })
+    }
+}
+
+/// Whether `text` holds a private key: by PEM armour, PuTTY's header, or the Base64 of
+/// `openssh-key-v1` pasted without armour.
+pub fn is_private(text: &str) -> bool {
     ["PRIVATE KEY-----", "PuTTY-User-Key-File", "b3BlbnNzaC1rZXktdj"]
         .iter()
         .any(|mark| text.contains(mark))

@@ -3,17 +3,9 @@
 //! What is not checked stays undecoded, and sets are read as lists, because `der` would sort them:
 //! a signature covers the order that was sent.
 
-use der::asn1::{AnyRef, BitStringRef, IntRef, ObjectIdentifier as Oid, OctetStringRef};
+use der::asn1::{AnyRef, BitStringRef, IntRef, ObjectIdentifier as Oid, OctetStringRef, UintRef};
 use der::{Decode, Reader, Sequence, SliceReader, Tag, Tagged};
 use x509_cert::spki::AlgorithmIdentifierRef;
-
-#[derive(Sequence)]
-pub struct TimeStampReq<'a> {
-    pub version: u8,
-    pub imprint: MessageImprint<'a>,
-    pub nonce: u64,
-    pub cert_req: bool,
-}
 
 #[derive(Sequence)]
 pub struct MessageImprint<'a> {
@@ -111,6 +103,13 @@ pub struct PssParameters<'a> {
     pub salt_length: Option<u16>,
     #[asn1(context_specific = "3", optional = "true")]
     pub trailer: Option<u8>,
+}
+
+/// `RSAPublicKey` of RFC 8017.
+#[derive(Sequence)]
+pub struct RsaKey<'a> {
+    pub modulus: UintRef<'a>,
+    pub exponent: UintRef<'a>,
 }
 
 #[derive(Sequence)]

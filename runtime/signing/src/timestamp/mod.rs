@@ -1,22 +1,20 @@
 //! RFC 3161 timestamps: an authority's signed word that a digest existed at some time.
 //!
-//! The caller posts [`Query::der`] as `application/timestamp-query` and keeps the reply whole, so
-//! that `openssl ts -verify` can check it too. Nothing here judges who issued the authority's
-//! certificate or whether it was revoked, and anyone can make a certificate with any name: only
-//! [`Stamp::certificate`] says who vouches for the time.
+//! A reply is kept whole, so that `openssl ts -verify` can check it too. Nothing here judges who
+//! issued the authority's certificate or whether it was revoked, and anyone can make a certificate
+//! with any name: only [`Stamp::certificate`] says who vouches for the time.
 
 mod algorithms;
 mod asn1;
 mod certificate;
-mod query;
 mod reply;
 mod signer;
 
 use dda_core::{Digest, Error};
 use serde::Serialize;
 
-pub use query::Query;
-pub use reply::check;
+pub use algorithms::SHA256;
+pub use reply::{check, check_answer};
 
 /// What a sound reply says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -21,8 +21,16 @@ pub fn check(reply: &[u8], digest: Digest) -> Result<Stamp> {
     read(reply, digest).map(|(stamp, _)| stamp)
 }
 
+/// [`check`], and that `reply` answers the request that had `nonce`, and no earlier one.
+pub fn check_answer(reply: &[u8], digest: Digest, nonce: u64) -> Result<Stamp> {
+    match read(reply, digest)? {
+        (stamp, Some(carried)) if carried == nonce => Ok(stamp),
+        _ => Err(refuse("the timestamp does not carry this request's nonce")),
+    }
+}
+
 /// The checked stamp, and its nonce if it has one that could be ours.
-pub(super) fn read(reply: &[u8], digest: Digest) -> Result<(Stamp, Option<u64>)> {
+fn read(reply: &[u8], digest: Digest) -> Result<(Stamp, Option<u64>)> {
     let reply = TimeStampResp::from_der(reply).map_err(malformed)?;
     // 0 is "granted" and 1 is "granted with modifications".
     if reply.status.status > 1 {

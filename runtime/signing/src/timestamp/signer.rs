@@ -3,10 +3,9 @@
 use dda_core::Result;
 use der::asn1::{ObjectIdentifier as Oid, OctetStringRef};
 use der::{Decode, Encode};
-use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use x509_cert::spki::AlgorithmIdentifierRef;
 
-use super::algorithms::{self, Hash};
+use super::algorithms::{self, Hash, SHA256};
 use super::asn1::{SignedData, SignerInfo, SigningCertificate, members, only_member};
 use super::certificate::Certificate;
 use super::{malformed, refuse};
@@ -27,9 +26,9 @@ pub fn verify(data: &SignedData<'_>) -> Result<Certificate> {
     }
 
     let signed_digest: Option<&OctetStringRef> = attribute(&signer, MESSAGE_DIGEST)?;
-    let actual = hash.of(data.content.bytes.as_bytes());
+    let actual = (hash.of)(data.content.bytes.as_bytes());
     if attribute(&signer, CONTENT_TYPE)? != Some(data.content.content_type)
-        || signed_digest.map(OctetStringRef::as_bytes) != Some(actual.as_ref())
+        || signed_digest.map(OctetStringRef::as_bytes) != Some(&actual[..])
     {
         return Err(refuse("the timestamp is not the one that the authority signed"));
     }
@@ -51,18 +50,19 @@ fn named_certificate(data: &SignedData<'_>, signer: &SignerInfo<'_>) -> Result<C
     // Many authorities still send only the first version, which is always SHA-1.
     let (named, default): (Option<SigningCertificate>, _) =
         match attribute(signer, SIGNING_CERTIFICATE_V2)? {
-            Some(named) => (Some(named), &SHA256),
-            None => (attribute(signer, SIGNING_CERTIFICATE)?, &SHA1_FOR_LEGACY_USE_ONLY),
+            Some(named) => (Some(named), Some(SHA256)),
+            None => (attribute(signer, SIGNING_CERTIFICATE)?, None),
         };
     let id = named.as_ref().and_then(|named| named.ids.first());
     let id = id.ok_or_else(|| refuse("the timestamp does not say which certificate signed it"))?;
-    let hash = match id.algorithm {
-        Some(algorithm) => Hash::named(algorithm.oid)?.algorithm(),
-        None => default,
-    };
+    let hash = id.algorithm.map(|named| named.oid).or(default).map(Hash::named).transpose()?;
     for enclosed in data.certificates.iter().flatten() {
         let der = enclosed.to_der().map_err(malformed)?;
-        if digest(hash, &der).as_ref() == id.hash.as_bytes() {
+        let is_named = match hash {
+            Some(hash) => (hash.of)(&der) == id.hash.as_bytes(),
+            None => sha1dc::digest(&der).is_ok_and(|sha1| sha1.as_bytes() == id.hash.as_bytes()),
+        };
+        if is_named {
             return Certificate::parse(der);
         }
     }

@@ -1,7 +1,7 @@
 use std::path::Path;
 
+use dda_keys::{exposures, public_key};
 use dda_signing::ssh::Exposure::{InAgent, NoPassphrase};
-use dda_signing::ssh::exposures;
 
 use crate::account::{AGENT, Agent, isolated, new_key, shell};
 use crate::fido::Token;
@@ -57,7 +57,7 @@ fn a_security_key_has_none() {
         let handle = ssh_key::private::SkEd25519::new(public, 1, vec![9; 16]).unwrap();
         let private = ssh_key::PrivateKey::from(handle);
         private.write_openssh_file("id", ssh_key::LineEnding::LF).unwrap();
-        assert_eq!(dda_signing::ssh::PublicKey::of_file(Path::new("id")).unwrap(), key);
+        assert_eq!(public_key(Path::new("id")).unwrap(), key);
         assert_eq!(exposures(&key, Some(Path::new("id"))), []);
     });
 }

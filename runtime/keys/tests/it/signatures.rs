@@ -2,7 +2,8 @@ use std::fs;
 use std::path::Path;
 
 use base64ct::{Base64, Encoding};
-use dda_signing::ssh::{sign, verify};
+use dda_keys::sign;
+use dda_signing::ssh::verify;
 
 use crate::account::{
     AGENT, ASKPASS, Agent, KINDS, isolated, new_key, openssh_accepts, shell, will_type,

@@ -2,7 +2,8 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use dda_signing::ssh::{PublicKey, find_key_file, generate, parse_trusted};
+use dda_keys::{find_key_file, generate, parse_trusted, public_key};
+use dda_signing::ssh::PublicKey;
 
 use crate::account::{ASKPASS, KINDS, isolated, new_key, shell, try_shell, will_type};
 use crate::assert_fails;
@@ -17,9 +18,9 @@ fn every_kind_reads_as_ssh_keygen_reads_it() {
                 let listed = shell(&format!("ssh-keygen -l -f '{}'", public.display()));
                 assert_eq!(listed.split(' ').nth(1).unwrap(), key.fingerprint());
                 assert_eq!(fs::read_to_string(&public).unwrap(), format!("{key} a b\n"));
-                assert_eq!(PublicKey::of_file(&public).unwrap(), key);
+                assert_eq!(public_key(&public).unwrap(), key);
                 fs::remove_file(public).unwrap();
-                assert_eq!(PublicKey::of_file(&file).unwrap(), key);
+                assert_eq!(public_key(&file).unwrap(), key);
                 let pasted = format!(" {}\tother\r\n", key.to_string().replace(' ', "  "));
                 assert_eq!(PublicKey::parse(&pasted).unwrap(), key);
             }
@@ -52,11 +53,11 @@ fn what_is_no_usable_key_is_refused() {
             assert_fails(PublicKey::parse(bad), "not an SSH public key");
         }
         assert_fails(PublicKey::parse(&format!("{key}\n{key}")), "one line");
-        assert_fails(PublicKey::of_file(Path::new("absent")), "cannot read absent");
+        assert_fails(public_key(Path::new("absent")), "cannot read absent");
 
         shell("ssh-keygen -q -t rsa -b 1024 -N '' -f weak; ssh-keygen -q -s weak -I x .ssh/id.pub");
-        assert_fails(PublicKey::of_file(Path::new("weak")), "weak: an RSA key of 1024 bits");
-        assert_fails(PublicKey::of_file(Path::new(".ssh/id-cert.pub")), "certificate");
+        assert_fails(public_key(Path::new("weak")), "weak: an RSA key of 1024 bits");
+        assert_fails(public_key(Path::new(".ssh/id-cert.pub")), "certificate");
     });
 }
 
@@ -64,11 +65,11 @@ fn what_is_no_usable_key_is_refused() {
 fn an_older_private_key_is_known_by_its_pub() {
     isolated(&[], || {
         let (file, key) = new_key("id", "ecdsa -m PEM", "");
-        assert_eq!(PublicKey::of_file(&file).unwrap(), key);
+        assert_eq!(public_key(&file).unwrap(), key);
         fs::remove_file(".ssh/id.pub").unwrap();
-        let remedy = PublicKey::of_file(&file).unwrap_err().remedy;
+        let remedy = public_key(&file).unwrap_err().remedy;
         shell(remedy.split('`').nth(1).unwrap());
-        assert_eq!(PublicKey::of_file(&file).unwrap(), key);
+        assert_eq!(public_key(&file).unwrap(), key);
     });
 }
 

@@ -1,12 +1,10 @@
 //! A reader's own list of the keys they trust.
 
 use dda_core::{Error, Result};
+use dda_signing::ssh::{NAMESPACE, PublicKey, is_private};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-
-use super::key::is_private;
-use super::{NAMESPACE, PublicKey};
 
 /// The keys that may sign for dda, each once, from lines in `allowed_signers`, `authorized_keys`
 /// or `.pub` form. An error names its line.

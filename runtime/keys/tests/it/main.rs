@@ -1,4 +1,4 @@
-//! Holds the crate against `ssh-keygen`, `ssh-agent`, `ssh-add` and `openssl`.
+//! Holds this crate and `dda-signing` against `ssh-keygen`, `ssh-agent`, `ssh-add` and `openssl`.
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 

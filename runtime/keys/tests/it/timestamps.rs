@@ -1,7 +1,8 @@
 use std::fs;
 
 use dda_core::Digest;
-use dda_signing::timestamp::{Query, check};
+use dda_keys::Query;
+use dda_signing::timestamp::check;
 use der::asn1::AnyRef;
 use der::{Encode, Tag};
 use jiff::Timestamp;

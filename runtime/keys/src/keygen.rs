@@ -8,16 +8,16 @@ use std::process::{Command, Output, Stdio};
 
 use dda_core::{Error, IoContext, Result};
 use dda_scratch::Scratch;
+use dda_signing::ssh::{NAMESPACE, PublicKey, verify};
 
-use super::files::{private_file, public_beside, quoted};
-use super::{NAMESPACE, PublicKey, verify};
+use crate::files::{private_file, public_beside, public_key, quoted};
 
 /// Signs `message` and returns the armoured signature, which is known to pass [`verify`].
 ///
 /// `key_file` is a private key, or a `.pub` whose key is in ssh-agent or beside it. The call
 /// blocks while `ssh-keygen` asks for a passphrase or a touch.
 pub fn sign(key_file: &Path, message: &[u8]) -> Result<String> {
-    let key = PublicKey::of_file(key_file)?;
+    let key = public_key(key_file)?;
     // On standard input, the message would be read as the passphrase when there is no terminal.
     let folder = Scratch::new().or_cannot("make a folder in", env::temp_dir())?;
     let statement = folder.path().join("statement");
@@ -79,7 +79,7 @@ pub fn generate(path: &Path, comment: &str) -> Result<PublicKey> {
         let remedy = "check that you can write to that folder, then run the command again";
         return Err(with_stderr(Error::input(cause, remedy), &output));
     }
-    PublicKey::of_file(path)
+    public_key(path)
 }
 
 fn run(command: &mut Command) -> Result<Output> {

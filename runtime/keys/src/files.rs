@@ -6,32 +6,29 @@ use std::path::{Path, PathBuf};
 
 use dda_core::text::{normalise, shell_word};
 use dda_core::{Error, IoContext, Result};
+use dda_signing::ssh::{PublicKey, is_private};
 use ssh_key::PrivateKey;
-
-use super::key::{PublicKey, is_private};
 
 /// Several times the largest RSA key that OpenSSH makes.
 const MAX_BYTES: u64 = 64 * 1024;
 
-impl PublicKey {
-    /// The key in a `.pub` file, or the public half of an OpenSSH private key, which is stored in
-    /// the clear even under a passphrase. For the older PEM formats it is the `.pub` beside it.
-    pub fn of_file(path: &Path) -> Result<Self> {
-        let text = read(path)?;
-        let key = if !is_private(&text) {
-            Self::parse(&text)
-        } else if let Ok(private) = PrivateKey::from_openssh(text.trim()) {
-            Self::new(private.public_key().key_data())
-        } else {
-            read(&public_beside(path)).and_then(|text| Self::parse(&text)).map_err(|_| {
-                Error::input(
-                    "this private key is damaged or not in OpenSSH's format, and has no usable .pub beside it",
-                    format!("write one with `ssh-keygen -y -f {0} > {0}.pub`", quoted(path)),
-                )
-            })
-        };
-        key.map_err(|error| error.within(path.display()))
-    }
+/// The key in a `.pub` file, or the public half of an OpenSSH private key, which is stored in
+/// the clear even under a passphrase. For the older PEM formats it is the `.pub` beside it.
+pub fn public_key(path: &Path) -> Result<PublicKey> {
+    let text = read(path)?;
+    let key = if !is_private(&text) {
+        PublicKey::parse(&text)
+    } else if let Ok(private) = PrivateKey::from_openssh(text.trim()) {
+        PublicKey::new(private.public_key().key_data())
+    } else {
+        read(&public_beside(path)).and_then(|text| PublicKey::parse(&text)).map_err(|_| {
+            Error::input(
+                "this private key is damaged or not in OpenSSH's format, and has no usable .pub beside it",
+                format!("write one with `ssh-keygen -y -f {0} > {0}.pub`", quoted(path)),
+            )
+        })
+    };
+    key.map_err(|error| error.within(path.display()))
 }
 
 /// The private key file for `key` in `home/.ssh`, or else its `.pub` there, which signs through
@@ -41,19 +38,19 @@ pub fn find_key_file(home: &Path, key: &PublicKey) -> Option<PathBuf> {
         .ok()?
         .filter_map(|entry| Some(entry.ok()?.path()))
         // Reading a pipe would block.
-        .filter(|path| path.is_file() && PublicKey::of_file(path).is_ok_and(|found| found == *key))
+        .filter(|path| path.is_file() && public_key(path).is_ok_and(|found| found == *key))
         .min_by_key(|path| (!holds_private(path), path.clone()))
 }
 
 /// The private key that `ssh-keygen` would load when given `key_file`.
-pub(super) fn private_file(key_file: &Path) -> Option<PathBuf> {
+pub fn private_file(key_file: &Path) -> Option<PathBuf> {
     let beside =
         (key_file.extension() == Some("pub".as_ref())).then(|| key_file.with_extension(""));
     [key_file.to_owned()].into_iter().chain(beside).find(|path| holds_private(path))
 }
 
 /// Whether `path` gives the secret half of `key` to anyone who can read it.
-pub(super) fn is_unprotected(path: &Path, key: &PublicKey) -> bool {
+pub fn is_unprotected(path: &Path, key: &PublicKey) -> bool {
     let Ok(text) = read(path) else { return false };
     let encrypted = match PrivateKey::from_openssh(text.trim()) {
         Ok(private) => private.is_encrypted(),
@@ -62,14 +59,14 @@ pub(super) fn is_unprotected(path: &Path, key: &PublicKey) -> bool {
             .iter()
             .any(|mark| text.contains(mark)),
     };
-    !encrypted && !PublicKey::of_file(path).is_ok_and(|found| found != *key)
+    !encrypted && !public_key(path).is_ok_and(|found| found != *key)
 }
 
-pub(super) fn public_beside(path: &Path) -> PathBuf {
+pub fn public_beside(path: &Path) -> PathBuf {
     path.with_added_extension("pub")
 }
 
-pub(super) fn quoted(path: &Path) -> String {
+pub fn quoted(path: &Path) -> String {
     shell_word(&path.to_string_lossy())
 }
 

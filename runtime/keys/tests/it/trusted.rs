@@ -1,4 +1,4 @@
-use dda_signing::ssh::{parse_trusted, sign};
+use dda_keys::{parse_trusted, sign};
 use jiff::{Timestamp, ToSpan};
 
 use crate::account::{isolated, new_key, openssh_accepts};
