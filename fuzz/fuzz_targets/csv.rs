@@ -4,7 +4,7 @@
 
 #[path = "../../runtime/snapshot/src/cell/mod.rs"]
 mod cell;
-#[path = "../../runtime/snapshot/src/read/delimited.rs"]
+#[path = "../../runtime/snapshot/src/read/delimited/dialect.rs"]
 mod delimited;
 #[path = "../../runtime/snapshot/src/names.rs"]
 mod names;

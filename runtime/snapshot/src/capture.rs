@@ -7,9 +7,10 @@ use dda_core::{ChunkSink, Result};
 
 use crate::encode::encode;
 use crate::groups::read_groups;
-use crate::infer::{format_of, infer};
+use crate::infer::infer;
 use crate::parallel::both;
-use crate::{Format, Input, Key, Progress, Rules, Schema, Source, SourceManifest, Table};
+use crate::read::format_of;
+use crate::{Input, Key, Progress, Rules, Schema, Source, SourceManifest, Table};
 
 fn size_of(files: &[Input]) -> u64 {
     files.iter().map(Input::size).sum()
@@ -31,10 +32,7 @@ pub fn describe_by(
     source: &Source,
     progress: &dyn Progress,
 ) -> Result<Option<Schema>> {
-    let format = format_of(files, source)?;
-    if format == Format::Raw {
-        return Ok(None);
-    }
+    let Some(format) = format_of(files, source)? else { return Ok(None) };
     // Only converting shows whether every value fits a type that the config declares.
     let converts = !source.types.is_empty();
     progress.begin(size_of(files) * (1 + u64::from(converts)));
@@ -57,11 +55,10 @@ pub fn capture(
     let format = format_of(files, source)?;
     // The files are read several times over, so they must hold still meanwhile.
     let watches = files.iter().map(|file| file.opener.watch()).collect::<Result<Vec<_>>>()?;
-    progress.begin(size_of(files) * if format == Format::Raw { 1 } else { 3 });
+    progress.begin(size_of(files) * if format.is_some() { 3 } else { 1 });
     // Nothing is stored of a source that cannot be read.
-    let schema = (format != Format::Raw)
-        .then(|| infer(Rules::Current, files, source, format, progress))
-        .transpose()?;
+    let schema =
+        format.map(|format| infer(Rules::Current, files, source, format, progress)).transpose()?;
     let captured = store(files, schema, key, sink, progress);
     watches.into_iter().try_for_each(|unchanged| unchanged()).and(captured)
 }

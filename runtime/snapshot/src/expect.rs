@@ -13,7 +13,9 @@ use crate::source::TypeName;
 /// `rows: 344`, and any number of `column: {…}`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Expectation {
+    /// How many the table has.
     pub rows: Option<u64>,
+    /// By name.
     pub columns: IndexMap<String, Expected>,
 }
 
@@ -21,20 +23,28 @@ pub struct Expectation {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Expected {
+    /// The column's type.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub kind: Option<TypeName>,
+    /// No value is lower.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min: Option<String>,
+    /// No value is higher.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max: Option<String>,
+    /// Every value is one of these.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub levels: Option<Vec<String>>,
+    /// True if no value repeats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique: Option<bool>,
+    /// False if no value is missing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nulls: Option<bool>,
+    /// Of all its values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sum: Option<String>,
+    /// How many values are not null.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
 }

@@ -9,10 +9,9 @@ use dda_guest::storage::MAX_ROWS;
 use crate::convert::Converter;
 use crate::names::distinct_names;
 use crate::parallel::in_order;
-use crate::read::Sheet;
-use crate::read::parquet::{Leaf, ParquetFile};
+use crate::read::{Cells, Sheet, TypedFile};
 use crate::values::Values;
-use crate::{Format, Input, Key, Progress, Rules, Schema, partition};
+use crate::{Input, Key, Progress, Schema, partition};
 
 /// These bound the memory that a group takes, here and in a guest.
 const MAX_CELLS: usize = 2 << 20;
@@ -69,7 +68,7 @@ pub fn read_groups(
     progress: &dyn Progress,
     each: impl Fn(Group) -> Result<()> + Sync,
 ) -> Result<Vec<u32>> {
-    // Every column of a Parquet file may have been left out.
+    // Every column of a typed file may have been left out.
     if schema.columns.is_empty() {
         let rows = u32::try_from(schema.rows).map_err(|_| changed())?;
         return Ok((0..rows)
@@ -103,17 +102,16 @@ pub fn scan_groups(
     let each_of = |groups: Vec<Group>| groups.into_iter().try_for_each(&each);
     for (file, part) in files.iter().zip(&schema.parts) {
         let fold = |batch| Ok(grouper.add(batch));
-        if schema.format == Format::Parquet {
-            read_parquet((file, schema.rules()), &converters, progress, fold, each_of)
-                .map_err(|error| error.within(&file.name))?;
-            continue;
-        }
-        let sheet = Sheet {
-            file,
-            source,
-            format: schema.format,
-            part: part.clone(),
-            rules: schema.rules(),
+        let sheet = match schema.format.cells()? {
+            Cells::Text(cells) => Sheet::new(file, schema, cells, part.clone()),
+            Cells::Typed(open) => {
+                open(file, schema.rules())
+                    .and_then(|typed| {
+                        read_typed((file, &*typed), &converters, progress, fold, each_of)
+                    })
+                    .map_err(|error| error.within(&file.name))?;
+                continue;
+            }
         };
         let fields = schema.fields_of(part);
         let convert = |block| {
@@ -148,25 +146,24 @@ fn changed() -> Error {
     )
 }
 
-fn read_parquet(
-    (file, rules): (&Input, Rules),
+fn read_typed(
+    (file, typed): (&Input, &dyn TypedFile),
     converters: &[Converter],
     progress: &dyn Progress,
     fold: impl FnMut(Vec<Values>) -> Result<Vec<Group>> + Send,
     then: impl Fn(Vec<Group>) -> Result<()> + Sync,
 ) -> Result<()> {
-    let parquet = ParquetFile::open(file, rules)?;
-    let leaf_of = |converter: &Converter| {
-        parquet.leaves.iter().find(|leaf| leaf.name == converter.column.name).cloned()
+    let own_of = |converter: &Converter| {
+        typed.columns().iter().find(|own| own.name == converter.column.name).cloned()
     };
     let stored = converters.iter().filter(|converter| !converter.column.partition);
-    let leaves: Vec<Leaf> = stored.map(leaf_of).collect::<Option<_>>().ok_or_else(changed)?;
+    let wanted: Vec<_> = stored.map(own_of).collect::<Option<_>>().ok_or_else(changed)?;
     let mut rows_read = 0;
     let bytes_at = |rows: u64| {
-        (u128::from(file.size()) * u128::from(rows) / u128::from(parquet.rows().max(1))) as u64
+        (u128::from(file.size()) * u128::from(rows) / u128::from(typed.rows().max(1))) as u64
     };
     let produce = |emit: &mut dyn FnMut(_) -> bool| {
-        parquet.batches(&leaves, &mut |rows, batch| {
+        typed.batches(&wanted, &mut |rows, batch| {
             let before = rows_read;
             rows_read += rows as u64;
             progress.advance(bytes_at(rows_read) - bytes_at(before));
@@ -174,17 +171,17 @@ fn read_parquet(
         })
     };
     let retype = |(first_row, rows, batch): (u64, usize, Vec<(Values, _)>)| {
-        let mut stored = batch.into_iter().zip(&leaves);
+        let mut stored = batch.into_iter().zip(&wanted);
         let columns = converters.iter().map(|converter| {
             let Converter { column, source, .. } = converter;
             if column.partition {
                 return converter.repeated(&partition::value(&file.name, column), rows);
             }
-            let ((values, _), leaf) = stored.next().ok_or_else(changed)?;
-            if column.kind == leaf.kind() && !column.pii && source.null_values.is_none() {
+            let ((values, _), own) = stored.next().ok_or_else(changed)?;
+            if column.kind == own.kind && !column.pii && source.null_values.is_none() {
                 return Ok(values);
             }
-            values.as_cells((leaf.kind(), first_row), |cells| converter.convert(cells))
+            values.as_cells((own.kind, first_row), |cells| converter.convert(cells))
         });
         columns.collect()
     };

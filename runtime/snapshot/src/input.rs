@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use dda_core::{ChunkSink, ChunkSource, Digest, Hasher, Result};
+use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Hashed, Hasher, Result};
 
 use crate::stored::Stored;
 use crate::{Cursor, Progress, RawFile, ReadAt, partition};
@@ -13,6 +13,8 @@ pub const CHUNK_BYTES: u64 = 4 << 20;
 /// Fails if the bytes have changed since it was made.
 pub type Unchanged<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
 
+pub type Chunks<'a> = Box<dyn Iterator<Item = Result<Hashed>> + 'a>;
+
 /// A source may have thousands of files, so each is open only while it is read.
 pub trait Opener: Send + Sync {
     fn size(&self) -> u64;
@@ -21,6 +23,11 @@ pub trait Opener: Send + Sync {
 
     /// Its whole path with `/` between the folders, if it has one.
     fn path(&self) -> Option<String> {
+        None
+    }
+
+    /// Its bytes, if they are cut as a snapshot cuts them already. That saves hashing each piece twice.
+    fn chunks(&self) -> Option<Chunks<'_>> {
         None
     }
 
@@ -75,7 +82,11 @@ impl Input {
 
     /// Reads all of it.
     pub fn sha256(&self) -> Result<Digest> {
-        self.pieces(|_| Ok(()))
+        let mut whole = Hasher::default();
+        for piece in self.pieces()? {
+            whole.update(&piece?);
+        }
+        Ok(whole.finish())
     }
 
     /// Whether its name or its path has the `key=value` folders of the file `name`.
@@ -91,27 +102,29 @@ impl Input {
 
     /// Keeps its bytes in `sink`.
     pub(crate) fn copy(&self, sink: &dyn ChunkSink, progress: &dyn Progress) -> Result<RawFile> {
-        let mut chunks = Vec::new();
-        let sha256 = self.pieces(|piece| {
-            progress.advance(piece.len() as u64);
-            sink.keep_bytes(piece).map(|chunk| chunks.push(chunk))
-        })?;
+        let pieces = match self.opener.chunks() {
+            Some(chunks) => chunks,
+            None => Box::new(self.pieces()?.map(|piece| piece.map(Hashed::new))),
+        };
+        let (mut chunks, mut whole) = (Vec::new(), Hasher::default());
+        for piece in pieces {
+            let piece = piece?;
+            whole.update(piece.bytes());
+            progress.advance(piece.bytes().len() as u64);
+            sink.keep(&piece)?;
+            chunks.push(Chunk { digest: piece.digest(), size: piece.bytes().len() as u32 });
+        }
         let size = chunks.iter().map(|chunk| u64::from(chunk.size)).sum();
-        Ok(RawFile { name: self.name.clone(), size, sha256, chunks })
+        Ok(RawFile { name: self.name.clone(), size, sha256: whole.finish(), chunks })
     }
 
-    /// Hands `each` its pieces, and returns the digest of the whole.
-    fn pieces(&self, mut each: impl FnMut(Vec<u8>) -> Result<()>) -> Result<Digest> {
-        let (mut bytes, mut whole) = (self.open()?, Hasher::default());
-        loop {
+    fn pieces(&self) -> Result<impl Iterator<Item = Result<Vec<u8>>>> {
+        let mut bytes = self.open()?;
+        Ok(std::iter::from_fn(move || {
             let mut piece = Vec::with_capacity(CHUNK_BYTES as usize);
+            // The cursor keeps the error in its own words.
             bytes.by_ref().take(CHUNK_BYTES).read_to_end(&mut piece).ok();
-            bytes.require_no_failure()?;
-            if piece.is_empty() {
-                return Ok(whole.finish());
-            }
-            whole.update(&piece);
-            each(piece)?;
-        }
+            bytes.require_no_failure().map(|()| (!piece.is_empty()).then_some(piece)).transpose()
+        }))
     }
 }

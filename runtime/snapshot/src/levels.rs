@@ -12,6 +12,7 @@ use crate::{Input, Progress, Schema, Type};
 const MAX_LEVELS: usize = 50;
 const MAX_LEVEL_BYTES: usize = 200;
 
+/// What may be shown of a category.
 #[derive(Debug)]
 pub struct Levels {
     /// Sorted, and without their counts.
@@ -20,6 +21,8 @@ pub struct Levels {
     pub withheld: usize,
 }
 
+/// The labels of the column `name`.
+///
 /// # Errors
 /// If the column holds personal data or measurements, or its labels tell its rows apart.
 pub fn levels(

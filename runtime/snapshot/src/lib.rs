@@ -5,6 +5,13 @@
 //! once to convert. Apart from [`levels`], nothing here returns a value from the data, and no
 //! message or note quotes one.
 //!
+//! Bytes come in as an [`Input`]. Only [`locate`], [`Located`], [`drift`], [`stamp`], [`sha256`] and
+//! [`open_file`] touch the file system, and the results are the same without threads.
+//!
+//! Limits: a table has at most 16,384 columns, a row of text 16 MiB, and an unpacked workbook 2 GiB.
+//! As WebAssembly it cannot read Parquet that is compressed with zstd, and a library's panic on a
+//! damaged file ends the program, where natively it becomes an error.
+//!
 //! ```
 //! let bytes = std::sync::Arc::new(b"Item;Price\nA;1,50\n".to_vec());
 //! let files = [dda_snapshot::Input::new("a.csv", bytes)];
@@ -13,6 +20,8 @@
 //! assert_eq!(schema.columns[1].kind, dda_snapshot::Type::Float);
 //! # Ok::<(), dda_core::Error>(())
 //! ```
+
+#![warn(missing_docs)]
 
 mod capture;
 mod cell;

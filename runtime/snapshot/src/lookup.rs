@@ -22,7 +22,9 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
 /// Those of the words sought that the cells of a column hold.
 #[derive(Default)]
 pub struct Found {
+    /// Those in any cell.
     pub in_cells: BTreeSet<String>,
+    /// All words, sought or not, of the labels that many rows share.
     pub in_labels: BTreeSet<String>,
 }
 
@@ -64,6 +66,7 @@ fn cells(bytes: &[u8], kind: Type) -> Result<Vec<Option<Cell<'_>>>> {
 }
 
 impl Table {
+    /// Looks for words in the column of this number.
     pub fn find_words(
         &self,
         column: usize,

@@ -8,28 +8,37 @@ use crate::schema::{Column, MAX_DECIMAL_DIGITS, Rules, Schema, Type};
 /// What a snapshot holds. The snapshot's digest is that of this, as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
+    /// By alias.
     pub sources: BTreeMap<String, SourceManifest>,
 }
 
+/// What a snapshot holds of one source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceManifest {
+    /// In the order in which they are read.
     pub files: Vec<RawFile>,
+    /// `None` for a source that is only files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub table: Option<Table>,
 }
 
+/// The bytes of one locked file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RawFile {
     /// Its name under `/data/<alias>/`.
     pub name: String,
+    /// In bytes.
     pub size: u64,
     /// Of the whole file, so that anyone can confirm it with `sha256sum`.
     pub sha256: Digest,
+    /// End to end, they are the file.
     pub chunks: Vec<Chunk>,
 }
 
+/// The typed columns of a source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
+    /// How they were derived from its files.
     pub schema: Schema,
     /// The key of its pseudonyms, in the store.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -41,6 +50,7 @@ pub struct Table {
 }
 
 impl Manifest {
+    /// Fails unless its parts fit together.
     pub fn parse(object: &Hashed) -> Result<Self> {
         let unreadable = |problem: String| {
             Error::input(
@@ -58,6 +68,7 @@ impl Manifest {
         }
     }
 
+    /// As it is stored.
     pub fn to_object(&self) -> Hashed {
         Hashed::new(serde_json::to_vec(self).expect("a manifest has only text keys"))
     }
@@ -92,10 +103,12 @@ impl Manifest {
 }
 
 impl SourceManifest {
+    /// Of its files, in bytes.
     pub fn size(&self) -> u64 {
         self.files.iter().fold(0, |total, file| total.saturating_add(file.size))
     }
 
+    /// The version of the rules that read it.
     pub fn rules(&self) -> Rules {
         self.table.as_ref().map_or(Rules::Current, |table| table.schema.rules())
     }

@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 pub const MAX_COLUMNS: usize = 16_384;
 const MAX_NAME_BYTES: usize = 2048;
 
+/// The name that variants know a header by: in lower case, with single spaces.
 pub fn column_name(header: &str) -> String {
     let words = header.split(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();

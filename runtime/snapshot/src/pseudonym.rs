@@ -4,12 +4,14 @@ use dda_core::{Digest, Hashed};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
+/// What makes the pseudonyms of one analysis.
 pub struct Key {
     mac: Hmac<Sha256>,
     digest: Digest,
 }
 
 impl Key {
+    /// `secret` is random, and stays in the analyst's store.
     pub fn new(secret: &Hashed) -> Self {
         let mac = Hmac::new_from_slice(secret.bytes()).expect("HMAC takes a key of any length");
         Self { mac, digest: secret.digest() }

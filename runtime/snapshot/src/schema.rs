@@ -10,19 +10,26 @@ pub const MAX_DECIMAL_DIGITS: u32 = 38;
 /// derived and checked again by its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rules {
+    /// Those of the first release.
     First = 1,
+    /// Those that a new snapshot is read by.
     Current = 2,
 }
 
+/// The shape of a source's table, and how its files are read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
     /// The number of its [`Rules`].
     pub inference: u32,
+    /// Of all its files.
     pub format: Format,
+    /// What the config said of how to read.
     pub options: Source,
     /// One for each file.
     pub parts: Vec<Part>,
+    /// In all its files.
     pub rows: u64,
+    /// In the order of the first file, then those from folders.
     pub columns: Vec<Column>,
     /// What was skipped or converted, and what looks doubtful.
     pub notes: Vec<String>,
@@ -32,10 +39,13 @@ pub struct Schema {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Part {
+    /// Of delimited text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delimiter: Option<char>,
+    /// The worksheet that is read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
+    /// All the worksheets of the workbook.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sheets: Vec<String>,
     /// The line, from 1, of the first row of data.
@@ -48,13 +58,17 @@ pub struct Part {
     pub fields: Option<Vec<String>>,
 }
 
+/// One column of a table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
+    /// As variants know it.
     pub name: String,
     /// As the file spells it.
     pub header: String,
+    /// The type of its values.
     #[serde(flatten)]
     pub kind: Type,
+    /// How the file writes them.
     #[serde(flatten)]
     pub spelling: Spelling,
     /// Its values are replaced by pseudonyms.
@@ -68,9 +82,11 @@ pub struct Column {
     pub unit: Option<Unit>,
 }
 
+/// What a column's numbers count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unit {
+    /// Of a duration.
     Seconds,
 }
 
@@ -90,19 +106,34 @@ fn is_point(mark: &Mark) -> bool {
     *mark == Mark::Point
 }
 
+/// How a column's values are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Type {
+    /// 64 bits, with a sign.
     Integer,
+    /// 64 bits.
     Float,
-    Decimal { scale: u8 },
+    /// Exact, with up to 38 digits.
+    Decimal {
+        /// The digits after the decimal mark.
+        scale: u8,
+    },
+    /// True or false.
     Boolean,
+    /// UTF-8.
     Text,
+    /// Days since 1970.
     Date,
-    Timestamp { utc: bool },
+    /// Microseconds since 1970.
+    Timestamp {
+        /// False for times with no zone.
+        utc: bool,
+    },
 }
 
 impl Type {
+    /// As the config names it.
     pub fn name(self) -> TypeName {
         match self {
             Self::Integer => TypeName::Integer,
@@ -139,10 +170,12 @@ impl Column {
 }
 
 impl Schema {
+    /// The version of the rules that found it.
     pub fn rules(&self) -> Rules {
         if self.inference <= Rules::First as u32 { Rules::First } else { Rules::Current }
     }
 
+    /// Whether a column holds personal data.
     pub fn has_pii(&self) -> bool {
         self.columns.iter().any(|column| column.pii)
     }

@@ -12,56 +12,81 @@ use crate::names::column_name;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Source {
+    /// Files or globs, from the workdir.
     #[serde(skip_serializing)]
     pub paths: Vec<String>,
+    /// The lowest tier at which it may be used.
     #[serde(skip_serializing)]
     pub min_tier: Option<Tier>,
+    /// The columns that reach variants only as pseudonyms.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pii_columns: Vec<String>,
+    /// Whatever the files' names say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<Format>,
+    /// One ASCII character, or `tab`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delimiter: Option<String>,
+    /// False if quotes are ordinary text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quotes: Option<bool>,
+    /// Of text that is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<String>,
+    /// The decimal mark.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decimal: Option<Mark>,
+    /// In the notation of strftime.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date_format: Option<DateFormat>,
+    /// What is null in every column, besides an empty cell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub null_values: Option<Vec<String>>,
+    /// How many lines at the top to leave out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_rows: Option<u32>,
+    /// How many rows at the end to leave out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_footer: Option<u16>,
+    /// True fills short rows with nulls.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pad_rows: Option<bool>,
+    /// Where the names of the columns come from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header: Option<Header>,
+    /// By column, in place of those that would be found.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub types: BTreeMap<String, TypeName>,
+    /// A worksheet's name, or its number from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
+    /// The cells of a worksheet, such as `A5:F15`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<String>,
+    /// True keeps rows that add up others as data.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub totals: Option<bool>,
+    /// False takes no columns from `key=value` folders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partitions: Option<bool>,
 }
 
+/// How the files of a source are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// No table, only the files.
     Raw,
+    /// Delimited text, usually by commas.
     Csv,
+    /// Delimited text, usually by tabs.
     Tsv,
+    /// A JSON object a line.
     #[serde(alias = "ndjson")]
     Jsonl,
+    /// An Excel workbook.
     Xlsx,
+    /// Apache Parquet.
     Parquet,
 }
 
@@ -95,15 +120,22 @@ pub enum Header {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TypeName {
+    /// A whole number.
     #[serde(alias = "int")]
     Integer,
+    /// A number that may be rounded.
     Float,
+    /// An exact number.
     Decimal,
+    /// True or false.
     #[serde(alias = "bool")]
     Boolean,
+    /// Any text.
     #[serde(alias = "string")]
     Text,
+    /// A day.
     Date,
+    /// A day with a time.
     #[serde(alias = "datetime")]
     Timestamp,
 }
@@ -111,27 +143,6 @@ pub enum TypeName {
 impl std::fmt::Display for TypeName {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl Format {
-    /// What a file's name says that it is, and whether it is gzipped.
-    pub fn named(name: &str) -> (Self, bool) {
-        let name = name.to_lowercase();
-        let unzipped = name.strip_suffix(".gz");
-        let format = match unzipped.unwrap_or(&name).rsplit_once('.').map(|(_, end)| end) {
-            Some("csv" | "txt" | "psv") => Self::Csv,
-            Some("tsv" | "tab") => Self::Tsv,
-            Some("jsonl" | "ndjson") => Self::Jsonl,
-            Some("xlsx" | "xlsm") if unzipped.is_none() => Self::Xlsx,
-            Some("parquet" | "pq") if unzipped.is_none() => Self::Parquet,
-            _ => Self::Raw,
-        };
-        (format, unzipped.is_some())
-    }
-
-    pub(crate) fn is_delimited(self) -> bool {
-        matches!(self, Self::Csv | Self::Tsv)
     }
 }
 
@@ -198,24 +209,6 @@ impl Source {
                 "use a name such as windows-1252, shift_jis or utf-16le",
             )
         })
-    }
-
-    /// If a key that chooses rows were ignored, the table would hold rows that were meant to go.
-    pub(crate) fn require_keys_apply(&self, format: Format) -> Result<()> {
-        let (is_workbook, has_lines) = (format == Format::Xlsx, format != Format::Parquet);
-        let idle = [
-            ("sheet", self.sheet.is_some() && !is_workbook),
-            ("range", self.range.is_some() && !is_workbook),
-            ("skip_rows", self.skip_rows.is_some_and(|rows| rows > 0) && !has_lines),
-            ("skip_footer", self.skip_footer.is_some_and(|rows| rows > 0) && !has_lines),
-        ];
-        let Some((key, _)) = idle.iter().find(|(_, is_idle)| *is_idle) else { return Ok(()) };
-        let instead =
-            if has_lines { "`skip_rows` and `skip_footer` leave" } else { "a variant can leave" };
-        Err(Error::input(
-            format!("`{key}` does not apply to {} files", format!("{format:?}").to_lowercase()),
-            format!("take `{key}` out of the config; {instead} rows out"),
-        ))
     }
 
     /// A misspelt name must not pass: in `pii_columns` it would leave the column in the clear.

@@ -7,7 +7,7 @@ use dda_core::{Chunk, ChunkSource, Digest, Error, Hashed, Result};
 
 use crate::ReadAt;
 use crate::cursor::copy_from;
-use crate::input::Opener;
+use crate::input::{CHUNK_BYTES, Chunks, Opener};
 
 #[derive(Clone)]
 pub struct Stored {
@@ -33,6 +33,17 @@ impl Opener for Stored {
 
     fn open(&self) -> Result<Arc<dyn ReadAt>> {
         Ok(Arc::new(Opened { file: self.clone(), recent: Mutex::default() }))
+    }
+
+    fn chunks(&self) -> Option<Chunks<'_>> {
+        let ((last, _), others) = self.chunks.split_last()?;
+        let is_usual = (1..=CHUNK_BYTES).contains(&last.size.into())
+            && others.iter().all(|(chunk, _)| u64::from(chunk.size) == CHUNK_BYTES);
+        let chunks = self.chunks.iter().map(|&(chunk, _)| {
+            let fetched = self.source.fetch(chunk.digest)?;
+            require_size(&fetched, chunk.size).map(|()| fetched)
+        });
+        is_usual.then(|| Box::new(chunks) as Chunks)
     }
 }
 
@@ -79,12 +90,17 @@ impl ReadAt for Opened {
             return Ok(0);
         };
         let chunk = self.chunk(digest)?;
-        if chunk.bytes().len() != size as usize {
-            return Err(Error::altered(
-                "the snapshot gives a part of a file another size than it has",
-                "get the evidence again from whoever locked it",
-            ));
-        }
+        require_size(&chunk, size)?;
         Ok(copy_from(chunk.bytes(), offset - (end - u64::from(size)), buffer))
     }
+}
+
+fn require_size(chunk: &Hashed, size: u32) -> Result<()> {
+    if chunk.bytes().len() != size as usize {
+        return Err(Error::altered(
+            "the snapshot gives a part of a file another size than it has",
+            "get the evidence again from whoever locked it",
+        ));
+    }
+    Ok(())
 }

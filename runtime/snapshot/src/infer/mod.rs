@@ -20,33 +20,9 @@ use self::evidence::Evidence;
 use self::survey::{Field, Survey};
 use self::verdict::{Judge, MarkRules};
 use crate::names::column_name;
-use crate::read::Sheet;
+use crate::read::{Cells, Sheet, TextCells};
 use crate::schema::{Column, Rules, Schema, Type};
 use crate::{Format, Input, Progress, Source};
-
-/// The format of a source's files: the config's, or else the one that their names agree on.
-pub fn format_of(files: &[Input], source: &Source) -> Result<Format> {
-    let named = |file: &Input| Format::named(&file.name).0;
-    let first = files.first().map_or(Format::Raw, named);
-    let alike = |format: Format| format == first || format.is_delimited() && first.is_delimited();
-    let format = match (source.format, files.iter().find(|file| !alike(named(file)))) {
-        (Some(format), _) => format,
-        (None, None) => first,
-        (None, Some(odd)) => {
-            return Err(Error::input(
-                format!("{} and {} are of different formats", files[0].name, odd.name),
-                "make each a source of its own, or set `format`; `format: raw` gives variants only the files",
-            ));
-        }
-    };
-    if format == Format::Raw && !source.pii_columns.is_empty() {
-        return Err(Error::input(
-            "it is not read as a table, so its `pii_columns` cannot be replaced by pseudonyms",
-            "set `format` to csv, tsv, jsonl, xlsx or parquet",
-        ));
-    }
-    Ok(format)
-}
 
 pub fn infer(
     rules: Rules,
@@ -55,7 +31,6 @@ pub fn infer(
     format: Format,
     progress: &dyn Progress,
 ) -> Result<Schema> {
-    source.require_keys_apply(format)?;
     let mut schema = Schema {
         inference: rules as u32,
         format,
@@ -65,9 +40,11 @@ pub fn infer(
         columns: Vec::new(),
         notes: Vec::new(),
     };
-    let mut evidence = match format {
-        Format::Parquet => typed::describe(files, &mut schema, progress).map(|()| Vec::new())?,
-        _ => survey_all(files, &mut schema, progress)?,
+    let mut evidence = match format.cells()? {
+        Cells::Typed(open) => {
+            typed::describe(files, &mut schema, open, progress).map(|()| Vec::new())?
+        }
+        Cells::Text(cells) => survey_all(files, &mut schema, cells, progress)?,
     };
     evidence.resize(schema.columns.len(), Evidence::default());
     let stored: Vec<_> = schema.columns.iter().map(|column| column.name.clone()).collect();
@@ -103,21 +80,23 @@ pub fn infer(
 fn survey_all(
     files: &[Input],
     schema: &mut Schema,
+    cells: &dyn TextCells,
     progress: &dyn Progress,
 ) -> Result<Vec<Evidence>> {
-    let (source, rules) = (&schema.options, schema.rules());
+    let (rules, has_keys) = (schema.rules(), schema.format.traits().has_keys);
     let mut table = IndexMap::<String, Field>::new();
     let mut tally = survey::Tally::default();
     for (number, file) in files.iter().enumerate() {
-        let mut sheet = Sheet::open(file, source, schema.format, rules)
-            .map_err(|error| error.within(&file.name))?;
+        let mut sheet =
+            Sheet::open(file, schema, cells).map_err(|error| error.within(&file.name))?;
         let survey = Survey::of(&mut sheet, number, progress)
             .map_err(|error| error.within(sheet.place()))?;
-        if number > 0 && schema.format != Format::Jsonl {
+        if number > 0 && !has_keys {
             require_same_columns((&files[0], named(&table)), (file, named(&survey.fields)))?;
         }
         sheet.part.fields = Some(survey.fields.keys().cloned().collect());
-        schema.parts.push(sheet.part);
+        let part = sheet.part;
+        schema.parts.push(part);
         tally.add(&survey.tally);
         survey::merge(&mut table, survey.fields)?;
     }
@@ -129,9 +108,10 @@ fn survey_all(
             "check the files; or set `format: raw`, which gives variants only the files",
         ));
     }
-    if schema.format == Format::Jsonl && rules == Rules::Current {
+    if has_keys && rules == Rules::Current {
         header::require_no_data_as_keys(table.values(), tally.rows)?;
     }
+    let source = &schema.options;
     schema.rows = tally.rows;
     schema.notes = tally.notes(source, &schema.parts[0]);
 

@@ -15,8 +15,8 @@ use super::totals::{max_labelled, refuse_totals};
 use crate::cell::mentions_total;
 use crate::names::{MAX_COLUMNS, distinct_names};
 use crate::parallel::in_order;
-use crate::read::{Block, Records, Sheet, jsonl};
-use crate::{Format, Part, Progress, Rules, Source};
+use crate::read::{Block, Records, Sheet, too_many_keys};
+use crate::{Part, Progress, Rules, Source};
 
 /// How many rows at each end of a table may be no data.
 const EDGE_ROWS: usize = 6;
@@ -53,22 +53,22 @@ pub fn merge(fields: &mut IndexMap<String, Field>, later: IndexMap<String, Field
             Entry::Vacant(new) => drop(new.insert(field)),
         }
     }
-    if fields.len() > MAX_COLUMNS { Err(jsonl::too_many_keys()) } else { Ok(()) }
+    if fields.len() > MAX_COLUMNS { Err(too_many_keys()) } else { Ok(()) }
 }
 
 impl Survey {
     /// Also narrows the sheet's part to the rows of data. `file` is its number in the source.
     pub fn of(sheet: &mut Sheet, file: usize, progress: &dyn Progress) -> Result<Self> {
-        let is_grid = sheet.format != Format::Jsonl;
+        let is_grid = !sheet.traits.has_keys;
         let sep_lines = sheet.part.first_line - 1 - u64::from(sheet.source.skip_rows.unwrap_or(0));
         let (headers, survey_rows) =
             if is_grid { take_headers(sheet, file)? } else { Default::default() };
         if let Some(rows @ 1..) = sheet.source.skip_footer {
             sheet.part.end_line = Some(footer_line(sheet, rows.into())?);
         }
-        sheet.require_calculated()?;
+        sheet.cells.require_calculated(sheet)?;
         let (sheet, names) = (&*sheet, distinct_names(&headers)?);
-        let padded = sheet.format == Format::Xlsx || sheet.source.pad_rows == Some(true);
+        let padded = sheet.traits.has_sheets || sheet.source.pad_rows == Some(true);
         let least = headers
             .iter()
             .rposition(|header| !padded && !header.is_empty())
@@ -130,7 +130,7 @@ impl Survey {
         sheet: &Sheet,
         file: usize,
     ) -> Self {
-        let (source, has_strings) = (sheet.source, !sheet.format.is_delimited());
+        let (source, has_strings) = (sheet.source, sheet.traits.delimiter.is_none());
         let field = |(index, (name, header)): (usize, (&String, &String))| {
             let hints = Hints { source, date_format: source.date_format(name), has_strings };
             let mut seen = Evidence::default();
@@ -162,7 +162,7 @@ impl Survey {
 /// Hands `each` the sheet's rows, until it returns false.
 fn scan(sheet: &Sheet, mut each: impl FnMut(Records) -> bool) -> Result<()> {
     let mut parsed = Ok(());
-    sheet.blocks(&(), &mut |block| match sheet.parse(block) {
+    sheet.blocks(&(), &mut |block| match block() {
         Ok(records) => each(records),
         Err(error) => {
             parsed = Err(error);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io::Write;
 
 use dda_core::{Error, Result};
 use indexmap::IndexMap;
@@ -9,12 +10,57 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::records::Records;
+use super::lines::{self, Lines, last_line_end};
+use super::{Block, Cells, Reader, Records, Sheet, TextCells, Traits};
 use crate::cell::Origin;
 use crate::names::{MAX_COLUMNS, column_name};
+use crate::twin::files::{Twin, Written, as_in_file};
+use crate::{Progress, Type};
 
 /// Rows that share no keys would otherwise make a vast, empty table.
 const MAX_CELLS_A_BLOCK: usize = 8 << 20;
+
+pub struct JsonLines;
+
+impl Reader for JsonLines {
+    fn traits(&self) -> Traits {
+        let extensions = &["jsonl", "ndjson"];
+        Traits { extensions, may_be_gzipped: true, has_keys: true, ..Traits::default() }
+    }
+
+    fn cells(&self) -> Cells<'_> {
+        Cells::Text(self)
+    }
+
+    fn write(&self, twin: &Twin) -> Written {
+        let mut bytes = Vec::new();
+        for row in twin.rows.clone() {
+            let entries = twin.columns().map(|(column, values)| {
+                let value = match column.kind {
+                    _ if !values.valid[row] => "null".into(),
+                    Type::Text | Type::Date | Type::Timestamp { .. } => {
+                        serde_json::to_string(&as_in_file(column, values, row))?
+                    }
+                    kind => values.spelled(row, kind),
+                };
+                Ok(format!("{}:{value}", serde_json::to_string(&column.header)?))
+            });
+            writeln!(bytes, "{{{}}}", entries.collect::<Written<Vec<_>>>()?.join(","))?;
+        }
+        twin.encoded(bytes)
+    }
+}
+
+impl TextCells for JsonLines {
+    fn blocks(
+        &self,
+        sheet: &Sheet,
+        progress: &dyn Progress,
+        emit: &mut dyn FnMut(Block) -> bool,
+    ) -> Result<()> {
+        lines::blocks(sheet, progress, last_line_end, &mut |lines| emit(Box::new(|| split(lines))))
+    }
+}
 
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
@@ -33,8 +79,9 @@ impl<'de> Visitor<'de> for Entries {
     }
 }
 
-pub fn split(text: &str, first_line: u64) -> Result<Records> {
-    let text = with_words_quoted(text);
+fn split(lines: Lines) -> Result<Records> {
+    let (first_line, text) = (lines.first, lines.into_text()?);
+    let text = with_words_quoted(&text);
     let mut records = Records::default();
     let mut fields = IndexMap::<String, String>::new();
     let mut places = IndexMap::<Cow<str>, usize>::new();

@@ -7,7 +7,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use memchr::{memchr, memchr_iter, memchr2};
 
-use crate::{Cursor, Format, Input, Progress, Source};
+use super::Sheet;
+use crate::{Cursor, Format, Progress};
 
 /// Small enough that a block and its cells stay in a core's cache.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -28,6 +29,10 @@ pub fn line_ends(bytes: &[u8]) -> u64 {
     }
     let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
     (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
+}
+
+pub fn last_line_end(bytes: &[u8]) -> Option<usize> {
+    memchr::memrchr2(b'\n', b'\r', bytes)
 }
 
 impl Lines {
@@ -59,15 +64,15 @@ impl Read for Counted<'_> {
     }
 }
 
-/// Hands `emit` the lines from `first_line` on, until it returns false. Each block ends at the line
+/// Hands `emit` the lines of the sheet's part, until it returns false. Each block ends at the line
 /// end that `last_row_end` finds.
 pub fn blocks(
-    (file, source): (&Input, &Source),
-    first_line: u64,
+    sheet: &Sheet,
     progress: &dyn Progress,
     last_row_end: impl Fn(&[u8]) -> Option<usize>,
     emit: &mut dyn FnMut(Lines) -> bool,
 ) -> Result<()> {
+    let (file, source, first_line) = (sheet.file, sheet.source, sheet.part.first_line);
     let encoding = source.known_encoding()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
     let opened = file.open()?;
     let stored = Counted(opened.clone(), progress);

@@ -1,12 +1,13 @@
-//! From a file to rows.
+//! The file formats. Each is a module with a [`Reader`], and has a line in [`READERS`].
 
-mod arrow;
 mod delimited;
-pub mod jsonl;
+mod jsonl;
 mod lines;
-pub mod parquet;
+mod parquet;
 mod records;
-pub mod xlsx;
+mod sheet;
+mod typed;
+mod xlsx;
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -14,165 +15,139 @@ use std::sync::Once;
 
 use dda_core::{Error, Result};
 
-use self::delimited::{Dialect, find_delimiter};
-use self::lines::Lines;
+pub use self::jsonl::too_many_keys;
 pub use self::records::{Records, Row, Spread};
-use crate::names::column_name;
-use crate::{Cursor, Format, Input, Part, Progress, Rules, Source};
+pub use self::sheet::{Block, Sheet, TextCells};
+pub use self::typed::{Emit, Loss, OpenTyped, TypedColumn, TypedFile};
+use crate::twin::files::{Twin, Written};
+use crate::{Cursor, Format, Input, Source};
 
-/// Rows that are ready to be parsed on any core.
-pub enum Block {
-    Lines(Lines),
-    Records(Records),
+static READERS: &[(Format, &dyn Reader)] = &[
+    (Format::Csv, &delimited::CSV),
+    (Format::Tsv, &delimited::TSV),
+    (Format::Jsonl, &jsonl::JsonLines),
+    (Format::Xlsx, &xlsx::Excel),
+    (Format::Parquet, &parquet::Parquet),
+];
+
+pub trait Reader: Sync {
+    fn traits(&self) -> Traits;
+
+    fn cells(&self) -> Cells<'_>;
+
+    /// A synthetic file in the layout of the real one.
+    fn write(&self, twin: &Twin) -> Written;
 }
 
-/// One file of a format whose cells are read as text.
-pub struct Sheet<'a> {
-    pub file: &'a Input,
-    pub source: &'a Source,
-    pub format: Format,
-    pub part: Part,
-    pub rules: Rules,
+/// What the shared rules need to know of a format.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    pub extensions: &'static [&'static str],
+    /// It is read from start to end, and so its name may end in `.gz`.
+    pub may_be_gzipped: bool,
+    /// The usual one. Such formats can be mixed in a source, and do not tell text from numbers.
+    pub delimiter: Option<char>,
+    /// `sheet` and `range` apply, and a row may end early.
+    pub has_sheets: bool,
+    /// Each row names its fields, so there is no header and files may differ in their columns.
+    pub has_keys: bool,
 }
 
-impl<'a> Sheet<'a> {
-    /// Finds the delimiter or the worksheet. The part then begins at the header.
-    pub fn open(file: &'a Input, source: &'a Source, format: Format, rules: Rules) -> Result<Self> {
-        let part = if format == Format::Xlsx {
-            shielded(&file.open()?, |bytes| xlsx::part(bytes, source, rules))?
-        } else {
-            Part::default()
-        };
-        let first_line = u64::from(source.skip_rows.unwrap_or(0)) + 1;
-        let mut sheet = Self { file, source, format, part: Part { first_line, ..part }, rules };
-        if format.is_delimited() {
-            sheet.part.delimiter = Some(sheet.delimiter()?.into());
-        }
-        Ok(sheet)
+pub enum Cells<'a> {
+    /// Rows of text, in which the header and the types have to be found.
+    Text(&'a dyn TextCells),
+    /// Columns that have their names and types already.
+    Typed(OpenTyped),
+}
+
+impl Format {
+    /// What a file's name says that it is, and whether it is gzipped.
+    pub fn named(name: &str) -> (Self, bool) {
+        let name = name.to_lowercase();
+        let unzipped = name.strip_suffix(".gz");
+        let (_, extension) = unzipped.unwrap_or(&name).rsplit_once('.').unwrap_or_default();
+        let found = READERS.iter().find(|(_, reader)| {
+            let traits = reader.traits();
+            traits.extensions.contains(&extension) && (traits.may_be_gzipped || unzipped.is_none())
+        });
+        (found.map_or(Self::Raw, |(format, _)| *format), unzipped.is_some())
     }
 
-    fn delimiter(&mut self) -> Result<u8> {
-        let mut first = None;
-        lines::blocks(
-            (self.file, self.source),
-            self.part.first_line,
-            &(),
-            last_line_end,
-            &mut |lines| {
-                first = Some(lines);
-                false
-            },
-        )?;
-        let sample = first.map(Lines::into_text).transpose()?.unwrap_or_default();
-        // Excel takes the delimiter from a first line such as `sep=;`.
-        let first_line = sample.split(['\n', '\r']).next().unwrap_or_default().trim_matches('"');
-        let hinted = match first_line.to_ascii_lowercase().as_bytes() {
-            [b's', b'e', b'p', b'=', rest @ ..] if rest.iter().all(|byte| *byte == rest[0]) => {
-                rest.first().copied()
-            }
-            _ => None,
-        };
-        self.part.first_line += u64::from(hinted.is_some());
-        let usual = if self.format == Format::Tsv { b'\t' } else { b',' };
-        let delimiter = match self.source.delimiter.as_deref().map(str::as_bytes) {
-            None => hinted.or_else(|| find_delimiter(&sample, self.quotes())).unwrap_or(usual),
-            Some(b"tab" | b"\\t") => b'\t',
-            Some(&[byte]) => byte,
-            Some(_) => 0,
-        };
-        if !delimiter.is_ascii() || b"\0\"\r\n".contains(&delimiter) {
+    /// `None` for files that are not read as a table.
+    pub(crate) fn reader(self) -> Option<&'static dyn Reader> {
+        READERS.iter().find(|(format, _)| *format == self).map(|(_, reader)| *reader)
+    }
+
+    pub(crate) fn traits(self) -> Traits {
+        self.reader().map(Reader::traits).unwrap_or_default()
+    }
+
+    pub(crate) fn cells(self) -> Result<Cells<'static>> {
+        self.reader().map(Reader::cells).ok_or_else(misplaced)
+    }
+
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// The format of a source's table: the config's, or else the one that the names of its files agree
+/// on. `None` if it has no table.
+pub fn format_of(files: &[Input], source: &Source) -> Result<Option<Format>> {
+    let named = |file: &Input| Format::named(&file.name).0;
+    let first = files.first().map_or(Format::Raw, named);
+    let is_delimited = |format: Format| format.traits().delimiter.is_some();
+    let alike = |format| format == first || is_delimited(format) && is_delimited(first);
+    let format = match (source.format, files.iter().find(|file| !alike(named(file)))) {
+        (Some(format), _) => format,
+        (None, None) => first,
+        (None, Some(odd)) => {
             return Err(Error::input(
-                "the delimiter is not one ASCII character other than a quote or a line end",
-                "set it like `delimiter: \";\"` or `delimiter: tab`",
+                format!("{} and {} are of different formats", files[0].name, odd.name),
+                "make each a source of its own, or set `format`; `format: raw` gives variants only the files",
             ));
         }
-        Ok(delimiter)
+    };
+    if format.reader().is_some() {
+        require_keys_apply(source, format)?;
+        return Ok(Some(format));
     }
-
-    fn quotes(&self) -> bool {
-        self.source.quotes.unwrap_or(true)
+    if source.pii_columns.is_empty() {
+        return Ok(None);
     }
-
-    fn dialect(&self) -> Option<Dialect> {
-        let delimiter = self.part.delimiter.filter(char::is_ascii)? as u8;
-        Some(Dialect { delimiter, quotes: self.quotes(), lone_nulls: self.rules == Rules::Current })
-    }
-
-    /// Hands `emit` the blocks of the part, until it returns false.
-    pub fn blocks(
-        &self,
-        progress: &dyn Progress,
-        emit: &mut dyn FnMut(Block) -> bool,
-    ) -> Result<()> {
-        let (file, first_line) = ((self.file, self.source), self.part.first_line);
-        if let Some(sheet) = &self.part.sheet {
-            shielded(&self.file.open()?, |bytes| {
-                xlsx::blocks(bytes, self, sheet, &mut |rows| emit(Block::Records(rows)))
-            })?;
-            progress.advance(self.file.size());
-            return Ok(());
-        }
-        let row_end = |bytes: &[u8]| match self.dialect() {
-            Some(dialect) => dialect.last_row_end(bytes),
-            None => last_line_end(bytes),
-        };
-        lines::blocks(file, first_line, progress, row_end, &mut |lines| emit(Block::Lines(lines)))
-    }
-
-    pub fn parse(&self, block: Block) -> Result<Records> {
-        let lines = match block {
-            Block::Records(records) => return Ok(records),
-            Block::Lines(lines) => lines,
-        };
-        let (line, text) = (lines.first, lines.into_text()?);
-        let Some(dialect) = self.dialect() else { return jsonl::split(&text, line) };
-        let mut records = Records::default();
-        records.text = text;
-        dialect.split(&mut records, line)?;
-        if records.rows().any(|row| row.width() > 1) {
-            records.blank_rows +=
-                records.retain(|row| row.width() > 1 || !row.cell(0).text.is_empty());
-        }
-        Ok(records)
-    }
-
-    /// The rows of data in a block, and how many repeats of the header were dropped from it.
-    pub fn data(&self, block: Block, fields: &[String]) -> Result<(Records, u64)> {
-        let mut records = self.parse(block)?;
-        if let Some(end) = self.part.end_line {
-            records.retain(|row| row.line < end);
-        }
-        let (Some(first), true) = (fields.first(), fields.len() > 1 && records.headers.is_none())
-        else {
-            return Ok((records, 0));
-        };
-        // Joining exported files leaves their headers between the rows.
-        let repeats = records.retain(|row| {
-            !(row.cell(0).text.eq_ignore_ascii_case(first)
-                && row.filled().map(column_name).eq(fields.iter().map(String::as_str)))
-        });
-        Ok((records, repeats))
-    }
-
-    /// Fails if a formula among the rows has no result.
-    pub fn require_calculated(&self) -> Result<()> {
-        let Some(sheet) = &self.part.sheet else { return Ok(()) };
-        shielded(&self.file.open()?, |bytes| xlsx::require_calculated(bytes, self, sheet))
-    }
-
-    /// Where a message places something in this file.
-    pub fn place(&self) -> String {
-        match (&self.part.sheet, &self.part.sheets[..]) {
-            (Some(sheet), all @ [_, _, ..]) => {
-                format!("{}, sheet {sheet} (of {})", self.file.name, all.join(", "))
-            }
-            _ => self.file.name.clone(),
-        }
-    }
+    let mut names: Vec<_> = READERS.iter().map(|(format, _)| format.name()).collect();
+    let last = names.pop().unwrap_or_default();
+    Err(Error::input(
+        "it is not read as a table, so its `pii_columns` cannot be replaced by pseudonyms",
+        format!("set `format` to {} or {last}", names.join(", ")),
+    ))
 }
 
-fn last_line_end(bytes: &[u8]) -> Option<usize> {
-    memchr::memrchr2(b'\n', b'\r', bytes)
+/// If a key that chooses rows were ignored, the table would hold rows that were meant to go.
+fn require_keys_apply(source: &Source, format: Format) -> Result<()> {
+    let is_workbook = format.traits().has_sheets;
+    let has_lines = matches!(format.cells()?, Cells::Text(_));
+    let idle = [
+        ("sheet", source.sheet.is_some() && !is_workbook),
+        ("range", source.range.is_some() && !is_workbook),
+        ("skip_rows", source.skip_rows.is_some_and(|rows| rows > 0) && !has_lines),
+        ("skip_footer", source.skip_footer.is_some_and(|rows| rows > 0) && !has_lines),
+    ];
+    let Some((key, _)) = idle.iter().find(|(_, is_idle)| *is_idle) else { return Ok(()) };
+    let instead =
+        if has_lines { "`skip_rows` and `skip_footer` leave" } else { "a variant can leave" };
+    Err(Error::input(
+        format!("`{key}` does not apply to {} files", format.name()),
+        format!("take `{key}` out of the config; {instead} rows out"),
+    ))
+}
+
+/// For a recorded schema that no version of the rules can have found.
+fn misplaced() -> Error {
+    Error::input(
+        "the snapshot does not say where its table lies in a file of this format",
+        "get the evidence again from whoever locked it",
+    )
 }
 
 /// Calls into a library that may panic on a damaged file, and makes an error of that.

@@ -1,7 +1,7 @@
 //! The synthetic twin of a source: the same names and types, and made-up values. It is built from
 //! the files' names, the schema and the spec's `expect` alone, so it can show nothing of the data.
 
-mod files;
+pub mod files;
 mod invent;
 
 use dda_core::{ChunkSink, Result};
@@ -76,8 +76,8 @@ pub fn expected_schema(name: &str, source: &Source, expectation: &Expectation) -
         let kind = source.declared(name).or(expected.kind).unwrap_or(usual);
         Column { pii, ..Column::new(name, name, if pii { Type::Text } else { kind.into() }) }
     });
-    let delimiter = Some(if format == Format::Tsv { '\t' } else { ',' });
-    (format != Format::Raw && !expectation.columns.is_empty()).then(|| Schema {
+    let delimiter = format.reader()?.traits().delimiter.or(Some(','));
+    (!expectation.columns.is_empty()).then(|| Schema {
         inference: Rules::Current as u32,
         format,
         options: source.clone(),

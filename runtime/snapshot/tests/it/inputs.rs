@@ -11,8 +11,12 @@ use crate::twins::samples;
 
 /// In chunks so small that every reader crosses many.
 fn stored(name: &str, bytes: &[u8]) -> (RawFile, Arc<Memory>) {
+    stored_in(7, name, bytes)
+}
+
+fn stored_in(size: usize, name: &str, bytes: &[u8]) -> (RawFile, Arc<Memory>) {
     let memory = Arc::new(Memory::default());
-    let chunks = bytes.chunks(7).map(|piece| memory.keep_bytes(piece.into()).unwrap()).collect();
+    let chunks = bytes.chunks(size).map(|piece| memory.keep_bytes(piece.into()).unwrap()).collect();
     let (size, sha256) = (bytes.len() as u64, Digest::of(bytes));
     (RawFile { name: name.into(), size, sha256, chunks }, memory)
 }
@@ -31,6 +35,18 @@ fn a_locked_file_reads_like_the_live_one() {
         let locked = Input::stored(&file, memory);
         assert_eq!((locked.size(), locked.sha256()), (file.size, Ok(file.sha256)));
         assert_eq!(captured(locked).unwrap(), captured(live.input()).unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn a_file_is_cut_alike_however_it_was_stored() {
+    let bytes: Vec<_> = (0..9_u32 << 20).map(|at| (at % 251) as u8).collect();
+    let expected: Vec<_> = bytes.chunks(4 << 20).map(Digest::of).collect();
+    for size in [3 << 20, 4 << 20, 9 << 20] {
+        let (file, memory) = stored_in(size, "t.bin", &bytes);
+        let again = captured(Input::stored(&file, memory)).unwrap().files.remove(0);
+        assert_eq!((again.size, again.sha256), (file.size, file.sha256));
+        assert_eq!(Vec::from_iter(again.chunks.iter().map(|chunk| chunk.digest)), expected);
     }
 }
 

@@ -3,23 +3,22 @@
 mod formulas;
 mod sheets;
 mod values;
+mod write;
 
 use std::io::BufReader;
 use std::ops::RangeInclusive;
 
-use calamine::{Reader, Xlsx};
+use calamine::{Reader as _, Xlsx};
 use dda_core::text::count;
 use dda_core::{Error, Result};
 use zip::read::Config;
 use zip::unstable::read::ZipIterable;
 
-pub use self::formulas::require_calculated;
-pub use self::sheets::part;
 use self::values::{Shown, spelled};
-use super::Sheet;
-use super::records::Records;
+use super::{Block, Cells, Reader, Records, Sheet, TextCells, Traits, misplaced, shielded};
 use crate::names::MAX_COLUMNS;
-use crate::{Cursor, Rules};
+use crate::twin::files::{Twin, Written};
+use crate::{Cursor, Part, Progress, Rules};
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 const MAX_PACKED_FILES: usize = 100_000;
@@ -27,6 +26,49 @@ const CELLS_A_BLOCK: usize = 64 << 10;
 const BYTES_A_BLOCK: usize = 4 << 20;
 
 type Workbook = Xlsx<BufReader<Cursor>>;
+
+pub struct Excel;
+
+impl Reader for Excel {
+    fn traits(&self) -> Traits {
+        Traits { extensions: &["xlsx", "xlsm"], has_sheets: true, ..Traits::default() }
+    }
+
+    fn cells(&self) -> Cells<'_> {
+        Cells::Text(self)
+    }
+
+    fn write(&self, twin: &Twin) -> Written {
+        write::write(twin)
+    }
+}
+
+impl TextCells for Excel {
+    fn find_part(&self, sheet: &mut Sheet) -> Result<()> {
+        let find = |bytes: &Cursor| sheets::part(bytes, sheet.source, sheet.rules);
+        let found = shielded(&sheet.file.open()?, find)?;
+        sheet.part = Part { first_line: sheet.part.first_line, ..found };
+        Ok(())
+    }
+
+    fn blocks(
+        &self,
+        sheet: &Sheet,
+        progress: &dyn Progress,
+        emit: &mut dyn FnMut(Block) -> bool,
+    ) -> Result<()> {
+        let name = sheet.part.sheet.as_deref().ok_or_else(misplaced)?;
+        let emit = &mut |records| emit(Box::new(|| Ok(records)));
+        shielded(&sheet.file.open()?, |bytes| rows(bytes, sheet, name, emit))?;
+        progress.advance(sheet.file.size());
+        Ok(())
+    }
+
+    fn require_calculated(&self, sheet: &Sheet) -> Result<()> {
+        let name = sheet.part.sheet.as_deref().ok_or_else(misplaced)?;
+        shielded(&sheet.file.open()?, |bytes| formulas::require_calculated(bytes, sheet, name))
+    }
+}
 
 /// The library's own message may quote a cell.
 fn unreadable<E>(_: E) -> Error {
@@ -58,7 +100,7 @@ fn require_within_limits(workbook: Cursor) -> Result<()> {
 }
 
 /// Rows from 1, and columns from 0.
-pub fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<usize>)> {
+fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<usize>)> {
     let Some(range) = range else { return Ok((1..=u64::MAX, 0..=MAX_COLUMNS - 1)) };
     let corner = |cell: &str, open_row| {
         let cell = cell.trim().replace('$', "").to_ascii_uppercase();
@@ -81,7 +123,7 @@ pub fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<
 }
 
 /// Hands `emit` the rows of the sheet's part, until it returns false.
-pub fn blocks(
+fn rows(
     bytes: &Cursor,
     sheet: &Sheet,
     name: &str,

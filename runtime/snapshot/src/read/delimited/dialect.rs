@@ -1,4 +1,4 @@
-//! CSV and its kin. General readers accept an unclosed quote without a word, cannot be cut up for
+//! Text into cells. General readers accept an unclosed quote without a word, cannot be cut up for
 //! several cores, and take the space in `a, "b"` for text; this one differs in those three ways.
 
 use std::collections::BTreeMap;
