@@ -5,7 +5,7 @@ use wasmtime::{
 };
 use wasmtime_wasi::p1::wasi_snapshot_preview1;
 
-use crate::wasi::Sandbox;
+use crate::binding::Guest;
 
 /// Listed one by one, so that a new default in wasmtime changes nothing here.
 const FEATURES: WasmFeatures = WasmFeatures::WASM2
@@ -18,7 +18,7 @@ const GUEST_STACK: usize = 16 << 20;
 /// Host calls run on the guest's stack, above its share.
 const HOST_STACK: usize = 2 << 20;
 
-pub fn linker(memory: InstanceAllocationStrategy) -> wasmtime::Result<Linker<Sandbox>> {
+pub fn linker(memory: InstanceAllocationStrategy) -> wasmtime::Result<Linker<Guest>> {
     let mut config = Config::new();
     config
         .wasm_features(WasmFeatures::all(), false)
@@ -41,6 +41,6 @@ pub fn linker(memory: InstanceAllocationStrategy) -> wasmtime::Result<Linker<San
         config.target(env!("DDA_HOST"))?;
     }
     let mut linker = Linker::new(&Engine::new(&config)?);
-    wasi_snapshot_preview1::add_to_linker(&mut linker, |sandbox| sandbox)?;
+    wasi_snapshot_preview1::add_to_linker(&mut linker, |guest| guest)?;
     Ok(linker)
 }

@@ -1,5 +1,5 @@
-//! The sealed kernel: wasmtime, a WASI preview 1 that shows a guest nothing of the host, and the
-//! building of variants. It knows no git, journal or spec.
+//! The sealed kernel: wasmtime and wasmtime-wasi's ABI over [`dda_wasi`], which shows a guest
+//! nothing of the host, and the building of variants. It knows no git, journal or spec.
 //!
 //! A run is a pure function of the module and a [`dda_core::Job`]. Only the time limit, an
 //! interrupt, the native stack and host errors fall outside that, and they end a run as aborted.
@@ -11,15 +11,18 @@
 //! assert!(kernel.load(&Hashed::new("not a module")).is_err());
 //! # Ok::<(), dda_core::Error>(())
 //! ```
+#![warn(missing_docs)]
 
+mod ahead;
+mod binding;
 mod cache;
 mod capped;
 mod engine;
+mod host;
 mod memory;
 mod pool;
 mod program;
 mod rustc;
-mod wasi;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -31,14 +34,13 @@ use wasmtime::{InstanceAllocationStrategy, Linker};
 pub use cache::check_private;
 pub use rustc::Rustc;
 
-/// Raised whenever anything that a guest can observe changes. SPEC.md describes this version.
-const BEHAVIOUR: u32 = 1;
 const WASMTIME_VERSION: &str = "48.0.11";
 
+/// The [`Kernel`] that runs guests on wasmtime.
 pub struct SealedKernel {
-    linker: Linker<wasi::Sandbox>,
+    linker: Linker<binding::Guest>,
     /// `None` inside if the machine has no address space for a pool.
-    pooled: OnceLock<Option<Linker<wasi::Sandbox>>>,
+    pooled: OnceLock<Option<Linker<binding::Guest>>>,
     cache: cache::Cache,
     interrupt: Arc<AtomicBool>,
 }
@@ -56,7 +58,7 @@ impl SealedKernel {
         Ok(Self { linker, pooled: OnceLock::new(), cache, interrupt: Arc::default() })
     }
 
-    fn link(&self, linker: &Linker<wasi::Sandbox>, module: &Hashed) -> Result<Box<dyn Program>> {
+    fn link(&self, linker: &Linker<binding::Guest>, module: &Hashed) -> Result<Box<dyn Program>> {
         let compiled = self.cache.module(linker.engine(), module)?;
         Ok(Box::new(program::Command::link(linker, &compiled, Arc::clone(&self.interrupt))?))
     }
@@ -64,7 +66,7 @@ impl SealedKernel {
 
 impl Kernel for SealedKernel {
     fn version(&self) -> KernelVersion {
-        KernelVersion { wasmtime: WASMTIME_VERSION.into(), behaviour: BEHAVIOUR }
+        KernelVersion { wasmtime: WASMTIME_VERSION.into(), behaviour: dda_wasi::BEHAVIOUR }
     }
 
     fn build(&self, source: &Source, shown_as: &str) -> Result<Built> {

@@ -1,50 +1,22 @@
-//! The memory limit. A guest never sees a refused allocation: the run stops instead.
+//! A guest's memory on this machine: growing it within the limit, and its pages.
 
-use dda_core::{Cause, Limits, MIB, Stop};
+use dda_core::{Cause, Stop};
 use wasmtime::ResourceLimiter;
 
-/// What a table element counts as, whatever it takes on this machine.
-const TABLE_ELEMENT_BYTES: u64 = 8;
+use crate::binding::Guest;
 
-pub struct MemoryLimit {
-    limits: Limits,
-    used: u64,
-}
-
-impl MemoryLimit {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, used: 0 }
-    }
-
-    fn grow(
-        &mut self,
-        (current, desired): (usize, usize),
-        maximum: Option<usize>,
-        unit: u64,
-    ) -> wasmtime::Result<bool> {
-        let more = (desired.saturating_sub(current) as u64).saturating_mul(unit);
-        let used = self.used.saturating_add(more);
-        let address_space = Limits::MAX_MEMORY_MB * MIB;
-        // A maximum that the module declares is its own doing, and the same under any limit.
-        if maximum.is_some_and(|maximum| desired > maximum && (maximum as u64) < address_space) {
-            return Ok(false);
-        }
-        if used > self.limits.memory_mb.saturating_mul(MIB).min(address_space) {
-            return Err(Stop::at_limit(Cause::Memory, &self.limits).into());
-        }
-        self.used = used;
-        Ok(true)
-    }
-}
-
-impl ResourceLimiter for MemoryLimit {
+impl ResourceLimiter for Guest {
     fn memory_growing(
         &mut self,
         current: usize,
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow((current, desired), maximum, 1)
+        Ok(self.memory_limit.grow_memory(
+            current as u64,
+            desired as u64,
+            maximum.map(|most| most as u64),
+        )?)
     }
 
     fn table_growing(
@@ -53,7 +25,11 @@ impl ResourceLimiter for MemoryLimit {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow((current, desired), maximum, TABLE_ELEMENT_BYTES)
+        Ok(self.memory_limit.grow_table(
+            current as u64,
+            desired as u64,
+            maximum.map(|most| most as u64),
+        )?)
     }
 
     fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
@@ -68,6 +44,8 @@ impl ResourceLimiter for MemoryLimit {
 /// Asks for huge pages beyond a guest's first few megabytes. Large hash tables then miss the TLB less.
 #[cfg(target_os = "linux")]
 pub fn prefer_huge_pages(memory: &mut [u8]) {
+    use dda_core::{Limits, MIB};
+
     let small = memory.len() + 8 * MIB as usize;
     let rest = ((Limits::MAX_MEMORY_MB * MIB) as usize).saturating_sub(small);
     let (start, advice) =

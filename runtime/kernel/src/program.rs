@@ -8,8 +8,10 @@ use std::task::{Context, Poll, Waker};
 use dda_core::{Cause, ChunkSource, Error, Job, Limits, Outcome, Program, Result, Stop};
 use wasmtime::{ExternType, InstancePre, Linker, Module, Store, ThrownException, Trap};
 
+use crate::ahead::Ahead;
+use crate::binding::Guest;
+use crate::host::{Machine, Watch};
 use crate::memory::prefer_huge_pages;
-use crate::wasi::{Sandbox, Watch};
 
 /// How often a guest pauses so that the host can look at the time: every few milliseconds. Fuel is
 /// counted anyway, so this costs the guest nothing, where epochs would add a check to every loop.
@@ -19,13 +21,13 @@ const ENTRY_POINT: &str = "_start";
 
 /// A WASI command whose imports are resolved.
 pub struct Command {
-    linked: InstancePre<Sandbox>,
+    linked: InstancePre<Guest>,
     interrupt: Arc<AtomicBool>,
 }
 
 impl Command {
     pub fn link(
-        linker: &Linker<Sandbox>,
+        linker: &Linker<Guest>,
         module: &Module,
         interrupt: Arc<AtomicBool>,
     ) -> Result<Self> {
@@ -50,7 +52,7 @@ impl Command {
         }
     }
 
-    async fn execute(&self, store: &mut Store<Sandbox>, fuel: u64) -> wasmtime::Result<()> {
+    async fn execute(&self, store: &mut Store<Guest>, fuel: u64) -> wasmtime::Result<()> {
         store.fuel_async_yield_interval(Some(FUEL_BETWEEN_PAUSES))?;
         store.set_fuel(fuel)?;
         let instance = self.linked.instantiate_async(&mut *store).await?;
@@ -67,19 +69,22 @@ impl Command {
 impl Program for Command {
     fn run(&self, job: &Job, chunks: Arc<dyn ChunkSource>) -> Outcome {
         let watch = Watch::start(job.limits, Arc::clone(&self.interrupt));
-        let sandbox = Sandbox::new(job, chunks, watch.clone());
-        let mut store = Store::new(self.linked.module().engine(), sandbox);
-        store.limiter(|sandbox| &mut sandbox.memory_limit);
+        let guest = Guest::new(job, Machine { chunks: Ahead::new(chunks), watch: watch.clone() });
+        let mut store = Store::new(self.linked.module().engine(), guest);
+        store.limiter(|guest| guest);
 
         let ended = drive(self.execute(&mut store, job.limits.fuel), &watch);
         let fuel = job.limits.fuel.saturating_sub(store.get_fuel().unwrap_or(0));
-        let stop = ended.err().and_then(|error| classify(&error, &job.limits));
-        store.into_data().finish(stop, fuel)
+        let stop = ended.err().map(|error| classify(&error, &job.limits));
+        store.into_data().sandbox.finish(stop, fuel)
     }
 }
 
 /// No host call ever waits, so the future is pending only when the guest has paused.
-fn drive(guest: impl Future<Output = wasmtime::Result<()>>, watch: &Watch) -> wasmtime::Result<()> {
+pub fn drive<T>(
+    guest: impl Future<Output = wasmtime::Result<T>>,
+    watch: &Watch,
+) -> wasmtime::Result<T> {
     let mut guest = pin!(guest);
     loop {
         match guest.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
@@ -89,17 +94,16 @@ fn drive(guest: impl Future<Output = wasmtime::Result<()>>, watch: &Watch) -> wa
     }
 }
 
-/// `None` if the guest only exited with code 0.
-fn classify(error: &wasmtime::Error, limits: &Limits) -> Option<Stop> {
+pub fn classify(error: &wasmtime::Error, limits: &Limits) -> Stop {
     if let Some(stop) = error.downcast_ref::<Stop>() {
-        return (stop.code != Some(0)).then(|| stop.clone());
+        return stop.clone();
     }
     let reason = error.root_cause().to_string();
     let guests_doing = error.is::<wiggle::GuestError>()
         || error.is::<ThrownException>()
         // wiggle has no type for this one.
         || reason.contains("missing required memory export");
-    Some(match error.downcast_ref::<Trap>() {
+    match error.downcast_ref::<Trap>() {
         Some(Trap::OutOfFuel) => Stop::at_limit(Cause::Fuel, limits),
         Some(Trap::StackOverflow) => Stop::new(Cause::Stack, "the call stack overflowed"),
         None if !guests_doing => Stop::new(Cause::Host, format!("the host failed: {reason}")),
@@ -107,5 +111,5 @@ fn classify(error: &wasmtime::Error, limits: &Limits) -> Option<Stop> {
             Cause::Trap,
             format!("it trapped: {}", reason.trim_start_matches("wasm trap: ")),
         ),
-    })
+    }
 }

@@ -28,6 +28,8 @@ pub struct Rustc {
 }
 
 impl Rustc {
+    /// The compiler that `rustc` names on the path.
+    ///
     /// # Errors
     /// If there is no `rustc` on the path, or it lacks the standard library for WASI.
     pub fn find() -> Result<Self> {

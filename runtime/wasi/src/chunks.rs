@@ -1,17 +1,14 @@
 //! Reading files that are stored as chunks.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use dda_core::{Cause, Chunk, ChunkSource, Digest, Error, Hashed, Stop};
+use dda_core::{Cause, Chunk, Digest, Error, Hashed, Stop};
 
-use super::ahead::Ahead;
-use super::{Call, stop};
+use crate::{Call, Host};
 
 /// Checked chunks are kept up to this size, so that small reads do not hash one again and again.
 const KEPT_BYTES: usize = 32 << 20;
-/// How many chunks of a file are fetched ahead of the one that is read.
-const AHEAD: usize = 4;
 
 pub struct ChunkedFile {
     path: String,
@@ -34,43 +31,39 @@ impl ChunkedFile {
     }
 }
 
+#[derive(Default)]
 pub struct Reader {
-    source: Ahead,
     /// The most recently used first.
     kept: VecDeque<Arc<Hashed>>,
     kept_bytes: usize,
     /// The chunks that were read to their end.
-    passed: HashSet<Digest>,
+    passed: BTreeSet<Digest>,
     pub files_read: BTreeSet<String>,
     pub bytes_checked: u64,
     pub error: Option<Error>,
 }
 
 impl Reader {
-    pub fn new(source: Arc<dyn ChunkSource>) -> Self {
-        Self {
-            source: Ahead::new(source),
-            passed: HashSet::new(),
-            kept: VecDeque::new(),
-            kept_bytes: 0,
-            files_read: BTreeSet::new(),
-            bytes_checked: 0,
-            error: None,
-        }
-    }
-
-    /// Fills `buffer` from `offset`, as far as the file goes.
-    pub fn read(&mut self, file: &ChunkedFile, offset: u64, buffer: &mut [u8]) -> Call<usize> {
+    /// Hands `take` the `length` bytes from `offset` on, piece by piece, as far as the file goes.
+    pub fn read(
+        &mut self,
+        host: &mut dyn Host,
+        file: &ChunkedFile,
+        offset: u64,
+        length: usize,
+        mut take: impl FnMut(&[u8]),
+    ) -> Call {
         let mut filled = 0;
         let first = file.ends.partition_point(|&end| end <= offset);
         for (index, end) in file.ends.iter().enumerate().skip(first) {
-            if filled == buffer.len() {
+            if filled == length {
                 break;
             }
             let left_in_chunk = (end - (offset + filled as u64)) as usize;
             let (chunk, later) = (&file.chunks[index], &file.chunks[index + 1..]);
-            let bytes = &self.checked(chunk, later)?[chunk.size as usize - left_in_chunk..];
-            let copied = super::files::copy_prefix(bytes, &mut buffer[filled..]);
+            let bytes = &self.checked(host, chunk, later)?[chunk.size as usize - left_in_chunk..];
+            let copied = left_in_chunk.min(length - filled);
+            take(&bytes[..copied]);
             filled += copied;
             // Most chunks are read once, and their memory is better used again while it is warm.
             if copied == left_in_chunk && self.passed.insert(chunk.digest) {
@@ -80,20 +73,25 @@ impl Reader {
         if filled > 0 && !self.files_read.contains(&file.path) {
             self.files_read.insert(file.path.clone());
         }
-        Ok(filled)
+        Ok(())
     }
 
     /// A chunk that cannot be had stops the run: as an errno, the host would leak into the result.
-    fn checked(&mut self, chunk: &Chunk, later: &[Chunk]) -> Call<&[u8]> {
-        self.bring_to_front(chunk, later).map_err(|error| {
-            let stopped = stop(Stop::new(Cause::Host, error.to_string()));
+    fn checked(&mut self, host: &mut dyn Host, chunk: &Chunk, later: &[Chunk]) -> Call<&[u8]> {
+        self.bring_to_front(host, chunk, later).map_err(|error| {
+            let stopped = Stop::new(Cause::Host, error.to_string());
             self.error = Some(error);
             stopped
         })?;
         Ok(self.kept[0].bytes())
     }
 
-    fn bring_to_front(&mut self, chunk: &Chunk, later: &[Chunk]) -> Result<(), Error> {
+    fn bring_to_front(
+        &mut self,
+        host: &mut dyn Host,
+        chunk: &Chunk,
+        later: &[Chunk],
+    ) -> Result<(), Error> {
         let position = self.kept.iter().position(|kept| kept.digest() == chunk.digest);
         let bytes = match position.and_then(|position| self.kept.remove(position)) {
             Some(bytes) => bytes,
@@ -101,8 +99,7 @@ impl Reader {
                 while self.kept_bytes > KEPT_BYTES || self.kept.len() > 256 {
                     self.kept_bytes -= self.kept.pop_back().map_or(0, |old| old.bytes().len());
                 }
-                later.iter().take(AHEAD).for_each(|next| self.source.expect(*next));
-                let bytes = self.source.take(chunk.digest)?;
+                let bytes = host.fetch(chunk, later)?;
                 self.bytes_checked += bytes.bytes().len() as u64;
                 self.kept_bytes += bytes.bytes().len();
                 bytes

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dda_core::{Cause, Content, Limits, MIB, Stop};
-use wasmtime_wasi::p1::types::{Errno, Filestat, Filetype};
 
-use super::chunks::ChunkedFile;
-use super::{Call, START_TIME, stop};
+use crate::abi::{Errno, Filetype, Results};
+use crate::chunks::ChunkedFile;
+use crate::{Call, Failure};
 
 pub type Inode = u64;
 
@@ -59,15 +59,15 @@ impl Node {
 }
 
 /// Where a path leads: a name in a folder, which may or may not be taken.
-pub struct Place<'path> {
+pub struct Place {
     folder: Inode,
-    name: &'path str,
+    name: String,
     pub found: Option<Inode>,
     /// The path ended in a slash.
     pub must_be_folder: bool,
 }
 
-impl Place<'_> {
+impl Place {
     pub fn existing(&self) -> Call<Inode> {
         self.found.ok_or(Errno::Noent.into())
     }
@@ -144,7 +144,7 @@ impl Tree {
         }
     }
 
-    pub fn resolve<'path>(&self, from: Inode, path: &'path str) -> Call<Place<'path>> {
+    pub fn resolve(&self, from: Inode, path: &str) -> Call<Place> {
         match path {
             "" => return Err(Errno::Noent.into()),
             _ if path.starts_with('/') => return Err(Errno::Notcapable.into()),
@@ -154,11 +154,11 @@ impl Tree {
         let mut names = path.trim_end_matches('/').split('/');
         let name = names.next_back().unwrap_or_default();
         let folder = names.try_fold(from, |folder, name| {
-            self.child(folder, name)?.ok_or::<super::types::Error>(Errno::Noent.into())
+            self.child(folder, name)?.ok_or(Failure::from(Errno::Noent))
         })?;
         let place = Place {
             folder,
-            name,
+            name: name.to_owned(),
             found: self.child(folder, name)?,
             must_be_folder: path.ends_with('/'),
         };
@@ -170,18 +170,10 @@ impl Tree {
         }
     }
 
-    pub fn stat(&self, inode: Inode) -> Filestat {
+    pub fn stat(&self, inode: Inode) -> Results {
         let node = self.node(inode);
-        Filestat {
-            dev: 1,
-            ino: inode,
-            filetype: node.filetype(),
-            nlink: node.linked.into(),
-            size: node.size(),
-            atim: START_TIME,
-            mtim: START_TIME,
-            ctim: START_TIME,
-        }
+        let (filetype, links, size) = (node.filetype(), node.linked.into(), node.size());
+        Results::Filestat { device: 1, inode, filetype, links, size }
     }
 
     /// `.` and `..`, then the entries sorted by their bytes.
@@ -202,7 +194,7 @@ impl Tree {
         }
         self.node(place.folder).require_writable()?;
         if self.scratch_nodes >= self.limits.files {
-            return Err(stop(Stop::at_limit(Cause::Files, &self.limits)));
+            return Err(Stop::at_limit(Cause::Files, &self.limits).into());
         }
         self.scratch_nodes += 1;
         let body = if filetype == Filetype::Directory {
@@ -210,11 +202,11 @@ impl Tree {
         } else {
             Body::Scratch(Vec::new())
         };
-        Ok(self.attach(place.folder, place.name, body, true))
+        Ok(self.attach(place.folder, &place.name, body, true))
     }
 
     fn require_changeable(&self, place: &Place) -> Call {
-        if matches!(place.name, "." | "..") {
+        if matches!(place.name.as_str(), "." | "..") {
             return Err(Errno::Inval.into());
         }
         self.node(place.folder).require_writable()
@@ -232,7 +224,7 @@ impl Tree {
             (Body::Scratch(_), true) => return Err(Errno::Notdir.into()),
             _ => {}
         }
-        self.set_entry(place.folder, place.name, None);
+        self.set_entry(place.folder, &place.name, None);
         self.node_mut(inode).linked = false;
         self.free_if_unused(inode);
         Ok(())
@@ -256,8 +248,8 @@ impl Tree {
         if to.found.is_some() {
             self.remove(to, self.node(inode).filetype())?;
         }
-        self.set_entry(from.folder, from.name, None);
-        self.set_entry(to.folder, to.name, Some(inode));
+        self.set_entry(from.folder, &from.name, None);
+        self.set_entry(to.folder, &to.name, Some(inode));
         if let Body::Folder { parent, .. } = &mut self.node_mut(inode).body {
             *parent = to.folder;
         }
@@ -288,10 +280,10 @@ impl Tree {
         let Some(Body::Scratch(bytes)) = node else { return Err(Errno::Badf.into()) };
         let total = (self.scratch_bytes - bytes.len() as u64).saturating_add(size);
         if total > self.limits.output_mb.saturating_mul(MIB) {
-            return Err(stop(Stop::at_limit(Cause::Output, &self.limits)));
+            return Err(Stop::at_limit(Cause::Output, &self.limits).into());
         }
         let size = usize::try_from(size).unwrap_or(usize::MAX);
-        super::files::reserve(bytes, size.saturating_sub(bytes.len()))?;
+        crate::files::reserve(bytes, size.saturating_sub(bytes.len()))?;
         bytes.resize(size, 0);
         if size < bytes.capacity() / 4 {
             bytes.shrink_to_fit();

@@ -1,64 +1,66 @@
 //! Opening, reading, writing and listing.
 
 use dda_core::{Cause, MIB, Stop};
-use wasmtime_wasi::p1::types::{
-    CiovecArray, Errno, Fd, Fdflags, Filetype, IovecArray, Oflags, Rights, Whence,
-};
-use wiggle::{GuestMemory, GuestPtr};
 
-use super::descriptors::{Descriptor, Handle};
-use super::tree::{Body, Inode, MAX_PATH, Place};
-use super::{Call, Sandbox, stop};
+use crate::abi::{
+    APPEND, CREATE, DIRECTORY, EXCLUSIVE, Errno, FROM_POSITION, FROM_START, Fd, Filetype, MAY_READ,
+    MAY_WRITE, TRUNCATE,
+};
+use crate::descriptors::{Descriptor, Handle};
+use crate::tree::{Body, Inode, MAX_PATH, Place};
+use crate::{Call, Memory, Sandbox};
 
 /// POSIX's `IOV_MAX`.
-const MAX_BUFFERS: u32 = 1024;
+const MAX_BUFFERS: u64 = 1024;
+
+/// An address in the guest's memory, and how many bytes or items lie there.
+type Span = (u64, u64);
 
 impl Sandbox {
-    pub(super) fn place<'m>(
+    pub(super) fn place(
         &mut self,
-        memory: &'m GuestMemory<'_>,
+        memory: &dyn Memory,
         from: Fd,
-        path: GuestPtr<str>,
-    ) -> Call<Place<'m>> {
+        path: u64,
+        length: u64,
+    ) -> Call<Place> {
         let from = self.descriptors.handle(from, Errno::Notdir)?.inode;
-        if path.len() as usize > MAX_PATH {
+        if length > MAX_PATH as u64 {
             return Err(Errno::Nametoolong.into());
         }
-        self.tree.resolve(from, memory.as_str(path)?.ok_or(Errno::Notsup)?)
+        memory.require(path, length)?;
+        let mut bytes = vec![0; length as usize];
+        memory.read(path, &mut bytes);
+        self.tree.resolve(from, str::from_utf8(&bytes).or(Err(Errno::Ilseq))?)
     }
 
-    pub(super) fn open(
-        &mut self,
-        place: &Place,
-        how: Oflags,
-        rights: Rights,
-        flags: Fdflags,
-    ) -> Call<Fd> {
+    pub(super) fn open(&mut self, place: &Place, how: u64, rights: u64, flags: u64) -> Call<Fd> {
+        let asks = |wanted: u64| how & wanted == wanted;
         let fd = self.descriptors.next_free()?;
-        let wants_folder = how.contains(Oflags::DIRECTORY);
-        let writable = rights.contains(Rights::FD_WRITE) && !wants_folder;
+        let wants_folder = asks(DIRECTORY);
+        let writable = rights & MAY_WRITE != 0 && !wants_folder;
         let inode = match place.found {
-            _ if how.contains(Oflags::CREAT | Oflags::DIRECTORY) => return Err(Errno::Inval.into()),
-            Some(_) if how.contains(Oflags::CREAT | Oflags::EXCL) => {
+            _ if asks(CREATE | DIRECTORY) => return Err(Errno::Inval.into()),
+            Some(_) if asks(CREATE | EXCLUSIVE) => {
                 return Err(Errno::Exist.into());
             }
             Some(inode) => inode,
-            None if !how.contains(Oflags::CREAT) => return Err(Errno::Noent.into()),
+            None if !asks(CREATE) => return Err(Errno::Noent.into()),
             None if place.must_be_folder => return Err(Errno::Isdir.into()),
             None => self.tree.create(place, Filetype::RegularFile)?,
         };
         let node = self.tree.node(inode);
-        let changes = writable || how.contains(Oflags::TRUNC);
+        let changes = writable || asks(TRUNCATE);
         match node.is_folder() {
             true if changes => return Err(Errno::Isdir.into()),
             false if wants_folder => return Err(Errno::Notdir.into()),
             false if changes => node.require_writable()?,
             _ => {}
         }
-        if how.contains(Oflags::TRUNC) {
+        if asks(TRUNCATE) {
             self.tree.resize(inode, 0)?;
         }
-        let readable = rights.contains(Rights::FD_READ) || !writable;
+        let readable = rights & MAY_READ != 0 || !writable;
         self.tree.hold(inode);
         self.descriptors.insert(
             fd,
@@ -83,77 +85,80 @@ impl Sandbox {
     /// Fills every buffer, as far as the file goes: from `at`, or else from the position, which moves.
     pub(super) fn read(
         &mut self,
-        memory: &mut GuestMemory<'_>,
+        memory: &mut dyn Memory,
         fd: Fd,
-        buffers: IovecArray,
+        buffers: Span,
         at: Option<u64>,
-    ) -> Call<u32> {
+    ) -> Call<u64> {
         let handle = match self.descriptors.get(fd)? {
             Descriptor::Node(handle) if handle.readable => handle,
             Descriptor::Stdin if at.is_none() => return Ok(0),
             Descriptor::Stdin => return Err(Errno::Spipe.into()),
             _ => return Err(Errno::Badf.into()),
         };
-        let buffers = gather(buffers, |pointer| {
-            memory.read(pointer).map(|iov| iov.buf.as_array(iov.buf_len))
-        })?;
         let start = at.unwrap_or(handle.position);
         let mut offset = start;
-        for buffer in buffers {
-            self.watch.check().map_err(stop)?;
-            let buffer = memory.as_slice_mut(buffer)?.ok_or(Errno::Notsup)?;
-            let rest =
-                |bytes: &[u8]| bytes.len().min(usize::try_from(offset).unwrap_or(usize::MAX))..;
-            offset += match &self.tree.node(handle.inode).body {
+        for (address, length) in gather(memory, buffers)? {
+            self.host.check()?;
+            memory.require(address, length)?;
+            let (from, length) = (offset, length as usize);
+            let mut take = |bytes: &[u8]| {
+                memory.write(address + (offset - from), bytes);
+                offset += bytes.len() as u64;
+            };
+            match &self.tree.node(handle.inode).body {
                 Body::Folder { .. } => return Err(Errno::Isdir.into()),
-                Body::Fixed(bytes) => copy_prefix(&bytes[rest(bytes)], buffer),
-                Body::Scratch(bytes) => copy_prefix(&bytes[rest(bytes)], buffer),
-                Body::Chunked(file) => self.chunks.read(file, offset, buffer)?,
-            } as u64;
+                Body::Fixed(bytes) => take(part(bytes, from, length)),
+                Body::Scratch(bytes) => take(part(bytes, from, length)),
+                Body::Chunked(file) => {
+                    self.chunks.read(&mut *self.host, file, from, length, take)?
+                }
+            }
         }
         if at.is_none() {
             handle.position = offset;
         }
-        Ok((offset - start) as u32)
+        Ok(offset - start)
     }
 
     /// Writes every buffer: at `at`, or else at the position, which moves.
     pub(super) fn write(
         &mut self,
-        memory: &GuestMemory<'_>,
+        memory: &dyn Memory,
         fd: Fd,
-        buffers: CiovecArray,
+        buffers: Span,
         at: Option<u64>,
-    ) -> Call<u32> {
-        let buffers = gather(buffers, |pointer| {
-            memory.read(pointer).map(|iov| iov.buf.as_array(iov.buf_len))
-        })?;
-        self.write_bytes(fd, &[], at)?;
+    ) -> Call<u64> {
+        let buffers = gather(memory, buffers)?;
+        self.write_buffer(memory, fd, (0, 0), at)?;
         let mut written = 0;
         for buffer in buffers {
-            let bytes = memory.as_slice(buffer)?.ok_or(Errno::Notsup)?;
-            self.write_bytes(fd, bytes, at.map(|at| at.saturating_add(written.into())))?;
-            written += buffer.len();
+            self.write_buffer(memory, fd, buffer, at.map(|at| at.saturating_add(written)))?;
+            written += buffer.1;
         }
         Ok(written)
     }
 
-    fn write_bytes(&mut self, fd: Fd, bytes: &[u8], at: Option<u64>) -> Call {
+    fn write_buffer(
+        &mut self,
+        memory: &dyn Memory,
+        fd: Fd,
+        (address, length): Span,
+        at: Option<u64>,
+    ) -> Call {
+        memory.require(address, length)?;
         let printed = (self.stdout.len() + self.stderr.len()) as u64;
         let stream = match self.descriptors.get(fd)? {
             Descriptor::Node(handle) if handle.writable => {
-                if bytes.is_empty() {
+                if length == 0 {
                     return Ok(());
                 }
                 let size = self.tree.node(handle.inode).size();
-                let start = at.unwrap_or(if handle.flags.contains(Fdflags::APPEND) {
-                    size
-                } else {
-                    handle.position
-                });
-                let end = start.saturating_add(bytes.len() as u64);
-                self.tree.resize(handle.inode, size.max(end))?[start as usize..end as usize]
-                    .copy_from_slice(bytes);
+                let start =
+                    at.unwrap_or(if handle.flags & APPEND != 0 { size } else { handle.position });
+                let end = start.saturating_add(length);
+                let file = self.tree.resize(handle.inode, size.max(end))?;
+                memory.read(address, &mut file[start as usize..end as usize]);
                 if at.is_none() {
                     handle.position = end;
                 }
@@ -164,26 +169,22 @@ impl Sandbox {
             Descriptor::Stdout => &mut self.stdout,
             Descriptor::Stderr => &mut self.stderr,
         };
-        let limits = &self.watch.limits;
-        let room = limits.stdout_mb.saturating_mul(MIB) - printed;
-        let fitting = &bytes[..room.min(bytes.len() as u64) as usize];
-        reserve(stream, fitting.len())?;
-        stream.extend_from_slice(fitting);
-        if fitting.len() < bytes.len() {
-            Err(stop(Stop::at_limit(Cause::Stdout, limits)))
-        } else {
-            Ok(())
-        }
+        let room = self.limits.stdout_mb.saturating_mul(MIB) - printed;
+        let (start, fitting) = (stream.len(), room.min(length) as usize);
+        reserve(stream, fitting)?;
+        stream.resize(start + fitting, 0);
+        memory.read(address, &mut stream[start..]);
+        if room < length { Err(Stop::at_limit(Cause::Stdout, &self.limits).into()) } else { Ok(()) }
     }
 
-    pub(super) fn seek(&mut self, fd: Fd, distance: i64, whence: Whence) -> Call<u64> {
+    pub(super) fn seek(&mut self, fd: Fd, distance: i64, whence: u64) -> Call<u64> {
         let handle = self.descriptors.handle(fd, Errno::Spipe)?;
         let node = self.tree.node(handle.inode);
         let from = match whence {
             _ if node.is_folder() => return Err(Errno::Badf.into()),
-            Whence::Set => 0,
-            Whence::Cur => handle.position,
-            Whence::End => node.size(),
+            FROM_START => 0,
+            FROM_POSITION => handle.position,
+            _ => node.size(),
         };
         let position =
             from.checked_add_signed(distance).filter(|&position| i64::try_from(position).is_ok());
@@ -192,7 +193,14 @@ impl Sandbox {
     }
 
     /// Entries from `cookie` on. The last one is cut off where the buffer ends, as WASI asks.
-    pub(super) fn list(&mut self, fd: Fd, cookie: u64, buffer: &mut [u8]) -> Call<u32> {
+    pub(super) fn list(
+        &mut self,
+        memory: &mut dyn Memory,
+        fd: Fd,
+        (address, room): Span,
+        cookie: u64,
+    ) -> Call<u64> {
+        memory.require(address, room)?;
         let handle = self.descriptors.handle(fd, Errno::Notdir)?;
         if cookie == 0 || handle.listing.is_empty() {
             handle.listing = self.tree.list(handle.inode)?;
@@ -202,7 +210,7 @@ impl Sandbox {
             handle.listing.iter().zip(1_u64..).skip(usize::try_from(cookie).unwrap_or(usize::MAX));
         for ((name, inode, filetype), next_cookie) in entries {
             let length = (name.len() as u32).to_le_bytes();
-            let filetype = [u8::from(*filetype), 0, 0, 0];
+            let filetype = [*filetype as u8, 0, 0, 0];
             for field in [
                 &next_cookie.to_le_bytes()[..],
                 &inode.to_le_bytes(),
@@ -210,42 +218,38 @@ impl Sandbox {
                 &filetype,
                 name.as_bytes(),
             ] {
-                filled += copy_prefix(field, &mut buffer[filled..]);
+                let fitting = part(field, 0, (room - filled) as usize);
+                memory.write(address + filled, fitting);
+                filled += fitting.len() as u64;
             }
-            if filled == buffer.len() {
+            if filled == room {
                 break;
             }
         }
-        Ok(filled as u32)
+        Ok(filled)
     }
 }
 
 /// The buffers of a vectored call, whose lengths must add up to a count that the call can return.
-fn gather<T: wiggle::GuestType>(
-    vectors: GuestPtr<[T]>,
-    buffer_at: impl Fn(GuestPtr<T>) -> Result<GuestPtr<[u8]>, wiggle::GuestError>,
-) -> Call<Vec<GuestPtr<[u8]>>> {
-    if vectors.len() > MAX_BUFFERS {
+fn gather(memory: &dyn Memory, (list, count): Span) -> Call<Vec<Span>> {
+    if count > MAX_BUFFERS {
         return Err(Errno::Inval.into());
     }
-    let buffers = vectors.iter().map(|vector| buffer_at(vector?)).collect::<Result<Vec<_>, _>>()?;
-    buffers
-        .iter()
-        .try_fold(0_u32, |total, buffer| total.checked_add(buffer.len()))
-        .ok_or(Errno::Inval)?;
+    let buffer = |at| Ok((memory.load(at, 4)?, memory.load(at + 4, 4)?));
+    let buffers = (0..count).map(|index| buffer(list + 8 * index)).collect::<Call<Vec<_>>>()?;
+    u32::try_from(buffers.iter().map(|(_, length)| length).sum::<u64>()).or(Err(Errno::Inval))?;
     Ok(buffers)
 }
 
-/// Copies as much of `bytes` as fits, and returns how much that was.
-pub fn copy_prefix(bytes: &[u8], buffer: &mut [u8]) -> usize {
-    let length = bytes.len().min(buffer.len());
-    buffer[..length].copy_from_slice(&bytes[..length]);
-    length
+/// As many of the `length` bytes from `offset` on as there are.
+fn part(bytes: &[u8], offset: u64, length: usize) -> &[u8] {
+    let rest = &bytes[offset.min(bytes.len() as u64) as usize..];
+    &rest[..length.min(rest.len())]
 }
 
 /// A host that is short of memory aborts the run: another machine might have had enough.
 pub fn reserve(bytes: &mut Vec<u8>, more: usize) -> Call {
     bytes
         .try_reserve(more)
-        .map_err(|_| stop(Stop::new(Cause::Host, "the host could not provide memory")))
+        .map_err(|_| Stop::new(Cause::Host, "the host could not provide memory").into())
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use wasmtime_wasi::p1::types::{Errno, Fd, Fdflags, Filetype};
+use crate::Call;
+use crate::abi::{Errno, Fd, Filetype};
+use crate::tree::{Inode, ROOT};
 
-use super::Call;
-use super::tree::{Inode, ROOT};
-
-const MAX_OPEN: u32 = 4096;
+const MAX_OPEN: Fd = 4096;
 
 pub enum Descriptor {
     Stdin,
@@ -22,7 +21,7 @@ pub struct Handle {
     pub position: u64,
     pub readable: bool,
     pub writable: bool,
-    pub flags: Fdflags,
+    pub flags: u64,
     /// This is the one handle that the guest starts with.
     pub preopened: bool,
     /// A folder's entries when its listing began, so that deleting while listing skips none.
@@ -36,14 +35,14 @@ impl Handle {
             position: 0,
             readable: true,
             writable: false,
-            flags: Fdflags::empty(),
+            flags: 0,
             preopened: false,
             listing: Vec::new(),
         }
     }
 }
 
-pub struct Descriptors(BTreeMap<u32, Descriptor>);
+pub struct Descriptors(BTreeMap<Fd, Descriptor>);
 
 impl Descriptors {
     pub fn standard() -> Self {
@@ -52,7 +51,7 @@ impl Descriptors {
     }
 
     pub fn get(&mut self, fd: Fd) -> Call<&mut Descriptor> {
-        self.0.get_mut(&fd.into()).ok_or(Errno::Badf.into())
+        self.0.get_mut(&fd).ok_or(Errno::Badf.into())
     }
 
     /// The file or folder behind `fd`. For a standard stream the call fails with `otherwise`.
@@ -65,14 +64,14 @@ impl Descriptors {
 
     /// The lowest free number, as in POSIX.
     pub fn next_free(&self) -> Call<Fd> {
-        (0..MAX_OPEN).find(|fd| !self.0.contains_key(fd)).map(Fd::from).ok_or(Errno::Mfile.into())
+        (0..MAX_OPEN).find(|fd| !self.0.contains_key(fd)).ok_or(Errno::Mfile.into())
     }
 
     pub fn insert(&mut self, fd: Fd, descriptor: Descriptor) {
-        self.0.insert(fd.into(), descriptor);
+        self.0.insert(fd, descriptor);
     }
 
     pub fn remove(&mut self, fd: Fd) -> Call<Descriptor> {
-        self.0.remove(&fd.into()).ok_or(Errno::Badf.into())
+        self.0.remove(&fd).ok_or(Errno::Badf.into())
     }
 }
