@@ -11,6 +11,7 @@ use super::reader::Reader;
 use super::statement::statement;
 use super::{AFRESH, JOURNAL, LABEL, Label, STATEMENT};
 use crate::Notes;
+use crate::approval::{Kind, Subject};
 use crate::gates::Judge;
 use crate::record::{Chain, check_chain};
 use crate::report::{self, sources_of};
@@ -68,7 +69,11 @@ impl Unpacked {
                 workdir.write_file(&path, &bytes)?;
             }
             workdir.write_file(report::DRAFT, workdir.object(reported.draft)?.bytes())?;
-            Judge::of(&workdir, state)?.report_approval(reported).map_err(in_bundle)?;
+            // The first release counted a reply by phone. The verdict says that it no longer does.
+            let approval = chain.ledger.of_subject(&Subject::of(Kind::Report, reported.digest()));
+            if reported.renderer > 1 || approval.is_none_or(|entry| entry.signer.is_none()) {
+                Judge::of(&workdir, state)?.report_approval(reported).map_err(in_bundle)?;
+            }
         }
         if let Some(stray) = reader.left.keys().next() {
             return Err(
