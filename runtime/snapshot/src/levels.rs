@@ -11,12 +11,15 @@ use crate::{Located, Progress, Schema, Type};
 
 const MAX_LEVELS: usize = 50;
 const MAX_LEVEL_BYTES: usize = 200;
+/// A number, or one of many texts, may be a person's pay or name unless this many rows share it.
+const LEAST_SHARED: usize = 5;
+const FEW_LEVELS: usize = 10;
 
 #[derive(Debug)]
 pub struct Levels {
     /// Sorted, and without their counts.
     pub labels: Vec<String>,
-    /// How many more there are. Each stands in one row, and so is that row's value.
+    /// How many more there are. Each stands in so few rows that it is their value.
     pub withheld: usize,
 }
 
@@ -38,7 +41,7 @@ pub fn levels(
     let no_category = |why: &str| {
         Error::refused(
             format!("`{}` {why}, so listing its values would be a look at the data", column.name),
-            "lock the question first; `dda profile` then describes every column",
+            "once the question is locked, `dda profile` describes every column",
         )
     };
     if column.pii {
@@ -75,8 +78,13 @@ pub fn levels(
     if all > 0 && all == filled || all * 2 > filled.max(4) {
         return Err(no_category("holds values that hardly repeat"));
     }
-    // One of two labels is a class, however rare.
-    let shown = counts.into_iter().filter(|(_, rows)| *rows > 1 || all == 2);
+    let least = match (all, column.kind) {
+        // One of two labels is a class, however rare.
+        (2, _) => 1,
+        (..=FEW_LEVELS, Type::Text | Type::Boolean) => 2,
+        _ => LEAST_SHARED,
+    };
+    let shown = counts.into_iter().filter(|(_, rows)| *rows >= least);
     let mut labels: Vec<_> = shown.map(|(label, _)| label).collect();
     if column.kind == Type::Integer {
         labels.sort_by_key(|label| label.parse::<i64>().ok());

@@ -31,7 +31,7 @@ pub fn meta(context: &mut Context, alias: Option<&str>, columns: &[String]) -> R
         reply.json["withheld"][column] = json!(withheld);
         context.notes.extend((*withheld > 0).then(|| {
             format!(
-                "`{column}` has {} more, each in one row alone and so not shown; `expect` would not be met with this list",
+                "`{column}` has {} more, too rare to be shown; `expect` would not be met with this list",
                 count(*withheld, "label")
             )
         }));

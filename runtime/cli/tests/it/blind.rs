@@ -79,6 +79,11 @@ fn labels_that_tell_rows_apart_are_not_listed() {
     let listed = lab.dda("meta orders --levels kind --json").ok().hides("parrot").json();
     assert_eq!(listed["levels"]["kind"], serde_json::json!(["cat", "dog"]));
     assert_eq!(listed["withheld"]["kind"], 1);
+
+    // Each person has three rows, so their names and pay repeat.
+    let rows = (0..36).map(|n| format!("Ann {},{}\n", n / 3, 31_000 + n / 3));
+    lab.write("data/orders.csv", format!("name,pay\n{}", String::from_iter(rows)));
+    lab.dda("meta orders --levels name --levels pay").ok().hides("Ann").hides("3100");
 }
 
 #[test]
