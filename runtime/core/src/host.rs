@@ -37,6 +37,10 @@ pub trait Engines: ChunkSource {
     /// Also if another version of dda made it, as it may give values that this one has corrected.
     fn current(&self, language: Language) -> Result<Hashed>;
 
+    /// # Errors
+    /// If the installed one says that this dda made it, and is not what this dda makes everywhere.
+    fn require_genuine(&self, language: Language) -> Result<()>;
+
     /// The release that lists `engine` as its own for `language`, if any does.
     fn release_of(&self, language: Language, engine: Digest) -> Option<Release>;
 

@@ -30,11 +30,19 @@ pub fn is_outdated(name: &str, engine: &Engine) -> bool {
     engine.recipe.is_some_and(|made_from| made_from != recipe(name))
 }
 
+/// Python is the same everywhere, so one that names today's recipe has to be the listed one.
+pub fn is_altered(name: &str, installed: &Installed) -> bool {
+    name == "python"
+        && installed.engine.recipe == Some(recipe(name))
+        && crate::listed::release_of(name, installed.manifest.digest()).is_none()
+}
+
 impl Installer<'_> {
     /// `name` is `sql` or `python`. What is installed already, and whole, is not made again.
     pub fn install(&self, name: &str, from: Option<&Path>) -> Result<Installed> {
         let is_current = |installed: &Installed| {
             installed.engine.recipe == Some(recipe(name))
+                && !is_altered(name, installed)
                 && installed.engine.objects().all(|object| self.shelf.fetch(object).is_ok())
         };
         if from.is_none()

@@ -6,6 +6,6 @@ mod prebuilt;
 mod shelf;
 mod sql;
 
-pub use install::{Installer, is_outdated};
+pub use install::{Installer, is_altered, is_outdated};
 pub use prebuilt::pack;
 pub use shelf::{Installed, Shelf};

@@ -144,6 +144,21 @@ impl Engines for Shelf {
         ))
     }
 
+    fn require_genuine(&self, language: Language) -> Result<()> {
+        let name = language.engine().unwrap_or_default();
+        let Ok(Some(installed)) = self.find(name) else { return Ok(()) };
+        if !crate::install::is_altered(name, &installed) {
+            return Ok(());
+        }
+        Err(Error::input(
+            format!(
+                "the {name} engine in {} is not the one that dda makes",
+                installed.folder.display()
+            ),
+            format!("run `dda engine install {name}`"),
+        ))
+    }
+
     fn release_of(&self, language: Language, engine: Digest) -> Option<Release> {
         crate::listed::release_of(language.engine()?, engine)
     }

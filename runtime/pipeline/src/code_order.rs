@@ -18,7 +18,9 @@ pub struct Unseen {
 #[derive(Debug, Default)]
 pub struct CodeOrder {
     unseen: BTreeMap<String, Unseen>,
-    /// For each variant that was started, and the profile: how many of its runs may have shown data.
+    /// How many runs and profiles may have read data. Even a crash tells something of what it read.
+    reading: usize,
+    /// For each variant that was started: how many of its runs may have shown data.
     showing: BTreeMap<String, usize>,
     /// For each planned variant, those that took its place, in order.
     successors: BTreeMap<String, Vec<String>>,
@@ -40,7 +42,7 @@ impl CodeOrder {
         if let Some((_, recorded)) = &mut self.joining {
             recorded.insert((variant.into(), source));
         }
-        if self.showing.values().all(|runs| *runs == 0) && !self.came_first(variant, source) {
+        if self.reading == 0 && !self.came_first(variant, source) {
             self.unseen.insert(variant.into(), Unseen { source, code: code.cloned(), seq });
         }
     }
@@ -67,12 +69,16 @@ impl CodeOrder {
             successors
                 .extend((!successors.contains(&start.variant)).then(|| start.variant.clone()));
         }
+        self.reading += 1;
         *self.showing.entry(start.variant.clone()).or_default() += 1;
     }
 
     pub fn end(&mut self, start: &Start, end: &End) {
         if let Some(runs) = self.showing.get_mut(&start.variant) {
-            *runs -= usize::from(end.failed_before_the_data());
+            let read_nothing = end.failed_before_the_data();
+            let crashed_alike = end.status == Status::Failed && end.alike_on_twin.is_some();
+            self.reading -= usize::from(read_nothing);
+            *runs -= usize::from(read_nothing || crashed_alike);
         }
     }
 
@@ -90,7 +96,7 @@ impl CodeOrder {
         [planned].into_iter().chain(successors.take_while(|id| *id != variant)).collect()
     }
 
-    /// Whether `variant` replaces no result: all that ran in its role failed before reading the data.
+    /// Whether `variant` replaces no result: all that ran in its role failed, and showed no data.
     pub fn is_repair(&self, variant: &str, planned: &str, source: Digest) -> bool {
         let earlier = self.before(variant, planned);
         let mut showing = earlier.iter().filter_map(|id| self.showing.get(*id)).peekable();

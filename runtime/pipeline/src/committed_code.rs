@@ -21,8 +21,10 @@ struct File<'a> {
     is_as_recorded: bool,
 }
 
-/// Those of the files of `code` that are there.
-fn files<'a>(workdir: &Workdir, code: impl Iterator<Item = &'a Freeze>) -> Result<Vec<File<'a>>> {
+/// Each version that `code` has of each file in `variants/`.
+fn named<'a>(
+    code: impl Iterator<Item = &'a Freeze>,
+) -> BTreeMap<String, Vec<(&'a Freeze, Digest)>> {
     let mut named = BTreeMap::<_, Vec<_>>::new();
     for freeze in code {
         for (name, digest) in &freeze.files {
@@ -31,8 +33,13 @@ fn files<'a>(workdir: &Workdir, code: impl Iterator<Item = &'a Freeze>) -> Resul
     }
     // A journal may come from anyone.
     named.retain(|path, _| path.starts_with(&format!("{FOLDER}/")) && !path.contains("/."));
+    named
+}
+
+/// Those of the files of `code` that are there.
+fn files<'a>(workdir: &Workdir, code: impl Iterator<Item = &'a Freeze>) -> Result<Vec<File<'a>>> {
     let mut files = Vec::new();
-    for (path, versions) in named {
+    for (path, versions) in named(code) {
         let Some((bytes, &last)) = workdir.read_path(&path)?.zip(versions.last()) else { continue };
         let text = normalise(&bytes).map(|text| Digest::of(text.as_bytes()));
         let found: BTreeSet<_> = text.into_iter().chain([Digest::of(&bytes)]).collect();
@@ -58,15 +65,31 @@ pub fn unchanged(workdir: &Workdir, code: &[Freeze]) -> Result<Vec<String>> {
     files(workdir, code.iter()).map(paths)
 }
 
-/// The files whose code was run.
+fn of_runs(state: &State) -> impl Iterator<Item = &Freeze> {
+    let mut seen = BTreeSet::new();
+    let starts = state.runs.iter().map(|run| &run.start);
+    let starts = starts.filter(move |start| seen.insert((&start.variant, start.source)));
+    starts.filter_map(|start| state.freeze_of(start))
+}
+
+/// The files that hold code as it was run.
+pub fn as_run(workdir: &Workdir, state: &State) -> Result<Vec<String>> {
+    files(workdir, of_runs(state)).map(paths)
+}
+
+/// Files that were run and then deleted. The branch may have an earlier text, which never ran.
+pub fn deleted(workdir: &Workdir, state: &State) -> Vec<String> {
+    let paths = named(of_runs(state)).into_keys();
+    paths.filter(|path| workdir.read_path(path) == Ok(None)).collect()
+}
+
+/// Every file whose code was run.
+
 ///
 /// # Errors
 /// If one of them now holds code that never ran, which a reader would take for the code that did.
 pub fn that_ran(workdir: &Workdir, state: &State) -> Result<Vec<String>> {
-    let mut seen = BTreeSet::new();
-    let starts = state.runs.iter().map(|run| &run.start);
-    let starts = starts.filter(|start| seen.insert((&start.variant, start.source)));
-    let files = files(workdir, starts.filter_map(|start| state.freeze_of(start)))?;
+    let files = files(workdir, of_runs(state))?;
     let Some(File { path, last: (freeze, digest), .. }) =
         files.iter().find(|file| !file.is_as_recorded)
     else {

@@ -105,6 +105,7 @@ impl Finished {
             figures: None,
             summaries,
             renamed: BTreeSet::new(),
+            alike_on_twin: None,
         };
         Self { end, stdout, stderr, outputs, bytes_checked, host_error }
     }

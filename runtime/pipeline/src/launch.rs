@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dda_core::text::count;
-use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Host, Limits, Program, Result};
+use dda_core::{
+    ChunkSink, ChunkSource, Digest, Error, Hashed, Host, Limits, Program, Result, Status, Stop,
+};
 use dda_evidence::{Batch, Workdir, random_id};
 use rayon::prelude::*;
 
@@ -17,6 +19,7 @@ use crate::figures::{Figures, figures_at_hand};
 use crate::job::{Finished, Setting, inputs};
 use crate::plan::Plan;
 use crate::profile::PROFILE;
+use crate::replay::Replayer;
 use crate::run::{Admitted, Request};
 use crate::screen::Screen;
 use crate::session::Session;
@@ -153,7 +156,8 @@ impl<'a> Ready<'a> {
                 .par_iter()
                 .with_max_len(1)
                 .map(|start| self.once((&setting, &screen), start, (&chunks, &outputs)));
-            let wave: Vec<_> = wave.collect();
+            let mut wave: Vec<_> = wave.collect();
+            self.try_failures_on_the_twin(&state, &starts, &mut wave);
             // The end is recorded all the same, as a replay gives the outputs again.
             let unstored = wave.iter().find_map(|one| one.unstored.clone());
             notes.extend(
@@ -182,6 +186,23 @@ impl<'a> Ready<'a> {
             })
         });
         ran.collect()
+    }
+
+    /// A repair is no correction if the crash showed nothing. The end has to be recorded, so what
+    /// cannot be tried is taken to have shown something.
+    fn try_failures_on_the_twin(&self, state: &State, starts: &[Start], wave: &mut [Ended]) {
+        let replayer = Replayer::new(self.workdir, self.host, state, Arc::clone(&self.supply));
+        starts.par_iter().zip(wave).for_each(|(start, Ended { end, .. })| {
+            let is_at_a_limit = |stop: &Stop| stop.cause.limit(&start.limits).is_some();
+            let has_crashed =
+                end.status == Status::Failed && !end.stop.as_ref().is_some_and(is_at_a_limit);
+            if has_crashed
+                && !end.failed_before_the_data()
+                && replayer.fails_alike(start, end) == Ok(true)
+            {
+                end.alike_on_twin = Some(dda_snapshot::TWIN);
+            }
+        });
     }
 
     fn announce(&self, variant: &str, cells: usize) {

@@ -57,6 +57,7 @@ mod spec;
 mod state;
 mod status;
 mod supply;
+mod synthetic;
 mod tie;
 mod variant;
 mod verify;

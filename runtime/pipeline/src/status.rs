@@ -108,6 +108,9 @@ fn next_once_locked(
     if require_unchanged(workdir, lock).is_err() {
         return Ok(past(gates, &Gate::BEFORE_THE_LOCK, "dda lock --amend REASON"));
     }
+    if gates[Gate::G4 as usize].1.is_err() {
+        return Ok(past(gates, &[Gate::G4], "dda lock"));
+    }
     let Some(snapshot) = lock.snapshot else {
         let pending = lock.event.pending.join(", ");
         let first = format!("put the files of {pending} where the config names them");

@@ -60,7 +60,8 @@ impl Replayer<'_> {
         notes: &mut Notes,
     ) -> Result<Replayed> {
         let freezes = runs.iter().map(|run| self.freeze_of(run)).collect::<Result<Vec<_>>>()?;
-        let ties = once_each(&freezes, |frozen| frozen.program(), |frozen| self.tie(frozen))?;
+        let ties =
+            once_each(&freezes, |frozen| frozen.program(), |frozen| self.tie(frozen, depth))?;
         let tie_of = |run: &Run| self.freeze_of(run).map(|frozen| &ties[&frozen.program()]);
         let own_code = |frozen: &Freeze| match &ties[&frozen.program()].own {
             Own::Other { code, .. } => Ok(Code::clone(code)),
@@ -110,6 +111,9 @@ impl Replayer<'_> {
             replayed.bytes_checked += compared.as_ref().map_or(0, |it| it.bytes_checked);
             on_own_engine += usize::from(!tie.has_recorded);
             let holds = tie.judge(run, compared, !tie.has_recorded, found, notes);
+            if holds {
+                self.check_failure(run, found)?;
+            }
             if holds && tie.has_recorded && matches!(tie.own, Own::Other { .. }) {
                 untied.push(run);
             }
@@ -136,16 +140,22 @@ impl Replayer<'_> {
         Code::own(self.host, &self.supply, &variant)
     }
 
-    fn tie(&self, frozen: &Freeze) -> Result<Tie> {
+    fn tie(&self, frozen: &Freeze, depth: &Depth) -> Result<Tie> {
         let (engines, language) = (&self.host.engines, frozen.language);
         let has_recorded = Code::is_at_hand(&self.supply, frozen)?;
-        if let Some(engine) = frozen.engine.filter(|_| has_recorded && language.engine().is_some())
+        let engine = frozen.engine.filter(|_| has_recorded && language.engine().is_some());
+        if let Some(release) = engine.and_then(|engine| engines.release_of(language, engine)) {
+            return Ok(Tie { has_recorded, own: Own::Listed(release) });
+        }
+        // G7 asks only whether the runs replay. `verify` also vouches for this machine's engine.
+        if let (true, Some(_), Err(error)) =
+            (depth.report, language.engine(), engines.require_genuine(language))
         {
-            if let Some(release) = engines.release_of(language, engine) {
-                return Ok(Tie { has_recorded, own: Own::Listed(release) });
-            } else if engines.installed(language).is_ok_and(|own| own.digest() == engine) {
-                return Ok(Tie { has_recorded, own: Own::Same });
-            }
+            return Ok(Tie { has_recorded, own: Own::Lacking(error) });
+        }
+        if engine.is_some_and(|it| engines.installed(language).is_ok_and(|own| own.digest() == it))
+        {
+            return Ok(Tie { has_recorded, own: Own::Same });
         }
         // A source that is missing or altered is a failure, and not for want of a compiler.
         frozen.load(self.workdir)?;

@@ -43,6 +43,8 @@ pub struct Dossier {
     /// `None` if the spec has no `rules`.
     pub ruling: Option<Ruling>,
     pub reviews: Vec<Review>,
+    /// The reviewers that are commands, and whose files changed between their reviews.
+    pub changed_reviewers: Vec<String>,
     pub findings: Vec<Finding>,
     /// Never that of the report itself, which comes after it.
     pub approvals: Vec<Approval>,

@@ -148,6 +148,9 @@ fn kernel() -> Result<String> {
 
 fn engine(context: &Context, name: &str) -> Result<String> {
     let problem = match context.shelf().find(name)? {
+        Some(installed) if dda_engines::is_altered(name, &installed) => {
+            "the engine is not the one that dda makes"
+        }
         Some(installed) if !dda_engines::is_outdated(name, &installed.engine) => {
             return Ok(installed.engine.about);
         }

@@ -70,6 +70,8 @@ pub fn conclude(
     if let Some(folder) = render.filter(|_| is_ok) {
         write_report(folder, &verdict.todays_report)?;
         reply.text.line(format_args!("wrote the report into {}", folder.display()));
+    } else if render.is_some() {
+        reply.text.line("wrote no report, as only a verified one is written");
     }
     for Unchecked { cause, remedy, .. } in unchecked.iter().filter(|_| mismatches.is_empty()) {
         reply.text.line(format_args!("not checked: {cause}")).field("to do so", remedy);

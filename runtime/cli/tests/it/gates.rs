@@ -93,7 +93,7 @@ fn g4_holds_the_plan_and_the_branch_to_the_lock() {
         lab.dda("lock --amend more").ok();
     }
     lab.git(&["reset", "HEAD~3"]);
-    lab.fails("G4", "lost the commit");
+    lab.fails("G4", "lacks the commit");
     lab.dda("lock").ok();
     lab.passes("G4").says("version 3");
     lab.edit(crate::lab::JOURNAL, "ahead", "behind");

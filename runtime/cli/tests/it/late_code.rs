@@ -165,3 +165,55 @@ fn the_archive_holds_only_code_that_ran() {
     let committed = lab.git(&["ls-tree", "-r", "--name-only", "HEAD", "variants"]);
     assert_eq!(committed, "variants/a.wat\nvariants/b.wat\n");
 }
+
+#[test]
+fn a_crash_that_is_the_same_on_synthetic_data_is_repaired_and_not_corrected() {
+    let code = |last: &str| {
+        format!(
+            "import dda\nrows = open('/data/orders/orders.csv').read()\n{last}\ndda.figure('n', len(rows))\n"
+        )
+    };
+    for (crash, label) in
+        [("open('results/n.txt', 'w')", "post-data-code"), ("int(rows)", "corrected")]
+    {
+        let lab = Lab::planned("a");
+        lab.write("variants/a.py", code(crash));
+        lab.dda("lock").ok();
+        lab.dda("run --all").exits(1);
+        lab.write("variants/a.py", code(""));
+        let mended = lab.dda("run --variant a-2 variants/a.py --supersedes a --json");
+        assert_eq!(mended.run()["label"], label);
+        lab.dda("verify").ok();
+    }
+}
+
+#[test]
+fn a_record_cannot_claim_that_a_crash_showed_nothing() {
+    let shows_and_fails = echo("a").replace("(i32.const 7))))", "(i32.const 7)) unreachable))");
+    let lab = written(&[("a", shows_and_fails)]);
+    lab.dda("run --all").exits(1);
+    let events = lab.events();
+    let [mut start, mut end] = ["start", "end"]
+        .map(|kind| events.iter().rfind(|event| event["kind"] == kind).unwrap().clone());
+    end["alike_on_twin"] = dda_snapshot::TWIN.into();
+    for event in [&mut start, &mut end] {
+        let fields = event.as_object_mut().unwrap();
+        fields.retain(|name, _| !["seq", "prev", "at"].contains(&name.as_str()));
+        event["run"] = "0123456789ab".into();
+        crate::deep::forge(&lab, event.clone(), &[]);
+    }
+    lab.dda("verify").exits(1).says("how it fails on synthetic data");
+}
+
+#[test]
+fn the_branch_has_the_code_that_ran_and_no_other() {
+    let lab = written(&[("a", echo("planned"))]);
+    lab.dda("profile").ok();
+    lab.write("variants/a.wat", echo("edited"));
+    lab.dda("run --all").ok();
+    report(&lab);
+    assert!(lab.git(&["show", "HEAD:./variants/a.wat"]).contains("edited"));
+    std::fs::remove_file(lab.path("variants/a.wat")).unwrap();
+    lab.dda("archive").ok();
+    assert_eq!(lab.git(&["ls-files", "variants/a.wat"]).trim(), "");
+}

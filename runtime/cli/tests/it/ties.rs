@@ -150,3 +150,17 @@ fn a_bundle_without_data_is_incomplete_until_the_reviewer_brings_it() {
     assert_eq!(lab.read("out/answer.html"), analyst.read("reports/answer.html"));
     lab.dda("verify it.zip --data orders=mine.csv --render out").exits(2).says("not empty");
 }
+
+#[test]
+fn an_altered_python_engine_is_not_believed_where_it_is_installed() {
+    let genuine = Shelf::new(None, Some(&Lab::new().cache)).find("python").unwrap().unwrap();
+    let mut lab = Lab::locked("a");
+    lab.cache = lab.outside("cache");
+    let module = Hashed::new(wat::parse_str(echo("patched")).unwrap());
+    let engine = Engine { module: module.digest(), files: [].into(), ..genuine.engine };
+    Shelf::new(None, Some(&lab.cache)).put("python", engine, &module, &[].into()).unwrap();
+    lab.run("a.py", "import dda", "").ok();
+    lab.write("it.zip", exported(&lab, ""));
+    is_incomplete(&lab, "", "dda engine install python");
+    lab.dda("doctor").says("not the one that dda makes");
+}

@@ -1,4 +1,4 @@
-//! One file that holds an analysis whole, for a reviewer with no git, compiler or network.
+//! One file that holds an analysis whole, for a reviewer with no git or network.
 
 mod export;
 mod reader;

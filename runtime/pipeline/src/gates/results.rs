@@ -41,8 +41,8 @@ impl Judge<'_> {
         require_unchanged(self.workdir, lock)?;
         if !self.workdir.is_committed(lock.event.lock)? {
             return Err(Error::refused(
-                "the branch has lost the commit of the lock",
-                "run `dda lock`, which commits it again",
+                "the branch lacks the commit of the lock",
+                "run `dda lock`, which commits it",
             ));
         }
         Ok(format!(

@@ -142,7 +142,7 @@ pub fn disclosures(
         }
     }
     said.extend(ledger.void.iter().map(|void| format!("On the record, {void}.")));
-    said.extend(changed_programs(state));
+
     let joins = journal.lines().iter().filter(|line| line.kind == "join").count();
     let numbers = [
         (state.declined.len(), "A request for approval was declined"),
@@ -167,15 +167,14 @@ pub fn disclosures(
 }
 
 /// A reviewer that is a command is whatever its files hold when it is asked.
-fn changed_programs(state: &State) -> impl Iterator<Item = String> {
+pub fn changed_reviewers(state: &State) -> Vec<String> {
     let calls = || state.reviews.iter().map(|review| &review.call.event);
     let differ = |one: &Call, other: &Call| {
         one.identity == other.identity
             && one.program.zip(other.program).is_some_and(|(a, b)| a != b)
     };
-    calls().filter(move |call| calls().any(|other| differ(call, other))).map(|call| {
-        format!("The files of the reviewer {} changed between its reviews.", call.reviewer)
-    })
+    let changed = calls().filter(|call| calls().any(|other| differ(call, other)));
+    Vec::from_iter(changed.map(|call| call.reviewer.clone()).collect::<BTreeSet<_>>())
 }
 
 pub fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {

@@ -25,7 +25,7 @@ use crate::review::Stage;
 use crate::secrets::Scanner;
 use crate::session::Session;
 use crate::supply::Supply;
-use crate::{Notes, documents, lock, sources};
+use crate::{Notes, committed_code, documents, lock, sources};
 
 pub const DRAFT: &str = "answer.md";
 pub const FOLDER: &str = "reports";
@@ -202,7 +202,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
         workdir.write_file(&format!("{FOLDER}/{name}"), bytes)?;
     }
     workdir.write_file(ATTRIBUTES.0, ATTRIBUTES.1.as_bytes())?;
-    commit(&session, "Report the answer", &[])?;
+    commit(&session, "Report the answer", &committed_code::as_run(workdir, &session.state)?)?;
     notes.extend(rendered.flags);
     notes.extend(reported.drift.iter().cloned());
     Ok(Written { tried: state.tried(), cited: rendered.reported, ruling, reported })
@@ -212,12 +212,15 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
 pub(crate) fn commit(session: &Session, subject: &str, also: &[String]) -> Result<()> {
     let Some((last, earlier)) = session.state.reports.split_last() else { return Ok(()) };
     let mut paths: Vec<_> = last.event.paths().collect();
-    let gone: BTreeSet<_> = earlier
+    let mut gone: BTreeSet<_> = earlier
         .iter()
         .flat_map(|report| report.event.paths())
         .filter(|path| !paths.contains(path))
         .collect();
     gone.iter().try_for_each(|path| session.workdir.remove_file(path))?;
+    if session.state.archived.is_some() {
+        gone.extend(committed_code::deleted(session.workdir, &session.state));
+    }
     paths.extend([DRAFT, ATTRIBUTES.0].map(String::from).into_iter().chain(also.iter().cloned()));
     let body = format!("dda-report: {}", last.event.digest());
     session.commit_with((subject, &body), paths, &Vec::from_iter(gone))

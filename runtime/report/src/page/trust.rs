@@ -83,7 +83,7 @@ impl Panel {
         }
         if dossier.edits.iter().any(|edit| edit.repairs.is_some()) {
             self.doubt(
-                "Planned code was repaired.", "The code that it replaced had read nothing of the data, and gave no number. The change is shown below.",
+                "Planned code was repaired.", "The code that it replaced had shown nothing of the data, and gave no number. The change is shown below.",
             );
         }
         if dossier.ruling.as_ref().is_some_and(|ruling| !ruling.written_beforehand) {
@@ -203,6 +203,10 @@ impl Panel {
         if !failed.is_empty() {
             let more = format!("See the last review of {} in the record.", list(failed));
             self.doubt("A review did not pass.", more);
+        }
+        for reviewer in &dossier.changed_reviewers {
+            let more = format!("The files of {reviewer} changed between its reviews.");
+            self.doubt("A reviewer was changed.", more);
         }
         let open = dossier.findings.iter().filter(|finding| finding.answer.is_none()).count();
         if open > 0 {

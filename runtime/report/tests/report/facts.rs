@@ -67,7 +67,8 @@ pub fn facts() -> Dossier {
         }],
         ruling: None,
         reviews: vec![review("plan", 2), review("results", 45)],
-        findings: vec![
+        changed_reviewers: Vec::new(),
+findings: vec![
             finding("F1", "plan", "Bots could inflate visits.", Some("They are left out by is_bot.")),
             finding("F2", "results", "Two weeks may not outlast the novelty.", None),
         ],

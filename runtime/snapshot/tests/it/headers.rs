@@ -10,7 +10,8 @@ fn refused(name: &str, text: &str, options: &str) -> String {
 
 #[test]
 fn no_header_key_reaches_a_row_of_data() {
-    let tables: [(&str, fn(usize) -> String); 6] = [
+    type Row = fn(usize) -> String;
+    let tables: [(&str, Row); 6] = [
         ("name,email,pay", |n| format!("Ada {n},ada{n}@example.com,{}", 31_000 + n)),
         ("name,born", |n| format!("Ada,{}", 1950 + n)),
         ("name,day,paid", |n| format!("Ada,2024-01-{:02},true", n % 28 + 1)),
