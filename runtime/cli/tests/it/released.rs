@@ -113,3 +113,18 @@ fn an_amendment_keeps_a_snapshot_that_both_rules_read_alike() {
     assert_eq!(manifest(&lab), earlier);
     lab.dda("verify --deep").ok().hides("earlier dda");
 }
+
+/// The workdir is a clone with its data in place, so withheld figures come from the replay.
+#[test]
+fn format_2_verifies_with_late_code_a_repair_and_withheld_figures() {
+    let (frozen, lab) = (project("snapshots/format-2"), Lab::new());
+    copy_folder(&frozen.join("workdir"), &lab.work);
+    lab.git(&["init"]);
+    let said = lab.dda("verify").ok().says("replayed 4 runs").says("to the same bytes");
+    said.says("gap: post-data-code").says("spread: locked");
+
+    crate::bundle::as_a_stranger(&std::fs::read(frozen.join("analysis.zip")).unwrap(), "")
+        .ok()
+        .says("to the same bytes")
+        .says("count-2: post-data-code");
+}

@@ -1,0 +1,1 @@
+select * from orders order by total desc, code limit 1
