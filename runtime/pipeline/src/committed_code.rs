@@ -84,7 +84,6 @@ pub fn deleted(workdir: &Workdir, state: &State) -> Vec<String> {
 }
 
 /// Every file whose code was run.
-
 ///
 /// # Errors
 /// If one of them now holds code that never ran, which a reader would take for the code that did.

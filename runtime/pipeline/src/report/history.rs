@@ -142,7 +142,6 @@ pub fn disclosures(
         }
     }
     said.extend(ledger.void.iter().map(|void| format!("On the record, {void}.")));
-
     let joins = journal.lines().iter().filter(|line| line.kind == "join").count();
     let numbers = [
         (state.declined.len(), "A request for approval was declined"),
