@@ -10,7 +10,7 @@ use dda_core::{Digest, Host};
 use dda_engines::Shelf;
 use dda_evidence::Workdir;
 use dda_kernel::SealedKernel;
-use dda_pipeline::Request;
+use dda_workflow::Request;
 
 const SPEC: &str = "---
 question: How fast is a replay?
@@ -52,7 +52,7 @@ impl Recorded {
             progress: Arc::new(()),
         };
         let notes = &mut Vec::new();
-        dda_pipeline::init(&workdir, notes)?;
+        dda_workflow::init(&workdir, notes)?;
         for (path, text) in [
             (".analysis/spec.md", SPEC),
             (".analysis/config.yaml", CONFIG),
@@ -61,22 +61,30 @@ impl Recorded {
             fs::write(workdir.root().join(path), text)?;
         }
         fs::write(workdir.root().join("bytes.bin"), data)?;
-        dda_pipeline::lock(&workdir, None, &(), notes)?;
+        dda_workflow::lock(&workdir, None, &(), notes)?;
         let request = Request {
             variant: "scan".into(),
             file: workdir.root().join("variants/scan.rs"),
             ..Request::default()
         };
         for _ in 0..runs {
-            dda_pipeline::run(&workdir, &host, &request, notes)?;
+            dda_workflow::run(&workdir, &host, &request, notes)?;
         }
         Ok(Self { workdir, host, _scratch: scratch })
     }
 
     fn verify(&self) {
-        let verdict =
-            dda_pipeline::verify(&self.workdir, &self.host, &Default::default(), &mut Vec::new())
-                .expect("the record is sound");
+        let verdict = dda_workflow::check_chain(&self.workdir)
+            .and_then(|chain| {
+                dda_workflow::verify(
+                    &self.workdir,
+                    &self.host,
+                    &chain,
+                    Default::default(),
+                    &mut Vec::new(),
+                )
+            })
+            .expect("the record is sound");
         assert!(verdict.replayed > 0 && verdict.found.mismatches.is_empty());
     }
 }

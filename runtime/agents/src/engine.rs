@@ -7,7 +7,10 @@ use std::time::SystemTime;
 use dda_core::text::{inert, shell_word};
 use dda_core::{Error, Result};
 use dda_evidence::{ANALYSIS, CONFIG, Workdir};
-use dda_pipeline::guard::{self, Guard, Watched};
+use dda_record::guard::Guard;
+use dda_workflow::guard;
+use dda_workflow::guard::watch::Watched;
+use dda_workflow::guard::{switches, watch};
 
 use crate::effects::{self, Effects};
 use crate::event::{Act, Answer, Call, Event, Moment};
@@ -177,7 +180,7 @@ impl Engine {
 
     fn open(&self, binding: &Binding) -> Result<(Workdir, Watched)> {
         let workdir = Workdir::find(&binding.workdir, &self.state)?;
-        let watched = guard::watch(&workdir, &binding.analysis)?;
+        let watched = watch::watch(&workdir, &binding.analysis)?;
         Ok((workdir, watched))
     }
 
@@ -187,7 +190,7 @@ impl Engine {
         let (effects, mut refusals) = match self.effects(call, &event.cwd) {
             Ok(effects) => {
                 let refusals =
-                    guards::judge(call, &effects, &situation, &|| guard::report_passes(&workdir));
+                    guards::judge(call, &effects, &situation, &|| watch::report_passes(&workdir));
                 (effects, refusals)
             }
             // It might do anything, so the first guard that is on stands for all.
@@ -208,7 +211,8 @@ impl Engine {
             .collect();
         let seen: Vec<_> =
             refusals.iter().map(|refusal| (refusal.guard, refusal.seen.as_str())).collect();
-        if refusals.is_empty() || (lacking.is_empty() && guard::use_allowances(&workdir, &seen)?) {
+        if refusals.is_empty() || (lacking.is_empty() && switches::use_allowances(&workdir, &seen)?)
+        {
             exposure::note(self, event, &effects, Some((&workdir, &situation.sources)))?;
             self.sessions()
                 .observe(binding, observed::of_call(call, &effects, None, &binding.workdir))?;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use dda_core::Result;
 use dda_evidence::{ANALYSIS, CONFIG, Register, Sighting, Workdir};
-use dda_pipeline::guard;
 use dda_snapshot::Format;
+use dda_workflow::guard::{switches, watch};
 
 use crate::effects::Effects;
 use crate::engine::Engine;
@@ -39,7 +39,7 @@ pub fn note(
             }
         }
         files.iter().try_for_each(|file| register.note_read(&session, file))?;
-        if aliases.is_empty() { Ok(()) } else { guard::note_reads(workdir, &session, &aliases) }
+        if aliases.is_empty() { Ok(()) } else { switches::note_reads(workdir, &session, &aliases) }
     };
     for file in reads
         .iter()
@@ -58,7 +58,7 @@ pub fn note(
     {
         // An analysis that is being set up, or is broken, is no reason to trouble this session.
         if let Ok(workdir) = Workdir::find(folder, &engine.state)
-            && let Ok(paths) = guard::live_sources(&workdir)
+            && let Ok(paths) = watch::live_sources(&workdir)
         {
             note_in(&workdir, &engine.sources(&workdir, &paths))?;
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use dda_core::Digest;
 use dda_core::text::count;
-use dda_pipeline::guard::Guard;
+use dda_record::guard::Guard;
 use serde::{Deserialize, Serialize};
 
 use crate::effects::{DdaCall, Effects};

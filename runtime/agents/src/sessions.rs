@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use dda_core::{Digest, Error, IoContext, Result};
-use dda_pipeline::guard::Seat;
+use dda_workflow::guard::Seat;
 use serde::{Deserialize, Serialize};
 
 use crate::observed::{Entry, Observed};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use dda_core::Tier;
 use dda_evidence::{ANALYSIS, SPEC};
-use dda_pipeline::guard::Seat;
+use dda_workflow::guard::Seat;
 
 #[derive(Clone, Debug)]
 pub struct Situation {

@@ -11,7 +11,7 @@ use dda_core::{Error, Host, IoContext, Result};
 use dda_engines::Shelf;
 use dda_evidence::Workdir;
 use dda_kernel::SealedKernel;
-use dda_pipeline::Notes;
+use dda_verify::Notes;
 use etcetera::BaseStrategy;
 
 use crate::args::Place;
@@ -100,12 +100,16 @@ impl Context {
 
     pub fn keep_data_out_of_git(&self, workdir: &Workdir) {
         self.data_in_git
-            .get_or_init(|| dda_pipeline::keep_data_out_of_git(workdir, !self.only_judges));
+            .get_or_init(|| dda_workflow::keep_data_out_of_git(workdir, !self.only_judges));
     }
 
     pub fn host(&self, workdir: &Workdir) -> Result<Host> {
+        self.host_for(Some(workdir))
+    }
+
+    pub fn host_for(&self, workdir: Option<&Workdir>) -> Result<Host> {
         Ok(Host {
-            kernel: Arc::new(self.kernel(Some(workdir))?),
+            kernel: Arc::new(self.kernel(workdir)?),
             engines: Arc::new(self.shelf()),
             progress: Arc::new(self.bar.clone()),
         })

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use dda_core::{Digest, ErrorKind, Result};
-use dda_pipeline::approval::{collect_replies, note_approvers};
+use dda_workflow::people::approvers::note_approvers;
+use dda_workflow::people::phone::collect_replies;
 
 use crate::args::Command;
 use crate::commands::{dispatch, entry_line};

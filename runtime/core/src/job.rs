@@ -42,6 +42,12 @@ pub trait ChunkSource: Send + Sync {
     }
 }
 
+/// A source that can say what it holds, without reading it.
+pub trait Store: ChunkSource {
+    /// Whether it is there. Its bytes are checked when they are fetched.
+    fn has(&self, digest: Digest) -> bool;
+}
+
 /// Where chunks go.
 pub trait ChunkSink: Sync {
     fn keep(&self, chunk: &Hashed) -> Result<()>;

@@ -5,6 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Limits};
 
+/// Stands for a value that is not committed.
+pub const WITHHELD: &str = "(withheld)";
+/// Stands for all the figures whose names are not committed.
+pub const OTHER_NAMES: &str = "(other names)";
+
 /// What a run did.
 #[derive(Debug, Default)]
 pub struct Outcome {

@@ -8,11 +8,11 @@
 //! ```
 
 use dda_core::{Digest, Error, Hashed, Result};
+use dda_record::journal::{Journal, Line, is_analysis_id};
 use gix::ObjectId;
 use gix::objs::tree::EntryKind::Blob;
 
 use crate::git::{GitContext, Repo};
-use crate::journal::{Journal, Line, is_analysis_id};
 
 const PREFIX: &str = "refs/dda/";
 

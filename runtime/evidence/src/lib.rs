@@ -21,7 +21,7 @@ mod anchor;
 mod batch;
 mod folder;
 mod git;
-mod journal;
+
 mod neighbours;
 mod objects;
 mod opening;
@@ -34,7 +34,7 @@ mod writer;
 
 pub use batch::Batch;
 pub use git::Tracked;
-pub use journal::{FORMAT, Journal, Line};
+
 pub use neighbours::Neighbour;
 pub use objects::Objects;
 pub use register::{Register, Sighting};
@@ -55,4 +55,9 @@ pub fn random_id<const N: usize>() -> Result<String> {
         Error::input(format!("the system gave no random numbers: {error}"), "run the command again")
     })?;
     Ok(hex::encode(bytes))
+}
+
+/// The time, as a line of the journal has it.
+fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
 }

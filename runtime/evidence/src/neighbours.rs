@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
+use dda_record::journal::Journal;
 
 use crate::Workdir;
 use crate::anchor::Anchor;
-use crate::journal::Journal;
 use crate::survey::read_journal;
 use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS, analysis_in};
 
@@ -75,7 +75,7 @@ impl Workdir {
         };
         let neighbours =
             self.neighbours(&mut Vec::new())?.into_iter().map(|neighbour| neighbour.journal);
-        let registered = crate::journal::is_analysis_id(&id)
+        let registered = dda_record::journal::is_analysis_id(&id)
             .then(|| read_journal(&self.register().entry(&id), &in_folder).ok())
             .flatten();
         let copies = neighbours.chain(registered.map(|copy| copy.journal)).chain([in_folder]);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Error, Hashed, Result};
+use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Error, Hashed, Result, Store};
 use rayon::prelude::*;
 
 use crate::RECOVER;
@@ -110,6 +110,12 @@ impl ChunkSource for Objects {
                 "put the source files where the config names them, then run `dda recover`",
             )
         })
+    }
+}
+
+impl Store for Objects {
+    fn has(&self, digest: Digest) -> bool {
+        self.has(digest)
     }
 }
 

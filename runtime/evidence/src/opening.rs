@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
 use dda_core::{Error, ErrorKind, Hashed, Result};
+use dda_record::journal::Journal;
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
-use crate::journal::Journal;
 use crate::survey::{Survey, read_journal};
 use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir, Writer};
@@ -86,7 +86,7 @@ impl Workdir {
             } else if !journal.covers(&copy) {
                 mended.push(format!(
                     "joined {} from a journal that went another way",
-                    count(journal.join(&copy), "event")
+                    count(journal.join(&crate::now(), &copy), "event")
                 ));
             }
         }

@@ -13,11 +13,11 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::{Digest, Result};
+use dda_record::journal::is_analysis_id;
 
 use crate::Objects;
 use crate::access::Readers;
 use crate::folder::Folder;
-use crate::journal::is_analysis_id;
 use crate::workdir::{JOURNAL, OBJECTS};
 
 const WORKDIR: &str = "workdir";

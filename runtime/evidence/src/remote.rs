@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use dda_core::text::{count, shell_word};
 use dda_core::{Error, IoContext, Result};
+use dda_record::journal::Journal;
 use dda_scratch::Scratch;
 use gix::ObjectId;
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::git::{GitContext, Repo};
-use crate::journal::Journal;
 use crate::survey::divergence;
 use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir};

@@ -2,11 +2,11 @@
 
 use dda_core::text::count;
 use dda_core::{Error, Result};
+use dda_record::journal::{FORMAT, Journal, Parsed};
 use serde::Serialize;
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
-use crate::journal::{FORMAT, Journal, Parsed};
 use crate::workdir::{ANALYSIS, JOURNAL, analysis_in};
 use crate::{RECOVER, Workdir};
 

@@ -2,11 +2,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dda_core::{ChunkSource, Digest, Error, Hashed, IoContext, Result};
+use dda_record::journal::Journal;
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::git::Repo;
-use crate::{Journal, Objects, Register};
+use crate::{Objects, Register};
 
 pub const ANALYSIS: &str = ".analysis";
 pub const SPEC: &str = "spec.md";

@@ -4,14 +4,14 @@ use std::fs::File;
 
 use dda_core::text::count;
 use dda_core::{Digest, Error, Hashed, Result};
+use dda_record::journal::{FORMAT, Init, Journal, Parsed};
 use serde::Serialize;
 
 use crate::anchor::Anchor;
 use crate::folder::Folder;
-use crate::journal::{FORMAT, Init, Journal, Parsed};
 use crate::survey::Survey;
 use crate::workdir::{ANALYSIS, CONFIG, JOURNAL, OBJECTS, SPEC};
-use crate::{Objects, Workdir, random_id};
+use crate::{Objects, Workdir, now, random_id};
 
 const ATTRIBUTES: &str = ".gitattributes";
 /// Evidence is checked byte for byte, and two journals are joined by `dda recover`, not by git.
@@ -48,7 +48,7 @@ impl<'w> Writer<'w> {
         let id = random_id::<16>()?;
         let mut journal = Journal::default();
         let follows = followed.as_ref().and_then(Journal::id);
-        journal.push(&Init { format: FORMAT, analysis: id.clone(), follows }, &[]);
+        journal.push(&now(), &Init { format: FORMAT, analysis: id.clone(), follows }, &[]);
         let mut writer = Self {
             workdir,
             journal,
@@ -102,7 +102,7 @@ impl<'w> Writer<'w> {
             mended.push(format!("brought {} up to the journal", anchor.name));
         }
         if !mended.is_empty() {
-            journal.push(&serde_json::json!({"kind": "mend", "mended": mended}), &[]);
+            journal.push(&now(), &serde_json::json!({"kind": "mend", "mended": mended}), &[]);
         }
 
         let whole =
@@ -190,7 +190,7 @@ impl<'w> Writer<'w> {
                     committed.push(object.digest());
                 }
             }
-            self.journal.push(event, &committed);
+            self.journal.push(&now(), event, &committed);
         }
         self.flush(&Held { own: Some(&before), anchored: &before, registered: Some(&before) })
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::{Digest, KernelVersion, Language, LockLabel, RunLabel, Status, Tier};
+pub(crate) use dda_core::{OTHER_NAMES, WITHHELD};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
@@ -116,11 +117,6 @@ pub struct Run {
     pub fuel: u64,
     pub kernel: KernelVersion,
 }
-
-/// Stands for a value that is not committed.
-pub const WITHHELD: &str = "(withheld)";
-/// Stands for all the figures whose names are not committed.
-pub const OTHER_NAMES: &str = "(other names)";
 
 impl Run {
     /// Whether a figure of that name, if there is one, is only in its `figures.json`.

@@ -1,11 +1,11 @@
 //! Anthropic's Messages API.
 
+use dda_record::reviewer::FaultKind;
 use serde_json::{Value, json};
 
 use crate::model::Model;
-use crate::{Fault, FaultKind, Request, schema};
+use crate::{Fault, Request, schema};
 
-pub(crate) const BASE_URL: &str = "https://api.anthropic.com";
 /// The API demands a limit, and the model's thinking counts against it.
 const MAX_TOKENS: u32 = 16_000;
 

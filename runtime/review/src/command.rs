@@ -10,21 +10,15 @@ use std::{env, thread};
 
 use dda_core::text::shell_word;
 use dda_core::{Error, IoContext, Result};
+use dda_record::reviewer::FaultKind;
+use dda_record::reviewer::shell_line;
 
 use crate::group::Group;
-use crate::{Fault, FaultKind, MAX_REPLY, Request};
+use crate::{Fault, MAX_REPLY, Request};
 
 const TICK: Duration = Duration::from_millis(20);
 /// Agents log a great deal, so this only guards the disk.
 const MAX_STDERR: u64 = 16 * MAX_REPLY;
-
-/// The line of a command that means `sh -c`.
-pub(crate) fn shell_line(words: &[String]) -> Option<&str> {
-    match words {
-        [shell, flag, line] if shell == "sh" && flag == "-c" => Some(line.trim()),
-        _ => None,
-    }
-}
 
 /// Finds the program from `workdir`, since it will not be run there.
 pub(crate) fn resolve(words: &[String], workdir: &Path) -> Result<Command> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use dda_record::reviewer::FaultKind;
 
 use crate::MAX_REPLY_MIB;
 
@@ -59,61 +59,3 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FaultKind {
-    Unreachable,
-    TimedOut,
-    RateLimited,
-    /// The server failed, or the command exited with an error.
-    ServerError,
-    CutOff,
-    Malformed,
-    /// The request was turned down, and would be again.
-    Refused,
-}
-
-impl FaultKind {
-    /// Whether the same request might succeed another time.
-    pub fn is_transient(self) -> bool {
-        self != Self::Refused
-    }
-
-    pub fn remedy(self) -> &'static str {
-        match self {
-            Self::Unreachable => {
-                "check the network, the reviewer's `base_url` and that its server runs, then ask \
-                 again"
-            }
-            Self::TimedOut => "ask again, or raise the reviewer's `seconds` in config.yaml",
-            Self::RateLimited => "wait a few minutes, then ask again",
-            Self::ServerError => {
-                "check that the reviewer's server or command works, then ask again"
-            }
-            Self::CutOff => {
-                "ask again, or raise the reviewer's `max_tokens` in config.yaml or its server's \
-                 context size"
-            }
-            Self::Malformed => "ask again, or list a reviewer that can reply in JSON",
-            Self::Refused => {
-                "check the reviewer's entry in config.yaml, its key and credit, and that the \
-                 packet fits its context"
-            }
-        }
-    }
-}
-
-impl fmt::Display for FaultKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unreachable => "unreachable",
-            Self::TimedOut => "timed out",
-            Self::RateLimited => "rate limited",
-            Self::ServerError => "server error",
-            Self::CutOff => "cut off",
-            Self::Malformed => "malformed",
-            Self::Refused => "refused",
-        })
-    }
-}

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use dda_record::address::Address;
+use dda_record::reviewer::FaultKind;
 use serde_json::Value;
 use ureq::http::HeaderMap;
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, Timeout};
 
-use crate::address::Address;
-use crate::{Fault, FaultKind, MAX_REPLY};
+use crate::{Fault, MAX_REPLY};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use dda_record::address::Address;
+use dda_record::reviewer::FaultKind;
 use serde_json::Value;
 
-use crate::address::Address;
-use crate::{Fault, FaultKind, http};
+use crate::{Fault, http};
 
 pub(crate) struct Model<'a> {
     pub base: Address,

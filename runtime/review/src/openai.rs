@@ -1,9 +1,10 @@
 //! Chat completions, as OpenAI, Ollama and llama.cpp serve them.
 
+use dda_record::reviewer::FaultKind;
 use serde_json::{Value, json};
 
 use crate::model::Model;
-use crate::{Fault, FaultKind, Request, schema};
+use crate::{Fault, Request, schema};
 
 /// A lower count of tokens means that the server does not count.
 const SMALLEST_CONTEXT: u64 = 256;

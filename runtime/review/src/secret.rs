@@ -12,25 +12,6 @@ const MAX_LINE: usize = 300;
 /// A shorter key is a stand-in, such as `ollama`, and hiding it in a reply would mangle words.
 const SHORTEST_KEY: usize = 8;
 
-/// Refuses a value of `field` that could be the key itself, without quoting it.
-pub(crate) fn check_variable_name(field: &str, name: &str) -> Result<()> {
-    let is_word = |word: &str| word.len() < 20 && word.bytes().all(|b| b.is_ascii_alphanumeric());
-    let has = |test: fn(&u8) -> bool| name.as_bytes().iter().any(test);
-    let looks_random =
-        has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase) && name.len() >= 20;
-    if name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.split('_').all(is_word)
-        && !looks_random
-    {
-        return Ok(());
-    }
-    Err(Error::input(
-        format!("`{field}` does not look like the name of an environment variable"),
-        "write a name such as MY_KEY there and export the key under it; if the key itself was in \
-         the file, revoke it",
-    ))
-}
-
 pub(crate) fn read(variable: &str) -> Result<String> {
     let value = env::var_os(variable).unwrap_or_default();
     let value = value.to_string_lossy();

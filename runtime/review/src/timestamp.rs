@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use dda_core::{Error, Result};
+use dda_record::address::Address;
 
-use crate::address::Address;
 use crate::http;
 use crate::secret::Secrets;
 

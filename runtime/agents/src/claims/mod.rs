@@ -6,7 +6,9 @@ mod words;
 use dda_core::text::{count, inert};
 use dda_core::{Digest, Result};
 use dda_evidence::Workdir;
-use dda_pipeline::guard::{self, Guard, Watched};
+use dda_record::guard::Guard;
+use dda_workflow::guard::switches;
+use dda_workflow::guard::watch::Watched;
 
 use crate::MARK;
 use crate::event::Answer;
@@ -57,7 +59,7 @@ fn claims_in(
     let (sentences, settings) = (sentences(message), &watched.settings);
     let has_digits = sentences.iter().any(|sentence| sentence.contains(char::is_numeric));
     let known = numbers::Known::of(if has_digits {
-        guard::recorded_numbers(workdir)?
+        dda_workflow::guard::numbers::recorded_numbers(workdir)?
     } else {
         Default::default()
     });
@@ -111,7 +113,7 @@ pub fn end_turn(
     let unsupported: Vec<_> = claims.iter().filter(|claim| !claim.supported).collect();
     let mut to_notice = !unsupported.is_empty() && !again && !standing.noticed_this_turn;
     if to_notice && watched.switches.allowed.contains(&Guard::Claims) {
-        to_notice = !guard::use_allowances(workdir, &[(Guard::Claims, &unsupported[0].said)])?;
+        to_notice = !switches::use_allowances(workdir, &[(Guard::Claims, &unsupported[0].said)])?;
     }
     let notice = to_notice.then(|| notice(&unsupported));
     let goes_on = to_notice && can_go_on;

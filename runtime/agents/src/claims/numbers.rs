@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dda_pipeline::guard::Recorded;
+use dda_workflow::guard::numbers::Recorded;
 
 use crate::effects::among;
 

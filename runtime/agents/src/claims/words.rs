@@ -1,6 +1,6 @@
 //! Finding "done", "verified" and "reproduced", unless they are denied or only foreseen.
 
-use dda_pipeline::guard::Settings;
+use dda_record::guard::Settings;
 
 /// English, Spanish and Chinese.
 const CLAIMS: &str = "done verified reproduced \

@@ -11,7 +11,7 @@ mod seat;
 use std::path::Path;
 
 use dda_core::text::inert;
-use dda_pipeline::guard::Guard;
+use dda_record::guard::Guard;
 
 use crate::effects::{DdaCall, Effects};
 use crate::event::Call;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dda_evidence::ANALYSIS;
-use dda_pipeline::guard::Seat;
+use dda_workflow::guard::Seat;
 
 use super::{Finding, dda_calls, has_flag, shown, verb};
 use crate::effects::{DdaCall, Effects, Options, Program, UNKNOWN, Write, resolve};

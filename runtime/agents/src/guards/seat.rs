@@ -1,6 +1,6 @@
 //! A judge only looks, and a builder does not review its own work.
 
-use dda_pipeline::guard::Seat;
+use dda_workflow::guard::Seat;
 
 use super::{Finding, dda_calls, has_flag, shown, verb};
 use crate::effects::{DdaCall, Effects};

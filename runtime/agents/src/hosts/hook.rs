@@ -117,7 +117,7 @@ fn response(host: Host, judged: Option<(&Event, &Engine)>, answer: &Answer) -> R
 
 #[cfg(test)]
 mod tests {
-    use dda_pipeline::guard::Seat;
+    use dda_workflow::guard::Seat;
 
     use super::*;
     use crate::sessions::Binding;

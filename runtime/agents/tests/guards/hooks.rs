@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use dda_agents::hosts::hook_files;
-use dda_pipeline::guard::Guard;
+use dda_record::guard::Guard;
 
 use crate::scene::{Scene, shell};
 

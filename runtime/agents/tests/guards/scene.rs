@@ -9,7 +9,7 @@ use dda_agents::event::{Act, Call};
 use dda_agents::guards::{self, Refusal};
 use dda_agents::situation::Situation;
 use dda_core::Tier;
-use dda_pipeline::guard::Seat;
+use dda_workflow::guard::Seat;
 use tempfile::TempDir;
 
 pub const QUESTION: &str = "Does the new checkout page raise the share of visitors who buy?";

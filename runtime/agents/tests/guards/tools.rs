@@ -2,7 +2,7 @@
 
 use dda_agents::event::{Act, Call};
 use dda_agents::guards::judge;
-use dda_pipeline::guard::Guard;
+use dda_record::guard::Guard;
 
 use crate::scene::{FINDING, QUESTION, Scene, shell};
 

@@ -3,7 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use dda_agents::hosts::Host;
-use dda_pipeline::guard::{Guard, Seat};
+use dda_record::guard::Guard;
+use dda_workflow::guard::Seat;
 
 #[derive(Clone, Args)]
 pub struct SeatArgs {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use dda_agents::hosts::Host;
-use dda_pipeline::Gate;
-use dda_pipeline::guard::Guard;
+use dda_record::guard::Guard;
+use dda_workflow::Gate;
 use serde_json::Value;
 
 pub use agents::{GuardsCommand, SeatArgs};
@@ -402,7 +402,7 @@ fn copy_of_source(argument: &str) -> Result<(String, PathBuf), &'static str> {
 
 fn parameter(argument: &str) -> Result<(String, Value), &'static str> {
     let (name, text) = argument.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok((name.into(), dda_pipeline::parameter_value(text)))
+    Ok((name.into(), dda_record::grid::parameter_value(text)))
 }
 
 #[derive(Clone, clap::Args)]
@@ -427,7 +427,7 @@ pub struct VerifyArgs {
     pub render: Option<PathBuf>,
     /// Replay only this share of the runs, such as 2/4; with --json, the result is for --merge
     #[arg(long, value_name = "I/N")]
-    pub shard: Option<dda_pipeline::Shard>,
+    pub shard: Option<dda_verify::shard::Shard>,
     /// Replay nothing, and put together the results of every shard
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["shard", "data"])]
     pub merge: Vec<PathBuf>,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
-use dda_pipeline::approval::Kind;
-use dda_pipeline::review::Stage;
+use dda_record::approval::Kind;
+use dda_record::review::Stage;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Artifact {

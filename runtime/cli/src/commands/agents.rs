@@ -5,8 +5,10 @@ use dda_agents::sessions::Binding;
 use dda_core::text::count;
 use dda_core::{Error, IoContext, Result};
 use dda_evidence::Workdir;
-use dda_pipeline::State;
-use dda_pipeline::guard::{self, Action, Guard, Seat, Switches};
+use dda_record::guard::{Action, Guard};
+use dda_record::state::State;
+use dda_workflow::guard::switches::Switches;
+use dda_workflow::guard::{Seat, switches, watch};
 use serde_json::json;
 
 use super::with_next;
@@ -32,7 +34,7 @@ pub fn start(context: &mut Context, session: Option<String>, seat: Seat) -> Resu
         )
     })?;
     let analysis = state_of(&workdir)?.id;
-    guard::watch(&workdir, &analysis)?;
+    watch::watch(&workdir, &analysis)?;
     let binding =
         Binding { session, seat, workdir: workdir.root().into(), analysis, stopped: false };
     sessions.bind(&binding)?;
@@ -62,7 +64,7 @@ pub fn stop(context: &mut Context, session: Option<&str>) -> Result<Reply> {
     for binding in &bound {
         // This is also the way out of a workdir that is broken or gone.
         let journaled = Workdir::find(&binding.workdir, &state_folder()?).and_then(|workdir| {
-            guard::switch(&workdir, &[Guard::Person], Action::Release, None, &mut Vec::new())
+            switches::switch(&workdir, &[Guard::Person], Action::Release, None, &mut Vec::new())
         });
         context
             .notes
@@ -85,7 +87,7 @@ fn bound_to(context: &Context, state: &State) -> Result<Vec<Binding>> {
 }
 
 pub fn allow(context: &mut Context, guard: Guard, reason: Option<&str>) -> Result<Reply> {
-    guard::switch(&context.workdir()?, &[guard], Action::Allow, reason, &mut context.notes)?;
+    switches::switch(&context.workdir()?, &[guard], Action::Allow, reason, &mut context.notes)?;
     let mut reply = Reply::new(json!({"allowed": guard}));
     reply.text.line(format_args!(
         "the {guard} guard will let its next refusal through, once; the report's footer says so"
@@ -102,7 +104,7 @@ pub fn guards(context: &mut Context, command: Option<GuardsCommand>) -> Result<R
     };
     if let Some((action, which)) = change {
         let guards = if which.guards.is_empty() { &Guard::ALL[..] } else { &which.guards };
-        guard::switch(&workdir, guards, action, which.reason.as_deref(), &mut context.notes)?;
+        switches::switch(&workdir, guards, action, which.reason.as_deref(), &mut context.notes)?;
     }
     let state = state_of(&workdir)?;
     let (Switches { off, allowed }, bound) = (Switches::of(&state), bound_to(context, &state)?);

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::{Error, ErrorKind, Result};
-use dda_pipeline::approval::{self, Assurance, Entry, Proof};
+use dda_record::approval;
+use dda_record::approval::{Assurance, Proof};
+use dda_record::ledger::Entry;
 use dda_signing::ssh;
+use dda_workflow::people::{approved, approvers, proposal};
 use serde_json::{Value, json};
 
 use super::with_next;
@@ -20,7 +23,7 @@ pub fn approve(context: &mut Context, args: ApproveArgs) -> Result<Reply> {
         (_, true) => Assurance::Confirmed,
         _ => Assurance::Verified,
     };
-    let proposal = approval::propose(
+    let proposal = proposal::propose(
         &workdir,
         args.what.kinds(),
         file.as_deref(),
@@ -93,7 +96,7 @@ pub fn entry_json(entry: &Entry) -> Value {
 }
 
 pub fn approved(context: &mut Context, what: Option<Artifact>) -> Result<Reply> {
-    let standings = approval::approved(&context.workdir()?, what.map_or(&[], Artifact::kinds))?;
+    let standings = approved::approved(&context.workdir()?, what.map_or(&[], Artifact::kinds))?;
     let mut reply = Reply::new(json!({}));
     let mut listed = Vec::new();
     for standing in &standings {
@@ -128,7 +131,7 @@ pub fn add_approver(
     telegram_user_id: Option<i64>,
 ) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let (approver, file) = approval::add_approver(
+    let (approver, file) = approvers::add_approver(
         &workdir,
         name,
         (key, telegram_user_id),

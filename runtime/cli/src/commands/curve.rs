@@ -1,6 +1,8 @@
 //! The cells of a grid in a terminal: estimates in order, with their intervals and choices.
 
-use dda_pipeline::{Figures, Params, Run};
+use dda_record::event::Params;
+use dda_record::figures::Figures;
+use dda_record::state::Run;
 use serde_json::{Value, json};
 
 use super::run::choices;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use dda_core::Result;
 use dda_evidence::Workdir;
-use dda_pipeline::{Run, State, check_chain};
+use dda_record::state::{Run, State};
+use dda_workflow::check_chain;
 use serde_json::{Map, Value, json};
 
 use super::log::figures_of;

@@ -5,9 +5,8 @@ use dda_core::text::count;
 use dda_core::{Error, ErrorKind, IoContext, Kernel, Language, Result};
 use dda_evidence::Workdir;
 use dda_kernel::{Rustc, SealedKernel};
-use dda_pipeline::Plan;
-use dda_pipeline::approval::key_file_of;
 use dda_signing::ssh;
+use dda_workflow::people::signing::key_file_of;
 use serde_json::json;
 
 use crate::context::{Context, cache_folder, home_folder, lies_in, state_folder};
@@ -42,12 +41,13 @@ pub fn doctor(context: &mut Context) -> Reply {
         }
         Err(error) => checks.push(("workdir", Need::Required, Err(error.clone()))),
         Ok(workdir) => {
-            let chain = dda_pipeline::check_chain(workdir);
+            let chain = dda_workflow::check_chain(workdir);
             checks.extend([
                 (
                     "plan",
                     Need::Required,
-                    Plan::read(workdir).map(|_| "the spec and the config parse".into()),
+                    dda_workflow::read_plan(workdir)
+                        .map(|_| "the spec and the config parse".into()),
                 ),
                 (
                     "evidence",
@@ -55,7 +55,7 @@ pub fn doctor(context: &mut Context) -> Reply {
                     chain.map(|chain| {
                         format!(
                             "the chain of {} holds",
-                            count(chain.reading.journal.lines().len(), "event")
+                            count(chain.journal.lines().len(), "event")
                         )
                     }),
                 ),
@@ -67,14 +67,14 @@ pub fn doctor(context: &mut Context) -> Reply {
                 Need::Optional,
                 data.map(|()| "git tracks no source's file".into()),
             ));
-            if let Ok(plan) = Plan::read(workdir) {
+            if let Ok(plan) = dda_workflow::read_plan(workdir) {
                 for (name, key) in plan.keys() {
                     let file =
                         home_folder().ok().and_then(|home| key_file_of(workdir, &home, &key));
                     checks.push(("key", Need::Optional, exposed(&name, &key, file.as_deref())));
                 }
                 checks.extend(plan.reviewers().iter().map(|reviewer| {
-                    let ready = reviewer.require_ready(workdir.root());
+                    let ready = dda_review::require_ready(reviewer, workdir.root());
                     ("reviewer", Need::Optional, ready.map(|()| reviewer.label()))
                 }));
             }

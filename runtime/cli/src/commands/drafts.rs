@@ -1,7 +1,9 @@
 //! `define` and `correct`: files that the builder may draft, and that only a person can put in force.
 
 use dda_core::Result;
-use dda_pipeline::corrections::{self, Draft, Triggers};
+use dda_workflow::gates::corrections::Triggers;
+use dda_workflow::people::corrections;
+use dda_workflow::people::corrections::Draft;
 use serde_json::json;
 
 use super::say_next;
@@ -11,7 +13,7 @@ use crate::reply::Reply;
 
 pub fn define(context: &mut Context, name: &str) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let file = dda_pipeline::define(&workdir, name)?;
+    let file = dda_workflow::define(&workdir, name)?;
     let mut reply = Reply::new(json!({"file": file}));
     reply.text.line(format_args!("drafted {file}"));
     let first = format!("fill it in, and list `{name}` under `metrics` in the spec");

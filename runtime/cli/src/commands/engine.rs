@@ -4,7 +4,7 @@ use std::path::Path;
 
 use dda_core::{Language, Progress, Result};
 use dda_engines::{Installed, Installer, is_outdated};
-use dda_pipeline::profile_source;
+use dda_workflow::profile_source;
 use serde_json::{Value, json};
 
 use crate::context::Context;

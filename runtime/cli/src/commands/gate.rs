@@ -1,5 +1,5 @@
 use dda_core::{Error, ErrorKind, Result};
-use dda_pipeline::Gate;
+use dda_workflow::Gate;
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -8,7 +8,7 @@ use crate::reply::Reply;
 pub fn gate(context: &mut Context, gate: Gate) -> Reply {
     let ruling = context
         .workdir()
-        .and_then(|workdir| dda_pipeline::gate(&workdir, &context.host(&workdir)?, gate));
+        .and_then(|workdir| dda_workflow::gate(&workdir, &context.host(&workdir)?, gate));
     let mut reply = Reply::new(ruling_json(gate, &ruling));
     reply.text.line(ruling_line(gate, &ruling));
     // Only a step parks. A gate that waits for a person has simply not passed.

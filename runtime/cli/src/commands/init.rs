@@ -18,8 +18,8 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
         Example::Auto | Example::Rust => Language::Rust,
     });
     let id = match language {
-        Some(language) => dda_pipeline::init_example(&workdir, language, &mut context.notes)?,
-        None => dda_pipeline::init(&workdir, &mut context.notes)?,
+        Some(language) => dda_workflow::init_example(&workdir, language, &mut context.notes)?,
+        None => dda_workflow::init(&workdir, &mut context.notes)?,
     };
     context.keep_data_out_of_git(&workdir);
     let root = workdir.root().to_string_lossy();
@@ -41,7 +41,7 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
 
     // Said now, and not halfway through the example.
     let needs_rustc =
-        language == Language::Rust || shelf.prebuilt(&dda_pipeline::profile_source()).is_none();
+        language == Language::Rust || shelf.prebuilt(&dda_workflow::profile_source()).is_none();
     let lacks = [
         needs_rustc.then(Rustc::find).and_then(Result::err),
         language.engine().and_then(|_| shelf.current(language).err()),

@@ -1,8 +1,10 @@
 //! `lock`, `snapshot` and `abandon`.
 
+use dda_core::LockLabel;
 use dda_core::Result;
 use dda_core::text::count;
-use dda_pipeline::{Lock, LockLabel, Locked};
+use dda_record::state::Lock;
+use dda_workflow::Locked;
 use serde_json::{Value, json};
 
 use super::meta::table_json;
@@ -14,7 +16,7 @@ use crate::text::size;
 pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
     let workdir = context.workdir()?;
     with_next(
-        describe(&dda_pipeline::lock(&workdir, amend, &context.bar, &mut context.notes)?),
+        describe(&dda_workflow::lock(&workdir, amend, &context.bar, &mut context.notes)?),
         &workdir,
     )
 }
@@ -22,13 +24,13 @@ pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
 pub fn snapshot(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
     with_next(
-        describe(&dda_pipeline::snapshot(&workdir, &context.bar, &mut context.notes)?),
+        describe(&dda_workflow::snapshot(&workdir, &context.bar, &mut context.notes)?),
         &workdir,
     )
 }
 
 pub fn abandon(context: &mut Context, reason: &str) -> Result<Reply> {
-    dda_pipeline::abandon(&context.workdir()?, reason, &mut context.notes)?;
+    dda_workflow::abandon(&context.workdir()?, reason, &mut context.notes)?;
     let mut reply = Reply::new(json!({"abandoned": reason.trim()}));
     reply.text.line("abandoned; what it tried and saw stays on the record");
     Ok(reply)

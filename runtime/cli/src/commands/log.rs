@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 
 use dda_core::text::{count, thousands};
 use dda_core::{Error, ErrorKind, Result};
-use dda_pipeline::{
-    Chain, Figures, PROFILE_OUTPUT, Run, State, check_chain, figures_at_hand, output, remedy_for,
-};
+use dda_record::chain::Chain;
+use dda_record::figures::Figures;
+use dda_record::state::{Run, State};
+use dda_workflow::{PROFILE_OUTPUT, check_chain, figures_at_hand, output, remedy_for};
 use serde_json::{Value, json};
 
 use super::approve::{entry_json, entry_line};

@@ -3,7 +3,7 @@
 use clap::{ArgAction, CommandFactory};
 use dda_agents::mcp::{Parameter, Shape, Tool};
 use dda_core::{IoContext, Result};
-use dda_pipeline::guard::Seat;
+use dda_workflow::guard::Seat;
 
 use crate::args::Args;
 use crate::context::Context;

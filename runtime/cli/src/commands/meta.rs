@@ -1,7 +1,7 @@
 use dda_core::Result;
 use dda_core::text::count;
-use dda_pipeline::Meta;
 use dda_snapshot::{Levels, Schema, Type};
+use dda_workflow::Meta;
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -16,10 +16,10 @@ pub fn meta(context: &mut Context, alias: Option<&str>, columns: &[String]) -> R
     let (metas, levels) = match alias.filter(|_| !columns.is_empty()) {
         Some(alias) => {
             let (meta, levels) =
-                dda_pipeline::levels(&workdir, &host, alias, columns, &mut context.notes)?;
+                dda_workflow::levels(&workdir, &host, alias, columns, &mut context.notes)?;
             (vec![meta], levels)
         }
-        None => (dda_pipeline::meta(&workdir, &host, alias)?, Vec::new()),
+        None => (dda_workflow::meta(&workdir, &host, alias)?, Vec::new()),
     };
     let mut reply = Reply::default();
     let described: Vec<_> = metas.iter().map(|meta| describe(meta, &mut reply.text)).collect();

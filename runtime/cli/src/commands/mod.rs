@@ -27,7 +27,7 @@ pub use approve::entry_line;
 
 use dda_core::Result;
 use dda_evidence::Workdir;
-use dda_pipeline::witness::Witnesses;
+use dda_record::witness::Witnesses;
 
 use crate::args::{ApproverCommand, Args, Command, EngineCommand};
 use crate::context::{Context, from_here};
@@ -126,7 +126,7 @@ fn completions(shell: clap_complete::Shell) -> Reply {
 
 /// Ends a reply with the command to run next.
 fn with_next(mut reply: Reply, workdir: &Workdir) -> Result<Reply> {
-    let standing = dda_pipeline::status(workdir, &mut Vec::new())?;
+    let standing = dda_workflow::status(workdir, &mut Vec::new())?;
     say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, workdir));
     Ok(reply)
 }

@@ -1,6 +1,6 @@
 use dda_core::text::{count, thousands};
 use dda_core::{Error, Result};
-use dda_pipeline::{PROFILE_OUTPUT, output};
+use dda_workflow::{PROFILE_OUTPUT, output};
 use serde_json::{Value, json};
 
 use super::run::{failure_of, limits_of};
@@ -14,7 +14,7 @@ const LEVELS_SHOWN: usize = 12;
 
 pub fn profile(context: &mut Context, limits: LimitArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let ran = dda_pipeline::profile(
+    let ran = dda_workflow::profile(
         &workdir,
         &context.host(&workdir)?,
         limits_of(limits)?,

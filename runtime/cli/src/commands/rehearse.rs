@@ -13,7 +13,7 @@ pub fn rehearse(context: &mut Context, args: RehearseArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
     let request = request_for(&workdir, Some(args.file), args.inputs)?;
     let rehearsed =
-        dda_pipeline::rehearse(&workdir, &context.host(&workdir)?, &request, &mut context.notes)?;
+        dda_workflow::rehearse(&workdir, &context.host(&workdir)?, &request, &mut context.notes)?;
 
     context.notes.extend(rehearsed.gives_a_row.then(|| about_a_row(&rehearsed.path)));
     let status = Status::of(rehearsed.stop.as_ref());

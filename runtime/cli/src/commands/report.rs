@@ -1,11 +1,13 @@
 //! `report`, `export` and `archive`.
 
+use dda_record::layout::REPORTS;
+use dda_workflow::publish::export::Leaving;
+use dda_workflow::publish::{export, report};
 use std::path::Path;
 
 use dda_core::Result;
 use dda_core::text::{count, shell_word};
-use dda_pipeline::bundle::{self, Leaving};
-use dda_pipeline::report::FOLDER;
+
 use serde_json::json;
 
 use super::gate::{ruling_json, ruling_line};
@@ -16,10 +18,9 @@ use crate::text::size;
 
 pub fn report(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let written =
-        dda_pipeline::report::report(&workdir, &context.host(&workdir)?, &mut context.notes)?;
+    let written = report::report(&workdir, &context.host(&workdir)?, &mut context.notes)?;
     let [markdown, html] = [dda_report::MARKDOWN, dda_report::HTML]
-        .map(|name| workdir.root().join(FOLDER).join(name).to_string_lossy().into_owned());
+        .map(|name| workdir.root().join(REPORTS).join(name).to_string_lossy().into_owned());
     let ruling = written.ruling.as_ref();
     let decision = ruling.and_then(|ruling| Some(&ruling.rules[ruling.applies?].then));
     let mut reply = Reply::new(json!({
@@ -54,7 +55,7 @@ pub fn report(context: &mut Context) -> Result<Reply> {
 pub fn export(context: &mut Context, file: &Path, data: bool) -> Result<Reply> {
     let workdir = context.workdir()?;
     let exported =
-        bundle::export(&workdir, &context.host(&workdir)?, (file, data), &mut context.notes)?;
+        export::export(&workdir, &context.host(&workdir)?, (file, data), &mut context.notes)?;
     let name = file.to_string_lossy();
     let mut reply = Reply::new(json!({
         "file": name,
@@ -104,7 +105,7 @@ fn say_what_leaves(reply: &mut Reply, source: &Leaving) {
 
 pub fn archive(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let rulings = dda_pipeline::archive(&workdir, &context.host(&workdir)?, &mut context.notes)?;
+    let rulings = dda_workflow::archive(&workdir, &context.host(&workdir)?, &mut context.notes)?;
     let rulings: Vec<_> = rulings.into_iter().map(|(gate, reason)| (gate, Ok(reason))).collect();
     let gates: Vec<_> = rulings.iter().map(|(gate, ruling)| ruling_json(*gate, ruling)).collect();
     let mut reply = Reply::new(json!({"archived": true, "gates": gates}));

@@ -3,8 +3,10 @@
 use dda_core::text::count;
 use dda_core::{Error, Result};
 use dda_evidence::Workdir;
-use dda_pipeline::review::{self, Finding, Raised, Review, Stage};
-use dda_pipeline::{State, check_chain};
+use dda_record::review::{Finding, Raised, Review, Stage};
+use dda_record::state::State;
+use dda_workflow::check_chain;
+use dda_workflow::people::{ask, packet, submit};
 use serde_json::{Value, json};
 
 use super::with_next;
@@ -21,14 +23,14 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
         }
         ReviewCommand::Run { stage } => {
             let outcome =
-                review::run_review(&workdir, &context.host(&workdir)?, stage, &mut context.notes)?;
+                ask::run_review(&workdir, &context.host(&workdir)?, stage, &mut context.notes)?;
             round(&workdir, stage, outcome)
         }
         ReviewCommand::Submit { stage, blocking, minor, no_findings: _, packet, key } => {
             let raised = |blocking| move |text| Raised { blocking, text };
             let findings =
                 blocking.into_iter().map(raised(true)).chain(minor.into_iter().map(raised(false)));
-            let submission = review::submission(
+            let submission = submit::submission(
                 (&workdir, &context.host(&workdir)?),
                 (stage, packet.as_deref()),
                 findings.collect(),
@@ -56,7 +58,7 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
             }
         }
         ReviewCommand::Answer { finding, text } => {
-            let finding = review::answer(&workdir, &finding, &text, &mut context.notes)?;
+            let finding = submit::answer(&workdir, &finding, &text, &mut context.notes)?;
             let mut reply = Reply::new(json!({"finding": finding}));
             reply.text.line(format_args!("answered {}", finding.id));
             with_next(reply, &workdir)
@@ -76,7 +78,7 @@ fn packet(
         || has_run().map(|ran| if ran { Stage::Results } else { Stage::Teardown }),
         Ok,
     )?;
-    let packet = review::packet(workdir, &context.host(workdir)?, stage, reviewer)?;
+    let packet = packet::packet(workdir, &context.host(workdir)?, stage, reviewer)?;
     let mut reply = Reply::new(json!({
         "stage": stage,
         "reviewer": packet.reviewer,

@@ -4,13 +4,14 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use dda_core::RunLabel;
 use dda_core::text::{count, shell_word, thousands};
 use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
-use dda_pipeline::{
-    Figures, Params, Ran, Request, Run, RunLabel, Variant, check_chain, recorded_figures,
-    remedy_for,
-};
+use dda_record::event::Params;
+use dda_record::figures::{Figures, recorded_figures};
+use dda_record::state::Run;
+use dda_workflow::{Ran, Request, check_chain, remedy_for};
 use serde_json::{Value, json};
 
 use super::curve::curve;
@@ -58,7 +59,7 @@ pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Res
 
 /// The planned runs that are still to be made, with the reason and the limits of `asked`.
 fn planned(context: &mut Context, workdir: &Workdir, asked: &Request) -> Result<Vec<Request>> {
-    let planned = dda_pipeline::planned_requests(workdir, &mut context.notes)?.into_iter();
+    let planned = dda_workflow::planned_requests(workdir, &mut context.notes)?.into_iter();
     Ok(planned
         .map(|request| Request { why: asked.why.clone(), limits: asked.limits, ..request })
         .collect())
@@ -72,7 +73,7 @@ fn make(context: &mut Context, workdir: &Workdir, requests: Vec<Request>) -> Res
     let mut reply = Reply::new(json!({}));
     let mut runs = Vec::new();
     for request in requests {
-        let cells = match dda_pipeline::run(workdir, &host, &request, &mut context.notes) {
+        let cells = match dda_workflow::run(workdir, &host, &request, &mut context.notes) {
             Ok(cells) => cells,
             // A step that failed is the cause, and not the one that needed it.
             Err(error) => {
@@ -147,7 +148,7 @@ fn locate(workdir: &Workdir, file: PathBuf) -> Result<PathBuf> {
     match [file.clone(), workdir.root().join(&file)].into_iter().find(|path| path.is_file()) {
         Some(found) => Ok(found),
         None if file.extension().is_some() => Ok(file),
-        None => Variant::planned_file(workdir, &file.to_string_lossy())?.ok_or_else(|| {
+        None => dda_workflow::planned_file(workdir, &file.to_string_lossy())?.ok_or_else(|| {
             Error::input(
                 format!("there is no file {0}, and no variants/{0}.*", file.display()),
                 "give the variant's file, such as variants/baseline.sql",

@@ -1,6 +1,6 @@
 use dda_core::Result;
+use dda_core::RunLabel;
 use dda_core::text::count;
-use dda_pipeline::RunLabel;
 use serde_json::json;
 
 use super::gate::{ruling_json, ruling_line};
@@ -20,7 +20,7 @@ pub fn status(context: &mut Context) -> Reply {
 
 fn describe(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let standing = dda_pipeline::status(&workdir, &mut context.notes)?;
+    let standing = dda_workflow::status(&workdir, &mut context.notes)?;
     let state = &standing.state;
     let (root, store) = (workdir.root().to_string_lossy(), workdir.store().path());
     let mut reply = Reply::new(json!({

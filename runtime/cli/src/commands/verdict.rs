@@ -6,9 +6,11 @@ use std::path::Path;
 
 use dda_core::text::{count, thousands};
 use dda_core::{Error, IoContext, Result};
-use dda_pipeline::approval::check_signers;
-use dda_pipeline::report::{CitedRun, Citing};
-use dda_pipeline::{Depth, Findings, Mismatch, Unchecked, Verdict};
+use dda_record::chain::Chain;
+use dda_verify::compare::{Findings, Mismatch, Unchecked};
+use dda_verify::report::{CitedRun, Citing};
+use dda_verify::verdict::Verdict;
+use dda_workflow::people::trust::check_signers;
 use serde_json::json;
 
 use crate::reply::Reply;
@@ -16,18 +18,18 @@ use crate::text::size;
 
 pub fn conclude(
     reply: &mut Reply,
-    verdict: &Verdict,
-    depth: &Depth,
+    (chain, verdict): (&Chain, &Verdict),
+    deep: bool,
     (trust, render): (Option<&Path>, Option<&Path>),
 ) -> Result<()> {
-    let Findings { mismatches, unchecked, columns_only } = &verdict.found;
-    let warnings = verdict.chain.ledger.warnings(&verdict.chain.state);
+    let Findings { mismatches, unchecked, columns_only, .. } = &verdict.found;
+    let warnings = chain.ledger.warnings(&chain.state);
     for warning in &warnings {
         reply.text.line(format_args!("not approved: {warning}"));
     }
     reply.json["not_approved"] = warnings.into();
     if let Some(file) = trust {
-        let signers = check_signers(&verdict.chain.state, &verdict.chain.ledger, file)?;
+        let signers = check_signers(&chain.state, &chain.ledger, file)?;
         reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));
         reply.json["trusted"] = signers.into();
     }
@@ -37,9 +39,9 @@ pub fn conclude(
         ("unchecked", json!(unchecked)),
         ("columns_only", json!(columns_only)),
         ("bytes_checked", json!(verdict.bytes_checked)),
-        ("deep", json!(depth.deep)),
+        ("deep", json!(deep)),
         ("report", json!(verdict.rendered)),
-        ("tried", json!(verdict.chain.state.tried())),
+        ("tried", json!(chain.state.tried())),
     ] {
         reply.json[key] = value;
     }
@@ -64,7 +66,7 @@ pub fn conclude(
         reply
             .text
             .line(format_args!("rendered report {} again, to the same bytes", report.short()));
-        verdict.citing.iter().for_each(|citing| labels(reply, citing, verdict.chain.state.tried()));
+        verdict.citing.iter().for_each(|citing| labels(reply, citing, chain.state.tried()));
     }
     let is_ok = mismatches.is_empty() && unchecked.is_empty();
     if let Some(folder) = render.filter(|_| is_ok) {

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
 use dda_core::{Error, Progress, Result};
-use dda_evidence::Ring;
+use dda_evidence::{Reading, Ring, Workdir};
 
-use dda_pipeline::bundle::Unpacked;
-use dda_pipeline::witness::{Testimony, Witnesses};
-use dda_pipeline::{Chain, Depth, Verdict, merge};
+use dda_record::chain::Chain;
+use dda_record::witness::{Testimony, Witnesses};
+use dda_verify::shard::merge;
+use dda_verify::verdict::{Depth, Verdict};
+use dda_workflow::people::witness;
 use serde_json::json;
 
 use super::approve::{entry_json, entry_line};
@@ -20,24 +22,18 @@ use crate::reply::Reply;
 
 pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
     let VerifyArgs { dir, deep, data, trust, witness, render, shard, merge } = args;
-    let depth = Depth {
-        deep,
-        data,
-        report: true,
-        todays_report: render.is_some(),
-        in_bundle: false,
-        shard,
-    };
     let mut reply = Reply::new(json!({}));
-    let verdict = match dir {
-        Some(file) if file.is_file() => {
-            in_bundle(context, (&file, &witness), (&depth, &merge), &mut reply)
-        }
-        dir => in_workdir(context, (dir, &witness), (&depth, &merge), &mut reply),
-    };
-    let trust = trust.as_deref();
-    let concluded = verdict
-        .and_then(|verdict| conclude(&mut reply, &verdict, &depth, (trust, render.as_deref())));
+    let concluded = dda_workflow::given_copies(&data).and_then(|given| {
+        let todays_report = render.is_some();
+        let depth = Depth { deep, given, report: true, todays_report, shard, ..Depth::default() };
+        let (chain, verdict) = match dir {
+            Some(file) if file.is_file() => {
+                in_bundle(context, (&file, &witness), (depth, &merge), &mut reply)
+            }
+            dir => in_workdir(context, (dir, &witness), (depth, &merge), &mut reply),
+        }?;
+        conclude(&mut reply, (&chain, &verdict), deep, (trust.as_deref(), render.as_deref()))
+    });
     if let Err(error) = concluded {
         reply.json["unchecked"] = json!([]);
         (reply.json["replayed"], reply.json["mismatches"]) = (0.into(), json!([]));
@@ -50,29 +46,54 @@ pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
 fn in_workdir(
     context: &mut Context,
     (dir, witnesses): (Option<PathBuf>, &[String]),
-    (depth, results): (&Depth, &[PathBuf]),
+    (depth, results): (Depth, &[PathBuf]),
     reply: &mut Reply,
-) -> Result<Verdict> {
+) -> Result<(Chain, Verdict)> {
     let workdir = context.at(Place { dir })?.workdir()?;
+    let (reading, checked) = check_copies(context, &workdir)?;
     let verdict = match results {
-        [] => dda_pipeline::verify(&workdir, &context.host(&workdir)?, depth, &mut context.notes)?,
-        _ => merge(dda_pipeline::check_chain(&workdir)?, results, depth.deep, &mut context.notes)?,
+        [] => dda_workflow::verify(
+            &workdir,
+            &context.host(&workdir)?,
+            &checked,
+            depth,
+            &mut context.notes,
+        )?,
+        _ => merged(context, &checked, results, depth.deep)?,
     };
-    *reply = chain(&verdict.chain, &verdict.chain.ask_addresses(&workdir, witnesses)?, false);
-    Ok(verdict)
+    *reply =
+        chain(&checked, &witness::ask_addresses(&checked, &workdir, witnesses)?, Some(&reading));
+    Ok((checked, verdict))
+}
+
+fn check_copies(context: &mut Context, workdir: &Workdir) -> Result<(Reading, Chain)> {
+    let reading = workdir.read()?.sound()?;
+    context.notes.extend(reading.notes.iter().cloned());
+    let checked = dda_record::chain::check(reading.journal.clone(), workdir)?;
+    Ok((reading, checked))
+}
+
+fn merged(
+    context: &mut Context,
+    chain: &Chain,
+    results: &[PathBuf],
+    deep: bool,
+) -> Result<Verdict> {
+    let printed = results.iter().map(|file| dda_workflow::read_shard(file));
+    merge(chain, printed.collect::<Result<_>>()?, deep, &mut context.notes)
 }
 
 /// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
 fn in_bundle(
     context: &mut Context,
     (file, witnesses): (&Path, &[String]),
-    (depth, results): (&Depth, &[PathBuf]),
+    (depth, results): (Depth, &[PathBuf]),
     reply: &mut Reply,
-) -> Result<Verdict> {
-    context.bar.doing("unpacking");
-    let bundle = Unpacked::open(file)?;
-    let Chain { reading, state, ledger, .. } = &bundle.chain;
-    *reply = chain(&bundle.chain, &bundle.chain.ask_addresses(&bundle.workdir, witnesses)?, true);
+) -> Result<(Chain, Verdict)> {
+    context.bar.doing("checking the bundle");
+    let bundle = dda_workflow::open_bundle(file)?;
+    let Chain { journal, state, ledger, .. } = &bundle.chain;
+    *reply = chain(&bundle.chain, &witness::ask_without_a_workdir(&bundle.chain, witnesses)?, None);
     if let Some(lock) = state.lock() {
         let summary = &lock.event.summary;
         reply.text.line(format_args!("question: {}", summary.question));
@@ -82,7 +103,7 @@ fn in_bundle(
         );
     }
     reply.text.line("confirm these with their owners, by another way than the bundle came:");
-    reply.text.field("head", reading.journal.head());
+    reply.text.field("head", journal.head());
     for source in &bundle.sources {
         let earlier = if source.current { "" } else { ", in an earlier lock" };
         for file in &source.files {
@@ -114,32 +135,38 @@ fn in_bundle(
     }
     reply.json["sources"] = json!(bundle.sources);
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
-    if !results.is_empty() {
-        return merge(bundle.chain, results, depth.deep, &mut context.notes);
-    }
-    bundle.verify(&context.host(&bundle.workdir)?, (file, depth), &mut context.notes)
+    let verdict = match results {
+        [] => dda_workflow::verify_bundle(
+            &bundle,
+            &context.host_for(None)?,
+            &depth,
+            &mut context.notes,
+        )?,
+        _ => merged(context, &bundle.chain, results, depth.deep)?,
+    };
+    Ok((bundle.chain, verdict))
 }
 
 /// `remotes` are those to ask besides the witnesses; with `None`, none is asked.
 pub fn verify_chain(context: &mut Context, remotes: Option<&Vec<String>>) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let checked = dda_pipeline::check_chain(&workdir)?;
-    context.notes.extend(checked.reading.notes.iter().cloned());
-    let remotes = remotes.map(|also| checked.ask_remotes(&workdir, also)).transpose()?;
-    Ok(chain(&checked, &remotes.unwrap_or_default(), false))
+    let (reading, checked) = check_copies(context, &workdir)?;
+    let remotes = remotes.map(|also| witness::ask_remotes(&checked, &workdir, also)).transpose()?;
+    Ok(chain(&checked, &remotes.unwrap_or_default(), Some(&reading)))
 }
 
+/// A bundle has no `copies`.
 fn chain(
-    Chain { reading, testimonies, .. }: &Chain,
+    Chain { journal, testimonies, .. }: &Chain,
     remotes: &[Testimony],
-    in_bundle: bool,
+    copies: Option<&Reading>,
 ) -> Reply {
-    let journal = &reading.journal;
+    let [anchor, register] = copies.map_or([Ring::Absent; 2], |it| [it.anchor, it.register]);
     let mut reply = Reply::new(json!({
         "analysis": journal.id(),
         "events": journal.lines().len(),
         "head": journal.head(),
-        "rings": {"ref": reading.anchor, "register": reading.register},
+        "rings": {"ref": anchor, "register": register},
     }));
     let told = |ring: Ring, absent: &'static str| match ring {
         Ring::Agrees => "agrees",
@@ -150,9 +177,9 @@ fn chain(
         "journal",
         format_args!("{}, head {}", count(journal.lines().len(), "event"), journal.head().short()),
     );
-    if !in_bundle {
-        reply.text.field("git ref", told(reading.anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
-        .field("register", told(reading.register, "not checked: this account has not written to the analysis"));
+    if copies.is_some() {
+        reply.text.field("git ref", told(anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
+        .field("register", told(register, "not checked: this account has not written to the analysis"));
     }
     let testimonies: Vec<_> = testimonies.iter().chain(remotes).collect();
     let (witnessed, events) =
@@ -178,8 +205,7 @@ fn testify(reply: &mut Reply, Testimony { witness, events, detail }: &Testimony)
 
 pub fn witness(context: &mut Context, given: Witnesses) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let testimonies =
-        dda_pipeline::witness::witness(&workdir, given, &context.bar, &mut context.notes)?;
+    let testimonies = witness::witness(&workdir, given, &context.bar, &mut context.notes)?;
     let mut reply = Reply::new(json!({"witnesses": testimonies}));
     reply.text.line("witnessed");
     testimonies.iter().for_each(|testimony| testify(&mut reply, testimony));
@@ -196,7 +222,7 @@ pub fn recover(
         remotes.iter().map(|remote| workdir.copy_from(remote)).collect::<Result<Vec<_>>>()?;
     others.extend(copies.iter().map(|copy| copy.path().into()));
     let mut done = Vec::new();
-    let recovered = dda_pipeline::recover(
+    let recovered = dda_workflow::recover(
         &workdir,
         &context.host(&workdir)?,
         &others,
@@ -210,7 +236,7 @@ pub fn recover(
     if let Err(error) = recovered {
         return Ok(Reply { error: Some(error), ..reply });
     }
-    let standing = dda_pipeline::status(&workdir, &mut context.notes)?;
+    let standing = dda_workflow::status(&workdir, &mut context.notes)?;
     if done.is_empty() && standing.next == "dda recover" {
         let lacking = standing.first.or(standing.problem.map(|problem| problem.cause));
         let error = Error::input(

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, Command, CommandFactory};
-use dda_pipeline::Gate;
-use dda_pipeline::guard::Guard;
+use dda_record::guard::Guard;
+use dda_workflow::Gate;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMergeStream};
 
 use crate::args::Args;

@@ -4,10 +4,10 @@ use std::thread;
 use std::time::Duration;
 
 use dda_core::{Digest, Error, Result};
+use dda_record::address::Address;
 use serde_json::{Value, json};
 
 use super::Message;
-use crate::address::Address;
 use crate::http::{self, Reply};
 use crate::secret::{self, Secrets};
 

@@ -8,12 +8,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use dda_core::{Error, Result};
+use dda_record::config::Telegram;
 use serde::{Deserialize, Serialize};
 
 use self::api::Client;
 use self::inbox::Inbox;
-use crate::address::Address;
-use crate::secret;
 
 /// The longest text that can be sent, in UTF-16 units.
 pub const MAX_TEXT: usize = 4096;
@@ -24,31 +23,6 @@ const GRACE: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(50);
 /// Anyone can write to a bot. What a flood leaves over stays on the server for the next call.
 const MAX_PAGES: usize = 100;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Settings {
-    /// `https://api.telegram.org` by default.
-    pub base_url: Option<String>,
-    /// The name of the variable that holds the token; `DDA_TELEGRAM_TOKEN` by default.
-    pub token_env: Option<String>,
-}
-
-impl Settings {
-    /// Checks the settings alone, without a look at the environment.
-    pub fn check(&self) -> Result<()> {
-        secret::check_variable_name("token_env", self.variable())?;
-        self.base()?.require_fit_for_a_key()
-    }
-
-    fn base(&self) -> Result<Address> {
-        Address::base(self.base_url.as_deref().unwrap_or("https://api.telegram.org"))
-    }
-
-    pub fn variable(&self) -> &str {
-        self.token_env.as_deref().unwrap_or("DDA_TELEGRAM_TOKEN")
-    }
-}
 
 /// Text that a person wrote to the bot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +43,7 @@ pub struct Bot {
 
 impl Bot {
     /// Reads the token, and sends nothing. The inbox lies below `state`, a folder of the user's.
-    pub fn new(settings: &Settings, state: &Path) -> Result<Self> {
+    pub fn new(settings: &Telegram, state: &Path) -> Result<Self> {
         settings.check()?;
         let client = Client::new(&settings.base()?, settings.variable())?;
         let inbox = Inbox::at(state.join("telegram").join(client.identity.to_string()));

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::process::Command;
 use std::thread;
 
-use dda_review::FaultKind::*;
-use dda_review::{Request, Reviewer};
+use dda_record::reviewer::FaultKind::*;
+use dda_record::reviewer::Reviewer;
+use dda_review::Request;
 use serde_json::json;
 
 use crate::harness::{ask, request, reviewer, schema, with_env};
@@ -48,12 +49,17 @@ fn a_relative_program_is_found_in_the_workdir() {
             .map(|command| reviewer(&format!("{{api: command, command: {command}}}")));
         fs::write(&script, "#!/bin/sh\necho $1").unwrap();
         for form in &forms {
-            assert!(form.require_ready(workdir).unwrap_err().cause.contains("./review.sh"));
+            assert!(
+                dda_review::require_ready(&form, workdir)
+                    .unwrap_err()
+                    .cause
+                    .contains("./review.sh")
+            );
         }
         fs::set_permissions(&script, Permissions::from_mode(0o755)).unwrap();
         for form in &forms {
-            assert_eq!(form.require_ready(workdir), Ok(()));
-            assert_eq!(form.ask(&request(&schema()), workdir).unwrap(), "hello\n");
+            assert_eq!(dda_review::require_ready(&form, workdir), Ok(()));
+            assert_eq!(dda_review::ask(&form, &request(&schema()), workdir).unwrap(), "hello\n");
         }
     });
 }
@@ -62,7 +68,7 @@ fn a_relative_program_is_found_in_the_workdir() {
 fn large_input_and_output_do_not_block() {
     let (packet, schema) = ("x".repeat(3 << 20), schema());
     let request = Request { packet: &packet, ..request(&schema) };
-    let ask = |line| shell(line).ask(&request, Path::new(".")).unwrap();
+    let ask = |line| dda_review::ask(&shell(line), &request, Path::new(".")).unwrap();
     assert!(ask("head -c 1000000 /dev/zero >&2; cat").ends_with(&packet));
     assert_eq!(ask("echo unread"), "unread\n");
 }

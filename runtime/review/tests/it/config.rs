@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use dda_core::Digest;
-use dda_review::{FaultKind, Reviewer};
+use dda_record::reviewer::FaultKind;
+use dda_record::reviewer::Reviewer;
 
 use crate::harness::{ask, reviewer, with_env};
 
@@ -90,7 +91,10 @@ fn identity_follows_its_formula() {
 fn a_reviewer_is_ready_once_its_key_is_set() {
     with_env(&[("GOOD", "sk-hunter2\n"), ("BLANK", " "), ("TORN", "sk-hunter2\nx")], || {
         let ready = |name: &str| {
-            reviewer(&format!("{{{LOCAL}, api_key_env: {name}}}")).require_ready(Path::new("."))
+            dda_review::require_ready(
+                &reviewer(&format!("{{{LOCAL}, api_key_env: {name}}}")),
+                Path::new("."),
+            )
         };
         assert_eq!(ready("GOOD"), Ok(()));
         assert_eq!(ready("BLANK").unwrap_err().cause, "the environment variable BLANK is not set");

@@ -2,7 +2,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, thread};
 
-use dda_review::{Fault, Request, Reviewer};
+use dda_record::reviewer::Reviewer;
+use dda_review::{Fault, Request};
 use serde_json::{Value, json};
 
 pub fn reviewer(yaml: &str) -> Reviewer {
@@ -23,7 +24,7 @@ pub fn request(schema: &Value) -> Request<'_> {
 }
 
 pub fn ask(reviewer: &Reviewer) -> Result<String, Fault> {
-    reviewer.ask(&request(&schema()), Path::new("."))
+    dda_review::ask(&reviewer, &request(&schema()), Path::new("."))
 }
 
 /// Runs the calling test again in a process of its own, which has `variables` and runs `body`.

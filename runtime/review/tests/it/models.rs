@@ -3,8 +3,9 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use dda_review::FaultKind::*;
-use dda_review::{Fault, Request, Reviewer};
+use dda_record::reviewer::FaultKind::*;
+use dda_record::reviewer::Reviewer;
+use dda_review::{Fault, Request};
 use serde_json::{Value, json};
 
 use crate::harness::{ask, request, reviewer, schema, with_env};
@@ -103,7 +104,8 @@ fn a_schema_that_a_server_would_reject_is_not_enforced() {
         *schema.pointer_mut(place).unwrap() = value;
         let server = serving(error(500, ""));
         for api in APIS {
-            at(api, &server.url()).ask(&request(&schema), Path::new(".")).unwrap_err();
+            dda_review::ask(&at(api, &server.url()), &request(&schema), Path::new("."))
+                .unwrap_err();
         }
         let sent = server.requests();
         assert_eq!(sent[0].json()["response_format"]["json_schema"]["strict"], false);
@@ -178,9 +180,12 @@ fn a_verdict_on_part_of_the_packet_is_refused() {
         let choices = json!([{"message": {"content": "{}"}, "finish_reason": "stop"}]);
         let reply = json!({"choices": choices, "usage": {"prompt_tokens": tokens}});
         let server = serving(HttpResponse::json(200, reply));
-        at("openai", &server.url())
-            .ask(&Request { packet: &packet, ..request(&schema) }, Path::new("."))
-            .map_err(|fault| fault.kind)
+        dda_review::ask(
+            &at("openai", &server.url()),
+            &Request { packet: &packet, ..request(&schema) },
+            Path::new("."),
+        )
+        .map_err(|fault| fault.kind)
     };
     assert_eq!(outcome(2050), Err(Refused));
     assert_eq!(outcome(3010), Ok("{}".into()));

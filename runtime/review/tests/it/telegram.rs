@@ -3,7 +3,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{fs, thread};
 
-use dda_review::telegram::{Bot, MAX_TEXT, Settings};
+use dda_record::config::Telegram;
+use dda_review::telegram::{Bot, MAX_TEXT};
 use serde_json::{Value, json};
 
 use crate::harness::with_env;
@@ -18,7 +19,7 @@ fn with_state(body: impl FnOnce(&Path)) {
 }
 
 fn bot(url: String, state: &Path) -> Bot {
-    Bot::new(&Settings { base_url: Some(url), token_env: None }, state).unwrap()
+    Bot::new(&Telegram { base_url: Some(url), token_env: None }, state).unwrap()
 }
 
 fn texts(bot: &Bot, wait: u64) -> Vec<String> {
@@ -40,7 +41,7 @@ fn success(result: Value) -> HttpResponse {
 
 #[test]
 fn settings_keep_the_token_safe() {
-    let check = |yaml| serde_saphyr::from_str::<Settings>(yaml).unwrap().check();
+    let check = |yaml| serde_saphyr::from_str::<Telegram>(yaml).unwrap().check();
     assert_eq!(check("{}"), Ok(()));
     assert!(check("{base_url: 'http://a.invalid'}").unwrap_err().cause.contains("unencrypted"));
     assert!(!format!("{:?}", check("{token_env: '1:hunter2'}").unwrap_err()).contains("hunter2"));
@@ -76,7 +77,7 @@ fn a_failure_has_its_remedy_and_no_token() {
             assert!(error.remedy.contains(remedy), "{error:?}");
             assert!(error.cause.contains("[hidden]") && !error.cause.contains("secret"), "{error}");
         }
-        let settings = Settings { token_env: Some("BAD".into()), base_url: None };
+        let settings = Telegram { token_env: Some("BAD".into()), base_url: None };
         assert_eq!(
             Bot::new(&settings, state).err().unwrap().cause,
             "BAD does not hold a bot token"
@@ -123,7 +124,7 @@ fn two_bots_on_one_server_have_two_inboxes() {
     with_state(|state| {
         let server = Server::start(|_| success(json!([])));
         for name in ["DDA_TELEGRAM_TOKEN", "OTHER"] {
-            let settings = Settings { base_url: Some(server.url()), token_env: Some(name.into()) };
+            let settings = Telegram { base_url: Some(server.url()), token_env: Some(name.into()) };
             texts(&Bot::new(&settings, state).unwrap(), 0);
         }
         assert_eq!(fs::read_dir(state.join("telegram")).unwrap().count(), 2);

@@ -1,0 +1,151 @@
+//! `.analysis/config.yaml`: where the data is, and who reviews and approves.
+
+use std::collections::BTreeMap;
+
+use dda_core::{Error, Hashed, Result};
+use dda_signing::ssh::PublicKey;
+use dda_snapshot::Source;
+use serde::Deserialize;
+
+use crate::address::{Address, check_variable_name};
+use crate::approvers::Approver;
+use crate::names::require_name;
+use crate::reviewer::{Api, Reviewer};
+use crate::witness::Witnesses;
+use crate::{approvers, guard, yaml};
+
+pub const FILE: &str = ".analysis/config.yaml";
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    version: u32,
+    pub data_roots: BTreeMap<String, Source>,
+    #[serde(default)]
+    pub approvers: Vec<Approver>,
+    #[serde(default)]
+    pub reviewers: Vec<Reviewer>,
+    #[serde(default)]
+    pub telegram: Telegram,
+    #[serde(default)]
+    pub witnesses: Witnesses,
+    #[serde(default)]
+    pub agents: guard::Settings,
+}
+
+impl Config {
+    pub fn of(text: &Hashed) -> Result<Self> {
+        Self::parse(&String::from_utf8_lossy(text.bytes()))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let config: Self = yaml::parse(text, FILE)?;
+        if config.version != 1 {
+            return Err(Error::input(
+                format!("{FILE} has version {}, and this dda reads version 1", config.version),
+                "set `version: 1`, or install a newer dda",
+            ));
+        }
+        for (alias, source) in &config.data_roots {
+            require_name("the alias of a source", alias).map_err(|error| error.within(FILE))?;
+            if source.paths.is_empty() {
+                return Err(Error::input(
+                    format!("{FILE}: `{alias}` has no paths"),
+                    "list its files in `paths`",
+                ));
+            }
+        }
+        config.check_people().map_err(|error| error.within(FILE))?;
+        Ok(config)
+    }
+
+    fn check_people(&self) -> Result<()> {
+        approvers::check(&self.approvers)?;
+        self.telegram.check()?;
+        for (index, reviewer) in self.reviewers.iter().enumerate() {
+            reviewer.check()?;
+            reviewer.key.as_deref().map(PublicKey::parse).transpose()?;
+            let key = self.key_of(reviewer);
+            if reviewer.api == Api::Person && key.is_none() {
+                return Err(Error::input(
+                    format!("the reviewer {} has no key to sign with", reviewer.label()),
+                    "give them a `key`, or the name of an approver who has one",
+                ));
+            }
+            let is_same = |other: &Reviewer| {
+                other.identity() == reviewer.identity()
+                    || (key.is_some() && self.key_of(other) == key)
+            };
+            if self.reviewers[..index].iter().any(is_same) {
+                return Err(Error::input(
+                    format!("the reviewer {} is listed twice", reviewer.label()),
+                    "remove one, or list another",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The key of a person who reviews: their own, or that of the approver of that name.
+    pub fn key_of(&self, reviewer: &Reviewer) -> Option<PublicKey> {
+        let own = reviewer.key.as_deref().and_then(|key| PublicKey::parse(key).ok());
+        let namesake = self.approvers.iter().find(|one| reviewer.name.as_ref() == Some(&one.name));
+        own.or_else(|| namesake?.key.clone()).filter(|_| reviewer.api == Api::Person)
+    }
+
+    /// How this takes away a check that `earlier` had, if it does. Reviewers may be added after those.
+    pub fn loosens(&self, earlier: &Self) -> Option<String> {
+        let who = |config: &Self, seat: usize| {
+            config.reviewers.get(seat).map(|one| (one.identity(), config.key_of(one)))
+        };
+        let replaced =
+            (0..earlier.reviewers.len()).find(|&seat| who(self, seat) != who(earlier, seat));
+        if let Some(seat) = replaced {
+            return Some(format!("replaces the reviewer {}", earlier.reviewers[seat].label()));
+        }
+        earlier.data_roots.iter().find_map(|(alias, was)| {
+            let heirs = self.data_roots.iter().filter(|(name, now)| {
+                *name == alias || now.paths.iter().any(|path| was.paths.contains(path))
+            });
+            let column = heirs.filter_map(|(_, now)| now.would_show(was)).next()?;
+            Some(format!("takes `{column}` out of the `pii_columns` of `{alias}`"))
+        })
+    }
+
+    pub fn source(&self, alias: &str) -> Result<&Source> {
+        self.data_roots.get(alias).ok_or_else(|| {
+            let known: Vec<_> = self.data_roots.keys().map(String::as_str).collect();
+            Error::input(
+                format!("the config has no source `{alias}`, only: {}", known.join(", ")),
+                format!("correct the name, or add it to `data_roots` in {FILE}"),
+            )
+        })
+    }
+}
+
+/// Which bot asks for approvals.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Telegram {
+    /// `https://api.telegram.org` by default.
+    pub base_url: Option<String>,
+    /// The name of the variable that holds the token; `DDA_TELEGRAM_TOKEN` by default.
+    pub token_env: Option<String>,
+}
+
+impl Telegram {
+    /// Checks the settings alone, without a look at the environment.
+    pub fn check(&self) -> Result<()> {
+        check_variable_name("token_env", self.variable())?;
+        self.base()?.require_fit_for_a_key()
+    }
+
+    /// Where its server is.
+    pub fn base(&self) -> Result<Address> {
+        Address::base(self.base_url.as_deref().unwrap_or("https://api.telegram.org"))
+    }
+
+    pub fn variable(&self) -> &str {
+        self.token_env.as_deref().unwrap_or("DDA_TELEGRAM_TOKEN")
+    }
+}

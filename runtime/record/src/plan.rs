@@ -1,0 +1,56 @@
+//! The spec and the config together.
+
+use dda_core::{ChunkSource, Hashed, Result};
+use dda_signing::ssh::PublicKey;
+use dda_snapshot::Source;
+
+use crate::config::Config;
+use crate::event::Summary;
+use crate::spec::Spec;
+use crate::state::Lock;
+
+#[derive(Clone)]
+pub struct Plan {
+    pub spec: Spec,
+    pub config: Config,
+    pub spec_text: Hashed,
+    pub config_text: Hashed,
+}
+
+impl Plan {
+    pub fn of(lock: &Lock, objects: &dyn ChunkSource) -> Result<Self> {
+        let event = &lock.event;
+        Self::parse(objects.fetch(event.spec)?, objects.fetch(event.config)?, Some(&event.summary))
+    }
+
+    /// `recorded` is what a lock made of this spec, if one did.
+    pub fn parse(
+        spec_text: Hashed,
+        config_text: Hashed,
+        recorded: Option<&Summary>,
+    ) -> Result<Self> {
+        let spec = Spec::parse_locked(&String::from_utf8_lossy(spec_text.bytes()), recorded)?;
+        let config = Config::of(&config_text)?;
+        Ok(Self { spec, config, spec_text, config_text })
+    }
+
+    /// The sources that the spec uses.
+    pub fn sources(&self) -> impl Iterator<Item = (&String, &Source)> {
+        self.spec.sources.iter().filter_map(|alias| self.config.data_roots.get_key_value(alias))
+    }
+
+    /// The keys of the approvers and of the people who review, each with its owner.
+    pub fn keys(&self) -> Vec<(String, PublicKey)> {
+        let config = &self.config;
+        let approvers =
+            config.approvers.iter().filter_map(|one| Some((one.name.clone(), one.key.clone()?)));
+        let reviewers = config.reviewers.iter().filter(|one| one.key.is_some());
+        approvers
+            .chain(reviewers.filter_map(|one| Some((one.label(), config.key_of(one)?))))
+            .collect()
+    }
+
+    pub fn reviewers(&self) -> &[crate::reviewer::Reviewer] {
+        &self.config.reviewers
+    }
+}

@@ -1,0 +1,201 @@
+//! Review by a reader with no memory of the build. A reviewer can find fault, and never approve.
+
+use std::fmt;
+
+use dda_core::{ChunkSource, Digest, Hashed, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::approval::{Kind, Signed};
+use crate::chain::forged;
+use crate::reviewer::{Api, FaultKind};
+use crate::state::{Dated, State};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// Of the plan, before the lock.
+    Teardown,
+    Results,
+}
+
+impl Stage {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Teardown => Kind::Teardown,
+            Self::Results => Kind::Results,
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.kind().fmt(f)
+    }
+}
+
+/// One request to one reviewer. It is journaled before it is sent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub call: String,
+    pub stage: Stage,
+    /// 1 begins a round, and the rest are its retries.
+    pub attempt: u32,
+    pub reviewer: String,
+    pub api: Api,
+    pub identity: Digest,
+    /// Of the files that a command names, which an approval of the config does not pin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Digest>,
+    /// Stands for what is under review, whatever the packet's wording.
+    pub subject: Digest,
+    pub brief: Digest,
+    pub packet: Digest,
+}
+
+/// How a call ended: with findings, which may be none, or with a fault.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    pub call: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Failure>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Raised>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signed: Option<Signed>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FaultKind,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Raised {
+    pub blocking: bool,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    pub call: String,
+    /// Among that call's findings, from 0.
+    pub index: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub call: Dated<Call>,
+    /// `None` while the reviewer reads, or if dda was killed meanwhile.
+    pub verdict: Option<Dated<Verdict>>,
+}
+
+impl Review {
+    /// `None` unless the reviewer gave a verdict.
+    pub fn findings(&self) -> Option<&[Raised]> {
+        let verdict = &self.verdict.as_ref()?.event;
+        verdict.fault.is_none().then_some(&verdict.findings)
+    }
+
+    pub fn fault(&self) -> Option<&Failure> {
+        self.verdict.as_ref()?.event.fault.as_ref()
+    }
+
+    pub fn signed(&self) -> Option<&Signed> {
+        self.verdict.as_ref()?.event.signed.as_ref()
+    }
+
+    pub fn passed(&self) -> bool {
+        self.findings().is_some_and(|findings| !findings.iter().any(|finding| finding.blocking))
+    }
+
+    pub fn blocked(&self) -> bool {
+        self.findings().is_some() && !self.passed()
+    }
+
+    /// What this review does not prove.
+    pub fn caveat(&self) -> Option<String> {
+        match self.call.event.api {
+            Api::Command => Some("dda cannot see what a command reads besides the packet".into()),
+            _ => self.signed()?.caveat(),
+        }
+    }
+
+    /// A person's verdict must be signed, and any signature must hold.
+    pub fn check_signature(&self, analysis: &str, objects: &dyn ChunkSource) -> Result<()> {
+        let (call, findings) = (&self.call.event, self.findings().unwrap_or_default());
+        let holds = match self.signed() {
+            Some(signed) => signed
+                .holds(&objects.fetch(signed.signature)?, &statement(analysis, call, findings)),
+            None => call.api != Api::Person || self.verdict.is_none(),
+        };
+        holds.then_some(()).ok_or_else(|| {
+            forged(format!("the review in line {} is not what was signed", self.call.seq + 1))
+        })
+    }
+}
+
+/// The text that a person signs.
+pub fn statement(analysis: &str, call: &Call, findings: &[Raised]) -> Hashed {
+    let lines = findings.iter().map(|Raised { blocking, text }| {
+        format!(
+            "{} {}\n",
+            if *blocking { "blocking" } else { "minor" },
+            Digest::of(text.as_bytes())
+        )
+    });
+    let Call { call, stage, subject, packet, .. } = call;
+    let lines: String = lines.collect();
+    Hashed::new(format!(
+        "dda review\nanalysis {analysis}\ncall {call}\n{stage} {subject}\npacket {packet}\n{lines}"
+    ))
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// `F1`, `F2` and so on, in the order of the journal.
+    pub id: String,
+    pub stage: Stage,
+    pub reviewer: String,
+    pub blocking: bool,
+    pub text: String,
+    /// The latest; `None` while it is open.
+    pub answer: Option<String>,
+    pub call: String,
+    #[serde(skip)]
+    pub index: usize,
+    #[serde(skip)]
+    pub identity: Digest,
+}
+
+impl State {
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut reviews: Vec<_> = self.reviews.iter().collect();
+        reviews.sort_by_key(|review| review.verdict.as_ref().map(|verdict| verdict.seq));
+        let raised = reviews.into_iter().flat_map(|review| {
+            let findings = review.findings().unwrap_or_default().iter().enumerate();
+            findings.map(|(index, raised)| (&review.call.event, index, raised))
+        });
+        let findings = raised.zip(1..).map(|((call, index, raised), number): (_, u64)| {
+            let answer = self
+                .answers
+                .iter()
+                .rfind(|answer| answer.call == call.call && answer.index == index);
+            Finding {
+                id: format!("F{number}"),
+                stage: call.stage,
+                reviewer: call.reviewer.clone(),
+                blocking: raised.blocking,
+                text: raised.text.clone(),
+                answer: answer.map(|answer| answer.text.clone()),
+                call: call.call.clone(),
+                index,
+                identity: call.identity,
+            }
+        });
+        findings.collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Which runs stand for each planned variant, given corrections, its grid and the steps that it needs.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use dda_core::{Digest, Status};
+
+use crate::event;
+use crate::event::{Params, Summary};
+use crate::report::Reported;
+use crate::state::{Dated, Run, State};
+
+impl Summary {
+    pub fn needs_of(&self, variant: &str) -> &[String] {
+        self.needs.get(variant).map_or(&[], Vec::as_slice)
+    }
+
+    /// The planned variants, each after those that it needs. A spec with a cycle is never locked.
+    fn in_order(&self) -> Vec<&str> {
+        let mut order = Vec::new();
+        while let Some(next) = self.variants.iter().find(|id| {
+            !order.contains(&id.as_str())
+                && self.needs_of(id).iter().all(|needed| order.contains(&needed.as_str()))
+        }) {
+            order.push(next.as_str());
+        }
+        order
+    }
+
+    pub fn has_a_cycle(&self) -> bool {
+        self.in_order().len() < self.variants.len()
+    }
+}
+
+impl State {
+    /// The planned variant that `variant` corrects, or else `variant`.
+    pub fn role_of<'a>(&'a self, variant: &'a str) -> &'a str {
+        let own = self.runs.iter().filter(|run| run.start.variant == variant);
+        own.filter_map(|run| run.start.supersedes.as_deref()).next().unwrap_or(variant)
+    }
+
+    /// The latest correction of `planned`, or else `planned`. Running an older one again does not
+    /// give it the role back.
+    pub fn holder_of<'a>(&'a self, planned: &'a str) -> &'a str {
+        let mut corrections = Vec::new();
+        for start in self.runs.iter().map(|run| &run.start) {
+            if start.supersedes.as_deref() == Some(planned)
+                && !corrections.contains(&&start.variant)
+            {
+                corrections.push(&start.variant);
+            }
+        }
+        corrections.last().map_or(planned, |variant| variant)
+    }
+
+    /// The runs of `variant` on `snapshot`, the latest first.
+    fn runs_on<'a, 'v>(
+        &'a self,
+        variant: &'v str,
+        snapshot: Digest,
+    ) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
+        let runs = self.runs.iter().rev();
+        runs.filter(move |run| run.start.variant == variant && run.start.snapshot == snapshot)
+    }
+
+    /// Those among them that are of its primary cell.
+    pub fn primary_runs<'a, 'v>(
+        &'a self,
+        variant: &'v str,
+        snapshot: Digest,
+    ) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
+        let primary =
+            self.lock().map(|lock| lock.event.summary.primary_cell(self.role_of(variant)));
+        let primary = primary.unwrap_or_default();
+        self.runs_on(variant, snapshot).filter(move |run| run.start.params == primary)
+    }
+
+    /// The completed run of each cell of `variant`, or of its latest correction, the primary first.
+    pub fn results_of(&self, variant: &str, snapshot: Digest) -> Vec<Option<&Run>> {
+        let Some(summary) = self.lock().map(|lock| &lock.event.summary) else { return vec![None] };
+        let role = self.role_of(variant);
+        let as_planned = |run: &Run| run.start.needs.len() == summary.needs_of(role).len();
+        let mut by_cell = HashMap::<&Params, &Run>::new();
+        for run in self.runs_on(self.holder_of(variant), snapshot) {
+            if run.end.as_ref().is_some_and(|end| end.status == Status::Completed)
+                && by_cell
+                    .get(&run.start.params)
+                    .is_none_or(|later| !as_planned(later) && as_planned(run))
+            {
+                by_cell.insert(&run.start.params, run);
+            }
+        }
+        summary.cells(role).iter().map(|cell| by_cell.get(cell).copied()).collect()
+    }
+
+    /// The run whose figures are `variant`'s, and whose outputs a step that needs it gets.
+    pub fn result_of(&self, variant: &str, snapshot: Digest) -> Option<&Run> {
+        self.results_of(variant, snapshot)[0]
+    }
+
+    pub fn still_to_run(&self) -> Vec<&str> {
+        self.cells_to_run().into_iter().map(|(variant, _)| variant).collect()
+    }
+
+    /// The variants that hold a planned role, each after those that it needs, with the cells that have
+    /// no result on the snapshot and the inputs in force. One that stopped at a limit has none yet.
+    pub fn cells_to_run(&self) -> Vec<(&str, Vec<Params>)> {
+        let Some((lock, snapshot)) = self.lock().and_then(|lock| Some((lock, lock.snapshot?)))
+        else {
+            return Vec::new();
+        };
+        let (summary, mut waiting) = (&lock.event.summary, Vec::new());
+        // Of each step so far, unless it is about to be made again.
+        let mut settled = BTreeMap::<&str, &Run>::new();
+        for planned in summary.in_order() {
+            let (holder, needs) = (self.holder_of(planned), summary.needs_of(planned));
+            let is_result = |run: &&Run| {
+                let at_limit = |end: &event::End| {
+                    end.stop
+                        .as_ref()
+                        .is_some_and(|stop| stop.cause.limit(&run.start.limits).is_some())
+                };
+                let is_current = |needed: &String| {
+                    let used = run.start.needs.get(needed).and_then(|id| self.find_run(id).ok());
+                    used.zip(settled.get(needed.as_str())).is_some_and(|(used, current)| {
+                        used.start.variant == current.start.variant
+                            && used.outputs() == current.outputs()
+                    })
+                };
+                run.result().is_some_and(|end| !at_limit(end))
+                    && run.start.needs.len() == needs.len()
+                    && needs.iter().all(is_current)
+            };
+            let made: HashSet<_> = self
+                .runs_on(holder, snapshot)
+                .filter(is_result)
+                .map(|run| &run.start.params)
+                .collect();
+            let mut cells = summary.cells(planned);
+            if made.contains(&cells[0]) {
+                settled.extend(self.result_of(planned, snapshot).map(|run| (planned, run)));
+            }
+            cells.retain(|cell| !made.contains(cell));
+            waiting.extend((!cells.is_empty()).then_some((holder, cells)));
+        }
+        waiting
+    }
+}
+
+impl State {
+    pub fn replayable(&self) -> Vec<&Run> {
+        self.looks().filter(|run| run.result().is_some()).collect()
+    }
+
+    /// The latest, unless it was made in another clone.
+    pub fn report_to_verify(&self) -> Option<&Dated<Reported>> {
+        self.reports.last().filter(|_| self.report_covers.is_some())
+    }
+}

@@ -1,0 +1,50 @@
+//! The snapshots that the locks hold.
+
+use dda_core::{ChunkSource, Digest, Error, Result};
+use dda_snapshot::{Manifest, Source, SourceManifest};
+
+use crate::plan::Plan;
+use crate::state;
+use crate::state::Lock;
+
+/// A source as one of the locks holds it.
+pub struct LockedSource {
+    pub alias: String,
+    pub config: Source,
+    pub source: SourceManifest,
+}
+
+/// Each distinct one, the latest first.
+pub fn locked_sources(
+    objects: &dyn ChunkSource,
+    state: &state::State,
+) -> Result<Vec<LockedSource>> {
+    let mut all = Vec::<LockedSource>::new();
+    for lock in state.locks.iter().rev() {
+        let plan = Plan::of(lock, objects)?;
+        for (alias, source) in bound(objects, lock)?.sources {
+            if !all.iter().any(|known| known.alias == alias && known.source == source) {
+                all.push(LockedSource {
+                    config: plan.config.source(&alias)?.clone(),
+                    alias,
+                    source,
+                });
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// What `lock` holds of the data so far.
+pub fn bound(objects: &dyn ChunkSource, lock: &Lock) -> Result<Manifest> {
+    manifest(objects, lock.snapshot.unwrap_or(lock.event.snapshot))
+}
+
+pub fn manifest(objects: &dyn ChunkSource, snapshot: Digest) -> Result<Manifest> {
+    Manifest::parse(&objects.fetch(snapshot)?)
+}
+
+/// Names the source in an error.
+pub fn in_source(alias: &str) -> impl Fn(Error) -> Error {
+    move |error| error.within(format!("source `{alias}`"))
+}

@@ -1,0 +1,246 @@
+//! `.analysis/spec.md`: the question and the plan.
+
+use std::collections::BTreeMap;
+
+use dda_core::{Error, LimitOverrides, Result, Tier};
+use dda_snapshot::Expectation;
+use serde::Deserialize;
+
+use crate::event::Summary;
+use crate::grid::Grid;
+use crate::names::require_name;
+use crate::rules::Rule;
+use crate::{grid, rules, yaml};
+
+pub const FILE: &str = ".analysis/spec.md";
+pub const TEMPLATE: &str = include_str!("../templates/spec.md");
+const MAX_VARIANTS: usize = 200;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    pub question: String,
+    pub decision: String,
+    pub audience: Audience,
+    pub tier: Tier,
+    pub sources: Vec<String>,
+    pub variants: Vec<String>,
+    pub prior_exposure: String,
+    pub rung: Option<Rung>,
+    #[serde(default)]
+    pub topics: Vec<String>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub metrics: Vec<String>,
+    /// The folder or the id of an earlier analysis, or `none`.
+    pub follows: Option<String>,
+    #[serde(default)]
+    pub limits: LimitOverrides,
+    #[serde(default)]
+    pub expect: BTreeMap<String, Expectation>,
+    #[serde(default)]
+    pub needs: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub grid: BTreeMap<String, Grid>,
+    #[serde(default)]
+    pub rules: Vec<Rule>,
+    /// All of the above, as it was written.
+    #[serde(skip)]
+    pub fields: String,
+    /// What stands below the fields.
+    #[serde(skip)]
+    prose: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Audience {
+    #[serde(rename = "self")]
+    Oneself,
+    Team,
+    External,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Rung {
+    Glance,
+    Quick,
+    Full,
+    Study,
+}
+
+impl Spec {
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_locked(text, None)
+    }
+
+    /// A lock keeps the cells that it `recorded`, if they are those that the first release read.
+    pub fn parse_locked(text: &str, recorded: Option<&Summary>) -> Result<Self> {
+        let fields = front_matter(text)?;
+        let prose = text[fields.len()..].split_once('\n').unwrap_or_default().1.into();
+        let mut spec = Self {
+            prose,
+            fields: fields.trim_start().trim_start_matches('-').trim().into(),
+            ..yaml::parse_spec(fields, FILE)?
+        };
+        if let Some(Summary { grid, .. }) = recorded
+            && *grid != spec.grid
+            && grid::as_yaml_types_them(fields).as_ref() == Some(grid)
+        {
+            spec.grid.clone_from(grid);
+        }
+        for (what, names) in [
+            ("the alias of a source", &spec.sources),
+            ("a variant's id", &spec.variants),
+            ("a metric's name", &spec.metrics),
+        ] {
+            for (index, name) in names.iter().enumerate() {
+                require_name(what, name).map_err(|error| error.within(FILE))?;
+                if names[..index].contains(name) {
+                    return Err(Error::input(format!("{FILE} lists `{name}` twice"), "remove one"));
+                }
+            }
+        }
+        if let Some(alias) = spec.expect.keys().find(|alias| !spec.sources.contains(alias)) {
+            return Err(Error::input(
+                format!("{FILE}: `expect` names `{alias}`, which is not among its `sources`"),
+                "write it like `expect: {orders: {total: {min: 0}}}`",
+            ));
+        }
+        let summary = Summary::of(&spec);
+        let checked = spec.check_needs(&summary).and_then(|()| summary.check_grid());
+        checked
+            .and_then(|()| rules::check(&spec.rules, &summary.variants))
+            .map_err(|error| error.within(FILE))?;
+        Ok(spec)
+    }
+
+    fn check_needs(&self, summary: &Summary) -> Result<()> {
+        if summary.variants.len() > MAX_VARIANTS {
+            return Err(Error::input(
+                format!("it plans over {MAX_VARIANTS} variants"),
+                "plan fewer",
+            ));
+        }
+        for (variant, needed) in &self.needs {
+            needed.iter().try_for_each(|needed| require_name("a variant's id", needed))?;
+            if !summary.variants.contains(variant)
+                || (1..needed.len()).any(|index| needed[..index].contains(&needed[index]))
+            {
+                return Err(Error::input(
+                    format!(
+                        "`needs` names `{variant}`, which is not planned or needs one step twice"
+                    ),
+                    "write it like `needs: {baseline: [clean]}`",
+                ));
+            }
+        }
+        if summary.has_a_cycle() {
+            return Err(Error::input(
+                "in `needs`, a variant comes to need itself",
+                "take out one of those steps",
+            ));
+        }
+        Ok(())
+    }
+
+    /// In `[True, False]` both would be text, and Python takes any text for true.
+    pub fn require_plain_booleans(&self, text: &str) -> Result<()> {
+        let typed = grid::as_yaml_types_them(front_matter(text)?).unwrap_or_default();
+        let mut axes = typed.values().flatten().zip(self.grid.values().flatten());
+        let Some(((name, _), _)) = axes.find(|((_, typed), (_, read))| {
+            typed != read && typed.iter().all(serde_json::Value::is_boolean)
+        }) else {
+            return Ok(());
+        };
+        Err(Error::input(
+            format!("{FILE}: in `grid`, `{name}` has capitals that make text of true or false"),
+            "write `true` and `false` in lower case; if text is meant, put it in quotes",
+        ))
+    }
+
+    pub fn followed(&self) -> Option<&str> {
+        self.follows.as_deref().filter(|follows| !is_none(follows))
+    }
+
+    fn prose_without(&self, dropped: impl Fn(&str) -> bool) -> String {
+        let (mut kept, mut rest) = (String::new(), self.prose.as_str());
+        while let Some((start, length)) =
+            rest.find("<!--").and_then(|start| Some((start, rest[start..].find("-->")? + 3)))
+        {
+            let (before, comment) = (&rest[..start], &rest[start..start + length]);
+            kept.extend([before, if dropped(comment) { "" } else { comment }]);
+            rest = &rest[start + length..];
+        }
+        kept + rest
+    }
+
+    /// Without comments.
+    pub fn plain_prose(&self) -> String {
+        self.prose_without(|_| true)
+    }
+
+    /// What the analyst wrote: without the template's advice, blank lines and empty sections.
+    pub fn own_prose(&self) -> String {
+        let prose = self.prose_without(|comment| TEMPLATE.contains(comment));
+        let lines: Vec<_> = prose.lines().filter(|line| !line.trim().is_empty()).collect();
+        let is_blank_section = |at: usize| {
+            lines[at].starts_with("## ")
+                && TEMPLATE.contains(lines[at])
+                && lines.get(at + 1).is_none_or(|next| next.starts_with("## "))
+        };
+        (0..lines.len())
+            .filter(|at| !is_blank_section(*at))
+            .map(|at| lines[at])
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Whether some text stands under a heading that has the stem of `title` in it.
+    pub fn has_section(&self, title: &str) -> bool {
+        let stem = title.to_lowercase();
+        let stem = stem.trim_end_matches("es").trim_end_matches('s');
+        let level = |line: &str| line.len() - line.trim_start_matches('#').len();
+        let prose = self.plain_prose();
+        let mut lines = prose
+            .lines()
+            .skip_while(|line| level(line) == 0 || !line.to_lowercase().contains(stem));
+        let Some(own) = lines.next().map(level) else { return false };
+        let mut section = lines.take_while(|line| !(1..=own).contains(&level(line)));
+        section.any(|line| level(line) == 0 && !line.trim().is_empty())
+    }
+
+    pub fn declares_exposure(&self) -> bool {
+        !is_none(&self.prior_exposure)
+    }
+
+    pub fn informs_a_decision(&self) -> bool {
+        !is_none(&self.decision)
+    }
+}
+
+fn is_none(answer: &str) -> bool {
+    answer.trim().trim_end_matches('.').eq_ignore_ascii_case("none")
+}
+
+/// From the top of the file to the second `---`, so that YAML's line numbers are the file's.
+fn front_matter(text: &str) -> Result<&str> {
+    let mut offset = 0;
+    let mut opened = false;
+    for line in text.split_inclusive('\n') {
+        match line.trim_end() {
+            "---" if opened => return Ok(&text[..offset]),
+            "---" => opened = true,
+            "" => {}
+            _ if opened => {}
+            _ => break,
+        }
+        offset += line.len();
+    }
+    Err(Error::input(
+        format!("{FILE} does not begin with its fields between two `---` lines"),
+        "put a `---` line above `question:` and another below the last field",
+    ))
+}

@@ -1,0 +1,117 @@
+//! The module that runs a variant: its own, or the engine of its language.
+
+use dda_core::{ChunkSource, Engine, Error, Hashed, Host, Program, Result};
+use dda_record::code::Variant;
+use dda_record::event::Freeze;
+
+use crate::supply::Supply;
+
+const MANY_RUNS: usize = 16;
+
+#[derive(Clone)]
+pub struct Code {
+    pub module: Hashed,
+    compiler: Option<String>,
+    /// The manifest, as stored and as parsed.
+    engine: Option<(Hashed, Engine)>,
+}
+
+impl Code {
+    pub fn new(host: &Host, supply: &Supply, variant: &Variant) -> Result<Self> {
+        let language = variant.source.language;
+        if language.engine().is_some() {
+            return Self::of_engine(supply, host.engines.current(language)?);
+        }
+        host.progress.doing(&format!("building {}", variant.path));
+        let build = || host.kernel.build(&variant.source, &variant.path);
+        let built = host.engines.prebuilt(&variant.source).map_or_else(build, Ok)?;
+        Ok(Self { module: built.module, compiler: built.compiler, engine: None })
+    }
+
+    /// Like [`Code::new`], for a replay: an engine that is outdated can still confirm a result.
+    pub fn own(host: &Host, supply: &Supply, variant: &Variant) -> Result<Self> {
+        let language = variant.source.language;
+        match language.engine() {
+            Some(_) => Self::of_engine(supply, host.engines.installed(language)?),
+            None => Self::new(host, supply, variant),
+        }
+    }
+
+    /// What `frozen` is tied to, whatever has been installed since. `None` before its first run.
+    pub fn frozen(supply: &Supply, frozen: &Freeze) -> Option<Result<Self>> {
+        let module = frozen.module?;
+        if Self::is_at_hand(supply, frozen) == Ok(false) {
+            let name = frozen.language.engine().unwrap_or_default();
+            return Some(Err(Error::input(
+                format!(
+                    "`{}` is frozen to a {name} engine that is neither in the store nor installed",
+                    frozen.variant
+                ),
+                format!(
+                    "run `dda engine install {name}`; if that gives another one, get a copy of the store that the run was made in"
+                ),
+            )));
+        }
+        Some(match frozen.engine {
+            Some(engine) => supply.fetch(engine).and_then(|engine| Self::of_engine(supply, engine)),
+            None => supply.fetch(module).map(|module| Self {
+                module,
+                compiler: frozen.compiler.clone(),
+                engine: None,
+            }),
+        })
+    }
+
+    /// Whether the engine that `frozen` is tied to, if any, is in the store or installed.
+    pub fn is_at_hand(supply: &Supply, frozen: &Freeze) -> Result<bool> {
+        let engine =
+            frozen.engine.map(|engine| Engine::parse(&supply.fetch(engine)?)).transpose()?;
+        Ok(engine
+            .iter()
+            .flat_map(Engine::objects)
+            .all(|object| supply.has(object) || supply.fetch(object).is_ok()))
+    }
+
+    fn of_engine(supply: &Supply, manifest: Hashed) -> Result<Self> {
+        let engine = Engine::parse(&manifest)?;
+        Ok(Self {
+            module: supply.fetch(engine.module)?,
+            compiler: None,
+            engine: Some((manifest, engine)),
+        })
+    }
+
+    pub fn engine(&self) -> Option<&Engine> {
+        self.engine.as_ref().map(|(_, engine)| engine)
+    }
+
+    /// For that many runs.
+    pub fn load(&self, host: &Host, runs: usize) -> Result<Box<dyn Program>> {
+        host.progress.doing(match self.engine {
+            Some(_) => {
+                "loading the engine, which takes minutes if this machine has not compiled it yet"
+            }
+            None => "loading the module",
+        });
+        if runs < MANY_RUNS {
+            host.kernel.load(&self.module)
+        } else {
+            host.kernel.load_for_many(&self.module)
+        }
+    }
+
+    /// `source` tied to this code.
+    pub fn freeze(&self, source: Freeze) -> Freeze {
+        Freeze {
+            module: Some(self.module.digest()),
+            compiler: self.compiler.clone(),
+            engine: self.engine.as_ref().map(|(manifest, _)| manifest.digest()),
+            ..source
+        }
+    }
+
+    /// What a freeze has to bring besides the source.
+    pub fn object(&self) -> &Hashed {
+        self.engine.as_ref().map_or(&self.module, |(manifest, _)| manifest)
+    }
+}

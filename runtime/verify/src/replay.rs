@@ -1,0 +1,174 @@
+//! Making recorded runs again.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use dda_core::text::count;
+use dda_core::{ChunkSink, ChunkSource, Digest, Error, Host, Limits, Program, Result};
+use dda_record::event::Freeze;
+use dda_record::sources;
+use dda_record::state::{Run, State};
+use rayon::prelude::*;
+
+use crate::code::Code;
+use crate::job::{Finished, Setting, inputs};
+use crate::shared::Shared;
+use crate::supply::Supply;
+
+/// Fuel bounds a replay, so a slower machine can be given this many times the recorded time limit.
+const PATIENCE: u64 = 10;
+
+pub struct Replayer<'a> {
+    pub host: &'a Host,
+    pub state: &'a State,
+    pub supply: Arc<Supply>,
+    /// The outputs that the supply is to have once they are replayed.
+    pub wanted: BTreeSet<Digest>,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(host: &'a Host, state: &'a State, supply: Arc<Supply>) -> Self {
+        Self { host, state, supply, wanted: BTreeSet::new() }
+    }
+
+    pub fn patient(limits: Limits) -> Limits {
+        Limits { seconds: limits.seconds.saturating_mul(PATIENCE), ..limits }
+    }
+
+    pub fn freeze_of(&self, run: &Run) -> Result<&Freeze> {
+        self.state.freeze_of(&run.start).ok_or_else(|| {
+            Error::altered(
+                format!("run {} has no frozen code", run.start.run),
+                "run `dda verify-chain`",
+            )
+        })
+    }
+
+    /// Whether each of these objects is here. Empty ones are never stored.
+    pub fn has_all<'d>(&self, objects: impl IntoIterator<Item = &'d Digest>) -> bool {
+        objects.into_iter().all(|digest| self.supply.has(*digest) || *digest == Digest::of(b""))
+    }
+
+    /// Replays `runs` on all cores with their frozen code, and returns what `then` makes of each:
+    /// `None` for one that needs outputs which are neither here nor made by the others.
+    pub fn replay<T: Send>(
+        &self,
+        runs: &[&Run],
+        then: impl Fn(&Run, Finished) -> Result<T> + Sync,
+    ) -> Result<Vec<Option<T>>> {
+        let frozen = |freeze: &Freeze| {
+            Code::frozen(&self.supply, freeze).expect("a run's freeze has a module")
+        };
+        self.replay_with(runs, frozen, then)
+    }
+
+    /// Like [`Replayer::replay`], with the code that `code_of` gives. Each module is loaded once.
+    pub fn replay_with<T: Send>(
+        &self,
+        runs: &[&Run],
+        code_of: impl Fn(&Freeze) -> Result<Code> + Sync,
+        then: impl Fn(&Run, Finished) -> Result<T> + Sync,
+    ) -> Result<Vec<Option<T>>> {
+        let freezes = runs.iter().map(|run| self.freeze_of(run)).collect::<Result<Vec<_>>>()?;
+        let programs = once_each(
+            &freezes,
+            |frozen| frozen.program(),
+            |frozen| {
+                let code = code_of(frozen)?;
+                Ok((code.load(self.host, runs.len())?, code.engine().cloned()))
+            },
+        )?;
+        let program_of = |run: &Run| self.freeze_of(run).map(|frozen| &programs[&frozen.program()]);
+        let manifests = once_each(
+            runs,
+            |run| run.start.snapshot,
+            |run| sources::manifest(&*self.supply, run.start.snapshot),
+        )?;
+        let setting_of = |Run { start, .. }: &Run| {
+            (start.snapshot, start.variant.clone(), start.source, start.engine)
+        };
+        let settings = once_each(runs, setting_of, |run| {
+            let (_, engine) = program_of(run)?;
+            Ok(Setting::new(
+                &manifests[&run.start.snapshot],
+                &self.freeze_of(run)?.load(&*self.supply)?,
+                engine.as_ref(),
+            ))
+        })?;
+
+        self.host.progress.doing(&format!("replaying {}", count(runs.len(), "run")));
+        let needed: BTreeSet<_> = runs.iter().flat_map(|run| run.start.needs.values()).collect();
+        let chunks = Shared::among(runs.len(), &self.supply);
+        let mut results = BTreeMap::new();
+        for mut wave in waves(runs) {
+            // The longest first, so that no core is left alone with one at the end.
+            wave.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
+            let replayed = wave.into_iter().par_bridge().map(|(index, run)| {
+                let steps = run.start.needs.values().filter_map(|id| self.state.find_run(id).ok());
+                if !self.has_all(steps.filter_map(Run::outputs).flat_map(BTreeMap::values)) {
+                    return Ok((index, None));
+                }
+                let (program, _) = program_of(run)?;
+                let finished = self.once(run, &**program, &settings[&setting_of(run)], &chunks);
+                let finished = finished.map_err(|error| {
+                    error.within(format!("run {} of {}", run.start.run, run.start.variant))
+                })?;
+                if needed.contains(&run.start.run) {
+                    finished.keep_outputs(&*self.supply)?;
+                }
+                let mut wanted = finished
+                    .outputs
+                    .values()
+                    .filter(|output| self.wanted.contains(&output.digest()));
+                wanted.try_for_each(|output| self.supply.keep(output))?;
+                Ok((index, Some(then(run, finished)?)))
+            });
+            results.extend(replayed.collect::<Result<Vec<_>>>()?);
+        }
+        Ok(results.into_values().collect())
+    }
+
+    fn once(
+        &self,
+        run: &Run,
+        program: &dyn Program,
+        setting: &Setting,
+        chunks: &Arc<dyn ChunkSource>,
+    ) -> Result<Finished> {
+        let start = &run.start;
+        let setting = setting.clone().with(inputs(self.state, start, &self.supply)?);
+        let job = setting.job(&start.params, start.seed, Self::patient(start.limits));
+        let mut finished = Finished::new(&start.run, program.run(&job, Arc::clone(chunks)));
+        run.end.iter().for_each(|recorded| finished.withhold_as(recorded));
+        finished.host_error.take().map_or(Ok(finished), Err)
+    }
+}
+
+/// A clone has no outputs, so each run comes in a later wave than those whose outputs it needs.
+fn waves<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
+    let (mut waves, mut wave_of) = (Vec::<Vec<_>>::new(), BTreeMap::new());
+    for (index, &run) in runs.iter().enumerate() {
+        let wave = run
+            .start
+            .needs
+            .values()
+            .filter_map(|needed| wave_of.get(needed))
+            .max()
+            .map_or(0, |wave| wave + 1);
+        wave_of.insert(&run.start.run, wave);
+        waves.resize_with(waves.len().max(wave + 1), Vec::new);
+        waves[wave].push((index, run));
+    }
+    waves
+}
+
+/// What `load` makes of one of `items` for each distinct `key`, on all cores.
+pub fn once_each<I: Sync, K: Ord + Send, T: Send>(
+    items: &[&I],
+    key: impl Fn(&I) -> K,
+    load: impl Fn(&I) -> Result<T> + Sync,
+) -> Result<BTreeMap<K, T>> {
+    let distinct: BTreeMap<_, _> = items.iter().map(|item| (key(item), *item)).collect();
+    distinct.into_par_iter().map(|(key, item)| Ok((key, load(item)?))).collect()
+}

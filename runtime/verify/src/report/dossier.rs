@@ -1,0 +1,243 @@
+//! The facts of a report, from the journal and the committed objects alone. What is worded here is
+//! rendered, so it belongs to the renderer's version.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dda_core::{Cause, ChunkSource, Digest, Result, Status};
+use dda_record::definition::Definition;
+use dda_record::figures::recorded_figures;
+use dda_record::journal::Journal;
+use dda_record::ledger::Ledger;
+use dda_record::plan::Plan;
+use dda_record::report::SameOnTwin;
+use dda_record::sources::locked_sources;
+use dda_record::state::{Run, State};
+use dda_record::{figures, sources};
+use dda_report::{Dossier, dossier as facts};
+use dda_snapshot::Manifest;
+
+use crate::report::code::{code, edits};
+use crate::report::{first, history, ruling};
+
+/// The facts for the `renderer` of that version.
+pub fn dossier(
+    objects: &dyn ChunkSource,
+    journal: &Journal,
+    renderer: u32,
+    drift: &[String],
+    same_on_twin: &SameOnTwin,
+) -> Result<Dossier> {
+    let state = &State::fold(journal)?;
+    let count = if renderer == 1 { Ledger::as_first_rendered } else { Ledger::of };
+    let ledger = count(state, objects)?;
+    let about_the_code = if renderer == 1 { first::code_changes(state)? } else { Vec::new() };
+    let mut dossier = Dossier {
+        head: journal.head(),
+        events: journal.lines().len() as u64,
+        at: journal.lines().last().map(|line| line.at.clone()).unwrap_or_default(),
+        renderer,
+        code: code(objects, state)?,
+        edits: edits(state),
+        sources: sources_of(objects, state)?,
+        drift: drift.into(),
+        definitions: definitions(objects, state)?,
+        ruling: ruling::ruling(objects, state)?,
+        reviews: history::reviews(state),
+        changed_reviewers: history::changed_reviewers(state),
+        findings: history::findings(state),
+        approvals: history::approvals(&ledger),
+        witnesses: history::witnesses(objects, state, &ledger)?,
+        disclosures: history::disclosures(objects, state, journal, &ledger, about_the_code)?,
+        timeline: history::timeline(journal, &ledger),
+        ..of_results(objects, state)?
+    };
+    for run in &mut dossier.runs {
+        run.same_on_twin = same_on_twin.get(&run.id).cloned().unwrap_or_default();
+    }
+    if renderer == 1 {
+        first::reword(&mut dossier, state);
+    }
+    Ok(dossier)
+}
+
+/// Only the question, the plan and the runs.
+pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Dossier> {
+    let lock = state.require_lock()?;
+    let (plan, summary, snapshot) =
+        (Plan::of(lock, objects)?, &lock.event.summary, lock.require_snapshot()?);
+    let locks = state.locks.iter().map(|lock| facts::Lock {
+        version: lock.version,
+        digest: lock.event.lock,
+        label: state.lock_label(lock),
+        at: lock.at.clone(),
+        events: lock.seq + 1,
+        reason: lock.event.reason.clone(),
+    });
+    let planned = summary.variants.iter().map(|variant| {
+        let results = state.results_of(variant, snapshot);
+        let results: Vec<_> =
+            results.iter().map(|run| run.map(|run| run.start.run.clone())).collect();
+        let grid = summary.grid.get(variant).cloned().unwrap_or_default();
+        facts::Planned {
+            variant: variant.clone(),
+            holder: state.holder_of(variant).into(),
+            result: results[0].clone(),
+            cells: results.into_iter().flatten().filter(|_| !grid.is_empty()).collect(),
+            grid,
+        }
+    });
+    Ok(Dossier {
+        renderer: dda_report::RENDERER,
+        analysis: state.id.clone(),
+        head: Digest::ZERO,
+        events: 0,
+        at: String::new(),
+        question: summary.question.clone(),
+        decision: plan.spec.informs_a_decision().then(|| plan.spec.decision.trim().into()),
+        tier: summary.tier,
+        spec_fields: plan.spec.fields.clone(),
+        spec_prose: plan.spec.own_prose(),
+        locks: locks.collect(),
+        planned: planned.collect(),
+        runs: runs(objects, state, snapshot)?,
+        tried: state.tried(),
+        code: BTreeMap::new(),
+        edits: Vec::new(),
+        sources: Vec::new(),
+        drift: Vec::new(),
+        definitions: Vec::new(),
+        ruling: None,
+        reviews: Vec::new(),
+        changed_reviewers: Vec::new(),
+        findings: Vec::new(),
+        approvals: Vec::new(),
+        witnesses: Vec::new(),
+        disclosures: Vec::new(),
+        timeline: Vec::new(),
+    })
+}
+
+fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec<facts::Run>> {
+    let snapshots: BTreeSet<_> = state.runs.iter().map(|run| run.start.snapshot).collect();
+    let manifests =
+        snapshots.into_iter().map(|digest| Ok((digest, sources::manifest(objects, digest)?)));
+    let manifests = manifests.collect::<Result<BTreeMap<_, _>>>()?;
+    let mut files_read = BTreeMap::<&String, BTreeSet<&String>>::new();
+    let mut runs = Vec::new();
+    for run @ Run { start, end, at } in &state.runs {
+        let inherited =
+            start.needs.values().filter_map(|needed| files_read.get(needed)).flatten().copied();
+        let read: BTreeSet<_> = end.iter().flat_map(|end| &end.read).chain(inherited).collect();
+        let mut outputs = run.outputs().cloned().unwrap_or_default();
+        outputs.remove(figures::FILE);
+        runs.push(facts::Run {
+            id: start.run.clone(),
+            variant: start.variant.clone(),
+            params: start.params.clone(),
+            label: state.run_label(run),
+            status: end.as_ref().map_or(Status::Aborted, |end| end.status),
+            stopped: end
+                .as_ref()
+                .map_or(Some(Cause::Kill), |end| Some(end.stop.as_ref()?.cause))
+                .map(|cause| stopped(cause).into()),
+            why: start.why.clone(),
+            supersedes: start.supersedes.clone(),
+            needs: start.needs.clone(),
+            at: at.clone(),
+            figures: end
+                .as_ref()
+                .map(|end| recorded_figures(objects, end))
+                .transpose()?
+                .unwrap_or_default(),
+            withheld: end.as_ref().and_then(|end| end.withheld()),
+            same_on_twin: BTreeSet::new(),
+            outputs,
+            read: data_read(&manifests[&start.snapshot], &read),
+            snapshot: start.snapshot,
+            on_current_snapshot: start.snapshot == current,
+            source: start.source,
+            module: start.module,
+            seed: start.seed,
+            fuel: end.as_ref().map_or(0, |end| end.fuel),
+            kernel: start.kernel.clone(),
+        });
+        files_read.insert(&start.run, read);
+    }
+    Ok(runs)
+}
+
+fn stopped(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Exit => "it ended with an error",
+        Cause::Trap | Cause::Stack => "it crashed",
+        Cause::Figures => "its figures were not valid",
+        Cause::Fuel => "it ran out of fuel",
+        Cause::Memory => "it reached the memory limit",
+        Cause::Output | Cause::Stdout | Cause::Files => "it reached a limit on output",
+        Cause::Time => "it reached the time limit",
+        Cause::Interrupt => "it was interrupted",
+        Cause::Kill => "its process ended before it did",
+        Cause::Host => "the machine failed it",
+    }
+}
+
+fn data_read(manifest: &Manifest, files: &BTreeSet<&String>) -> Vec<String> {
+    let sources = manifest.sources.iter().filter_map(|(alias, source)| {
+        let below = |top: &str| {
+            let folder = format!("{top}/{alias}/");
+            files.iter().filter_map(move |file| file.trim_start_matches('/').strip_prefix(&folder))
+        };
+        let mut indices: Vec<usize> =
+            below("tables").filter_map(|file| file.split('.').next()?.parse().ok()).collect();
+        indices.sort_unstable();
+        let columns = indices
+            .into_iter()
+            .filter_map(|index| source.table.as_ref()?.schema.columns.get(index));
+        let mut parts: Vec<_> = columns.map(|column| column.name.clone()).collect();
+        parts.extend(below("data").map(|file| format!("the file {file}")));
+        if parts.is_empty() && below("tables").next().is_some() {
+            parts.push("only its names and its count of rows".into());
+        }
+        (!parts.is_empty()).then(|| format!("{alias}: {}", parts.join(", ")))
+    });
+    sources.collect()
+}
+
+pub fn sources_of(objects: &dyn ChunkSource, state: &State) -> Result<Vec<facts::Source>> {
+    let current =
+        state.lock().map(|lock| sources::bound(objects, lock)).transpose()?.unwrap_or_default();
+    let sources = locked_sources(objects, state)?.into_iter().map(|locked| {
+        let schema = locked.source.table.as_ref().map(|table| &table.schema);
+        let files = locked.source.files.iter();
+        let hidden = schema.iter().flat_map(|schema| &schema.columns).filter(|column| column.pii);
+        facts::Source {
+            current: current.sources.get(&locked.alias) == Some(&locked.source),
+            files: files
+                .map(|file| facts::File {
+                    name: file.name.clone(),
+                    size: file.size,
+                    sha256: file.sha256,
+                })
+                .collect(),
+            rows: schema.map(|schema| schema.rows),
+            pseudonymised: hidden.map(|column| column.name.clone()).collect(),
+            notes: schema.map(|schema| schema.notes.clone()).unwrap_or_default(),
+            alias: locked.alias.clone(),
+        }
+    });
+    Ok(sources.collect())
+}
+
+fn definitions(objects: &dyn ChunkSource, state: &State) -> Result<Vec<facts::Definition>> {
+    let definitions = state.require_lock()?.event.definitions.iter().map(|(name, digest)| {
+        let definition = Definition::parse(name, &objects.fetch(*digest)?)?;
+        let stated = definition.facts().into_iter().filter(|(_, fact)| !fact.is_empty());
+        Ok(facts::Definition {
+            name: name.clone(),
+            version: definition.version.to_string(),
+            digest: *digest,
+            facts: stated.map(|(heading, fact)| (heading.into(), fact.trim().into())).collect(),
+        })
+    });
+    definitions.collect()
+}

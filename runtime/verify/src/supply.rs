@@ -1,0 +1,54 @@
+//! Every place where a run can find an object. All are named by digest, so any copy will do.
+
+use std::sync::Arc;
+
+use dda_core::{ChunkSink, ChunkSource, Digest, Hashed, Host, Result, Store};
+use dda_snapshot::{Input, SourceManifest};
+
+/// The evidence, what a check has made of it so far, and the installed engines.
+pub struct Supply {
+    places: Vec<Arc<dyn Store>>,
+    made: Arc<dyn ChunkSink + Send>,
+    host: Host,
+}
+
+impl Supply {
+    /// `made` is to hold derived columns and replayed outputs. An object that is nowhere gets the
+    /// error of the first of `evidence`.
+    pub fn new<S: Store + ChunkSink + 'static>(
+        mut evidence: Vec<Arc<dyn Store>>,
+        made: S,
+        host: &Host,
+    ) -> Arc<Self> {
+        let made = Arc::new(made);
+        evidence.push(Arc::clone(&made) as _);
+        Arc::new(Self { places: evidence, made, host: host.clone() })
+    }
+
+    /// The locked files of a source.
+    pub fn files_of(self: &Arc<Self>, source: &SourceManifest) -> Vec<Input> {
+        source.files.iter().map(|file| Input::stored(file, self.clone())).collect()
+    }
+
+    /// Whether it is here, the engines aside.
+    pub fn has(&self, digest: Digest) -> bool {
+        self.places.iter().any(|place| place.has(digest))
+    }
+}
+
+impl ChunkSource for Supply {
+    fn fetch(&self, digest: Digest) -> Result<Hashed> {
+        match self.places.iter().find(|place| place.has(digest)) {
+            Some(place) => place.fetch(digest),
+            // Empty outputs are not stored.
+            None if digest == Digest::of(b"") => Ok(Hashed::new([])),
+            None => self.host.engines.fetch(digest).or_else(|_| self.places[0].fetch(digest)),
+        }
+    }
+}
+
+impl ChunkSink for Supply {
+    fn keep(&self, chunk: &Hashed) -> Result<()> {
+        self.made.keep(chunk)
+    }
+}

@@ -1,0 +1,137 @@
+//! Verifying an analysis: its data, its runs, their code and its report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use dda_core::text::count;
+use dda_core::{Digest, Host, Result, Status};
+use dda_record::chain::Chain;
+use dda_record::report::Reported;
+use dda_snapshot::Input;
+
+use crate::Notes;
+use crate::compare::Findings;
+use crate::replay::Replayer;
+use crate::report::{Again, Citing};
+use crate::shard::{Shard, Share};
+use crate::supply::Supply;
+
+/// What a verification is to make again, besides the runs and their code.
+#[derive(Clone, Default)]
+pub struct Depth {
+    /// Columns from the stored raw bytes, even if this account has derived them before.
+    pub deep: bool,
+    /// The reviewer's own copies of sources, by alias.
+    pub given: BTreeMap<String, Vec<Input>>,
+    /// Files that may be copies of the sources that are not stored.
+    pub live: Vec<Input>,
+    /// The sources that this account has derived before; see [`Findings::derived`].
+    pub derived: BTreeSet<Digest>,
+    /// The latest report, if there is one.
+    pub report: bool,
+    /// That report as today's renderer has it, too.
+    pub todays_report: bool,
+    /// The evidence is a bundle, which its reader cannot mend.
+    pub in_bundle: bool,
+    /// Only this share of the runs.
+    pub shard: Option<Shard>,
+}
+
+/// What a verification found.
+#[derive(Default)]
+pub struct Verdict {
+    /// Whether every run replayed to its record and is tied; `None` if that is still open.
+    pub runs_hold: Option<bool>,
+    pub replayed: usize,
+    pub found: Findings,
+    /// The bytes of data that were read and hashed.
+    pub bytes_checked: u64,
+    /// The digest of the report, if it was rendered again.
+    pub rendered: Option<Digest>,
+    /// What the report rests on.
+    pub citing: Option<Citing>,
+    /// By name, if they were asked for and the report holds.
+    pub todays_report: BTreeMap<String, Vec<u8>>,
+    pub share: Option<Share>,
+}
+
+/// Derives the sources, replays every profile and run that was not aborted, ties each to its source,
+/// and renders the report again.
+///
+/// # Errors
+/// If an object that is read was altered. A mismatch is no error, nor is what could not be checked.
+pub fn verify(
+    Chain { journal, state, .. }: &Chain,
+    supply: &Arc<Supply>,
+    host: &Host,
+    depth: &Depth,
+    notes: &mut Notes,
+) -> Result<Verdict> {
+    let mut verdict = Verdict::default();
+    let (all, objects, found) = (state.replayable(), &**supply, &mut verdict.found);
+    let reported = state.report_to_verify().filter(|_| depth.report).map(|report| &report.event);
+
+    let report = reported.map(|report| Again::of(objects, journal, report, None)).transpose()?;
+    let mut replayer = Replayer::new(host, state, Arc::clone(supply));
+    let cited = report.as_ref().map(Again::cited).transpose()?.unwrap_or_default();
+    replayer.wanted = &cited.outputs | &cited.withheld;
+    let runs = depth.shard.map_or_else(|| all.clone(), |shard| shard.among(&all, &replayer.wanted));
+    let ids = || runs.iter().map(|run| run.start.run.clone()).collect();
+    verdict.share = depth.shard.map(|shard| Share { shard, runs: ids() });
+
+    replayer.check_sources(depth, found, notes)?;
+    // A replay on a snapshot that is not the data would prove nothing.
+    if !found.mismatches.is_empty() {
+        return Ok(verdict);
+    }
+    let replayed = replayer.check_runs(&runs, depth, found, notes)?;
+    (verdict.replayed, verdict.bytes_checked) = (replayed.runs, replayed.bytes_checked);
+    let is_sound = found.mismatches.is_empty();
+    if verdict.share.is_none() && (found.unchecked.is_empty() || !is_sound) {
+        verdict.runs_hold = Some(is_sound);
+    }
+
+    let renders = is_sound && depth.report && depth.shard.is_none_or(Shard::renders_the_report);
+    match report.filter(|_| renders) {
+        Some(report) if replayed.has_all_code && replayer.has_all(&replayer.wanted) => {
+            let report = report.with_replayed(journal, supply)?;
+            report.compare((host, supply), state, found)?;
+
+            verdict.rendered = reported.map(Reported::digest);
+            verdict.citing = Some(report.citing(state)?);
+            if depth.todays_report && found.mismatches.is_empty() {
+                verdict.todays_report = report
+                    .as_of_today(objects, journal)?
+                    .with_replayed(journal, supply)?
+                    .render(&replayer.supply)?
+                    .files;
+            }
+        }
+        Some(_) => found.leave(
+            &[],
+            "the report was not rendered again, for want of runs that it cites",
+            "complete their replay",
+        ),
+        None if renders && !state.reports.is_empty() => found.leave(
+            &[],
+            "the latest report was made in another clone, before the records were joined",
+            "run `dda report`",
+        ),
+        None => {}
+    }
+
+    notes.extend(reported.and_then(|_| state.current_report().err()).map(|stale| stale.cause));
+    let mut note_on = |number: usize, text: &str| {
+        notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
+    };
+    note_on(state.looks().count() - all.len(), "not replayed: aborted, or still going");
+    let failed =
+        runs.iter().filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
+    note_on(failed.count(), "recorded as failed; fuel is not compared for those");
+    let wasmtime = host.kernel.version().wasmtime;
+    note_on(
+        runs.iter().filter(|run| run.start.kernel.wasmtime != wasmtime).count(),
+        "recorded with another version of wasmtime; fuel was not compared for those",
+    );
+    Ok(verdict)
+}

@@ -1,0 +1,112 @@
+//! Finding out whether another analysis has seen this data.
+
+use std::collections::BTreeSet;
+
+use dda_core::{ChunkSource, Digest, Error, Result};
+use dda_evidence::{Sighting, Workdir};
+use dda_record::event::{Event, Exposure};
+use dda_record::plan::Plan;
+use dda_record::state::State;
+use dda_snapshot::{Manifest, SourceManifest, locate};
+use dda_verify::Notes;
+
+use crate::files::session::Session;
+
+/// Each source, by its contents and by where its files lie.
+pub struct Sightings(Vec<(String, Sighting)>);
+
+/// The digests of its files, and one of its table that stays the same however that is saved.
+fn contents(source: &SourceManifest) -> impl Iterator<Item = Digest> {
+    let table = source.table.as_ref().filter(|table| table.schema.rows > 0).map(|table| {
+        let chunks = table.chunks.iter().flatten().map(|chunk| &chunk.digest.as_bytes()[..]);
+        Digest::derive("dda table", &Vec::from_iter(chunks.collect::<BTreeSet<_>>()))
+    });
+    source.files.iter().filter(|file| file.size > 0).map(|file| file.sha256).chain(table)
+}
+
+impl Sightings {
+    pub fn of(session: &Session, plan: &Plan, manifest: &Manifest) -> Self {
+        let mut sightings = Vec::new();
+        for (alias, root) in plan.sources() {
+            let bytes =
+                manifest.sources.get(alias).into_iter().flat_map(contents).map(Sighting::Bytes);
+            let live =
+                locate(session.workdir.root(), &root.paths).ok().flatten().unwrap_or_default();
+            let paths = live.into_iter().map(|file| Sighting::Path(file.path));
+            sightings.extend(bytes.chain(paths).map(|sighting| (alias.clone(), sighting)));
+        }
+        Self(sightings)
+    }
+
+    /// Tells the register which analyses of the repository have looked at this data. They may have
+    /// done so under another account, or in a container whose register is gone.
+    pub fn learn_from_the_repository(&self, workdir: &Workdir) -> Result<()> {
+        for neighbour in workdir.neighbours(&mut Notes::new())? {
+            let Ok(state) = State::fold(&neighbour.journal) else { continue };
+            let snapshots: BTreeSet<_> = state.looks().map(|run| run.start.snapshot).collect();
+            let manifests = snapshots
+                .into_iter()
+                .filter_map(|snapshot| Manifest::parse(&neighbour.fetch(snapshot).ok()?).ok());
+            let mut seen = BTreeSet::new();
+            manifests
+                .for_each(|manifest| seen.extend(manifest.sources.values().flat_map(contents)));
+            for (_, sighting) in &self.0 {
+                if matches!(sighting, Sighting::Bytes(digest) if seen.contains(digest)) {
+                    workdir.register().note_look(&state.id, sighting)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Journals each look by another analysis that is not on the record yet.
+    pub fn record_exposure(&self, session: &mut Session, notes: &mut Notes) -> Result<()> {
+        let mut found = Vec::new();
+        for (alias, sighting) in &self.0 {
+            let register = session.workdir.register();
+            let analyses = register.lookers(sighting).into_iter().map(|id| (id, false));
+            for (analysis, agent) in
+                analyses.chain(register.readers(sighting).into_iter().map(|id| (id, true)))
+            {
+                let exposure = Exposure { analysis, source: Some(alias.clone()), agent };
+                let known =
+                    session.state.exposures.contains(&exposure) || found.contains(&exposure);
+                if exposure.analysis != session.writer.id() && !known {
+                    notes.push(format!(
+                        "{} has already looked at the data of `{alias}`",
+                        exposure.who()
+                    ));
+                    found.push(exposure);
+                }
+            }
+        }
+        session.record_all(
+            &found
+                .into_iter()
+                .map(|exposure| (Event::Exposure(exposure), Vec::new()))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// Tells the register that this analysis is about to look.
+    pub fn register_look(&self, session: &Session) -> Result<()> {
+        self.0.iter().try_for_each(|(_, sighting)| {
+            session.workdir.register().note_look(session.writer.id(), sighting)
+        })
+    }
+}
+
+/// The analysis that the spec follows. One that a lock has bound need not be at hand any more.
+pub(crate) fn followed(workdir: &Workdir, state: &State, plan: &Plan) -> Result<Option<State>> {
+    let Some(name) = plan.spec.followed() else { return Ok(None) };
+    let found =
+        workdir.other_analysis(name)?.filter(|journal| journal.id().as_ref() != Some(&state.id));
+    match (found, state.lock()) {
+        (Some(journal), _) => State::fold(&journal).map(Some),
+        (None, Some(lock)) if Plan::of(lock, workdir)?.spec.followed() == Some(name) => Ok(None),
+        _ => Err(Error::refused(
+            format!("the spec follows `{name}`, which is no other analysis that is at hand"),
+            "set `follows` to its folder, from this one, or to its id",
+        )),
+    }
+}

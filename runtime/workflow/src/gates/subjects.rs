@@ -1,0 +1,102 @@
+//! What an approval or a review is of, as the workdir has it now.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use dda_core::{Digest, Error, Hashed, Result};
+use dda_record::approval::{Kind, Subject};
+use dda_record::figures;
+use dda_record::review::Stage;
+use dda_record::state::Run;
+use serde_json::json;
+
+use crate::files::definitions;
+use crate::gates::{Judge, corrections};
+
+impl Judge<'_> {
+    /// The artifacts of `kind` as they are now, each with the text that an approval has to keep.
+    pub(crate) fn subjects(
+        &self,
+        kind: Kind,
+        file: Option<&Path>,
+    ) -> Result<Vec<(Subject, Option<Hashed>)>> {
+        let plan = self.plan()?;
+        let whole = |text: &Hashed| vec![(Subject::of(kind, text.digest()), Some(text.clone()))];
+        let named = |(name, text): (String, Hashed)| {
+            (Subject::named(kind, &name, text.digest()), Some(text))
+        };
+        let review =
+            |stage| Ok::<_, Error>(vec![(Subject::of(kind, self.subject_of(stage)?), None)]);
+        Ok(match (kind, file) {
+            (Kind::Spec, _) => whole(&plan.spec_text),
+            (Kind::Config | Kind::Approvers, _) => whole(&plan.config_text),
+            (Kind::Tier, _) => vec![(Subject::tier(plan.spec.tier), None)],
+            (Kind::Definition, Some(file)) => vec![named(definitions::at(self.workdir, file)?)],
+            (Kind::Definition, None) => {
+                definitions::of(self.workdir, &plan.spec)?.into_iter().map(named).collect()
+            }
+            (Kind::Correction, file) => {
+                corrections::drafts(self.workdir, file)?.into_iter().map(named).collect()
+            }
+            (Kind::Teardown, _) => review(Stage::Teardown)?,
+            (Kind::Results, _) => review(Stage::Results)?,
+            (Kind::Report, _) => {
+                let report = self.state.reports.last();
+                report
+                    .map(|report| (Subject::of(kind, report.event.digest()), None))
+                    .into_iter()
+                    .collect()
+            }
+        })
+    }
+
+    pub(crate) fn require_approvable(&self, kind: Kind) -> Result<()> {
+        if !matches!(kind, Kind::Correction | Kind::Report) {
+            self.state.require_open()?;
+        }
+        match kind {
+            Kind::Spec => self.intake().and_then(|_| self.written_plan()).map(drop),
+            Kind::Tier => self.floor().map(drop),
+            Kind::Teardown => self.require_a_failure(Stage::Teardown),
+            Kind::Results => self.require_a_failure(Stage::Results),
+            Kind::Report => self.intact_report().map(drop),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Judge<'_> {
+    /// A digest of what is under review. A verdict holds for as long as this stays the same, so it
+    /// leaves out the packet's wording, and code that is still a draft.
+    pub(crate) fn subject_of(&self, stage: Stage) -> Result<Digest> {
+        let plan = self.plan()?;
+        let mut parts = vec![plan.spec_text.digest()];
+        parts.extend(definitions::of(self.workdir, &plan.spec)?.values().map(Hashed::digest));
+        if stage == Stage::Results {
+            parts.push(self.written_draft()?.map_or(Digest::ZERO, |draft| draft.digest()));
+            parts.push(self.state.require_lock()?.event.lock);
+            parts.extend(self.cases()?.iter().map(|held| held.adopted.case));
+            let tried: BTreeSet<_> = self.state.runs.iter().map(fingerprint).collect();
+            parts.extend(tried);
+        }
+        let parts: Vec<_> = parts.iter().map(|part| &part.as_bytes()[..]).collect();
+        Ok(Digest::derive(&format!("dda {stage}"), &parts))
+    }
+}
+
+/// What was tried and what came of it, without the id, so that making a run again changes nothing.
+pub(crate) fn fingerprint(run: &Run) -> Digest {
+    let start = &run.start;
+    let figures = run.outputs().and_then(|outputs| outputs.get(figures::FILE));
+    let params = json!(start.params).to_string();
+    Digest::derive(
+        "dda tried",
+        &[
+            start.variant.as_bytes(),
+            params.as_bytes(),
+            start.source.as_bytes(),
+            start.snapshot.as_bytes(),
+            figures.unwrap_or(&Digest::ZERO).as_bytes(),
+        ],
+    )
+}

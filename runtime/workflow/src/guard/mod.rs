@@ -1,0 +1,23 @@
+//! The record's side of the guards: what a hook has to know, and what it journals.
+
+pub mod numbers;
+pub mod switches;
+pub mod watch;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Seat {
+    Builder,
+    /// Writes nothing, and runs no variant.
+    Judge,
+}
+
+impl fmt::Display for Seat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}

@@ -1,0 +1,44 @@
+//! The steps of an analysis, a folder for each stage. A stage uses only those before it:
+//! `files`, `run`, `gates`, `people`, `plan`, `publish`, `guard`.
+//!
+//! The steps take the kernel as a trait and print nothing. Those that judge ([`status`], [`verify`],
+//! [`check_chain`]) change no evidence.
+//!
+//! ```
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let (folder, state) = (scratch.path().join("study"), scratch.path().join("state"));
+//! let workdir = dda_evidence::Workdir::create(&folder, &state)?;
+//! dda_workflow::init(&workdir, &mut Vec::new())?;
+//! assert_eq!(dda_workflow::status(&workdir, &mut Vec::new())?.next, "dda lock");
+//! # Ok::<(), dda_core::Error>(())
+//! ```
+
+mod files;
+pub mod gates;
+pub mod guard;
+pub mod people;
+mod plan;
+pub mod publish;
+pub mod run;
+
+pub use files::advice::remedy_for;
+pub use files::definitions::define;
+pub use files::ignored::keep_data_out_of_git;
+pub use files::outputs::{figures_at_hand, output};
+pub use files::plan::read_plan;
+pub use files::session::check_chain;
+pub use files::variant::{planned_file, read_variant};
+pub use gates::{Gate, Judge, gate};
+pub use plan::abandon::abandon;
+pub use plan::example::init_example;
+pub use plan::init::init;
+pub use plan::lock::{Locked, lock, snapshot};
+pub use publish::archive::archive;
+pub use publish::status::{Standing, status};
+pub use run::launch::Ran;
+pub use run::meta::{Meta, levels, meta};
+pub use run::profile::{PROFILE_OUTPUT, profile, profile_source};
+pub use run::recover::recover;
+pub use run::rehearse::{Rehearsed, rehearse};
+pub use run::request::{Request, planned_requests, run};
+pub use run::verify::{given_copies, open_bundle, read_shard, verify, verify_bundle};

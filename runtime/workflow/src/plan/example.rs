@@ -1,0 +1,43 @@
+//! A whole small analysis of synthetic data, for a newcomer to run.
+
+use dda_core::{Error, Language, Result};
+use dda_evidence::Workdir;
+use dda_verify::Notes;
+
+use crate::plan::init;
+
+macro_rules! carried {
+    ($path:literal) => {
+        include_str!(concat!("../../../../", $path))
+    };
+}
+
+const FILES: [(&str, &str); 4] = [
+    (".analysis/spec.md", carried!("snapshots/checkout/spec.md")),
+    (".analysis/config.yaml", carried!("snapshots/checkout/config.yaml")),
+    ("data/visits.csv", carried!("snapshots/checkout/data/visits.csv")),
+    ("answer.md", carried!("snapshots/checkout/answer.md")),
+];
+
+/// Begins an analysis that is ready to lock, with its variant in SQL, Python or else Rust. Returns
+/// its id.
+///
+/// # Errors
+/// If a file of the example is there already. Nothing is written then.
+pub fn init_example(workdir: &Workdir, language: Language, notes: &mut Notes) -> Result<String> {
+    let variant = match language {
+        Language::Sql => ("variants/baseline.sql", carried!("variants/baseline.sql")),
+        Language::Python => ("variants/baseline.py", carried!("variants/baseline.py")),
+        _ => ("variants/baseline.rs", carried!("variants/baseline.rs")),
+    };
+    let files = || FILES.into_iter().chain([variant]);
+    if let Some((path, _)) = files().find(|(path, _)| workdir.root().join(path).exists()) {
+        return Err(Error::refused(
+            format!("the example would overwrite {}", workdir.root().join(path).display()),
+            "give it a new folder: `dda init --example DIR`",
+        ));
+    }
+    let id = init::init(workdir, notes)?;
+    files().try_for_each(|(path, text)| workdir.write_file(path, text.as_bytes()))?;
+    Ok(id)
+}

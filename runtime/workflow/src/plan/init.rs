@@ -1,0 +1,23 @@
+use dda_core::{IoContext, Result};
+use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_record::layout::VARIANTS;
+use dda_record::spec;
+use dda_verify::Notes;
+
+use crate::files::session::Session;
+
+const TEMPLATES: [(&str, &str); 2] =
+    [(CONFIG, include_str!("../../templates/config.yaml")), (SPEC, spec::TEMPLATE)];
+
+/// Begins an analysis, or adds what an existing one lacks. No file is overwritten. Returns its id.
+pub fn init(workdir: &Workdir, notes: &mut Notes) -> Result<String> {
+    let session = Session::over(workdir, workdir.begin()?, notes)?;
+    for (name, template) in TEMPLATES {
+        if !workdir.has_file(name) {
+            workdir.write_file(&format!("{ANALYSIS}/{name}"), template.as_bytes())?;
+        }
+    }
+    let variants = workdir.root().join(VARIANTS);
+    std::fs::create_dir_all(&variants).or_cannot("make", &variants)?;
+    Ok(session.writer.id().into())
+}

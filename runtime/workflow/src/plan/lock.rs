@@ -1,0 +1,196 @@
+//! Locking the question, amending the lock, and binding sources that came later.
+
+use std::collections::BTreeMap;
+
+use dda_core::{Digest, Error, LockLabel, Progress, Result};
+use dda_evidence::Workdir;
+use dda_record::event::{Event, LockEvent, Summary};
+use dda_record::layout::VARIANTS;
+use dda_record::plan::Plan;
+use dda_record::sources::bound;
+use dda_record::state::Lock;
+use dda_snapshot::Manifest;
+use dda_verify::Notes;
+
+use crate::files::exposure::Sightings;
+use crate::files::plan::{lock_in_force, require_unchanged};
+use crate::files::session::Session;
+use crate::files::variant::{planned_code, to_record};
+use crate::files::{definitions, exposure, sources};
+use crate::gates::{Gate, Judge, binding};
+
+pub struct Locked {
+    pub lock: Lock,
+    pub label: LockLabel,
+    pub manifest: Manifest,
+}
+
+/// Locks the spec, the config and the data, records the planned code, and commits.
+/// With nothing changed it adds no lock.
+///
+/// # Errors
+/// If one of G0 to G3 fails, or the plan differs from an earlier lock and `amend` gives no reason.
+pub fn lock(
+    workdir: &Workdir,
+    amend: Option<&str>,
+    progress: &dyn Progress,
+    notes: &mut Notes,
+) -> Result<Locked> {
+    if amend.is_some_and(|reason| reason.trim().is_empty()) {
+        return Err(Error::input(
+            "the reason for the amendment is empty",
+            "say after --amend what changed and why",
+        ));
+    }
+    let mut session = Session::over(workdir, workdir.begin()?, notes)?;
+    session.state.require_open()?;
+    let earlier = session.state.lock().cloned();
+    match (&earlier, amend) {
+        (None, Some(_)) => {
+            return Err(Error::refused("there is no lock to amend", "run `dda lock`"));
+        }
+        (Some(earlier), None) => {
+            require_unchanged(workdir, earlier)?;
+            notes.push("nothing in the plan has changed since the lock".into());
+            return finish(session, notes);
+        }
+        _ => {}
+    }
+    let judge = Judge::of(workdir, &session.state)?;
+    judge.require(&Gate::BEFORE_THE_LOCK, None)?;
+    let plan = judge.plan()?.clone();
+    plan.spec.require_plain_booleans(&String::from_utf8_lossy(plan.spec_text.bytes()))?;
+    let definitions = definitions::of(workdir, &plan.spec)?;
+    let followed = exposure::followed(workdir, &session.state, &plan)?;
+    let cases = binding::adoptions(&session, &plan, notes)?;
+    workdir.require_committable()?;
+    let summary = Summary::of(&plan.spec);
+    let planned = planned_code(workdir, &session.state, &summary.variants)?;
+    let (code, texts) = to_record(&planned);
+    let is_unwritten = |id: &&String| !planned.iter().any(|(written, _)| written == *id);
+    for id in summary.variants.iter().filter(is_unwritten).filter(|_| !session.state.has_looked()) {
+        notes.push(format!(
+            "`{id}` has no file in {VARIANTS}/ yet; it is labelled `locked` only if you write it before `dda profile` and the first run"
+        ));
+    }
+
+    let before = earlier
+        .as_ref()
+        .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
+        .transpose()?;
+    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress, notes)?;
+    let snapshot = manifest.to_object();
+    let mut event = LockEvent {
+        lock: Digest::ZERO,
+        amends: earlier.as_ref().map(|lock| lock.event.lock),
+        reason: amend.map(str::to_owned),
+        spec: plan.spec_text.digest(),
+        config: plan.config_text.digest(),
+        snapshot: snapshot.digest(),
+        pending,
+        definitions: definitions.iter().map(|(name, text)| (name.clone(), text.digest())).collect(),
+        follows: followed.as_ref().map(|followed| followed.id.clone()),
+        code,
+        drafts: BTreeMap::new(),
+        summary,
+    };
+    event.lock = event.digest();
+    let content = |event: &LockEvent| {
+        let texts = [event.spec, event.config, event.snapshot];
+        (texts, event.definitions.clone(), event.summary.clone())
+    };
+    if earlier.is_some_and(|earlier| content(&earlier.event) == content(&event)) {
+        notes.push("this amendment changes nothing in the plan or the data".into());
+    }
+    followed.iter().try_for_each(|followed| session.inherit_from(followed))?;
+    let mut events: Vec<_> =
+        cases.iter().map(|(event, text)| (event.clone(), vec![text])).collect();
+    let objects =
+        [&plan.spec_text, &plan.config_text, &snapshot].into_iter().chain(definitions.values());
+    events.push((Event::Lock(event), objects.chain(texts).collect()));
+    session.record_all(&events)?;
+    finish(session, notes)
+}
+
+/// The snapshot of every source that exists, and the aliases of those that do not.
+fn take_snapshot(
+    workdir: &Workdir,
+    plan: &Plan,
+    before: Option<&(Plan, Manifest)>,
+    progress: &dyn Progress,
+    notes: &mut Notes,
+) -> Result<(Manifest, Vec<String>)> {
+    let mut manifest = Manifest::default();
+    let mut pending = Vec::new();
+    for (alias, root) in plan.sources() {
+        let locked = before.and_then(|(plan, manifest)| {
+            Some((plan.config.data_roots.get(alias)?, manifest.sources.get(alias)?))
+        });
+        let same_config = locked.filter(|(locked_root, _)| *locked_root == root);
+        let earlier = same_config.map(|(_, locked)| locked);
+        let Some(source) = sources::capture(workdir, (alias, root), earlier, progress)? else {
+            pending.push(alias.clone());
+            continue;
+        };
+        if locked.is_some_and(|(_, locked)| *locked != source) {
+            notes.push(format!("`{alias}` has changed, and this lock holds a new snapshot of it"));
+        }
+        manifest.sources.insert(alias.clone(), source);
+    }
+    Ok((manifest, pending))
+}
+
+/// Binds the sources that did not exist at the lock. Once all are bound it only confirms them.
+///
+/// # Errors
+/// If a source still does not exist, or a bound one has changed: that takes an amendment.
+pub fn snapshot(workdir: &Workdir, progress: &dyn Progress, notes: &mut Notes) -> Result<Locked> {
+    let mut session = Session::open(workdir, notes)?;
+    let lock = lock_in_force(workdir, &session.state)?.clone();
+    let plan = Plan::of(&lock, workdir)?;
+    let mut manifest = bound(workdir, &lock)?;
+    if lock.snapshot.is_some() {
+        if let Some(drift) = sources::drift(workdir, &plan, &manifest).first() {
+            return Err(Error::refused(
+                format!("the lock has its snapshot already ({drift})"),
+                "taking another is an amendment: run `dda lock --amend REASON`",
+            ));
+        }
+        notes.push("the lock has its snapshot already, and the files are unchanged".into());
+        return finish(session, notes);
+    }
+    workdir.require_committable()?;
+    for (alias, root) in plan.sources().filter(|(alias, _)| lock.event.pending.contains(alias)) {
+        let source = sources::capture(workdir, (alias, root), None, progress)?.ok_or_else(|| {
+            Error::input(
+                format!("source `{alias}` does not exist yet: {}", root.paths.join(", ")),
+                "put the files there and run `dda snapshot`, or correct the config and run `dda lock --amend REASON`",
+            )
+        })?;
+        manifest.sources.insert(alias.clone(), source);
+    }
+    let snapshot = manifest.to_object();
+    session.record(
+        Event::Snapshot { lock: lock.event.lock, snapshot: snapshot.digest() },
+        &[&snapshot],
+    )?;
+    finish(session, notes)
+}
+
+fn finish(mut session: Session, notes: &mut Notes) -> Result<Locked> {
+    let lock = session.state.require_lock()?.clone();
+    let (plan, manifest) = (Plan::of(&lock, session.workdir)?, bound(session.workdir, &lock)?);
+    let sightings = Sightings::of(&session, &plan, &manifest);
+    sightings.learn_from_the_repository(session.workdir)?;
+    sightings.record_exposure(&mut session, notes)?;
+    session.commit_lock()?;
+    for (alias, root) in plan.sources().filter(|(alias, _)| !manifest.sources.contains_key(*alias))
+    {
+        notes.push(format!(
+            "source `{alias}` does not exist yet ({}); `dda snapshot` binds it",
+            root.paths.join(", ")
+        ));
+    }
+    notes.extend(sources::drift(session.workdir, &plan, &manifest));
+    Ok(Locked { label: session.state.lock_label(&lock), lock, manifest })
+}

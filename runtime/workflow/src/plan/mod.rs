@@ -1,0 +1,6 @@
+//! Beginning an analysis, locking its plan, and giving it up.
+
+pub(crate) mod abandon;
+pub(crate) mod example;
+pub(crate) mod init;
+pub(crate) mod lock;

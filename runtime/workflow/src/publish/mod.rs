@@ -1,0 +1,6 @@
+//! The report, the archive and the bundle, and the next step towards them.
+
+pub(crate) mod archive;
+pub mod export;
+pub mod report;
+pub(crate) mod status;

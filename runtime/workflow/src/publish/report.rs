@@ -1,0 +1,147 @@
+//! Rendering the report, and putting it on the record.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dda_core::{Digest, Error, Hashed, Host, Result};
+use dda_evidence::Workdir;
+use dda_record::event::Event;
+use dda_record::layout::{DRAFT, REPORTS};
+use dda_record::report::{Reported, SameOnTwin};
+use dda_record::review::Stage;
+use dda_report::RENDERER;
+use dda_report::dossier::Ruling;
+use dda_verify::Notes;
+use dda_verify::report::dossier::dossier;
+use dda_verify::report::{Again, dossier, independence};
+
+use crate::files::secrets::Scanner;
+use crate::files::session::Session;
+use crate::files::temporary::supply_of;
+use crate::files::{committed_code, sources};
+use crate::gates::{Gate, Judge};
+
+/// A report is checked byte for byte.
+const ATTRIBUTES: (&str, &str) = ("reports/.gitattributes", "* -text -ident -filter\n");
+
+pub struct Written {
+    pub reported: Reported,
+    pub tried: usize,
+    pub cited: usize,
+    pub ruling: Option<Ruling>,
+}
+
+/// Renders `answer.md`, which it drafts if there is none, journals the report and commits it.
+///
+/// # Errors
+/// If one of G4 to G7 fails, or the draft has a number that traces to no run.
+pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Written> {
+    let session = Session::open(workdir, notes)?;
+    workdir.require_committable()?;
+    if session.state.lock().is_some() {
+        session.restore_commit()?;
+    }
+    // A replay takes a while, so other writers may go on meanwhile.
+    let (journal, state) = (session.writer.journal().clone(), session.into_state());
+    let judge = Judge::of(workdir, &state)?;
+    judge.require(&[Gate::G4, Gate::G5, Gate::G6], Some(host))?;
+    let draft = match judge.draft()? {
+        Some(draft) => draft,
+        None => {
+            let draft = match state.reports.last().filter(|_| state.archived.is_some()) {
+                Some(last) => workdir.object(last.event.draft)?,
+                None => {
+                    Hashed::new(dda_report::first_draft(&dossier::of_results(workdir, &state)?))
+                }
+            };
+            workdir.write_file(DRAFT, draft.bytes())?;
+            notes.push(match (&state.archived, judge.reviewed(Stage::Results)) {
+                (Some(_), _) => format!("put back the archived {DRAFT}"),
+                (_, Ok(_)) => format!("wrote {DRAFT}; put it in your own words, and run `dda report` again"),
+                (_, Err(_)) => format!("wrote {DRAFT}; put it in your own words before the review of the results, which reads it"),
+            });
+            draft
+        }
+    };
+    let (text, supply) = (String::from_utf8_lossy(draft.bytes()), supply_of(workdir, host));
+    let scanner = Scanner::of(&judge.plan()?.config);
+    scanner.require_none(DRAFT, draft.bytes())?;
+
+    let drift = sources::drift(
+        workdir,
+        judge.plan()?,
+        &dda_record::sources::bound(workdir, state.require_lock()?)?,
+    );
+    let mut reported = match judge.report_to_keep(&journal, &drift) {
+        Some(kept) => kept.clone(),
+        None => {
+            state.require_open()?;
+            let cited = dda_report::cited(
+                &text,
+                &dossier(workdir, &journal, RENDERER, &drift, &SameOnTwin::new())?,
+            )?;
+            judge.require(&[Gate::G7], Some(host))?;
+            Reported {
+                head: journal.head(),
+                draft: draft.digest(),
+                renderer: RENDERER,
+                files: BTreeMap::new(),
+                drift,
+                twin: dda_snapshot::TWIN,
+                same_on_twin: independence::same_on_twin(
+                    (host, &supply),
+                    &state,
+                    (&cited.runs, RENDERER),
+                )?,
+            }
+        }
+    };
+    let again = Again::of(workdir, &journal, &reported, Some(draft.clone()))?;
+    let (rendered, ruling) = (again.render(&supply)?, again.dossier.ruling);
+    let files: BTreeMap<_, _> =
+        rendered.files.iter().map(|(name, bytes)| (name.clone(), Digest::of(bytes))).collect();
+    for (name, bytes) in &rendered.files {
+        scanner.require_none(&format!("{REPORTS}/{name}"), bytes)?;
+    }
+
+    let mut session = Session::open(workdir, notes)?;
+    if session.state.last_change != state.last_change {
+        return Err(Error::refused(
+            "the record grew while the report was made",
+            "run `dda report` again",
+        ));
+    }
+    if reported.files != files {
+        if let Some(doubt) = rendered.doubts.first() {
+            return Err(Error::refused(format!("{DRAFT}: {doubt}"), "then run `dda report` again"));
+        }
+        session.state.require_open()?;
+        reported.files = files;
+        session.record(Event::Report(reported.clone()), &[&draft])?;
+    }
+    for (name, bytes) in &rendered.files {
+        workdir.write_file(&format!("{REPORTS}/{name}"), bytes)?;
+    }
+    workdir.write_file(ATTRIBUTES.0, ATTRIBUTES.1.as_bytes())?;
+    commit(&session, "Report the answer", &committed_code::as_run(workdir, &session.state)?)?;
+    notes.extend(rendered.flags);
+    notes.extend(reported.drift.iter().cloned());
+    Ok(Written { tried: state.tried(), cited: rendered.reported, ruling, reported })
+}
+
+/// Commits the evidence, the latest report and `also`, and removes what only earlier reports had.
+pub(crate) fn commit(session: &Session, subject: &str, also: &[String]) -> Result<()> {
+    let Some((last, earlier)) = session.state.reports.split_last() else { return Ok(()) };
+    let mut paths: Vec<_> = last.event.paths().collect();
+    let mut gone: BTreeSet<_> = earlier
+        .iter()
+        .flat_map(|report| report.event.paths())
+        .filter(|path| !paths.contains(path))
+        .collect();
+    gone.iter().try_for_each(|path| session.workdir.remove_file(path))?;
+    if session.state.archived.is_some() {
+        gone.extend(committed_code::deleted(session.workdir, &session.state));
+    }
+    paths.extend([DRAFT, ATTRIBUTES.0].map(String::from).into_iter().chain(also.iter().cloned()));
+    let body = format!("dda-report: {}", last.event.digest());
+    session.commit_with((subject, &body), paths, &Vec::from_iter(gone))
+}

@@ -1,0 +1,190 @@
+//! Where an analysis stands, and the one command to run next.
+
+use dda_core::text::shell_word;
+use dda_core::{Error, ErrorKind, Result, Status};
+use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_record::layout::{DRAFT, VARIANTS};
+use dda_record::state::{Lock, State};
+use dda_record::witness::Witnesses;
+use dda_verify::Notes;
+
+use crate::files::advice;
+use crate::files::advice::changes_since_lock;
+use crate::files::plan::{read_config, require_unchanged};
+use crate::files::variant::file_to_run;
+use crate::gates::{Gate, Judge};
+use crate::run::recover;
+
+pub struct Standing {
+    pub id: String,
+    pub state: State,
+    /// What is wrong with the evidence. `state` is then that of the fullest copy.
+    pub problem: Option<Error>,
+    /// By the quick rules. None if there is a problem.
+    pub gates: Vec<(Gate, Result<String>)>,
+    /// What has to be done by hand before `next`.
+    pub first: Option<String>,
+    pub next: String,
+}
+
+type Step = (Option<String>, String);
+
+pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
+    let mut reading = workdir.read()?;
+    let state = State::fold(&reading.journal)?;
+    notes.append(&mut reading.notes);
+    let mut gates = Vec::new();
+    if reading.problem.is_none() {
+        let judge = Judge::of(workdir, &state)?;
+        gates.extend(Gate::ALL.map(|gate| (gate, judge.rule(gate, None))));
+    }
+    let joined = workdir.conflict_is_joined_in(&reading.journal)?;
+    let (first, next) = match (&reading.problem, state.lock()) {
+        _ if reading.is_copy => (None, "dda init".into()),
+        (Some(_), _) => (None, "dda recover".into()),
+        (None, _) if joined == Some(true) => {
+            notes.push("the journal has the events of both sides of git's conflict; add it, and go on as `git status` says".into());
+            (None, format!("git add {ANALYSIS}"))
+        }
+        (None, _) if joined == Some(false) => {
+            notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
+            (None, "dda recover".into())
+        }
+        (None, _) if !workdir.git_is_at_rest() => {
+            notes.push("git is in the middle of a merge, rebase or the like, and dda commits nothing until that ends".into());
+            (None, "git status".into())
+        }
+        (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
+        (None, _) if state.archived.is_some() => {
+            past(&gates, &[Gate::G8], &export_command(workdir, &state))
+        }
+        (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
+        (None, Some(lock)) => {
+            notes.extend(changes_since_lock(workdir, &state)?);
+            next_once_locked(workdir, (&state, lock), &gates)?
+        }
+    };
+    Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
+}
+
+/// A bundle holds the data, so its place is beside the repository and not in it.
+fn export_command(workdir: &Workdir, state: &State) -> String {
+    let file = workdir.repository().with_file_name(format!("analysis-{:.8}.zip", state.id));
+    format!("dda export {}", shell_word(&file.to_string_lossy()))
+}
+
+/// The step that gets past the first of `wanted` that fails, or else `then`. What needs no person
+/// comes first, since it could make their approval stale.
+fn past(gates: &[(Gate, Result<String>)], wanted: &[Gate], then: &str) -> Step {
+    let rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
+    let errors = rulings.filter_map(|(gate, ruling)| Some((*gate, ruling.as_ref().err()?)));
+    let can_wait =
+        |(gate, error): &(Gate, &Error)| *gate > Gate::G3 || error.kind == ErrorKind::Parked;
+    let Some((_, error)) = errors.min_by_key(can_wait) else {
+        return (None, then.into());
+    };
+    let next = error.command().unwrap_or(then);
+    let by_hand = error.remedy != format!("run `{next}`");
+    (by_hand.then(|| format!("{}: {}", error.cause, error.remedy)), next.into())
+}
+
+fn next_once_locked(
+    workdir: &Workdir,
+    (state, lock): (&State, &Lock),
+    gates: &[(Gate, Result<String>)],
+) -> Result<Step> {
+    if !workdir.has_file(SPEC) || !workdir.has_file(CONFIG) {
+        return Ok((None, "dda recover".into()));
+    }
+    if require_unchanged(workdir, lock).is_err() {
+        return Ok(past(gates, &Gate::BEFORE_THE_LOCK, "dda lock --amend REASON"));
+    }
+    if gates[Gate::G4 as usize].1.is_err() {
+        return Ok(past(gates, &[Gate::G4], "dda lock"));
+    }
+    let Some(snapshot) = lock.snapshot else {
+        let pending = lock.event.pending.join(", ");
+        let first = format!("put the files of {pending} where the config names them");
+        return Ok((Some(first), "dda snapshot".into()));
+    };
+    let lacking = recover::unstored(workdir, state, snapshot)?;
+    let lacking = lacking
+        .iter()
+        .map(|one| format!("`{}` needs {}", one.alias, recover::needed(workdir, one)));
+    if let Some(first) = lacking.reduce(|one, other| format!("{one}; {other}")) {
+        return Ok((Some(first), "dda recover".into()));
+    }
+    if gates[Gate::G5 as usize].1.is_err() {
+        let (first, next) = past(gates, &[Gate::G5], "dda profile");
+        let unwritten = || to_write(workdir, state).filter(|_| !state.has_looked());
+        return Ok((first.or_else(unwritten), next));
+    }
+    if let Some(edited) = advice::edited_variants(workdir, state).into_iter().next() {
+        return Ok((None, edited.command));
+    }
+
+    let waiting = state.still_to_run();
+    for id in lock.event.summary.variants.iter().map(|planned| state.holder_of(planned)) {
+        let failed = state
+            .primary_runs(id, snapshot)
+            .next()
+            .filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
+        if let Some(command) = failed
+            .filter(|_| !waiting.contains(&id))
+            .and_then(|run| advice::once_repaired(state, run))
+        {
+            return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
+        }
+    }
+    let Some(&id) = waiting.first() else { return next_once_run(workdir, state, gates) };
+    if let Some(command) = state
+        .primary_runs(id, snapshot)
+        .next()
+        .and_then(|run| advice::with_higher_limit(state, run))
+    {
+        return Ok((None, command));
+    }
+    let why =
+        if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
+    Ok((to_write(workdir, state), format!("dda run --all{why}")))
+}
+
+/// All are written before the first look: one that comes later could not be labelled `locked`.
+fn to_write(workdir: &Workdir, state: &State) -> Option<String> {
+    let lacks_a_file = |id: &&str| file_to_run(workdir, state, id) == Ok(None);
+    state.still_to_run().into_iter().find(lacks_a_file).map(|id| match state.frozen(id) {
+        Some(frozen) if recover::restores(&frozen.path) => {
+            format!("put back {}, which `dda recover` can do", frozen.path)
+        }
+        Some(frozen) => format!("put back {}, the file of `{id}`", frozen.path),
+        None => format!("write {VARIANTS}/{id}.sql, or the same as .py or .rs, and rehearse it"),
+    })
+}
+
+/// A review reads the draft and the archive is final, so the analyst's own words come before both.
+fn next_once_run(
+    workdir: &Workdir,
+    state: &State,
+    gates: &[(Gate, Result<String>)],
+) -> Result<Step> {
+    let (first, next) = past(gates, &Gate::ALL, "dda archive");
+    let is_unwritten = || Ok::<_, Error>(Judge::of(workdir, state)?.written_draft() == Ok(None));
+    let is_review = ["run", "packet"].map(|verb| format!("dda review {verb} results"));
+    let reminder = match next.as_str() {
+        "dda archive" if is_unwritten()? => format!(
+            "put {DRAFT} in your own words, and run `dda report`, unless dda's draft says it all"
+        ),
+        "dda report" if state.witnesses.is_empty() && has_witnesses(workdir) => {
+            "run `dda witness`, so that the report can name the witness".into()
+        }
+        _ if is_review.iter().any(|review| next.starts_with(review)) && is_unwritten()? => {
+            format!("write {DRAFT}, which `dda report` drafts; a change to it takes another review")
+        }
+        _ => return Ok((first, next)),
+    };
+    Ok((Some(first.map_or(reminder.clone(), |first| format!("{reminder}. Then: {first}"))), next))
+}
+
+fn has_witnesses(workdir: &Workdir) -> bool {
+    read_config(workdir).is_ok_and(|config| config.witnesses != Witnesses::default())
+}

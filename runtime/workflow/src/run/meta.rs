@@ -1,0 +1,159 @@
+//! What may be known of a source without a look: its files, names, types and number of rows.
+
+use dda_core::{Error, Host, Result};
+use dda_evidence::Workdir;
+use dda_record::config::Config;
+use dda_record::event::{Event, Listed};
+use dda_record::ledger::Ledger;
+use dda_record::plan::Plan;
+use dda_record::sources::in_source;
+use dda_record::state::State;
+use dda_record::{config, sources};
+use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name, locate};
+use dda_verify::Notes;
+
+use crate::files::plan::{read_config, share_a_file};
+use crate::files::session::Session;
+use crate::files::sources::inputs;
+use crate::files::temporary::supply_of;
+
+pub struct Meta {
+    pub alias: String,
+    /// Names and sizes.
+    pub files: Vec<(String, u64)>,
+    /// `None` for a source that is only files.
+    pub schema: Option<Schema>,
+    /// This describes the snapshot, and not the live files.
+    pub locked: bool,
+}
+
+enum Found {
+    Locked(Box<SourceManifest>),
+    Live(Vec<Input>),
+}
+
+/// The snapshot of a source, unless its config has changed since; otherwise its files, if they exist.
+fn find(workdir: &Workdir, state: &State, alias: &str, source: &Source) -> Result<Option<Found>> {
+    if let Some(lock) = state.lock()
+        && Plan::of(lock, workdir)?.config.data_roots.get(alias) == Some(source)
+        && let Some(locked) = sources::bound(workdir, lock)?.sources.remove(alias)
+    {
+        return Ok(Some(Found::Locked(locked.into())));
+    }
+    Ok(locate(workdir.root(), &source.paths)?.map(|files| Found::Live(inputs(&files))))
+}
+
+impl Found {
+    fn describe(&self, alias: &str, source: &Source, host: &Host) -> Result<Meta> {
+        host.progress.doing(&format!("reading {alias}"));
+        let (files, schema) = match self {
+            Self::Locked(locked) => (
+                locked.files.iter().map(|file| (file.name.clone(), file.size)).collect(),
+                locked.table.as_ref().map(|table| table.schema.clone()),
+            ),
+            Self::Live(files) => (
+                files.iter().map(|file| (file.name.clone(), file.size())).collect(),
+                dda_snapshot::describe(files, source, &*host.progress)?,
+            ),
+        };
+        Ok(Meta { alias: alias.into(), files, schema, locked: matches!(self, Self::Locked(_)) })
+    }
+}
+
+/// `None` if the source does not exist yet.
+pub(crate) fn describe(
+    workdir: &Workdir,
+    host: &Host,
+    state: &State,
+    (alias, source): (&str, &Source),
+) -> Result<Option<Meta>> {
+    let found = find(workdir, state, alias, source).map_err(in_source(alias))?;
+    found.map(|found| found.describe(alias, source, host).map_err(in_source(alias))).transpose()
+}
+
+fn missing(alias: &str, source: &Source) -> Error {
+    Error::input(
+        format!("source `{alias}` does not exist: {}", source.paths.join(", ")),
+        format!("correct its `paths` in {}", config::FILE),
+    )
+}
+
+/// Describes the source `alias`, or else every source of the config. It writes nothing.
+pub fn meta(workdir: &Workdir, host: &Host, alias: Option<&str>) -> Result<Vec<Meta>> {
+    let (config, state) = (read_config(workdir)?, State::fold(&workdir.read()?.journal)?);
+    let aliases = alias.map_or_else(
+        || config.data_roots.keys().map(String::as_str).collect(),
+        |alias| vec![alias],
+    );
+    let metas = aliases.into_iter().map(|alias| {
+        let source = config.source(alias)?;
+        describe(workdir, host, &state, (alias, source))?.ok_or_else(|| missing(alias, source))
+    });
+    metas.collect()
+}
+
+/// Fails if `source` would show a column that a source of the same files calls personal: in the
+/// config as it is now, as it was approved, or as it was locked.
+fn require_nothing_personal(
+    workdir: &Workdir,
+    (config, state): (&Config, &State),
+    source: &Source,
+    columns: &[String],
+) -> Result<()> {
+    let locked = state.lock().map(|lock| Plan::of(lock, workdir)).transpose()?.map(|it| it.config);
+    let approved = Ledger::of(state, workdir)?.config;
+    let asked: Vec<_> = columns.iter().map(|column| column_name(column)).collect();
+    let configs = [config].into_iter().chain(&approved).chain(&locked);
+    for (alias, other) in configs.flat_map(|config| &config.data_roots) {
+        let is_personal =
+            |name: &String| asked.contains(&column_name(name)) || !source.names_columns_like(other);
+        if let Some(column) = other.pii_columns.iter().find(|name| is_personal(name))
+            && share_a_file(workdir, source, other)
+        {
+            return Err(Error::refused(
+                format!(
+                    "that could list `{column}`, which is among the `pii_columns` of `{alias}` in the config as it is, was approved or was locked"
+                ),
+                "use its pseudonyms in a variant; if the config has changed, have it approved and locked first",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Each column, with its labels.
+type Listing = Vec<(String, Levels)>;
+
+/// The labels of category columns. They are returned only once the journal says that they were seen.
+pub fn levels(
+    workdir: &Workdir,
+    host: &Host,
+    alias: &str,
+    columns: &[String],
+    notes: &mut Notes,
+) -> Result<(Meta, Listing)> {
+    let (config, state) = (read_config(workdir)?, State::fold(&workdir.read()?.journal)?);
+    let source = config.source(alias)?;
+    require_nothing_personal(workdir, (&config, &state), source, columns)?;
+    let found = find(workdir, &state, alias, source)?.ok_or_else(|| missing(alias, source))?;
+    let meta = found.describe(alias, source, host).map_err(in_source(alias))?;
+    let schema = meta.schema.as_ref().ok_or_else(|| {
+        Error::input(
+            format!("source `{alias}` has no table, and so no columns"),
+            "set its `format`",
+        )
+    })?;
+    let files = match found {
+        Found::Locked(locked) => supply_of(workdir, host).files_of(&locked),
+        Found::Live(files) => files,
+    };
+    let levels = columns.iter().map(|column| {
+        Ok((column_name(column), dda_snapshot::levels(&files, schema, column, &*host.progress)?))
+    });
+    let levels = levels.collect::<Result<Vec<_>>>().map_err(in_source(alias))?;
+    let events = levels.iter().map(|(column, _)| {
+        (Event::Levels(Listed { source: alias.into(), column: column.clone() }), Vec::new())
+    });
+    Session::open(workdir, notes)?.record_all(&events.collect::<Vec<_>>())?;
+    Ok((meta, levels))
+}

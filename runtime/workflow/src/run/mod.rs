@@ -1,0 +1,11 @@
+//! Looking at the data, and making a look again.
+
+pub(crate) mod launch;
+pub(crate) mod meta;
+pub(crate) mod preflight;
+pub(crate) mod profile;
+pub(crate) mod recover;
+pub(crate) mod rehearse;
+pub(crate) mod request;
+pub(crate) mod screen;
+pub(crate) mod verify;
