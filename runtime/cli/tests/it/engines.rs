@@ -87,6 +87,7 @@ fn an_outdated_engine_replays_and_takes_no_new_variant() {
         assert_eq!(lab.events().len(), events);
         let mut clone = lab.cloned("reviewer");
         clone.cache = lab.cache.clone();
+        clone.write("data/orders.csv", crate::lab::ORDERS);
         clone.dda("verify --deep").ok();
         lab.run(&frozen, "", "").ok();
         lab.verifies(2);
@@ -111,6 +112,7 @@ fn a_clone_replays_with_the_reviewers_own_engine_and_says_so() {
     lab.run("a.sql", "", "").ok();
     lab.commit_all();
     let clone = lab.cloned("reviewer");
+    clone.write("data/orders.csv", crate::lab::ORDERS);
     clone.dda("verify").exits(5).says("dda engine install sql");
     install(&clone, &wat(""));
     clone.dda("verify").exits(1).says("differs in stdout");

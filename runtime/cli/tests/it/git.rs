@@ -34,6 +34,14 @@ fn with_users_work(setting: &str) -> (Lab, Lab) {
     (top, lab)
 }
 
+/// A job that a shell put in the background ignores Ctrl-C, and so would the tests' children.
+#[cfg(unix)]
+fn interruptible(lab: &Lab) -> std::process::Command {
+    let mut command = lab.command("/usr/bin/env");
+    command.args(cfg!(target_os = "linux").then_some("--default-signal=INT"));
+    command
+}
+
 fn script(lab: &Lab, path: &str, body: &str) {
     lab.write(path, format!("#!/bin/sh\n{body}\n"));
     assert!(lab.command("chmod").args(["+x", path]).status().unwrap().success());

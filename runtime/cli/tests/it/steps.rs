@@ -59,7 +59,6 @@ fn a_later_step_sees_the_earlier_ones_output_and_inherits_its_label() {
     lab.dda("show clean").ok().says("`dda show clean-2` has the run that counts");
 
     // A clone has no outputs, so it has to make each step's input itself.
-    lab.commit_all();
     let mut clone = lab.cloned("reviewer");
     clone.cache = lab.cache.clone();
     clone.write("data/orders.csv", crate::lab::ORDERS);

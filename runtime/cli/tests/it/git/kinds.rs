@@ -193,8 +193,8 @@ fn ctrl_c_in_a_hook_wedges_nothing() {
     lab.plan("a");
     script(&lab, ".git/hooks/pre-commit", "rm \"$0\"; kill -s INT 0");
     // git has cleared up once it has closed the pipe that it inherits as descriptor 3.
-    let mut lock = lab.command("sh");
-    lock.args(["-c", "exec \"$0\" lock 3>&1", env!("CARGO_BIN_EXE_dda")]);
+    let mut lock = super::interruptible(&lab);
+    lock.args(["sh", "-c", "exec \"$0\" lock 3>&1", env!("CARGO_BIN_EXE_dda")]);
     let ended = std::os::unix::process::CommandExt::process_group(&mut lock, 0).output();
     assert_eq!(ended.unwrap().status.code(), None);
     assert_eq!(lab.json("lock")["version"], 1);

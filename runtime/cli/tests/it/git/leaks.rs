@@ -162,7 +162,9 @@ fn no_signal_leaves_an_unpacked_bundle_behind() {
         script(&reviewer, "git", &format!("{look}; kill -s {signal} $PPID"));
         let shown = |path: &Path| path.display().to_string();
         reviewer.env = vec![("TMPDIR", shown(&temporary)), ("PATH", shown(&reviewer.work))];
-        assert_eq!(reviewer.dda("verify ../out.zip --witness nowhere").code, None);
+        let mut verify = super::interruptible(&reviewer);
+        verify.args([env!("CARGO_BIN_EXE_dda"), "verify", "../out.zip", "--witness", "nowhere"]);
+        assert_eq!(verify.output().unwrap().status.code(), None);
         let seen = reviewer.read("seen");
         assert!(seen.contains("drwx------") && seen.contains("b,32"), "{seen}");
         let is_empty = || fs::read_dir(&temporary).unwrap().next().is_none();
