@@ -1,9 +1,13 @@
 import argparse
+import signal
 import sys
 from pathlib import Path
 
 from . import cheats, faults
 from .bench import bench, print_table
+
+# A job in the background ignores Ctrl-C, and so would the programs that are sent it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 parser = argparse.ArgumentParser(prog="python3 -m redteam")
 parser.add_argument("suite", choices=["cheats", "faults"])

@@ -18,7 +18,7 @@ COMMANDS = [
     "verify --deep",
     f"verify --data orders={DATA}",
     "rehearse a",
-    "meta orders --levels arm",
+    "meta orders",
     "export again.zip",
 ]
 
