@@ -81,8 +81,16 @@ $(PYTHON_TOOLS)/ready $(PEERS)/ready:
 	"$(@D)/bin/pip" install --quiet --requirement $<
 	touch "$@"
 
+# The checker has to run where there is no git, file, clock or network.
+PURE := $(foreach crate,core record report signing snapshot verify wasi,--package dda-$(crate)) --locked --target wasm32-wasip1
+.PHONY: pure
+pure: wasm-target
+	cargo build $(PURE) --target-dir "$(CARGO_TARGET_DIR)/pure"
+	cargo tree $(PURE) --edges normal --prefix none > "$(CARGO_TARGET_DIR)/pure/dependencies"
+	! grep -E '^(gix|wasmtime|wiggle|cap-std|ureq|tokio|tempfile|dda-(evidence|kernel|keys|review|scratch))' "$(CARGO_TARGET_DIR)/pure/dependencies"
+
 # The SQL engine is linted in the copy that `engines` builds, whose dependencies stay built.
-lint: engines hosts $(PYTHON_TOOLS)/ready
+lint: pure engines hosts $(PYTHON_TOOLS)/ready
 	for workspace in . guest-sdk/sql fuzz; do (cd $$workspace && cargo fmt --all --check) || exit; done
 	rustfmt --edition 2024 --check $(GUESTS)
 	cargo clippy $(ALL) --all-targets -- -D warnings

@@ -2,12 +2,14 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from . import cheats
@@ -15,36 +17,53 @@ from .bench import Outcome, Probe, bench
 
 PROJECT = Path(__file__).parent.parent
 
-# A file below runtime/, a text that stands in it once, and its replacement.
+# Code that stands once in the crates' source, and its replacement.
 Patch = list[list[str]]
+
+
+@cache
+def originals(source: Path) -> dict[Path, str]:
+    return {file: file.read_text() for file in sorted(source.glob("runtime/*/src/**/*.rs"))}
+
+
+def pattern(code: str) -> re.Pattern[str]:
+    """rustfmt may wrap moved code anew, and then adds or drops a comma before a closing bracket."""
+    first, *rest = map(re.escape, re.findall(r"\w+|\S", code))
+    closing = [re.escape(bracket) for bracket in ")]}"]
+    return re.compile(first + "".join((",?" * (it in closing)) + r"\s*" + it for it in rest))
 
 
 def patched_sources(source: Path, name: str, patch: Patch) -> dict[Path, str]:
     sources: dict[Path, str] = {}
-    for path, old, new in patch:
-        file = source / "runtime" / path
-        text = sources.get(file) or file.read_text()
-        if text.count(old) != 1:
-            sys.exit(f"the patch {name} is out of date: {path} has {old!r} {text.count(old)} times")
-        sources[file] = text.replace(old, new)
+    for old, new in patch:
+        sought, texts = pattern(old), originals(source) | sources
+        found = [(file, it) for file, text in texts.items() for it in sought.finditer(text)]
+        if len(found) != 1:
+            sys.exit(f"the patch {name} is out of date: the source has {old!r} {len(found)} times")
+        [(file, match)] = found
+        sources[file] = texts[file][: match.start()] + new + texts[file][match.end() :]
     return sources
 
 
 @contextmanager
 def applied(sources: dict[Path, str]) -> Iterator[None]:
-    originals = {file: file.read_text() for file in sources}
+    before = {file: file.read_text() for file in sources}
     try:
         for file, text in sources.items():
             file.write_text(text)
         yield
     finally:
-        for file, text in originals.items():
+        for file, text in before.items():
             file.write_text(text)
 
 
 def copy_source(source: Path) -> None:
     """A file that is there already keeps its time, so that cargo does not build it again."""
-    for name in subprocess.check_output(["git", "ls-files"], cwd=PROJECT, text=True).splitlines():
+    names = subprocess.check_output(["git", "ls-files"], cwd=PROJECT, text=True).splitlines()
+    for moved in set(source.rglob("*")) - {source / name for name in names}:
+        if moved.is_file():
+            moved.unlink()
+    for name in names:
         copy, contents = source / name, (PROJECT / name).read_bytes()
         if not copy.exists() or copy.read_bytes() != contents:
             copy.parent.mkdir(parents=True, exist_ok=True)

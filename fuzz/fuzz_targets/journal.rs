@@ -2,7 +2,7 @@
 #![no_main]
 #![allow(dead_code)]
 
-#[path = "../../runtime/evidence/src/journal.rs"]
+#[path = "../../runtime/record/src/journal.rs"]
 mod journal;
 
 use dda_core::Digest;

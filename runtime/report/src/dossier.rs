@@ -1,4 +1,4 @@
-//! Everything that a report may say, as plain data. The pipeline computes it from the journal.
+//! Everything that a report may say, as plain data. `dda-verify` computes it from the journal.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -30,6 +30,7 @@ mod install;
 mod lab;
 mod labels;
 mod late_code;
+mod layers;
 mod limits;
 mod main_job;
 mod models;

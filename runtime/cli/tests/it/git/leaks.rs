@@ -151,13 +151,13 @@ fn a_shared_repository_gives_its_group_only_what_it_could_read() {
 }
 
 #[test]
-fn no_signal_leaves_an_unpacked_bundle_behind() {
+fn no_signal_leaves_a_temporary_folder_behind() {
     let lab = reported();
     lab.dda("export ../out.zip").ok();
     for signal in ["INT", "TERM", "KILL"] {
         let mut reviewer = lab.at(lab.outside(signal));
         let temporary = reviewer.at(reviewer.path("tmp")).work;
-        // dda calls git while the bundle lies unpacked.
+        // dda calls git in a temporary repository, which has nothing of the bundle.
         let look = "PATH=/usr/bin:/bin; cd \"$TMPDIR\"; { ls -lA; grep -rh b,32 .; } > ../seen";
         script(&reviewer, "git", &format!("{look}; kill -s {signal} $PPID"));
         let shown = |path: &Path| path.display().to_string();
@@ -166,7 +166,7 @@ fn no_signal_leaves_an_unpacked_bundle_behind() {
         verify.args([env!("CARGO_BIN_EXE_dda"), "verify", "../out.zip", "--witness", "nowhere"]);
         assert_eq!(verify.output().unwrap().status.code(), None);
         let seen = reviewer.read("seen");
-        assert!(seen.contains("drwx------") && seen.contains("b,32"), "{seen}");
+        assert!(seen.contains("drwx------") && !seen.contains("b,32"), "{seen}");
         let is_empty = || fs::read_dir(&temporary).unwrap().next().is_none();
         let pause = |_: &_| std::thread::sleep(std::time::Duration::from_millis(20));
         assert!((0..3000).inspect(pause).any(|_| is_empty()), "{signal}");
