@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex};
 use dda_core::text::shell_word;
 use serde_json::{Value, json};
 
-use crate::lab::{JOURNAL, Lab, Said, or_skip, project};
+use crate::lab::{JOURNAL, Lab, Said, project};
 use crate::loopback::{HttpResponse, Server};
+use crate::skip::or_skip;
 
 const DDA: &str = env!("CARGO_BIN_EXE_dda");
 /// A row of the source, which no model may be sent.

@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
+use crate::skip::or_skip;
+
 pub const JOURNAL: &str = ".analysis/journal.jsonl";
 pub const SPEC: &str = ".analysis/spec.md";
 pub const CONFIG: &str = ".analysis/config.yaml";
@@ -33,22 +35,6 @@ pub struct Lab {
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
-}
-
-/// The value of `variable`, or `None` after saying that the test is skipped.
-pub fn or_skip(variable: &str, what: &str) -> Option<String> {
-    let value = std::env::var(variable).ok();
-    if value.is_none() {
-        // Straight to the stream, which the test harness does not capture.
-        let line = format!("skipped: set {variable} for {what}\n");
-        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
-    }
-    value
-}
-
-/// A file of the public test data.
-pub fn test_data(path: &str) -> Option<PathBuf> {
-    Some(Path::new(&or_skip("DDA_TEST_DATA", path)?).join(path))
 }
 
 pub fn test_python() -> Option<String> {

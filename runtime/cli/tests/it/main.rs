@@ -8,6 +8,8 @@ mod args;
 mod authority;
 #[path = "../../../review/tests/it/loopback.rs"]
 mod loopback;
+#[path = "../../../skip.rs"]
+mod skip;
 
 mod approvals;
 mod blind;

@@ -1,4 +1,5 @@
-use crate::lab::{CONFIG, Lab, ORDERS, SPEC, echo, files_in, spec, test_data};
+use crate::lab::{CONFIG, Lab, ORDERS, SPEC, echo, files_in, spec};
+use crate::skip::test_data;
 
 #[test]
 fn penguins_replay_in_a_copy_with_no_state_cache_or_git() {

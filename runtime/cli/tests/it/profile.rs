@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use crate::lab::{CONFIG, Lab, SPEC, echo, spec, test_data};
+use crate::lab::{CONFIG, Lab, SPEC, echo, spec};
+use crate::skip::test_data;
 
 const ORDERS: &str =
     "id,arm,total,day\n1,a,0.10,2024-01-05\n2,b,0.20,2024-02-01\n2,a,,2024-01-09\n4,z,-1.05,\n";

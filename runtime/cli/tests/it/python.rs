@@ -7,7 +7,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::lab::{CONFIG, Lab, SPEC, Said, project, spec, test_data};
+use crate::lab::{CONFIG, Lab, SPEC, Said, project, spec};
+use crate::skip::test_data;
 
 fn script(name: &str) -> String {
     fs::read_to_string(project("runtime/cli/tests/python").join(name)).unwrap()

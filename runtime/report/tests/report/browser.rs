@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::fixture::{ANSWER, Fixture};
 use crate::hostile::infested;
+use crate::skip::skip;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
     --disable-background-networking --disable-component-update --no-proxy-server --timeout=120000 --dump-dom";
@@ -40,10 +41,7 @@ fn answer(mut stream: TcpStream, pages: &[(&str, String)], asked: &mpsc::Sender<
 
 #[test]
 fn hostile_text_makes_no_element_no_request_and_no_overflow() {
-    let Some(chromium) = chromium() else {
-        writeln!(std::io::stderr(), "skipped: there is no chromium on PATH").unwrap();
-        return;
-    };
+    let Some(chromium) = chromium() else { return skip("there is no chromium on PATH") };
     let text = format!(
         r#""></title></text></svg></pre><evil><img src=/leak onerror=x>{}"#,
         "W".repeat(120)

@@ -1,5 +1,8 @@
 #![allow(clippy::unwrap_used, reason = "clippy does not count a test's helpers as tests")]
 
+#[path = "../../../skip.rs"]
+mod skip;
+
 mod browser;
 mod citations;
 mod exhibits;

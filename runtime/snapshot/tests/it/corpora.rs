@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::harness::{assert_has, load_path, refusal, test_data};
+use crate::harness::{assert_has, load_path, refusal};
+use crate::skip::test_data;
 
 #[test]
 fn known_misreads_are_read_right() {

@@ -128,14 +128,3 @@ pub fn refusal(loaded: Result<Mounted>) -> String {
 pub fn assert_has(text: &str, words: &[&str]) {
     assert!(words.iter().all(|word| text.contains(word)), "{text:?} lacks one of {words:?}");
 }
-
-/// A folder of the public test data, or `None` after saying that the test is skipped.
-pub fn test_data(folder: &str) -> Option<PathBuf> {
-    let data = std::env::var_os("DDA_TEST_DATA");
-    if data.is_none() {
-        // Straight to the stream, which the test harness does not capture.
-        let message = format!("skipped: set DDA_TEST_DATA for {folder}\n");
-        std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
-    }
-    Some(std::path::absolute(data?).unwrap().join(folder))
-}

@@ -1,6 +1,9 @@
 //! Files go in, and what a guest would read comes out.
 #![allow(clippy::unwrap_used)]
 
+#[path = "../../../skip.rs"]
+mod skip;
+
 mod corpora;
 mod damage;
 mod formats;
