@@ -1,0 +1,169 @@
+//! The gates against docs/gates.md, with no binary and no kernel.
+#![allow(clippy::unwrap_used, reason = "clippy does not count a test's helpers as tests")]
+
+use std::process::Command;
+use std::{env, fs, thread};
+
+use dda_core::{Digest, Limits};
+use dda_evidence::Workdir;
+use dda_record::state::State;
+use dda_workflow::Gate::{self, *};
+use dda_workflow::{Judge, check_chain};
+use serde_json::{Value, json};
+
+const SPEC: &str = "---\nquestion: Is b ahead?\ndecision: none\naudience: self\ntier: EXPLORE\n\
+    sources: [orders]\nvariants: [a, b]\nprior_exposure: none\n---\nCompare the totals.\n";
+const CONFIG: &str = "version: 1\ndata_roots:\n  orders:\n    paths: [orders.csv]\n";
+
+struct Study(Workdir);
+
+/// Runs the calling test again, in a process that has an empty home and none of the user's variables.
+fn with_a_study(body: impl FnOnce(Study)) {
+    if let Some(home) = env::var_os("DDA_TEST_ISOLATED").map(std::path::PathBuf::from) {
+        let workdir = Workdir::create(&home.join("study"), &home.join("state")).unwrap();
+        dda_workflow::init(&workdir, &mut Vec::new()).unwrap();
+        workdir.write_file("orders.csv", b"arm,total\na,10\nb,32\n").unwrap();
+        return body(Study(workdir));
+    }
+    let home = tempfile::tempdir().unwrap();
+    let output = Command::new(env::current_exe().unwrap())
+        .args(["--exact", thread::current().name().unwrap()])
+        .env_clear()
+        .envs([("HOME", home.path()), ("DDA_TEST_ISOLATED", home.path())])
+        .output()
+        .unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    assert!(stdout.contains("ok. 1 passed"), "{stdout}");
+}
+
+impl Study {
+    fn plan(&self, spec: &str, config: &str) {
+        self.0.write_file(".analysis/spec.md", spec.as_bytes()).unwrap();
+        self.0.write_file(".analysis/config.yaml", config.as_bytes()).unwrap();
+    }
+
+    fn lock(&self, amend: Option<&str>) -> dda_core::Result<dda_record::state::Lock> {
+        dda_workflow::lock(&self.0, amend, &(), &mut Vec::new()).map(|locked| locked.lock)
+    }
+
+    /// The first gate that fails, and why, if the journal went on with `events`.
+    fn first_shut(&self, events: &[Value]) -> (Gate, String) {
+        let mut journal = check_chain(&self.0).unwrap().journal;
+        events.iter().for_each(|event| journal.push("2026-03-16T09:00:00Z", event, &[]));
+        let state = State::fold(&journal).unwrap();
+        let judge = Judge::of(&self.0, &state).unwrap();
+        let shut = |gate| Some((gate, judge.rule(gate, None).err()?.to_string()));
+        Gate::ALL.into_iter().find_map(shut).unwrap()
+    }
+
+    #[track_caller]
+    fn stops_at(&self, gate: Gate, words: &str) {
+        let (shut, why) = self.first_shut(&[]);
+        assert!(shut == gate && why.contains(words), "{shut}: {why}; expected {gate}: {words}");
+    }
+}
+
+#[test]
+fn each_gap_in_the_plan_shuts_its_gate_and_bars_the_lock() {
+    with_a_study(|study| {
+        study.stops_at(G0, "question");
+        for (from, to, gate, words) in [
+            ("ahead?", "ahead? If so, why?", G0, "sentence"),
+            ("decision: none", "decision: TODO", G0, "decision"),
+            ("[orders]", "[refunds]", G1, "refunds"),
+            ("[a, b]", "[]", G1, "variant"),
+            ("exposure: none", "exposure: TODO", G1, "prior_exposure"),
+            ("Compare the totals.", "TODO", G1, "TODO"),
+            ("---\nCompare the totals.", "rung: quick\n---\n# Method", G1, "prose"),
+            ("tier:", "rung: full\ntier:", G1, "Hypotheses"),
+            ("tier:", "metrics: [revenue]\ntier:", G1, "revenue"),
+            ("EXPLORE", "DECIDE", G2, "approve"),
+        ] {
+            study.plan(&SPEC.replace(from, to), CONFIG);
+            study.stops_at(gate, words);
+            assert!(study.lock(None).is_err(), "{to}");
+        }
+        study.plan(SPEC, CONFIG);
+        study.stops_at(G4, "not locked");
+    });
+}
+
+#[test]
+fn every_mix_of_fields_asks_for_the_highest_of_their_tiers() {
+    const TIERS: [&str; 3] = ["EXPLORE", "DECIDE", "PUBLISH"];
+    let fields = [
+        ("decision: none", "decision: Whether to ship b", 1),
+        ("sources:", "topics: [Health]\nsources:", 1),
+        ("audience: self", "audience: external", 2),
+        ("    paths:", "    pii_columns: [arm]\n    paths:", 1),
+        ("    paths:", "    min_tier: PUBLISH\n    paths:", 2),
+        ("the totals", "the money and the safety", 0),
+    ];
+    with_a_study(|study| {
+        for (mix, tier) in (0..1 << fields.len()).flat_map(|mix| (0..3).map(move |at| (mix, at))) {
+            let (mut texts, mut least) = ([SPEC.replace(TIERS[0], TIERS[tier]), CONFIG.into()], 0);
+            for (_, (from, to, needs)) in fields.iter().enumerate().filter(|f| mix >> f.0 & 1 == 1)
+            {
+                (texts, least) = (texts.map(|text| text.replace(from, to)), least.max(*needs));
+            }
+            study.plan(&texts[0], &texts[1]);
+            match tier {
+                _ if tier < least => study.stops_at(G2, &format!("at {}", TIERS[least])),
+                0 => study.stops_at(G4, "not locked"),
+                _ => study.stops_at(G2, "approve"),
+            }
+        }
+    });
+}
+
+#[test]
+fn an_edit_after_the_lock_shuts_g4_until_it_is_undone_or_amended() {
+    with_a_study(|study| {
+        study.plan(SPEC, CONFIG);
+        study.lock(None).unwrap();
+        for (spec, config) in [("More.\n", ""), ("", "# more\n")] {
+            study.plan(&format!("{SPEC}{spec}"), &format!("{CONFIG}{config}"));
+            study.stops_at(G4, "has changed");
+            study.plan(SPEC, CONFIG);
+            study.stops_at(G6, "a, b");
+        }
+        study.plan(&SPEC.replace("tier:", "expect: {orders: {total: {min: 0}}}\ntier:"), CONFIG);
+        study.lock(Some("expect rows")).unwrap();
+        study.stops_at(G5, "profile");
+        fs::remove_dir_all(study.0.git_folder().join("dda/store")).unwrap();
+        study.stops_at(G5, "orders");
+    });
+}
+
+#[test]
+fn g6_passes_once_each_planned_run_was_made_and_each_other_has_a_reason() {
+    with_a_study(|study| {
+        study.plan(SPEC, CONFIG);
+        let (lock, zero) = (study.lock(None).unwrap(), Digest::ZERO);
+        let runs = [
+            ("a", None, "completed"),
+            ("b", None, "failed"),
+            ("b", None, "aborted"),
+            ("c", None, "completed"),
+            ("c", Some("a hunch"), "completed"),
+        ];
+        for mix in 0..1 << runs.len() {
+            let made = |run: usize| mix >> run & 1 == 1;
+            let mut events = Vec::from(["a", "b", "c"].map(|variant| {
+                json!({"kind": "freeze", "variant": variant, "path": "", "language": "sql", "files": {}})
+            }));
+            for (run, (variant, why, status)) in runs.iter().enumerate().filter(|run| made(run.0)) {
+                let run = format!("{run:012}");
+                events.push(json!({"kind": "start", "run": run, "variant": variant, "params": {},
+                    "why": why, "lock": lock.event.lock, "snapshot": lock.snapshot, "source": zero,
+                    "module": zero, "seed": zero, "limits": Limits::default(),
+                    "kernel": {"wasmtime": "1", "behaviour": 1}}));
+                events.push(json!({"kind": "end", "run": run, "status": status, "fuel": 1,
+                    "stdout": zero, "stderr": zero, "outputs": {}, "read": []}));
+            }
+            let passes = made(0) && made(1) && (!made(3) || made(4));
+            let (shut, why) = study.first_shut(&events);
+            assert_eq!(shut, if passes { G7 } else { G6 }, "runs {mix:05b}: {why}");
+        }
+    });
+}
