@@ -25,14 +25,18 @@ const LASTING: [Guard; 4] = [Guard::Evidence, Guard::Person, Guard::Seat, Guard:
 /// With these a session that an error has blocked can still mend it.
 const REPAIRS: [&str; 4] = ["dda status", "dda doctor", "dda recover", "dda guards status"];
 
+/// Answers the events of every host, for one account.
 pub struct Engine {
-    /// dda's state folder and cache folder.
+    /// dda's state folder.
     pub state: PathBuf,
+    /// dda's cache folder, which a bound session must not change.
     pub cache: Option<PathBuf>,
+    /// What `~` stands for.
     pub home: Option<PathBuf>,
 }
 
 impl Engine {
+    /// Those of this account.
     pub fn sessions(&self) -> Sessions {
         Sessions::under(&self.state)
     }
@@ -42,6 +46,7 @@ impl Engine {
         !matches!(self.sessions().binding(session), Ok(None))
     }
 
+    /// Stopped ones do not count.
     pub fn any_session_is_bound(&self) -> bool {
         self.sessions().all().iter().any(|binding| !binding.stopped)
     }

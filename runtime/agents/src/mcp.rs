@@ -18,27 +18,39 @@ const INSTRUCTIONS: &str = "dda makes a data analysis provable. Call `status` fo
     only numbers that a run recorded, and say that work is done only after `verify` or `report` has passed. When a \
     step is parked, tell the person its remedy: approval is theirs, and no tool gives it.";
 
+/// One of dda's commands, offered as a tool.
 pub struct Tool {
     /// Such as `["review", "run"]`.
     pub words: Vec<String>,
+    /// Its description for the agent.
     pub about: String,
+    /// Told to the client as a hint.
     pub read_only: bool,
     /// Those without a flag in the order of the command line.
     pub parameters: Vec<Parameter>,
 }
 
+/// One argument of a tool.
 pub struct Parameter {
+    /// Its key in the call.
     pub name: String,
+    /// Its description for the agent.
     pub about: String,
+    /// `None` if it is given by its place.
     pub flag: Option<String>,
+    /// What values it takes.
     pub shape: Shape,
+    /// Whether the schema demands it.
     pub required: bool,
 }
 
+/// What values a parameter takes.
 pub enum Shape {
+    /// True or false.
     Switch,
     /// One of these, or any text if there are none.
     Text(Vec<String>),
+    /// Any number of texts.
     List,
 }
 

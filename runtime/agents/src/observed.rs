@@ -16,62 +16,86 @@ const CHECKS: [&str; 3] = ["verify", "report", "archive"];
 const CHANGES: [&str; 5] = ["lock", "snapshot", "profile", "run", "grid"];
 const NAMES_SHOWN: usize = 3;
 
+/// One line of a session's log.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
+    /// In UTC.
     pub at: String,
+    /// The id of the one that the session was bound to.
     pub analysis: String,
+    /// What was seen.
     #[serde(flatten)]
     pub what: Observed,
 }
 
 impl Entry {
+    /// Stamped with the present time.
     pub fn now(analysis: &str, what: Observed) -> Self {
         Self { at: format!("{:.0}", jiff::Timestamp::now()), analysis: analysis.into(), what }
     }
 }
 
+/// One thing that a hook saw.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Observed {
+    /// A turn began.
     Prompt,
     /// A file in the workdir, or a command of dda's.
     Wrote {
+        /// Its path from the workdir, or the command.
         what: String,
     },
+    /// A command that replays every run has ended.
     Check {
+        /// Such as `dda verify`.
         command: String,
+        /// How it went.
         result: Checked,
     },
+    /// A call was not let through.
     Refused {
+        /// The one that refused it.
         guard: Guard,
+        /// What the call would have done.
         seen: String,
     },
+    /// The agent claimed something.
     Claim(Claim),
-    /// `held` if it waits for the next prompt.
+    /// dda had something to tell the agent at the end of a turn.
     Notice {
+        /// What the agent is told.
         text: String,
+        /// It waits for the next prompt.
         held: bool,
     },
     /// The turn is over, with this message.
     End {
+        /// Only its digest is kept.
         message: Digest,
     },
 }
 
+/// What could be seen of a check's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Checked {
+    /// It succeeded, and its status could be seen.
     Passed,
+    /// It did not succeed.
     Failed,
     /// The command would have succeeded either way.
     Hidden,
 }
 
+/// A statement of the agent's, held against what was observed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
-    /// The word or the number, and the sentence that it stood in.
+    /// The word or the number.
     pub said: String,
+    /// The sentence that it stood in.
     pub sentence: String,
+    /// Whether anything bears it out.
     pub supported: bool,
     /// What supports it, or what is lacking.
     pub evidence: String,
@@ -154,14 +178,18 @@ pub struct Standing {
     /// The last check since the last write, and its turn.
     check: Option<(String, Checked, u32)>,
     last_write: Option<String>,
+    /// Files, and commands of dda's that change the record.
     pub written_this_turn: BTreeSet<String>,
+    /// Whether the agent has had a notice already.
     pub noticed_this_turn: bool,
+    /// The notices that wait for the next prompt.
     pub held: Vec<String>,
     /// Of the turn that has just ended, if nothing has happened since.
     pub ended_with: Option<Digest>,
 }
 
 impl Standing {
+    /// After all of `log`.
     pub fn of(log: Vec<Entry>) -> Self {
         let mut standing = Self::default();
         log.into_iter().for_each(|entry| standing.apply(entry.what));

@@ -21,17 +21,23 @@ const MAX_ANCESTORS: usize = 32;
 /// How long a person may take to let `dda start` run.
 const CARD_LIFE: Duration = Duration::from_secs(300);
 
+/// Puts one session under the guards of one analysis.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Binding {
+    /// The host's id for it.
     pub session: String,
+    /// What it is there to do.
     pub seat: Seat,
+    /// Where the analysis is.
     pub workdir: PathBuf,
+    /// Its id.
     pub analysis: String,
     /// A person has released it. It is kept for the audit.
     #[serde(default)]
     pub stopped: bool,
 }
 
+/// The folder of an account's sessions.
 pub struct Sessions(PathBuf);
 
 /// Stands for a session in file names and in the journal. It has the form of an analysis's id.
@@ -54,6 +60,7 @@ fn replace(file: &Path, text: &str) -> Result<()> {
 }
 
 impl Sessions {
+    /// In the state folder `state`. Nothing is made before the first write.
     pub fn under(state: &Path) -> Self {
         Self(state.join("sessions"))
     }
@@ -62,6 +69,7 @@ impl Sessions {
         self.0.join(key(session)).join(name)
     }
 
+    /// Replaces any earlier binding of that session.
     pub fn bind(&self, binding: &Binding) -> Result<()> {
         let json = serde_json::to_string(binding)
             .map_err(|_| Error::input("the workdir's path is not UTF-8", "rename the folder"))?;
@@ -93,6 +101,7 @@ impl Sessions {
         Ok(None)
     }
 
+    /// Only the first parent that is named counts.
     pub fn note_parent(&self, session: &str, parent: &str) -> Result<()> {
         let file = self.file(session, "parent");
         if session == parent || file.exists() { Ok(()) } else { replace(&file, parent) }
@@ -103,6 +112,7 @@ impl Sessions {
         serde_json::from_str(&read(&self.file(session, "shell.json")).ok()??).ok()
     }
 
+    /// Keeps what [`Sessions::shell`] returns.
     pub fn note_shell(&self, session: &str, process: u32, folder: &Path) -> Result<()> {
         let json = serde_json::json!([process, folder.to_string_lossy()]);
         replace(&self.file(session, "shell.json"), &json.to_string())
@@ -127,6 +137,7 @@ impl Sessions {
         replace(&self.card(folder), session)
     }
 
+    /// The session that left a card for `folder` in the last five minutes. A card works once.
     pub fn take_card(&self, folder: &Path) -> Option<String> {
         let file = self.card(folder);
         let is_fresh =

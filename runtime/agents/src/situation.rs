@@ -7,13 +7,18 @@ use dda_core::Tier;
 use dda_evidence::{ANALYSIS, SPEC};
 use dda_workflow::guard::Seat;
 
+/// All that a guard holds a call against.
 #[derive(Clone, Debug)]
 pub struct Situation {
+    /// The host's id for it.
     pub session: String,
+    /// What it is there to do.
     pub seat: Seat,
+    /// Where the analysis is.
     pub workdir: PathBuf,
-    /// The top of the work tree, and git's common directory, which holds `dda/` and `refs/dda/`.
+    /// The top of the work tree.
     pub repository: PathBuf,
+    /// git's common directory, which holds `dda/` and `refs/dda/`.
     pub git: PathBuf,
     /// dda's folder for the register and the sessions.
     pub state: PathBuf,

@@ -28,6 +28,7 @@ impl Digest {
         hasher.finish()
     }
 
+    /// The raw bytes, not the digits.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }
@@ -85,10 +86,12 @@ impl<'de> Deserialize<'de> for Digest {
 pub struct Hasher(Sha256);
 
 impl Hasher {
+    /// Adds the next piece.
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
 
+    /// The digest of all the pieces end to end.
     pub fn finish(self) -> Digest {
         Digest(self.0.finalize().into())
     }
@@ -102,19 +105,23 @@ pub struct Hashed {
 }
 
 impl Hashed {
+    /// Hashes `bytes`, which is the only way to make one.
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
         Self { digest: Digest::of(&bytes), bytes }
     }
 
+    /// Computed once, when it was made.
     pub fn digest(&self) -> Digest {
         self.digest
     }
 
+    /// What was hashed.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
+    /// The same, without a copy.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }

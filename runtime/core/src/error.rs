@@ -3,6 +3,7 @@ use std::{fmt, io};
 
 use serde::Serialize;
 
+/// With dda's [`Error`] unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, as far as a script needs to know.
@@ -22,6 +23,7 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// From 1 to 5; scripts rely on each.
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Refused => 1,
@@ -36,6 +38,7 @@ impl ErrorKind {
 /// An error cannot be made without saying how to get past it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Error {
+    /// Decides the exit code.
     pub kind: ErrorKind,
     /// What was seen.
     pub cause: String,
@@ -51,26 +54,32 @@ impl Error {
         Self { kind, cause: cause.into(), remedy: remedy.into(), detail: None }
     }
 
+    /// Of the kind [`ErrorKind::Refused`].
     pub fn refused(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, cause, remedy)
     }
 
+    /// Of the kind [`ErrorKind::Input`].
     pub fn input(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, cause, remedy)
     }
 
+    /// Of the kind [`ErrorKind::Parked`].
     pub fn parked(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Parked, cause, remedy)
     }
 
+    /// Of the kind [`ErrorKind::Altered`].
     pub fn altered(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Altered, cause, remedy)
     }
 
+    /// Of the kind [`ErrorKind::Incomplete`].
     pub fn incomplete(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Incomplete, cause, remedy)
     }
 
+    /// Adds lines from another program.
     pub fn with_detail(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
     }

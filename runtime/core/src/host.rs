@@ -8,16 +8,21 @@ use crate::{Built, Chunk, ChunkSource, Digest, Error, Hashed, Kernel, Language, 
 /// What the steps of an analysis need from the machine that they run on.
 #[derive(Clone)]
 pub struct Host {
+    /// Builds and runs modules.
     pub kernel: Arc<dyn Kernel + Send>,
+    /// Those that are installed.
     pub engines: Arc<dyn Engines>,
+    /// Hears what is going on.
     pub progress: Arc<dyn Progress + Send>,
 }
 
 /// Hears what a long step is doing. `()` ignores it.
 pub trait Progress: Sync {
+    /// A new part of the step begins.
     fn doing(&self, _what: &str) {}
     /// What it is doing has this many bytes to go through.
     fn begin(&self, _total: u64) {}
+    /// That many more bytes are done.
     fn advance(&self, _bytes: u64) {}
 }
 
@@ -48,24 +53,30 @@ pub trait Engines: ChunkSource {
     fn prebuilt(&self, source: &Source) -> Option<Built>;
 }
 
+/// Which release of dda lists an engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Release {
+    /// The one that is running.
     This,
+    /// One before it.
     Earlier,
 }
 
 /// The manifest of a module that interprets `/variant/`. An engine's digest is that of this, as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Engine {
+    /// What it is, for people.
     pub about: String,
     /// Stands for what it was made from, unless it came ready-made.
     pub recipe: Option<Digest>,
+    /// The WASI command.
     pub module: Digest,
     /// Mounted read-only in each of its runs, by path without the leading slash.
     pub files: BTreeMap<String, Vec<Chunk>>,
 }
 
 impl Engine {
+    /// Reads a stored manifest.
     pub fn parse(object: &Hashed) -> Result<Self> {
         serde_json::from_slice(object.bytes()).map_err(|error| {
             Error::input(
@@ -75,6 +86,7 @@ impl Engine {
         })
     }
 
+    /// The manifest as it is stored.
     pub fn to_object(&self) -> Hashed {
         Hashed::new(serde_json::to_vec(self).expect("a manifest has only text keys"))
     }

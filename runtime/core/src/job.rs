@@ -10,21 +10,27 @@ use crate::{Digest, Hashed, Limits, Result};
 pub struct Job {
     /// The read-only files, by path without the leading slash, such as `data/orders/a.csv`.
     pub files: BTreeMap<String, Content>,
+    /// Of all the randomness that the guest gets.
     pub seed: Digest,
+    /// Reaching one stops the run.
     pub limits: Limits,
 }
 
 /// The bytes of a read-only file.
 #[derive(Clone, Debug)]
 pub enum Content {
+    /// Held in memory.
     Bytes(Arc<[u8]>),
     /// These chunks end to end, each fetched and checked when the guest reads it.
     Chunks(Arc<[Chunk]>),
 }
 
+/// A piece of a file, as a manifest lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Chunk {
+    /// Of its bytes.
     pub digest: Digest,
+    /// In bytes.
     pub size: u32,
 }
 
@@ -50,6 +56,7 @@ pub trait Store: ChunkSource {
 
 /// Where chunks go.
 pub trait ChunkSink: Sync {
+    /// Stores it under its digest.
     fn keep(&self, chunk: &Hashed) -> Result<()>;
 
     /// Keeps `bytes` as one chunk, and returns how a manifest lists it.

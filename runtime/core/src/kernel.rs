@@ -8,6 +8,7 @@ use crate::{ChunkSource, Hashed, Job, Outcome, Result};
 
 /// Builds and loads modules. A trait, so that its users compile without Cranelift.
 pub trait Kernel: Sync {
+    /// What a run records of it.
     fn version(&self) -> KernelVersion;
 
     /// Turns a variant's source into a module. `shown_as` is the user's name for the main file.
@@ -26,6 +27,7 @@ pub trait Kernel: Sync {
     /// nothing to record, so it is called only then.
     fn catch_interrupts(&self);
 
+    /// Whether Ctrl-C has been caught.
     fn was_interrupted(&self) -> bool;
 }
 
@@ -35,6 +37,7 @@ pub trait Program: Send + Sync {
     fn run(&self, job: &Job, chunks: Arc<dyn ChunkSource>) -> Outcome;
 }
 
+/// What a replay has to know of the kernel that made a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelVersion {
     /// Fuel is comparable only within one version of wasmtime.
@@ -43,19 +46,27 @@ pub struct KernelVersion {
     pub behaviour: u32,
 }
 
+/// What a variant is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Language {
+    /// Interpreted by the SQL engine.
     Sql,
+    /// Interpreted by the Python engine.
     Python,
+    /// Compiled to a module.
     Rust,
+    /// WebAssembly text.
     Wat,
+    /// A ready module, with no source to read.
     Wasm,
 }
 
 impl Language {
+    /// Every one.
     pub const ALL: [Self; 5] = [Self::Sql, Self::Python, Self::Rust, Self::Wat, Self::Wasm];
 
+    /// Without the dot.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Sql => "sql",
@@ -75,6 +86,7 @@ impl Language {
         }
     }
 
+    /// By the extension, in any case of letters.
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
         Self::ALL.into_iter().find(|language| extension.eq_ignore_ascii_case(language.extension()))
@@ -89,18 +101,23 @@ impl Language {
 /// A variant's files: [`Language::main_file`], and shared code under `lib/`.
 #[derive(Clone, Debug)]
 pub struct Source {
+    /// That of the main file.
     pub language: Language,
+    /// By the name that the guest sees under `/variant`.
     pub files: BTreeMap<String, Hashed>,
 }
 
 impl Source {
+    /// The main file's bytes; empty if it has none.
     pub fn main(&self) -> &[u8] {
         self.files.get(&self.language.main_file()).map_or(&[], Hashed::bytes)
     }
 }
 
+/// What a source was made into.
 #[derive(Clone, Debug)]
 pub struct Built {
+    /// A WASI command.
     pub module: Hashed,
     /// The versions of the compiler and the SDK, if they were used.
     pub compiler: Option<String>,

@@ -4,20 +4,29 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+/// Whether a plan was fixed before the data was seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LockLabel {
+    /// It was.
     PreData,
+    /// It was in this analysis, but someone had seen the data before.
     PriorExposure,
+    /// It was not.
     PostData,
 }
 
 /// From the strongest to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunLabel {
+    /// Its plan and its code both came before the data was seen.
     Locked,
+    /// Its plan did, and its code did not.
     PostDataCode,
+    /// It was planned by an amendment after the data was seen.
     PostDataLocked,
+    /// It took over from a planned variant.
     Corrected,
+    /// It was not planned.
     Exploratory,
 }
 

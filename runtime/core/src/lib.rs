@@ -5,6 +5,7 @@
 //! let digest = dda_core::Digest::of(b"abc");
 //! assert_eq!(digest.short(), "ba7816bf8f01");
 //! ```
+#![warn(missing_docs)]
 
 mod digest;
 mod error;

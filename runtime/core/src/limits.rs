@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+/// The bytes in one unit of a limit that ends in `_mb`.
 pub const MIB: u64 = 1 << 20;
 
 /// What a run may use. A guest cannot see a limit: reaching one stops the run. So raising a limit
@@ -8,6 +9,7 @@ pub const MIB: u64 = 1 << 20;
 pub struct Limits {
     /// About one unit a WebAssembly instruction.
     pub fuel: u64,
+    /// The guest's memory.
     pub memory_mb: u64,
     /// Wall time.
     pub seconds: u64,
@@ -41,15 +43,22 @@ impl Default for Limits {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LimitOverrides {
+    /// See [`Limits::fuel`].
     pub fuel: Option<u64>,
+    /// See [`Limits::memory_mb`].
     pub memory_mb: Option<u64>,
+    /// See [`Limits::seconds`].
     pub seconds: Option<u64>,
+    /// See [`Limits::output_mb`].
     pub output_mb: Option<u64>,
+    /// See [`Limits::stdout_mb`].
     pub stdout_mb: Option<u64>,
+    /// See [`Limits::files`].
     pub files: Option<u64>,
 }
 
 impl LimitOverrides {
+    /// `base` with these in its place, and no more memory than a guest can address.
     pub fn over(self, base: Limits) -> Limits {
         Limits {
             fuel: self.fuel.unwrap_or(base.fuel),

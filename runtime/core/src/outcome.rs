@@ -15,8 +15,11 @@ pub const OTHER_NAMES: &str = "(other names)";
 pub struct Outcome {
     /// Why it did not complete.
     pub stop: Option<Stop>,
+    /// How much it used.
     pub fuel: u64,
+    /// What it printed.
     pub stdout: Vec<u8>,
+    /// What it printed as errors.
     pub stderr: Vec<u8>,
     /// The files left under `/out`, by path below it.
     pub outputs: BTreeMap<String, Vec<u8>>,
@@ -28,9 +31,11 @@ pub struct Outcome {
     pub host_error: Option<Error>,
 }
 
+/// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
+    /// It ran to its end, without an error.
     Completed,
     /// It stopped by its own doing, and replays to the same.
     Failed,
@@ -39,6 +44,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// That of a run with this `stop`, or with none.
     pub fn of(stop: Option<&Stop>) -> Self {
         use Cause::*;
         match stop.map(|stop| stop.cause) {
@@ -59,23 +65,35 @@ impl fmt::Display for Status {
     }
 }
 
+/// Why a run did not complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
+    /// It exited with a code other than 0.
     Exit,
+    /// It crashed.
     Trap,
+    /// It reached [`Limits::fuel`].
     Fuel,
+    /// It reached [`Limits::memory_mb`].
     Memory,
+    /// It reached [`Limits::output_mb`].
     Output,
+    /// It reached [`Limits::stdout_mb`].
     Stdout,
+    /// It reached [`Limits::files`].
     Files,
     /// `/out/figures.json` is not a set of named figures.
     Figures,
+    /// It reached [`Limits::seconds`].
     Time,
+    /// Ctrl-C.
     Interrupt,
+    /// dda's process ended before the run did.
     Kill,
     /// The native stack overflowed, at a depth that differs from one processor to another.
     Stack,
+    /// The machine failed it, as with a chunk that cannot be read.
     Host,
 }
 
@@ -94,8 +112,10 @@ impl Cause {
     }
 }
 
+/// What ended a run that did not complete.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stop {
+    /// Decides its [`Status`].
     pub cause: Cause,
     /// The exit code, for [`Cause::Exit`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -105,10 +125,12 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// With no exit code.
     pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
         Self { cause, code: None, detail: detail.into() }
     }
 
+    /// For a guest that exited with `code`.
     pub fn exit(code: u32) -> Self {
         Self { cause: Cause::Exit, code: Some(code), detail: format!("it exited with code {code}") }
     }

@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Tier {
+    /// No reviewer and no approval.
     Explore,
+    /// One reviewer, and an approval of the plan.
     Decide,
+    /// Two reviewers, and signed approvals of the plan and the report.
     Publish,
 }
 

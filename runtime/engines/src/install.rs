@@ -13,9 +13,13 @@ use crate::{Installed, Shelf, sql};
 
 const MAX_MODULE_MB: u64 = 256;
 
+/// What installing an engine needs.
 pub struct Installer<'a> {
+    /// Where it goes.
     pub shelf: &'a Shelf,
+    /// Compiles it, so that the first run need not.
     pub kernel: &'a dyn Kernel,
+    /// Hears how far a build has come.
     pub progress: &'a dyn Progress,
     /// Hears each step, with how long it takes.
     pub say: &'a dyn Fn(&str),

@@ -13,15 +13,20 @@ use dda_evidence::{Batch, Objects};
 /// A guest's small read costs the hashing of one chunk.
 const CHUNK_BYTES: usize = 256 << 10;
 
+/// The folders that hold this machine's engines.
 pub struct Shelf {
     /// In the order in which they are searched.
     folders: Vec<PathBuf>,
     writable: Option<PathBuf>,
 }
 
+/// An engine that was found on the shelf.
 pub struct Installed {
+    /// As it is stored; a freeze names its digest.
     pub manifest: Hashed,
+    /// The same, parsed.
     pub engine: Engine,
+    /// Where it was found.
     pub folder: PathBuf,
 }
 
@@ -40,6 +45,7 @@ impl Shelf {
         Self { folders: folders.collect(), writable: cache.map(|cache| cache.join("engines")) }
     }
 
+    /// The first engine of that name, or an error if its manifest is damaged.
     pub fn find(&self, name: &str) -> Result<Option<Installed>> {
         let named = self
             .folders
@@ -70,6 +76,7 @@ impl Shelf {
         })
     }
 
+    /// Where new ones are installed; an error if there is no cache.
     pub fn folder(&self) -> Result<&Path> {
         self.writable.as_deref().ok_or_else(|| {
             Error::input(

@@ -13,6 +13,7 @@
 //! assert!(parts.files.contains_key("engine/dda/__init__.py"));
 //! # Ok::<(), dda_core::Error>(())
 //! ```
+#![warn(missing_docs)]
 
 mod graft;
 mod images;

@@ -63,28 +63,34 @@ impl Address {
         Ok(address)
     }
 
+    /// With `path` added after a slash.
     pub fn join(&self, path: &str) -> Self {
         Self { rest: format!("{}/{path}", self.rest), ..self.clone() }
     }
 
+    /// With `suffix` taken off its path, if it ends so.
     pub fn without_suffix(mut self, suffix: &str) -> Self {
         self.rest.truncate(self.rest.strip_suffix(suffix).unwrap_or(&self.rest).len());
         self
     }
 
+    /// In lower case, without the port.
     pub fn host(&self) -> &str {
         &self.host
     }
 
+    /// A default port is left out.
     pub fn host_and_port(&self) -> String {
         self.port.map_or_else(|| self.host.clone(), |port| format!("{}:{port}", self.host))
     }
 
+    /// Whether it names this machine, judged without a DNS query.
     pub fn is_loopback(&self) -> bool {
         let ip = self.host.trim_matches(['[', ']']).parse::<IpAddr>();
         self.host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback())
     }
 
+    /// Fails if a key would leave this machine unencrypted.
     pub fn require_fit_for_a_key(&self) -> Result<()> {
         if self.secure || self.is_loopback() {
             return Ok(());

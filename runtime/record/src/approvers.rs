@@ -4,15 +4,18 @@ use dda_core::{Error, Result, Tier};
 use dda_signing::ssh::PublicKey;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::config;
-use crate::config::Config;
+use crate::config::{self, Config};
 
+/// An entry of the config's `approvers`. It has a key, a phone, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Approver {
+    /// As the report shows it.
     pub name: String,
+    /// For signing.
     #[serde(default, serialize_with = "key_line", deserialize_with = "public_key")]
     pub key: Option<PublicKey>,
+    /// For replying by phone.
     pub telegram_user_id: Option<i64>,
 }
 
@@ -29,32 +32,40 @@ fn public_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Publi
 /// answer for anyone, so that belongs to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Authority {
+    /// Whose word counts.
     pub approvers: Vec<Approver>,
+    /// The bot that asks them.
     pub telegram: config::Telegram,
 }
 
 impl Authority {
+    /// As `config` has it, approved or not.
     pub fn of(config: &Config) -> Self {
         Self { approvers: config.approvers.clone(), telegram: config.telegram.clone() }
     }
 
+    /// Whether nobody is listed.
     pub fn is_empty(&self) -> bool {
         self.approvers.is_empty()
     }
 
+    /// Whether any of them can sign.
     pub fn has_a_key(&self) -> bool {
         self.approvers.iter().any(|approver| approver.key.is_some())
     }
 
+    /// The owner of `key`, an OpenSSH line.
     pub fn with_key(&self, key: &str) -> Option<&Approver> {
         let has_it = |known: &PublicKey| known.to_string() == key;
         self.approvers.iter().find(|approver| approver.key.as_ref().is_some_and(has_it))
     }
 
+    /// The owner of that Telegram account.
     pub fn with_user_id(&self, user_id: i64) -> Option<&Approver> {
         self.approvers.iter().find(|approver| approver.telegram_user_id == Some(user_id))
     }
 
+    /// Joined by `or`.
     pub fn names(&self) -> String {
         let names: Vec<_> = self.approvers.iter().map(|approver| approver.name.as_str()).collect();
         names.join(" or ")
@@ -92,6 +103,7 @@ impl Authority {
         )
     }
 
+    /// How to approve a config with other approvers: by signature, once anyone has a key.
     pub fn how_to_change_the_list(&self) -> String {
         if self.has_a_key() { self.how_to_sign("config") } else { self.how_to_approve("config") }
     }
@@ -111,6 +123,7 @@ impl Authority {
     }
 }
 
+/// Refuses a name that is blank, is over 100 bytes, or has a control character.
 pub fn require_person_name(name: &str) -> Result<()> {
     if name.trim().is_empty() || name.len() > 100 || name.contains(char::is_control) {
         return Err(Error::input("an approver's name is empty or over 100 bytes", "write a name"));

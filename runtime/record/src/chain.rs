@@ -11,13 +11,17 @@ use crate::witness::{Testimony, testimonies};
 
 /// A journal that holds together, with what it folds to.
 pub struct Chain {
+    /// Its lines.
     pub journal: Journal,
+    /// What they fold to.
     pub state: State,
+    /// The approvals that count.
     pub ledger: Ledger,
     /// Of the witnesses whose word is in the record itself.
     pub testimonies: Vec<Testimony>,
 }
 
+/// The error for a journal that no honest dda would have written.
 pub fn forged(what: String) -> Error {
     Error::altered(format!("the journal was altered: {what}"), "get a fresh clone of the analysis")
 }

@@ -7,28 +7,14 @@ use crate::layout::VARIANTS;
 
 /// A variant's source, and where its main file is.
 pub struct Variant {
+    /// From the workdir.
     pub path: String,
+    /// Its files, the shared ones too.
     pub source: Source,
 }
 
-fn is_shared(name: &str) -> bool {
-    name.contains('/')
-}
-
-impl Freeze {
-    pub fn load(&self, objects: &dyn ChunkSource) -> Result<Source> {
-        let files =
-            self.files.iter().map(|(name, digest)| Ok((name.clone(), objects.fetch(*digest)?)));
-        Ok(Source { language: self.language, files: files.collect::<Result<_>>()? })
-    }
-
-    /// Where one of its files lay in the workdir.
-    pub fn path_of(&self, name: &str) -> String {
-        if is_shared(name) { format!("{VARIANTS}/{name}") } else { self.path.clone() }
-    }
-}
-
 impl Variant {
+    /// Fixes its files under `id`, with no module yet.
     pub fn freeze(&self, id: &str) -> Freeze {
         Freeze {
             variant: id.into(),
@@ -60,15 +46,29 @@ impl Variant {
 /// What decides the module that runs, as recorded and as this machine would make it.
 pub type ProgramKey = (&'static str, Option<Digest>, Option<Digest>, Option<Digest>);
 
+fn is_shared(name: &str) -> bool {
+    name.contains('/')
+}
+
 impl Freeze {
+    /// Fetches the files that it names.
+    pub fn load(&self, objects: &dyn ChunkSource) -> Result<Source> {
+        let files =
+            self.files.iter().map(|(name, digest)| Ok((name.clone(), objects.fetch(*digest)?)));
+        Ok(Source { language: self.language, files: files.collect::<Result<_>>()? })
+    }
+
+    /// Where one of its files lay in the workdir.
+    pub fn path_of(&self, name: &str) -> String {
+        if is_shared(name) { format!("{VARIANTS}/{name}") } else { self.path.clone() }
+    }
+
     /// Equal for two freezes that the same module runs.
     pub fn program(&self) -> ProgramKey {
         let source = self.language.engine().is_none().then(|| self.source());
         (self.language.extension(), source, self.module, self.engine)
     }
-}
 
-impl Freeze {
     /// Each file's path and text, the main one first. A ready module has none.
     pub fn texts(&self, objects: &dyn ChunkSource) -> Result<Vec<(String, String)>> {
         let mut texts = Vec::new();

@@ -111,6 +111,7 @@ impl fmt::Display for Condition {
 }
 
 impl Condition {
+    /// The names that it compares, as they are written.
     pub fn figures(&self) -> impl Iterator<Item = &str> {
         let sides = self.alternatives.iter().flatten().flat_map(|comparison| &comparison.sides);
         sides.filter_map(|side| match side {
@@ -119,6 +120,8 @@ impl Condition {
         })
     }
 
+    /// Whether it is true of the values that `figure` gives.
+    ///
     /// # Errors
     /// If any figure is missing, or two sides cannot be compared: neither may pass for a no.
     pub fn holds(&self, figure: impl Fn(&str) -> Result<Value, String>) -> Result<bool, String> {

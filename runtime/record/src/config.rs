@@ -14,30 +14,40 @@ use crate::reviewer::{Api, Reviewer};
 use crate::witness::Witnesses;
 use crate::{approvers, guard, yaml};
 
+/// Its path from the workdir.
 pub const FILE: &str = ".analysis/config.yaml";
 
+/// A config that has been checked.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     version: u32,
+    /// The sources, by alias.
     pub data_roots: BTreeMap<String, Source>,
+    /// Who may approve.
     #[serde(default)]
     pub approvers: Vec<Approver>,
+    /// Who is asked to review, in order.
     #[serde(default)]
     pub reviewers: Vec<Reviewer>,
+    /// The bot for approvals by phone.
     #[serde(default)]
     pub telegram: Telegram,
+    /// Who is asked to vouch for the journal.
     #[serde(default)]
     pub witnesses: Witnesses,
+    /// For the guards on an agent's tools.
     #[serde(default)]
     pub agents: guard::Settings,
 }
 
 impl Config {
+    /// [`Config::parse`] for a stored object.
     pub fn of(text: &Hashed) -> Result<Self> {
         Self::parse(&String::from_utf8_lossy(text.bytes()))
     }
 
+    /// Checks the text alone: it looks at no data file or variable.
     pub fn parse(text: &str) -> Result<Self> {
         let config: Self = yaml::parse(text, FILE)?;
         if config.version != 1 {
@@ -112,6 +122,7 @@ impl Config {
         })
     }
 
+    /// The source of that alias, or an error that lists the known ones.
     pub fn source(&self, alias: &str) -> Result<&Source> {
         self.data_roots.get(alias).ok_or_else(|| {
             let known: Vec<_> = self.data_roots.keys().map(String::as_str).collect();
@@ -145,6 +156,7 @@ impl Telegram {
         Address::base(self.base_url.as_deref().unwrap_or("https://api.telegram.org"))
     }
 
+    /// The name of the variable that holds the token.
     pub fn variable(&self) -> &str {
         self.token_env.as_deref().unwrap_or("DDA_TELEGRAM_TOKEN")
     }

@@ -4,9 +4,9 @@ use dda_core::{Error, Hashed, Result};
 use serde::{Deserialize, Deserializer};
 
 use crate::layout::DEFINITIONS;
-use crate::yaml;
-use crate::yaml::is_unwritten;
+use crate::yaml::{self, is_unwritten};
 
+/// A definition with nothing left unwritten but its owner.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Definition {
@@ -16,6 +16,7 @@ pub struct Definition {
     #[serde(deserialize_with = "filters")]
     filters: String,
     time_basis: String,
+    /// The analyst's own label; a lock pins the digest.
     pub version: String,
     #[serde(default)]
     owner: String,
@@ -27,6 +28,7 @@ fn filters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Erro
 }
 
 impl Definition {
+    /// `name` is the metric's, for errors.
     pub fn parse(name: &str, text: &Hashed) -> Result<Self> {
         let file = format!("{DEFINITIONS}/{name}.yaml");
         let definition: Self = yaml::parse_texts(&String::from_utf8_lossy(text.bytes()), &file)?;
@@ -40,6 +42,7 @@ impl Definition {
         Ok(definition)
     }
 
+    /// Each heading with its text, in the order that they are shown.
     pub fn facts(&self) -> [(&'static str, &str); 6] {
         [
             ("Meaning", &self.meaning),

@@ -17,52 +17,83 @@ use crate::{journal, spec};
 /// Each value is a number, a boolean or text.
 pub type Params = BTreeMap<String, serde_json::Value>;
 
+/// What one line of the journal says happened.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
+    /// The first line.
     Init {
+        /// The id of the analysis that this one carries on from.
         follows: Option<String>,
     },
+    /// What a crash left was repaired.
     Mend {
+        /// Each repair, in words.
         mended: Vec<String>,
     },
     /// The joined events that follow branched off after the first `shared` lines.
     Join {
+        /// How many lines the two clones had in common.
         shared: u64,
     },
+    /// The plan and the data were fixed, or amended.
     Lock(LockEvent),
     /// Binds the sources that did not exist when `lock` was made.
     Snapshot {
+        /// The lock that was waiting for them.
         lock: Digest,
+        /// The manifest with those sources in it.
         snapshot: Digest,
     },
+    /// Someone else has seen this data.
     Exposure(Exposure),
+    /// A column's labels were listed.
     Levels(Listed),
+    /// A variant's code was fixed.
     Freeze(Freeze),
+    /// A profile of the data began.
     Profile(Start),
+    /// A run began.
     Start(Start),
+    /// A run or a profile ended.
     End(End),
     /// The first approvers. From here on, only their word counts.
     Approvers {
+        /// As the config listed them.
         approvers: Vec<Approver>,
     },
+    /// A person approved something.
     Approval(Approval),
     /// An approval was asked for by phone.
     Ask(Asked),
+    /// The person who was asked by phone said no.
     Decline {
+        /// That of the request.
         nonce: String,
+        /// Who replied, at Telegram.
         user_id: i64,
+        /// The reply.
         message_id: i64,
     },
+    /// A reviewer was called.
     Review(Call),
+    /// That call ended.
     Verdict(Verdict),
+    /// The analyst answered a finding.
     Answer(Answer),
+    /// A correction from another analysis was taken in.
     Case(Adopted),
+    /// Someone outside was given the head.
     Witness(Witnessed),
+    /// A guard was switched or overridden.
     Guard(Switch),
+    /// A report was rendered.
     Report(Reported),
+    /// The analysis was closed with its report.
     Archive(Archived),
+    /// The analysis was given up.
     Abandon {
+        /// In the analyst's words.
         reason: String,
     },
 }
@@ -94,14 +125,20 @@ impl Event {
     }
 }
 
+/// What a lock fixes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LockEvent {
+    /// Its own [`digest`](Self::digest), as recorded.
     pub lock: Digest,
+    /// The lock that it replaces.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amends: Option<Digest>,
+    /// Why it does so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The text of `spec.md`.
     pub spec: Digest,
+    /// The text of `config.yaml`.
     pub config: Digest,
     /// Of the sources that existed.
     pub snapshot: Digest,
@@ -120,41 +157,9 @@ pub struct LockEvent {
     /// The same in format 1, by the digest of each source alone.
     #[serde(default, skip_serializing)]
     pub drafts: BTreeMap<String, Digest>,
+    /// Checked against the spec by [`chain::check`](crate::chain::check).
     #[serde(flatten)]
     pub summary: Summary,
-}
-
-/// What labels need from the spec, so that they can be computed from the journal alone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Summary {
-    pub question: String,
-    pub tier: Tier,
-    pub variants: Vec<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub needs: BTreeMap<String, Vec<String>>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub grid: BTreeMap<String, Grid>,
-    pub exposure_declared: bool,
-}
-
-impl Summary {
-    pub fn of(spec: &spec::Spec) -> Self {
-        // A step that is needed is planned, whether or not it is listed.
-        let mut variants = spec.variants.clone();
-        for needed in spec.needs.values().flatten() {
-            if !variants.contains(needed) {
-                variants.push(needed.clone());
-            }
-        }
-        Self {
-            question: spec.question.trim().into(),
-            tier: spec.tier,
-            variants,
-            needs: spec.needs.clone(),
-            grid: spec.grid.clone(),
-            exposure_declared: spec.declares_exposure(),
-        }
-    }
 }
 
 impl LockEvent {
@@ -174,9 +179,50 @@ impl LockEvent {
     }
 }
 
+/// What labels need from the spec, so that they can be computed from the journal alone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    /// Trimmed of outer space.
+    pub question: String,
+    /// As the spec states it.
+    pub tier: Tier,
+    /// The planned ones, the primary first, with the steps that they need.
+    pub variants: Vec<String>,
+    /// For each variant, those whose outputs it reads.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub needs: BTreeMap<String, Vec<String>>,
+    /// For each variant, its planned parameters.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub grid: BTreeMap<String, Grid>,
+    /// Whether the spec's `prior_exposure` is anything but `none`.
+    pub exposure_declared: bool,
+}
+
+impl Summary {
+    /// What a lock of `spec` has to record.
+    pub fn of(spec: &spec::Spec) -> Self {
+        // A step that is needed is planned, whether or not it is listed.
+        let mut variants = spec.variants.clone();
+        for needed in spec.needs.values().flatten() {
+            if !variants.contains(needed) {
+                variants.push(needed.clone());
+            }
+        }
+        Self {
+            question: spec.question.trim().into(),
+            tier: spec.tier,
+            variants,
+            needs: spec.needs.clone(),
+            grid: spec.grid.clone(),
+            exposure_declared: spec.declares_exposure(),
+        }
+    }
+}
+
 /// Another analysis, or an agent, has looked at this data.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exposure {
+    /// The id of whoever looked.
     pub analysis: String,
     /// `None` if this analysis follows that one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -187,6 +233,7 @@ pub struct Exposure {
 }
 
 impl Exposure {
+    /// `analysis …` or `agent session …`.
     pub fn who(&self) -> String {
         format!("{} {}", if self.agent { "agent session" } else { "analysis" }, self.analysis)
     }
@@ -195,22 +242,30 @@ impl Exposure {
 /// The labels of a column were shown. That is disclosed, and is no look.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Listed {
+    /// The alias.
     pub source: String,
+    /// Its name in that source.
     pub column: String,
 }
 
+/// A variant's code, fixed by digest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Freeze {
+    /// Its id.
     pub variant: String,
     /// Where the main file was, from the workdir.
     pub path: String,
+    /// That of the main file.
     pub language: Language,
+    /// By the name that the guest sees under `/variant`.
     pub files: BTreeMap<String, Digest>,
     /// `None` for a planned variant that is fixed before its own first run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub module: Option<Digest>,
+    /// The versions that built the module, if any did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compiler: Option<String>,
+    /// The manifest of the engine that interprets it, if one does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub engine: Option<Digest>,
 }
@@ -224,11 +279,16 @@ impl Freeze {
     }
 }
 
+/// All that decides a run. It is journaled before the run begins, so no try goes uncounted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Start {
+    /// Its id.
     pub run: String,
+    /// The id of what is run.
     pub variant: String,
+    /// What the guest finds in `params.json`.
     pub params: Params,
+    /// The analyst's reason for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     /// The planned variant whose role it has taken over.
@@ -237,32 +297,50 @@ pub struct Start {
     /// For each folder under `/in`, the run whose outputs it holds.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub needs: BTreeMap<String, String>,
+    /// The lock in force.
     pub lock: Digest,
+    /// The manifest of its data.
     pub snapshot: Digest,
+    /// The [`Freeze::source`] of its code.
     pub source: Digest,
+    /// The module that is run: the variant's own, or its engine's.
     pub module: Digest,
+    /// The manifest of that engine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub engine: Option<Digest>,
+    /// Of all its randomness; it follows from the lock.
     pub seed: Digest,
+    /// What it may use.
     pub limits: Limits,
+    /// What runs it.
     pub kernel: KernelVersion,
     /// Of a profile: as in [`LockEvent`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub code: Vec<Freeze>,
+    /// The same in format 1, by the digest of each source alone.
     #[serde(default, skip_serializing)]
     pub drafts: BTreeMap<String, Digest>,
 }
 
+/// How a run ended. A replay is held against this.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct End {
+    /// The id in its [`Start`].
     pub run: String,
+    /// Whether it completed.
     pub status: Status,
+    /// Why it did not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
+    /// How much it used.
     pub fuel: u64,
+    /// What it printed.
     pub stdout: Digest,
+    /// What it printed as errors.
     pub stderr: Digest,
+    /// By path below `/out`.
     pub outputs: BTreeMap<String, Digest>,
+    /// The chunked files that it read from.
     pub read: BTreeSet<String>,
     /// The figures that are committed, where those are not all of `figures.json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -278,10 +356,27 @@ pub struct End {
     pub alike_on_twin: Option<u32>,
 }
 
+impl End {
+    /// stdout, stderr and every output.
+    pub fn digests(&self) -> impl Iterator<Item = Digest> {
+        [self.stdout, self.stderr].into_iter().chain(self.outputs.values().copied())
+    }
+
+    /// Whether a reader would see the same of both.
+    pub fn shows_the_same_as(&self, other: &Self) -> bool {
+        let shown = |end: &Self| {
+            (end.stop.as_ref().map(|stop| (stop.cause, stop.code)), end.stdout, end.stderr)
+        };
+        shown(self) == shown(other) && self.outputs == other.outputs
+    }
+}
+
 /// Another analysis's case, copied in at a lock so that this record is judged by itself alone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Adopted {
+    /// Its name in that analysis.
     pub name: String,
+    /// Its text.
     pub case: Digest,
     /// The analysis in which it was approved.
     pub analysis: String,
@@ -290,24 +385,8 @@ pub struct Adopted {
 }
 
 impl Adopted {
+    /// Whether both are the same case, whatever their texts.
     pub fn is_version_of(&self, other: &Self) -> bool {
         (&self.name, &self.analysis) == (&other.name, &other.analysis)
-    }
-}
-
-impl End {
-    /// stdout, stderr and every output.
-    pub fn digests(&self) -> impl Iterator<Item = Digest> {
-        [self.stdout, self.stderr].into_iter().chain(self.outputs.values().copied())
-    }
-}
-
-impl End {
-    /// Whether a reader would see the same of both.
-    pub fn shows_the_same_as(&self, other: &Self) -> bool {
-        let shown = |end: &Self| {
-            (end.stop.as_ref().map(|stop| (stop.cause, stop.code)), end.stdout, end.stderr)
-        };
-        shown(self) == shown(other) && self.outputs == other.outputs
     }
 }

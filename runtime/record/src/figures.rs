@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::event::{End, Summary};
 use crate::state::{Run, State};
 
+/// Its name below `/out`.
 pub const FILE: &str = "figures.json";
 const MAX_BYTES: usize = 1 << 20;
 const MAX_TEXT_BYTES: usize = 200;

@@ -30,7 +30,7 @@ pub fn parameter_value(text: &str) -> Value {
 }
 
 /// The grids of a spec's `fields` with YAML's own types, as the first release locked them.
-pub fn as_yaml_types_them(fields: &str) -> Option<BTreeMap<String, Grid>> {
+pub(crate) fn as_yaml_types_them(fields: &str) -> Option<BTreeMap<String, Grid>> {
     #[derive(Deserialize)]
     struct Fields {
         grid: BTreeMap<String, Grid>,
@@ -60,6 +60,7 @@ impl Summary {
         })
     }
 
+    /// The first value of each parameter.
     pub fn primary_cell(&self, variant: &str) -> Params {
         self.cell_with(variant, &Params::new())
     }
@@ -73,6 +74,7 @@ impl Summary {
         given.clone().into_iter().chain(planned).collect()
     }
 
+    /// Whether `params` are exactly one of the planned combinations.
     pub fn has_cell(&self, variant: &str, params: &Params) -> bool {
         self.axes(variant).count() == params.len()
             && self
@@ -80,7 +82,7 @@ impl Summary {
                 .all(|(name, values)| params.get(name).is_some_and(|value| values.contains(value)))
     }
 
-    pub fn check_grid(&self) -> Result<()> {
+    pub(crate) fn check_grid(&self) -> Result<()> {
         let wrong = |problem: String| {
             Err(Error::input(
                 format!("in `grid`, {problem}"),

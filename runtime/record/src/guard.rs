@@ -14,8 +14,9 @@ pub struct Settings {
     pub channels: Vec<String>,
     /// For how many turns a passing check counts, its own included.
     pub claim_turns: NonZeroU32,
-    /// More words that claim work to be done, and more that deny a claim.
+    /// More words that claim work to be done.
     pub claim_words: Vec<String>,
+    /// More words that deny a claim.
     pub negations: Vec<String>,
 }
 
@@ -40,21 +41,30 @@ impl Default for Settings {
     }
 }
 
+/// One rule for an agent, which a person can switch off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Guard {
+    /// Data is read only through the kernel.
     Data,
+    /// Only dda writes the record.
     Evidence,
+    /// After the lock, what others have found must not steer the analysis.
     Research,
+    /// Approving and overriding are for people.
     Person,
+    /// A judge only looks, and a builder does not review its own work.
     Seat,
+    /// The question comes before the code, which then keeps to the plan.
     Plan,
+    /// A report leaves only once it has passed G8.
     Publish,
     /// The check at the end of a turn.
     Claims,
 }
 
 impl Guard {
+    /// In the order that they are listed.
     pub const ALL: [Self; 8] = [
         Self::Data,
         Self::Evidence,
@@ -83,6 +93,7 @@ impl FromStr for Guard {
     }
 }
 
+/// What was done to a guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -90,15 +101,20 @@ pub enum Action {
     Allow,
     /// That has happened.
     Override,
+    /// It is off until it is enabled.
     Disable,
+    /// It is on again.
     Enable,
     /// A person has unbound a session.
     Release,
 }
 
+/// A change to a guard, which the report discloses.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Switch {
+    /// Which one.
     pub guard: Guard,
+    /// What was done to it.
     pub action: Action,
     /// The person's reason, or what an override let through.
     #[serde(default, skip_serializing_if = "Option::is_none")]

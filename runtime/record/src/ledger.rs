@@ -7,20 +7,24 @@ use crate::approvers::Authority;
 use crate::config::Config;
 use crate::state::{Dated, State};
 
+/// How an approval with no signer is worded.
 pub const UNSIGNED: &str = "UNVERIFIED, with no signature";
 
 /// An approval that counts.
 #[derive(Clone, Debug)]
 pub struct Entry {
+    /// As it was journaled.
     pub approval: Dated<Approval>,
     /// `None` if nobody signed.
     pub signer: Option<String>,
     /// The last line that it vouches for; `None` if it was given in another clone.
     pub covers: Option<u64>,
+    /// What it does not prove.
     pub caveat: Option<String>,
 }
 
 impl Entry {
+    /// How strong its proof is.
     pub fn assurance(&self) -> Assurance {
         self.approval.event.assurance()
     }
@@ -47,7 +51,9 @@ impl Entry {
 /// An approval on the record that does not count.
 #[derive(Debug)]
 pub struct Void {
+    /// As it was journaled.
     pub approval: Dated<Approval>,
+    /// Why it does not count.
     pub reason: String,
 }
 
@@ -60,9 +66,12 @@ impl std::fmt::Display for Void {
     }
 }
 
+/// Every approval on the record, judged.
 #[derive(Debug, Default)]
 pub struct Ledger {
+    /// Those that count, in the order of the journal.
     pub entries: Vec<Entry>,
+    /// Those that do not.
     pub void: Vec<Void>,
     /// The first approvers that were listed, until they approve others.
     pub authority: Authority,
@@ -72,6 +81,7 @@ pub struct Ledger {
     pub doubts: Vec<&'static str>,
     /// The one that was approved last.
     pub config: Option<Config>,
+    /// That of the latest lock.
     pub locked_tier: Option<Tier>,
 }
 
@@ -82,6 +92,7 @@ impl Ledger {
         approved.and_then(|(_, tier)| tier.as_tier()).max(self.locked_tier).unwrap_or(Tier::Explore)
     }
 
+    /// The refusal for a key or a phone, named by `means`, that is no approver's.
     pub fn not_listed(&self, means: &str) -> Error {
         if self.authority.is_empty() {
             return Error::refused(
@@ -113,8 +124,10 @@ impl Ledger {
         current.map(|(entry, _)| entry).max_by_key(|entry| (entry.assurance(), entry.approval.seq))
     }
 
+    /// The approval of `subject` that counts at `tier`.
+    ///
     /// # Errors
-    /// `Parked` unless `subject` has an approval that counts at `tier`.
+    /// `Parked` if there is none.
     pub fn require(&self, subject: &Subject, tier: Tier, config: &Config) -> Result<&Entry> {
         let deciding = self.deciding(Some(config));
         let cause = match (self.of_subject(subject), self.latest(subject)) {

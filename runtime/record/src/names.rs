@@ -1,3 +1,5 @@
+//! The names that an analyst chooses.
+
 use dda_core::{Error, Result};
 
 const MAX_LENGTH: usize = 64;

@@ -9,15 +9,21 @@ use crate::event::Summary;
 use crate::spec::Spec;
 use crate::state::Lock;
 
+/// What a lock fixes besides the data, parsed and as text.
 #[derive(Clone)]
 pub struct Plan {
+    /// The question and the variants.
     pub spec: Spec,
+    /// The sources and the people.
     pub config: Config,
+    /// The bytes that a lock or an approval of the spec names.
     pub spec_text: Hashed,
+    /// The same for the config.
     pub config_text: Hashed,
 }
 
 impl Plan {
+    /// As `lock` fixed it, whatever the workdir holds now.
     pub fn of(lock: &Lock, objects: &dyn ChunkSource) -> Result<Self> {
         let event = &lock.event;
         Self::parse(objects.fetch(event.spec)?, objects.fetch(event.config)?, Some(&event.summary))
@@ -50,6 +56,7 @@ impl Plan {
             .collect()
     }
 
+    /// As the config lists them.
     pub fn reviewers(&self) -> &[crate::reviewer::Reviewer] {
         &self.config.reviewers
     }

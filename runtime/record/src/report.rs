@@ -8,16 +8,20 @@ use serde::{Deserialize, Serialize};
 use crate::layout::REPORTS;
 use crate::state::{Dated, State};
 
+/// The remedy for a report that is missing or stale.
 pub const AGAIN: &str = "run `dda report`";
 
 /// For each run, the figures that come out the same on the synthetic twin.
 pub type SameOnTwin = BTreeMap<String, BTreeSet<String>>;
 
+/// All that is needed to render a report again, and what has to come out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reported {
     /// The journal's head when the footer was computed.
     pub head: Digest,
+    /// The text of `answer.md`.
     pub draft: Digest,
+    /// The version that rendered it.
     pub renderer: u32,
     /// By path below `reports/`.
     pub files: BTreeMap<String, Digest>,
@@ -26,6 +30,7 @@ pub struct Reported {
     pub drift: Vec<String>,
     /// The version of the rules that made the twin.
     pub twin: u32,
+    /// What the report flags as not depending on the data.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub same_on_twin: SameOnTwin,
 }
@@ -44,7 +49,7 @@ impl Reported {
     }
 
     /// A journal may come from anyone, and these names are read, written and removed.
-    pub fn has_plain_names(&self) -> bool {
+    pub(crate) fn has_plain_names(&self) -> bool {
         let is_plain = |part: &str| {
             !part.is_empty()
                 && !part.starts_with('.')
@@ -54,8 +59,10 @@ impl Reported {
     }
 }
 
+/// The closing of an analysis.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Archived {
+    /// The [`Reported::digest`] of its last report.
     pub report: Digest,
 }
 

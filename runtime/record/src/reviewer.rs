@@ -1,4 +1,4 @@
-//! An entry of `reviewers:` in config.yaml.
+//! An entry of `reviewers:` in config.yaml, and the ways in which a call to one can fail.
 
 use std::fmt;
 
@@ -13,12 +13,17 @@ const ANTHROPIC: &str = "https://api.anthropic.com";
 pub const DEFAULT_SECONDS: u64 = 600;
 const MAX_SECONDS: u64 = 86_400;
 
+/// A model, a command or a person. Which fields it needs depends on `api`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Reviewer {
+    /// How it is reached.
     pub api: Api,
+    /// A person needs one; no other is labelled by it.
     pub name: Option<String>,
+    /// Of a model's server.
     pub base_url: Option<String>,
+    /// As that server names it.
     pub model: Option<String>,
     /// The name of the variable that holds the key. Without it, no key is sent.
     pub api_key_env: Option<String>,
@@ -33,12 +38,17 @@ pub struct Reviewer {
     pub max_tokens: Option<u32>,
 }
 
+/// How a reviewer is reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {
+    /// Any server with OpenAI's chat completions.
     Openai,
+    /// Any server with Anthropic's messages.
     Anthropic,
+    /// A program on this machine.
     Command,
+    /// Someone who hands in signed findings.
     Person,
 }
 
@@ -202,12 +212,17 @@ pub fn shell_line(words: &[String]) -> Option<&str> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FaultKind {
+    /// The server could not be reached, or sent nothing back.
     Unreachable,
+    /// No whole reply came within the time limit.
     TimedOut,
+    /// The server asked for a pause.
     RateLimited,
     /// The server failed, or the command exited with an error.
     ServerError,
+    /// The reply stopped before its end.
     CutOff,
+    /// The reply is no verdict.
     Malformed,
     /// The request was turned down, and would be again.
     Refused,
@@ -219,6 +234,7 @@ impl FaultKind {
         self != Self::Refused
     }
 
+    /// What the analyst can do about it.
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Unreachable => {

@@ -7,15 +7,18 @@ use serde::Deserialize;
 
 use crate::condition::Condition;
 
+/// One entry of `rules`. The first that applies decides.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     /// `None` for "otherwise".
     pub when: Option<Condition>,
+    /// What is to be done, in words.
     pub then: String,
 }
 
 impl Rule {
+    /// The names in its condition.
     pub fn figures(&self) -> impl Iterator<Item = &str> {
         self.when.iter().flat_map(Condition::figures)
     }
@@ -30,6 +33,7 @@ impl fmt::Display for Rule {
     }
 }
 
+/// Refuses an "otherwise" before the end, an empty `then`, and a variant that is not `planned`.
 pub fn check(rules: &[Rule], planned: &[String]) -> Result<()> {
     let wrong = |problem: String| {
         Err(Error::input(

@@ -4,21 +4,20 @@ use dda_core::{ChunkSource, Digest, Error, Result};
 use dda_snapshot::{Manifest, Source, SourceManifest};
 
 use crate::plan::Plan;
-use crate::state;
-use crate::state::Lock;
+use crate::state::{Lock, State};
 
 /// A source as one of the locks holds it.
 pub struct LockedSource {
+    /// Its name in the config.
     pub alias: String,
+    /// How that lock's config says to read it.
     pub config: Source,
+    /// Its files and columns.
     pub source: SourceManifest,
 }
 
 /// Each distinct one, the latest first.
-pub fn locked_sources(
-    objects: &dyn ChunkSource,
-    state: &state::State,
-) -> Result<Vec<LockedSource>> {
+pub fn locked_sources(objects: &dyn ChunkSource, state: &State) -> Result<Vec<LockedSource>> {
     let mut all = Vec::<LockedSource>::new();
     for lock in state.locks.iter().rev() {
         let plan = Plan::of(lock, objects)?;
@@ -40,6 +39,7 @@ pub fn bound(objects: &dyn ChunkSource, lock: &Lock) -> Result<Manifest> {
     manifest(objects, lock.snapshot.unwrap_or(lock.event.snapshot))
 }
 
+/// Fetches and parses the manifest of `snapshot`.
 pub fn manifest(objects: &dyn ChunkSource, snapshot: Digest) -> Result<Manifest> {
     Manifest::parse(&objects.fetch(snapshot)?)
 }

@@ -12,37 +12,56 @@ use crate::names::require_name;
 use crate::rules::Rule;
 use crate::{grid, rules, yaml};
 
+/// Its path from the workdir.
 pub const FILE: &str = ".analysis/spec.md";
+/// What a new analysis starts from.
 pub const TEMPLATE: &str = include_str!("../templates/spec.md");
 const MAX_VARIANTS: usize = 200;
 
+/// The fields at the top of the file, and the prose below them.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    /// One sentence.
     pub question: String,
+    /// The choice that rests on the answer, or `none`.
     pub decision: String,
+    /// Who the answer is for.
     pub audience: Audience,
+    /// As stated; a gate holds it against the least that is allowed.
     pub tier: Tier,
+    /// Aliases from the config.
     pub sources: Vec<String>,
+    /// The planned ones, the primary first.
     pub variants: Vec<String>,
+    /// What the analyst has already seen of this data, or `none`.
     pub prior_exposure: String,
+    /// How much prose the plan needs.
     pub rung: Option<Rung>,
+    /// Some, such as `money`, raise the tier.
     #[serde(default)]
     pub topics: Vec<String>,
+    /// With the topics, they choose the corrections that apply.
     #[serde(default)]
     pub tags: Vec<String>,
+    /// Each needs a definition.
     #[serde(default)]
     pub metrics: Vec<String>,
     /// The folder or the id of an earlier analysis, or `none`.
     pub follows: Option<String>,
+    /// For every run.
     #[serde(default)]
     pub limits: LimitOverrides,
+    /// What each source must be like, by alias.
     #[serde(default)]
     pub expect: BTreeMap<String, Expectation>,
+    /// For each variant, those whose outputs it reads.
     #[serde(default)]
     pub needs: BTreeMap<String, Vec<String>>,
+    /// For each variant, its planned parameters.
     #[serde(default)]
     pub grid: BTreeMap<String, Grid>,
+    /// What is to be done for each answer.
     #[serde(default)]
     pub rules: Vec<Rule>,
     /// All of the above, as it was written.
@@ -53,25 +72,35 @@ pub struct Spec {
     prose: String,
 }
 
+/// Who an answer is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Audience {
+    /// The analyst alone.
     #[serde(rename = "self")]
     Oneself,
+    /// Colleagues.
     Team,
+    /// Outsiders, which makes the tier PUBLISH.
     External,
 }
 
+/// How much prose a plan needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rung {
+    /// None.
     Glance,
+    /// Some.
     Quick,
+    /// Each section of the template.
     Full,
+    /// The same, and `follows`.
     Study,
 }
 
 impl Spec {
+    /// For a spec that is not locked yet.
     pub fn parse(text: &str) -> Result<Self> {
         Self::parse_locked(text, None)
     }
@@ -161,6 +190,7 @@ impl Spec {
         ))
     }
 
+    /// What `follows` names, unless that is `none`.
     pub fn followed(&self) -> Option<&str> {
         self.follows.as_deref().filter(|follows| !is_none(follows))
     }
@@ -212,10 +242,12 @@ impl Spec {
         section.any(|line| level(line) == 0 && !line.trim().is_empty())
     }
 
+    /// Whether `prior_exposure` is anything but `none`.
     pub fn declares_exposure(&self) -> bool {
         !is_none(&self.prior_exposure)
     }
 
+    /// Whether `decision` is anything but `none`.
     pub fn informs_a_decision(&self) -> bool {
         !is_none(&self.decision)
     }

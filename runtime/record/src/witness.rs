@@ -19,21 +19,28 @@ pub struct Witnesses {
     pub authorities: Vec<String>,
 }
 
+/// A head of the journal was given to a witness.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Witnessed {
+    /// It stands for every line up to it.
     pub head: Digest,
+    /// Who holds it.
     #[serde(flatten)]
     pub by: Witness,
 }
 
+/// Someone outside the account who holds a head.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Witness {
+    /// A git remote that it was pushed to.
     Remote {
+        /// Its name in the analyst's clone.
         remote: String,
     },
     /// The authority's whole reply, as an object.
     Authority {
+        /// Its RFC 3161 reply.
         timestamp: Digest,
     },
 }
@@ -41,12 +48,15 @@ pub enum Witness {
 /// What one witness vouches for.
 #[derive(Debug, Serialize)]
 pub struct Testimony {
+    /// Who, such as `the remote origin`.
     pub witness: String,
     /// How many events from the start; `None` if it could not be checked.
     pub events: Option<u64>,
+    /// What it showed, or why it could not be checked.
     pub detail: String,
 }
 
+/// What a timestamp that covers that many `events` vouches for.
 pub fn stamped(stamp: &timestamp::Stamp, events: Option<u64>) -> Testimony {
     let detail = format!(
         "at {}, with the certificate of SHA-256 {}, whose issuer is not checked",

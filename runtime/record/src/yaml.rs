@@ -9,6 +9,7 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
 use crate::grid::parameter_value;
 
+/// What a template has where the analyst is to write.
 pub const PLACEHOLDER: &str = "TODO";
 
 /// Where a scalar stands.
@@ -34,7 +35,7 @@ pub fn parse_texts<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
 }
 
 /// The spec, where an item of a list means what it means after `--param`.
-pub fn parse_spec<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
+pub(crate) fn parse_spec<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
     let text = quoted(text, |place, word| {
         place == Place::Key || place == Place::Item && parameter_value(word).is_string()
     });
@@ -42,7 +43,7 @@ pub fn parse_spec<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
 }
 
 /// With the types that YAML 1.2 gives.
-pub fn parse_typed<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
+pub(crate) fn parse_typed<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
     parse_with(text, file, serde_saphyr::options! { strict_booleans: true })
 }
 
@@ -105,6 +106,7 @@ fn quoted(text: &str, is_text: impl Fn(Place, &str) -> bool) -> String {
     result + &text[copied..]
 }
 
+/// Whether `text` is blank, or still the placeholder.
 pub fn is_unwritten(text: &str) -> bool {
     let rest = text.trim().strip_prefix(PLACEHOLDER);
     text.trim().is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))

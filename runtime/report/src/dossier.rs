@@ -8,21 +8,28 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
+/// The facts of one analysis at one head of its journal.
 #[derive(Clone, Debug)]
 pub struct Dossier {
     /// The version to render. Where their wording differs, the code asks for it in place.
     pub renderer: u32,
+    /// Its id.
     pub analysis: String,
-    /// The journal's head, how many events lead up to it, and the time of the last.
+    /// The journal's head.
     pub head: Digest,
+    /// How many events lead up to the head.
     pub events: u64,
+    /// The time of the last.
     pub at: String,
+    /// That of the lock in force.
     pub question: String,
     /// The choice that rests on the answer, if one does.
     pub decision: Option<String>,
+    /// That of the lock in force.
     pub tier: Tier,
-    /// The locked spec's fields, and the prose that the analyst wrote below them.
+    /// The locked spec's fields.
     pub spec_fields: String,
+    /// The prose that the analyst wrote below them.
     pub spec_prose: String,
     /// The first lock, and then each amendment. There is at least one.
     pub locks: Vec<Lock>,
@@ -40,26 +47,36 @@ pub struct Dossier {
     pub sources: Vec<Source>,
     /// How the live files differed from the snapshot when the report was made.
     pub drift: Vec<String>,
+    /// Of the spec's metrics.
     pub definitions: Vec<Definition>,
     /// `None` if the spec has no `rules`.
     pub ruling: Option<Ruling>,
+    /// Every call, whether or not it brought a verdict.
     pub reviews: Vec<Review>,
     /// The reviewers that are commands, and whose files changed between their reviews.
     pub changed_reviewers: Vec<String>,
+    /// Of all the reviews.
     pub findings: Vec<Finding>,
     /// Never that of the report itself, which comes after it.
     pub approvals: Vec<Approval>,
+    /// Who vouches for the journal from outside.
     pub witnesses: Vec<Witness>,
     /// Whatever else a reader has to know, a sentence each.
     pub disclosures: Vec<String>,
+    /// What happened, in order.
     pub timeline: Vec<Moment>,
 }
 
+/// A lock or an amendment.
 #[derive(Clone, Debug)]
 pub struct Lock {
+    /// From 1.
     pub version: usize,
+    /// Of what it fixes.
     pub digest: Digest,
+    /// Whether it came before the data was seen.
     pub label: LockLabel,
+    /// When it was made.
     pub at: String,
     /// How many events lead up to it, its own included.
     pub events: u64,
@@ -67,8 +84,10 @@ pub struct Lock {
     pub reason: Option<String>,
 }
 
+/// A planned variant, and its results.
 #[derive(Clone, Debug)]
 pub struct Planned {
+    /// Its id.
     pub variant: String,
     /// The variant itself, or its latest correction.
     pub holder: String,
@@ -80,20 +99,28 @@ pub struct Planned {
     pub cells: Vec<String>,
 }
 
+/// One try, however it ended.
 #[derive(Clone, Debug)]
 pub struct Run {
+    /// As a citation names it.
     pub id: String,
+    /// The id of what was run.
     pub variant: String,
+    /// What it was given.
     pub params: BTreeMap<String, Value>,
+    /// What the order of events makes of it.
     pub label: RunLabel,
+    /// Aborted, if it has no end.
     pub status: Status,
     /// The kind of thing that stopped it. A guest's own words may hold rows, so they are not here.
     pub stopped: Option<String>,
+    /// The analyst's reason for it.
     pub why: Option<String>,
     /// The planned variant whose role it took over.
     pub supersedes: Option<String>,
     /// For each variant whose outputs it was given, the run.
     pub needs: BTreeMap<String, String>,
+    /// When it began.
     pub at: String,
     /// Only a completed run has any.
     pub figures: IndexMap<String, Value>,
@@ -107,14 +134,19 @@ pub struct Run {
     /// What it and the steps that it needs read of the data, such as `orders: arm, total`.
     /// Empty if they read none.
     pub read: Vec<String>,
+    /// The manifest of its data.
     pub snapshot: Digest,
     /// False if an amendment has taken another snapshot since.
     pub on_current_snapshot: bool,
     /// Its key in [`Dossier::code`].
     pub source: Digest,
+    /// The module that was run.
     pub module: Digest,
+    /// Of all its randomness.
     pub seed: Digest,
+    /// How much it used.
     pub fuel: u64,
+    /// What ran it.
     pub kernel: KernelVersion,
 }
 
@@ -126,18 +158,23 @@ impl Run {
     }
 }
 
+/// A variant's source, as it is shown.
 #[derive(Clone, Debug)]
 pub struct Code {
+    /// That of the main file.
     pub language: Language,
     /// Each file's path in the workdir and its text, the main one first. None for a ready module.
     pub files: Vec<(String, String)>,
     /// The engine or the compiler, in words.
     pub made_with: Option<String>,
+    /// The manifest of the engine, if one interprets it.
     pub engine: Option<Digest>,
 }
 
+/// A change to planned code.
 #[derive(Clone, Debug)]
 pub struct Edit {
+    /// The id of the one that changed.
     pub variant: String,
     /// The variant that it took over from, which had shown nothing of the data.
     pub repairs: Option<String>,
@@ -145,14 +182,18 @@ pub struct Edit {
     pub is_late: bool,
     /// `None` if the record holds no earlier code. Both are keys in [`Dossier::code`].
     pub before: Option<Digest>,
+    /// The code as it was then run.
     pub after: Digest,
 }
 
+/// A locked source of data.
 #[derive(Clone, Debug, Serialize)]
 pub struct Source {
+    /// Its name in the config.
     pub alias: String,
     /// False if only an earlier lock held it.
     pub current: bool,
+    /// What its owner can confirm.
     pub files: Vec<File>,
     /// `None` for a source with no table.
     pub rows: Option<u64>,
@@ -162,17 +203,25 @@ pub struct Source {
     pub notes: Vec<String>,
 }
 
+/// One raw file of a source.
 #[derive(Clone, Debug, Serialize)]
 pub struct File {
+    /// As it was locked.
     pub name: String,
+    /// In bytes.
     pub size: u64,
+    /// Of the whole file, as `sha256sum` prints it.
     pub sha256: Digest,
 }
 
+/// What a metric means.
 #[derive(Clone, Debug)]
 pub struct Definition {
+    /// The metric's.
     pub name: String,
+    /// The analyst's own label.
     pub version: String,
+    /// Of the locked text.
     pub digest: Digest,
     /// Its meaning, formula and the rest, each under its heading.
     pub facts: Vec<(String, String)>,
@@ -181,6 +230,7 @@ pub struct Definition {
 /// The spec's `rules`, held against the figures. The first that applies decides.
 #[derive(Clone, Debug)]
 pub struct Ruling {
+    /// In the spec's order.
     pub rules: Vec<Rule>,
     /// The index of the one that applies, if any does.
     pub applies: Option<usize>,
@@ -192,18 +242,23 @@ pub struct Ruling {
     pub written_beforehand: bool,
 }
 
+/// One of the spec's `rules`, in words.
 #[derive(Clone, Debug)]
 pub struct Rule {
     /// `None` for "otherwise".
     pub when: Option<String>,
+    /// What is to be done.
     pub then: String,
 }
 
+/// A figure that a rule compares.
 #[derive(Clone, Debug)]
 pub struct Weighed {
     /// As the rule names it.
     pub name: String,
+    /// The id of the run that gave it.
     pub run: String,
+    /// Its name in that run.
     pub figure: String,
 }
 
@@ -212,8 +267,11 @@ pub struct Weighed {
 pub struct Review {
     /// `plan` or `results`.
     pub of: String,
+    /// The reviewer's label.
     pub reviewer: String,
+    /// When it was made.
     pub at: String,
+    /// Whether a verdict came, with no blocking finding.
     pub passed: bool,
     /// In words, such as `2 findings, 1 blocking` or `no verdict (timeout)`.
     pub outcome: String,
@@ -221,52 +279,73 @@ pub struct Review {
     pub caveat: Option<String>,
 }
 
+/// A fault that a reviewer found.
 #[derive(Clone, Debug)]
 pub struct Finding {
+    /// Such as `F1`.
     pub id: String,
+    /// `plan` or `results`.
     pub of: String,
+    /// The reviewer's label.
     pub reviewer: String,
+    /// Whether it failed the review.
     pub blocking: bool,
+    /// In the reviewer's words.
     pub text: String,
     /// `None` while it is open.
     pub answer: Option<String>,
 }
 
+/// An approval that counts.
 #[derive(Clone, Debug)]
 pub struct Approval {
     /// Such as `spec, tier DECIDE, config`.
     pub of: String,
     /// `VERIFIED`, `CONFIRMED` or `UNVERIFIED`.
     pub assurance: String,
+    /// `None` if nobody signed.
     pub signer: Option<String>,
     /// Of the key, for VERIFIED.
     pub fingerprint: Option<String>,
+    /// When it was given.
     pub at: String,
+    /// What it does not prove.
     pub caveat: Option<String>,
 }
 
+/// Someone outside the account who holds a head of the journal.
 #[derive(Clone, Debug)]
 pub struct Witness {
     /// Such as `the remote origin`.
     pub witness: String,
     /// How many events from the start it vouches for, if that is known.
     pub events: Option<u64>,
+    /// What it showed, in words.
     pub detail: String,
 }
 
+/// One entry of the timeline.
 #[derive(Clone, Debug)]
 pub struct Moment {
+    /// When it happened.
     pub at: String,
+    /// What sort of thing it was.
     pub mark: Mark,
     /// A short sentence. Runs of one variant that follow one another are one moment.
     pub text: String,
 }
 
+/// How a moment stands out in the timeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
+    /// The first lock.
     Lock,
+    /// A later one.
     Amendment,
+    /// The data was seen for the first time.
     FirstLook,
+    /// It was seen again.
     Look,
+    /// Anything else.
     Other,
 }

@@ -1,6 +1,17 @@
 //! From `answer.md` and the facts of an analysis to the files that a stranger reads.
 //!
-//! Rendering is a pure function, as `dda verify` does it again and compares the bytes.
+//! Rendering is a pure function, as `dda verify` does it again and compares the bytes. It takes
+//! the [`Dossier`] at its word: it replays nothing, and checks only that each number traces to a run.
+//!
+//! ```
+//! use dda_core::{ChunkSource, Result};
+//! use dda_report::{Dossier, HTML, first_draft, render};
+//!
+//! fn page(facts: &Dossier, outputs: &dyn ChunkSource) -> Result<Vec<u8>> {
+//!     Ok(render(&first_draft(facts), facts, outputs)?.files[HTML].clone())
+//! }
+//! ```
+#![warn(missing_docs)]
 
 mod chart;
 mod decimal;
@@ -30,12 +41,15 @@ use runs::Runs;
 
 /// The version of a new report. A released one still renders to the same bytes: see [`Dossier::renderer`].
 pub const RENDERER: u32 = 2;
+/// The report as text, below `reports/`.
 pub const MARKDOWN: &str = "answer.md";
+/// The report as a page, below `reports/`.
 pub const HTML: &str = "answer.html";
 
 /// What a draft and the rules rest on.
 #[derive(Debug, Default)]
 pub struct Cited {
+    /// Their ids.
     pub runs: BTreeSet<String>,
     /// The outputs behind its tables and charts.
     pub outputs: BTreeSet<Digest>,
@@ -45,6 +59,7 @@ pub struct Cited {
     pub doubts: Vec<String>,
 }
 
+/// A rendered report, and what its author should know of it.
 pub struct Report {
     /// By path below `reports/`.
     pub files: BTreeMap<String, Vec<u8>>,
@@ -58,6 +73,8 @@ pub struct Report {
     pub doubts: Vec<String>,
 }
 
+/// What `draft` rests on, found without reading any output.
+///
 /// # Errors
 /// As [`render`], but for what only the outputs can show.
 pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
@@ -77,6 +94,8 @@ pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
     })
 }
 
+/// Makes the files of the report, with the cited tables and charts read from `outputs`.
+///
 /// # Errors
 /// `Refused` if a citation does not resolve, or a typed number traces to no run. The first problem
 /// is the cause, and the others are the detail. An error of `outputs` is passed on as it is.

@@ -17,6 +17,7 @@ pub struct Request<'a> {
     pub id: &'a str,
     /// It must describe the verdict's form, since not every reviewer is shown `schema`.
     pub brief: &'a str,
+    /// The material under review.
     pub packet: &'a str,
     /// The JSON Schema of the verdict. A server may enforce it; this crate does not.
     pub schema: &'a serde_json::Value,

@@ -10,6 +10,7 @@ use crate::MAX_REPLY_MIB;
 /// Why an attempt brought no whole reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
+    /// Decides whether asking again could help.
     pub kind: FaultKind,
     /// One short line, which never holds a key.
     pub detail: String,

@@ -12,6 +12,7 @@
 //! assert_eq!(reviewer.label(), "some-model at 127.0.0.1:11434");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![warn(missing_docs)]
 
 mod anthropic;
 mod asking;

@@ -12,6 +12,7 @@
 //! assert!(!path.exists());
 //! # Ok::<(), std::io::Error>(())
 //! ```
+#![warn(missing_docs)]
 
 use std::fs::{self, File};
 use std::io;
@@ -22,6 +23,7 @@ const PREFIX: &str = ".dda-scratch-";
 /// Locked for as long as the folder is in use.
 const IN_USE: &str = "in-use";
 
+/// The folder, which is removed when this is dropped.
 pub struct Scratch {
     outer: PathBuf,
     inner: PathBuf,
@@ -35,6 +37,7 @@ impl Scratch {
         Self::inside(&std::env::temp_dir())
     }
 
+    /// In `parent`, which has to exist.
     pub fn inside(parent: &Path) -> io::Result<Self> {
         let random = getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?;
         let outer = std::path::absolute(parent)?.join(format!("{PREFIX}{random:016x}"));

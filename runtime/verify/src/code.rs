@@ -8,8 +8,10 @@ use crate::supply::Supply;
 
 const MANY_RUNS: usize = 16;
 
+/// A module, with the compiler or the engine that it came from.
 #[derive(Clone)]
 pub struct Code {
+    /// What the kernel loads.
     pub module: Hashed,
     compiler: Option<String>,
     /// The manifest, as stored and as parsed.
@@ -17,6 +19,7 @@ pub struct Code {
 }
 
 impl Code {
+    /// For new work: it builds the variant, or takes the current engine.
     pub fn new(host: &Host, supply: &Supply, variant: &Variant) -> Result<Self> {
         let language = variant.source.language;
         if language.engine().is_some() {
@@ -63,7 +66,7 @@ impl Code {
     }
 
     /// Whether the engine that `frozen` is tied to, if any, is in the store or installed.
-    pub fn is_at_hand(supply: &Supply, frozen: &Freeze) -> Result<bool> {
+    pub(crate) fn is_at_hand(supply: &Supply, frozen: &Freeze) -> Result<bool> {
         let engine =
             frozen.engine.map(|engine| Engine::parse(&supply.fetch(engine)?)).transpose()?;
         Ok(engine
@@ -81,6 +84,7 @@ impl Code {
         })
     }
 
+    /// `None` if the module is the variant's own.
     pub fn engine(&self) -> Option<&Engine> {
         self.engine.as_ref().map(|(_, engine)| engine)
     }

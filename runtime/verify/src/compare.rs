@@ -5,8 +5,7 @@ use std::fmt;
 
 use dda_core::{ChunkSource, Digest, Result, Status, WITHHELD};
 use dda_record::event::End;
-use dda_record::figures;
-use dda_record::figures::{Figures, recorded_figures, with_only};
+use dda_record::figures::{self, Figures, recorded_figures, with_only};
 use dda_record::state::Run;
 use serde::{Deserialize, Serialize};
 
@@ -15,17 +14,20 @@ use crate::job::Finished;
 /// What stands in the way of `verify: ok`.
 #[derive(Default)]
 pub struct Findings {
+    /// What was found wrong.
     pub mismatches: Vec<Mismatch>,
+    /// What is still open.
     pub unchecked: Vec<Unchecked>,
     /// The sources with personal data whose columns were replayed on, and not held against their files.
     pub columns_only: Vec<String>,
-    /// The sources that were derived in full, each by its [`derivation`](derive::derivation).
+    /// The sources that were derived in full, each by its [`derivation`](crate::derive::derivation).
     pub derived: Vec<Digest>,
 }
 
 /// Something that is neither confirmed nor found wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unchecked {
+    /// Why it could not be checked.
     pub cause: String,
     /// What would complete the check.
     pub remedy: String,
@@ -34,6 +36,7 @@ pub struct Unchecked {
 }
 
 impl Findings {
+    /// Notes that something, which concerns `runs`, could not be checked.
     pub fn leave(&mut self, runs: &[&Run], cause: impl Into<String>, remedy: impl Into<String>) {
         let runs = runs.iter().map(|run| run.start.run.clone()).collect();
         self.add(Unchecked { cause: cause.into(), remedy: remedy.into(), runs });
@@ -48,20 +51,25 @@ impl Findings {
     }
 }
 
+/// One thing that came out otherwise than it was recorded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mismatch {
     /// `None` if it is in a snapshot or the report.
     pub run: Option<String>,
+    /// That run's.
     pub variant: Option<String>,
     /// Such as `stdout`, `fuel`, `figure lift`, `output table.csv` or `column total of orders`.
     pub what: String,
+    /// Its value or digest in the record.
     pub recorded: String,
+    /// The same, as it was made again.
     pub replayed: String,
+    /// Whether it is the report that differs.
     pub in_report: bool,
 }
 
 impl Mismatch {
-    pub fn of_data(what: String, recorded: impl ToString, replayed: impl ToString) -> Self {
+    pub(crate) fn of_data(what: String, recorded: impl ToString, replayed: impl ToString) -> Self {
         Self {
             run: None,
             variant: None,
@@ -72,11 +80,12 @@ impl Mismatch {
         }
     }
 
+    /// One that is in the report, and in no run.
     pub fn of_report(what: String, recorded: impl ToString, now: impl ToString) -> Self {
         Self { in_report: true, ..Self::of_data(what, recorded, now) }
     }
 
-    pub fn of_run(
+    pub(crate) fn of_run(
         Run { start, .. }: &Run,
         what: &str,
         recorded: impl ToString,
@@ -89,14 +98,17 @@ impl Mismatch {
 
 /// How much of a replay has to match its record.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rigour {
+pub(crate) enum Rigour {
+    /// For the same module on the same wasmtime.
     Everything,
+    /// For another version of wasmtime, which counts fuel otherwise.
     AllButFuel,
     /// For another build of the code, whose stderr and reading of its own files may differ too.
     Results,
 }
 
-pub fn compare(
+/// How `replay` differs from the recorded end of `run`.
+pub(crate) fn compare(
     objects: &dyn ChunkSource,
     run: &Run,
     replay: &Finished,
@@ -165,7 +177,7 @@ fn or_none(value: Option<&impl fmt::Display>) -> String {
 
 /// The committed figures of a run, and those of its replay with the same ones withheld. What was
 /// withheld is taken from the record, so that the rules for it may change.
-pub fn recorded_and_replayed(
+pub(crate) fn recorded_and_replayed(
     objects: &dyn ChunkSource,
     recorded: &End,
     replay: &Finished,

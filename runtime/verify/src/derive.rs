@@ -23,7 +23,7 @@ impl ChunkSink for Nowhere {
 impl Replayer<'_> {
     /// Derives each locked source again: from the reviewer's own files; where the store lacks
     /// it, from those that the config names; and else from its stored bytes, unless this account has.
-    pub fn check_sources(
+    pub(crate) fn check_sources(
         &self,
         depth: &Depth,
         found: &mut Findings,

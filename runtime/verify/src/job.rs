@@ -8,8 +8,7 @@ use dda_core::{
     Result, Source, Status, Stop,
 };
 use dda_record::event::{End, Params, Start};
-use dda_record::figures;
-use dda_record::figures::Figures;
+use dda_record::figures::{self, Figures};
 use dda_record::state::State;
 use dda_snapshot::Manifest;
 
@@ -29,6 +28,7 @@ type Files = BTreeMap<String, Content>;
 pub struct Setting(Files);
 
 impl Setting {
+    /// Mounts the engine's files, the snapshot and the variant's source.
     pub fn new(manifest: &Manifest, source: &Source, engine: Option<&Engine>) -> Self {
         let of_engine = engine.into_iter().flat_map(|engine| &engine.files);
         let mut files: Files = of_engine
@@ -47,6 +47,7 @@ impl Setting {
         self
     }
 
+    /// The job of one run in it.
     pub fn job(&self, params: &Params, seed: Digest, limits: Limits) -> Job {
         let mut files = self.0.clone();
         let params = serde_json::to_vec(params).expect("parameters have text keys");
@@ -68,15 +69,22 @@ pub fn inputs(state: &State, start: &Start, supply: &Supply) -> Result<Files> {
 
 /// A run's end, with the bytes that it names.
 pub struct Finished {
+    /// What the journal is to say.
     pub end: End,
+    /// What it printed.
     pub stdout: Hashed,
+    /// What it printed as errors.
     pub stderr: Hashed,
+    /// By path below `/out`.
     pub outputs: BTreeMap<String, Hashed>,
+    /// The bytes that were fetched and hashed for it.
     pub bytes_checked: u64,
+    /// What the machine failed it with, if it did.
     pub host_error: Option<Error>,
 }
 
 impl Finished {
+    /// Hashes what `run` left. It has failed if its `figures.json` is not valid.
     pub fn new(run: &str, outcome: Outcome) -> Self {
         let Outcome { stop, fuel, stdout, stderr, mut outputs, read, bytes_checked, host_error } =
             outcome;
@@ -116,6 +124,7 @@ impl Finished {
         self.outputs.get(figures::FILE).filter(|_| self.end.status == Status::Completed)
     }
 
+    /// All of them, withheld or not; none unless it completed.
     pub fn parsed_figures(&self) -> Figures {
         self.figures().and_then(|file| figures::parse(file.bytes()).ok()).unwrap_or_default()
     }
@@ -131,7 +140,7 @@ impl Finished {
     }
 
     /// Withholds of a replay what its record does.
-    pub fn withhold_as(&mut self, recorded: &End) {
+    pub(crate) fn withhold_as(&mut self, recorded: &End) {
         self.end.figures = recorded.figures;
         if !recorded.renamed.is_empty() {
             self.rename(recorded.renamed.clone());
@@ -163,6 +172,7 @@ impl Finished {
         as_inputs(&self.end, variant, |name, _| Ok(self.outputs[name].clone()))
     }
 
+    /// Stores what is not committed: the streams and the outputs, unless they are empty.
     pub fn keep_outputs(&self, store: &dyn ChunkSink) -> Result<()> {
         let outputs = [&self.stdout, &self.stderr].into_iter().chain(self.outputs.values());
         let committed = self.figures().filter(|_| self.end.figures.is_none());

@@ -9,6 +9,7 @@
 //! let refused = dda_verify::bundle::Bundle::open("analysis.zip", bytes).err().unwrap();
 //! assert!(refused.cause.contains("is not a bundle"));
 //! ```
+#![warn(missing_docs)]
 
 pub mod bundle;
 pub mod code;

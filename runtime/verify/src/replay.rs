@@ -19,23 +19,29 @@ use crate::supply::Supply;
 /// Fuel bounds a replay, so a slower machine can be given this many times the recorded time limit.
 const PATIENCE: u64 = 10;
 
+/// Makes the runs of one record again, on this machine.
 pub struct Replayer<'a> {
+    /// What runs them.
     pub host: &'a Host,
+    /// The record that they are in.
     pub state: &'a State,
+    /// Where their code and data come from.
     pub supply: Arc<Supply>,
     /// The outputs that the supply is to have once they are replayed.
     pub wanted: BTreeSet<Digest>,
 }
 
 impl<'a> Replayer<'a> {
+    /// With no output wanted yet.
     pub fn new(host: &'a Host, state: &'a State, supply: Arc<Supply>) -> Self {
         Self { host, state, supply, wanted: BTreeSet::new() }
     }
 
-    pub fn patient(limits: Limits) -> Limits {
+    pub(crate) fn patient(limits: Limits) -> Limits {
         Limits { seconds: limits.seconds.saturating_mul(PATIENCE), ..limits }
     }
 
+    /// The code that `run` was started with; `Altered` if the record has none.
     pub fn freeze_of(&self, run: &Run) -> Result<&Freeze> {
         self.state.freeze_of(&run.start).ok_or_else(|| {
             Error::altered(
@@ -46,7 +52,7 @@ impl<'a> Replayer<'a> {
     }
 
     /// Whether each of these objects is here. Empty ones are never stored.
-    pub fn has_all<'d>(&self, objects: impl IntoIterator<Item = &'d Digest>) -> bool {
+    pub(crate) fn has_all<'d>(&self, objects: impl IntoIterator<Item = &'d Digest>) -> bool {
         objects.into_iter().all(|digest| self.supply.has(*digest) || *digest == Digest::of(b""))
     }
 
@@ -64,7 +70,7 @@ impl<'a> Replayer<'a> {
     }
 
     /// Like [`Replayer::replay`], with the code that `code_of` gives. Each module is loaded once.
-    pub fn replay_with<T: Send>(
+    pub(crate) fn replay_with<T: Send>(
         &self,
         runs: &[&Run],
         code_of: impl Fn(&Freeze) -> Result<Code> + Sync,
@@ -164,7 +170,7 @@ fn waves<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
 }
 
 /// What `load` makes of one of `items` for each distinct `key`, on all cores.
-pub fn once_each<I: Sync, K: Ord + Send, T: Send>(
+pub(crate) fn once_each<I: Sync, K: Ord + Send, T: Send>(
     items: &[&I],
     key: impl Fn(&I) -> K,
     load: impl Fn(&I) -> Result<T> + Sync,

@@ -24,15 +24,19 @@ const FUEL_OF_A_START: u128 = 1_000_000;
 /// Share `index` of `count`, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
+    /// From 1 to `count`.
     pub index: usize,
+    /// How many shards there are.
     pub count: usize,
 }
 
 /// A shard, and the runs that fell to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Share {
+    /// Which one.
     #[serde(flatten)]
     pub shard: Shard,
+    /// Their ids.
     pub runs: Vec<String>,
 }
 
@@ -63,13 +67,13 @@ impl Shard {
         (1..=self.count).contains(&self.index) && self.count <= MAX_SHARDS
     }
 
-    pub fn renders_the_report(self) -> bool {
+    pub(crate) fn renders_the_report(self) -> bool {
         self.index == 1
     }
 
     /// Its share of `runs`, in their order. The costliest run goes to the least loaded shard, along
     /// with the runs that it needs. The first shard begins with those whose outputs the report shows.
-    pub fn among<'a>(self, runs: &[&'a Run], shown: &BTreeSet<Digest>) -> Vec<&'a Run> {
+    pub(crate) fn among<'a>(self, runs: &[&'a Run], shown: &BTreeSet<Digest>) -> Vec<&'a Run> {
         let place: BTreeMap<_, _> = runs.iter().map(|run| &run.start.run).zip(0..).collect();
         // A run only needs earlier ones.
         let mut with_needs = Vec::<BTreeSet<usize>>::new();

@@ -9,6 +9,7 @@ use crate::supply::Supply;
 
 const MAX_BYTES: usize = 128 << 20;
 
+/// A [`Supply`] that keeps about the first 128 MiB that are read from it.
 pub struct Shared {
     supply: Arc<Supply>,
     kept: Mutex<Kept>,

@@ -8,8 +8,7 @@ use dda_core::{Cause, Error, Limits, Result, Status};
 use dda_record::chain::forged;
 use dda_record::event::{End, Start};
 use dda_record::plan::Plan;
-use dda_record::sources;
-use dda_record::sources::in_source;
+use dda_record::sources::{self, in_source};
 use dda_record::state::Run;
 use dda_snapshot::{Manifest, TWIN, twin};
 

@@ -53,7 +53,8 @@ struct Compared {
 }
 
 impl Replayer<'_> {
-    pub fn check_runs(
+    /// Replays `runs` and ties each to its source.
+    pub(crate) fn check_runs(
         &self,
         runs: &[&Run],
         depth: &Depth,

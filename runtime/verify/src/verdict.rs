@@ -42,7 +42,9 @@ pub struct Depth {
 pub struct Verdict {
     /// Whether every run replayed to its record and is tied; `None` if that is still open.
     pub runs_hold: Option<bool>,
+    /// How many runs were made again.
     pub replayed: usize,
+    /// What differs, and what is still open.
     pub found: Findings,
     /// The bytes of data that were read and hashed.
     pub bytes_checked: u64,
@@ -52,6 +54,7 @@ pub struct Verdict {
     pub citing: Option<Citing>,
     /// By name, if they were asked for and the report holds.
     pub todays_report: BTreeMap<String, Vec<u8>>,
+    /// The runs that fell to this shard, if it is one.
     pub share: Option<Share>,
 }
 
@@ -96,7 +99,6 @@ pub fn verify(
         Some(report) if replayed.has_all_code && replayer.has_all(&replayer.wanted) => {
             let report = report.with_replayed(journal, supply)?;
             report.compare((host, supply), state, found)?;
-
             verdict.rendered = reported.map(Reported::digest);
             verdict.citing = Some(report.citing(state)?);
             if depth.todays_report && found.mismatches.is_empty() {

@@ -38,6 +38,7 @@ const STACK: usize = 128 << 20;
 /// The parser backtracks, and no limit on size rules out every slow input.
 const DEADLINE: Duration = Duration::from_secs(5);
 
+/// What one tool call would read, write, run and fetch.
 #[derive(Debug, Default)]
 pub struct Effects {
     pub(crate) cwd: PathBuf,
@@ -56,6 +57,7 @@ pub struct Effects {
     pub(crate) settings: Vec<(&'static str, Option<PathBuf>)>,
 }
 
+/// One use of dda within a command.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DdaCall {
     /// Empty if there is none, as in `dda --version`.
@@ -121,6 +123,7 @@ impl Effects {
         distinct(files)
     }
 
+    /// In the order that they would run.
     pub fn dda_calls(&self) -> &[DdaCall] {
         &self.dda_calls
     }

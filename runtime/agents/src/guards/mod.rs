@@ -17,10 +17,14 @@ use crate::effects::{DdaCall, Effects};
 use crate::event::Call;
 use crate::situation::Situation;
 
+/// One guard's objection to a call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
+    /// Whose it is.
     pub guard: Guard,
+    /// What the call would do, safe for a terminal.
     pub seen: String,
+    /// What to do in its place.
     pub remedy: String,
 }
 

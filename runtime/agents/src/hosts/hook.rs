@@ -15,10 +15,14 @@ use crate::{Engine, MARK};
 const ERROR: u8 = 1;
 const REFUSED: u8 = 2;
 
+/// What the hook's process is to end with.
 #[derive(Debug, PartialEq)]
 pub struct Response {
+    /// 0 to go on, 1 after an error, 2 to refuse the call.
     pub code: u8,
+    /// The host's own form of the answer, if it has one.
     pub stdout: String,
+    /// The reason for a refusal or an error.
     pub stderr: String,
 }
 

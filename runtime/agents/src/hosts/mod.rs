@@ -18,17 +18,24 @@ use std::fmt;
 pub use hook::{Response, respond};
 pub use setup::{Setup, Written, hook_files, this_dda};
 
+/// A program that runs agents, and that dda has an adapter for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
+    /// Through shell hooks in its `config.yaml`.
     Hermes,
+    /// Through hooks in its `settings.json`.
     ClaudeCode,
+    /// Through an extension.
     Pi,
+    /// Through a plugin.
     Dsh,
 }
 
 impl Host {
+    /// Every one.
     pub const ALL: [Self; 4] = [Self::Hermes, Self::ClaudeCode, Self::Pi, Self::Dsh];
 
+    /// As it is written on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Hermes => "hermes",
@@ -48,6 +55,7 @@ impl Host {
         }
     }
 
+    /// The one with that [`name`](Self::name).
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|host| host.name() == name)
     }

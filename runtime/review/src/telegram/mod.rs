@@ -27,15 +27,19 @@ const MAX_PAGES: usize = 100;
 /// Text that a person wrote to the bot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
+    /// Who wrote it.
     pub user_id: i64,
+    /// Where it was written.
     pub chat_id: i64,
     /// Unique within its chat.
     pub message_id: i64,
     /// Unix time, by Telegram's clock.
     pub date: i64,
+    /// As it was sent: anyone can write to a bot.
     pub text: String,
 }
 
+/// One bot, with an inbox that all analyses of the account share.
 pub struct Bot {
     client: Client,
     inbox: Inbox,

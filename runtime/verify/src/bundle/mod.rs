@@ -4,19 +4,26 @@ pub mod open;
 pub mod reader;
 pub mod statement;
 
-pub use open::Bundle;
-
 use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 
+pub use open::Bundle;
+
+/// The entry that holds the [`Label`].
 pub const LABEL: &str = "dda-bundle.json";
+/// The entry that holds the journal.
 pub const JOURNAL: &str = "journal.jsonl";
+/// The entry that holds the in-toto [`statement`](mod@statement).
 pub const STATEMENT: &str = "statement.intoto.json";
+/// The folder of the committed objects, each named by its digest.
 pub const OBJECTS: &str = "objects/";
+/// The same for what is not committed, such as data.
 pub const STORE: &str = "store/";
-pub const AFRESH: &str = "ask the analyst for the bundle again";
+pub(crate) const AFRESH: &str = "ask the analyst for the bundle again";
+/// The most entries that a bundle may have.
 pub const MAX_ENTRIES: usize = 1_000_000;
+/// The most that one entry may unpack to.
 pub const MAX_ENTRY_BYTES: u64 = 1 << 30;
 /// No entry may unpack to more than this many times its packed size. One that would is not compressed.
 pub const MAX_RATIO: u64 = 100;
@@ -32,8 +39,10 @@ pub fn holds_data(zip: &[u8]) -> bool {
     })
 }
 
+/// What a bundle says of itself.
 #[derive(Serialize, Deserialize)]
 pub struct Label {
+    /// The version of what it stores.
     pub format: u32,
     /// Whether it holds the snapshots.
     pub data: bool,

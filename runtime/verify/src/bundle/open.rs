@@ -98,7 +98,9 @@ impl Bundle {
         depth: &Depth,
         notes: &mut Notes,
     ) -> Result<Verdict> {
-        let depth = Depth { in_bundle: true, report: true, ..depth.clone() };
+        // What an account has derived before is no word for a bundle.
+        let derived = Default::default();
+        let depth = Depth { in_bundle: true, report: true, derived, ..depth.clone() };
         verify(&self.chain, supply, host, &depth, notes).map_err(|error| match error.kind {
             ErrorKind::Altered => for_the_reader(error),
             _ => error,

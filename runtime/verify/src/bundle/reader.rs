@@ -9,7 +9,6 @@ use dda_core::text::count;
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result, Store};
 use dda_record::layout::REPORTS;
 use rayon::prelude::*;
-
 use zip::read::{Config, ZipFile};
 use zip::result::ZipResult;
 use zip::unstable::read::ZipIterable;
@@ -60,7 +59,6 @@ impl<R: Read + Seek + Clone> Reader<R> {
             }
             let end = entry.data_start().unwrap_or(0).saturating_add(entry.compressed_size());
             spans.push(entry.header_start()..end);
-
             entries.extend((!entry.is_dir()).then_some((path, index)));
         }
         if has_gaps(spans, zip.central_directory_start()) {
@@ -121,7 +119,7 @@ impl<R: Read + Seek + Clone> Reader<R> {
 
 impl<R: Read + Seek + Clone + Send + Sync> Reader<R> {
     /// Hashes every object, and returns the names of the other entries.
-    pub fn check_objects(&self) -> Result<BTreeSet<&str>> {
+    pub(crate) fn check_objects(&self) -> Result<BTreeSet<&str>> {
         let digest = |name: &str| {
             [OBJECTS, STORE].iter().find_map(|it| name.strip_prefix(it)).map(str::parse)
         };

@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::{Cause, ChunkSource, Digest, Result, Status};
 use dda_record::definition::Definition;
-use dda_record::figures::recorded_figures;
+use dda_record::figures::{self, recorded_figures};
 use dda_record::journal::Journal;
 use dda_record::ledger::Ledger;
 use dda_record::plan::Plan;
 use dda_record::report::SameOnTwin;
-use dda_record::sources::locked_sources;
+use dda_record::sources::{self, locked_sources};
 use dda_record::state::{Run, State};
-use dda_record::{figures, sources};
 use dda_report::{Dossier, dossier as facts};
 use dda_snapshot::Manifest;
 
@@ -203,6 +202,7 @@ fn data_read(manifest: &Manifest, files: &BTreeSet<&String>) -> Vec<String> {
     sources.collect()
 }
 
+/// Each distinct locked source, the latest first.
 pub fn sources_of(objects: &dyn ChunkSource, state: &State) -> Result<Vec<facts::Source>> {
     let current =
         state.lock().map(|lock| sources::bound(objects, lock)).transpose()?.unwrap_or_default();

@@ -5,7 +5,7 @@ use dda_core::Result;
 use dda_record::state::State;
 use dda_report::Dossier;
 
-pub fn reword(dossier: &mut Dossier, state: &State) {
+pub(crate) fn reword(dossier: &mut Dossier, state: &State) {
     dossier.edits.clear();
     for (told, run) in dossier.runs.iter_mut().zip(&state.runs) {
         told.label = state.label_in_format_1(run);
@@ -13,7 +13,7 @@ pub fn reword(dossier: &mut Dossier, state: &State) {
 }
 
 /// Whether the code of the planned variants is what their files held at the lock and at the profile.
-pub fn code_changes(state: &State) -> Result<Vec<String>> {
+pub(crate) fn code_changes(state: &State) -> Result<Vec<String>> {
     let lock = state.locks.iter().rfind(|lock| !lock.after_look).unwrap_or(state.require_lock()?);
     let profile =
         state.profiles.first().map(|profile| ("the data was profiled", &profile.start.drafts));

@@ -92,7 +92,7 @@ pub fn witnesses(
     Ok(witnesses)
 }
 
-pub fn disclosures(
+pub(crate) fn disclosures(
     objects: &dyn ChunkSource,
     state: &State,
     journal: &Journal,
@@ -170,7 +170,7 @@ pub fn disclosures(
 }
 
 /// A reviewer that is a command is whatever its files hold when it is asked.
-pub fn changed_reviewers(state: &State) -> Vec<String> {
+pub(crate) fn changed_reviewers(state: &State) -> Vec<String> {
     let calls = || state.reviews.iter().map(|review| &review.call.event);
     let differ = |one: &Call, other: &Call| {
         one.identity == other.identity
@@ -180,7 +180,7 @@ pub fn changed_reviewers(state: &State) -> Vec<String> {
     Vec::from_iter(changed.map(|call| call.reviewer.clone()).collect::<BTreeSet<_>>())
 }
 
-pub fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {
+pub(crate) fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {
     let (mut moments, mut has_looked) = (Vec::<Moment>::new(), false);
     // The variant of the last moment, and its number of runs.
     let mut streak: Option<(String, u64)> = None;

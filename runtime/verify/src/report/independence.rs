@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dda_core::{Host, Result, Status};
-use dda_record::figures;
-use dda_record::figures::all_figures;
+use dda_record::figures::{self, all_figures};
 use dda_record::report::SameOnTwin;
 use dda_record::state::State;
 use rayon::prelude::*;
@@ -13,6 +12,7 @@ use rayon::prelude::*;
 use crate::replay::Replayer;
 use crate::supply::Supply;
 
+/// Makes each of `runs` again on synthetic data, and lists what comes out the same.
 pub fn same_on_twin(
     (host, supply): (&Host, &Arc<Supply>),
     state: &State,

@@ -1,9 +1,9 @@
 //! Rendering a recorded report again.
 
-pub(crate) mod code;
+mod code;
 pub mod dossier;
-pub(crate) mod first;
-pub(crate) mod history;
+mod first;
+mod history;
 pub mod independence;
 pub mod ruling;
 
@@ -22,16 +22,22 @@ use independence::same_on_twin;
 
 /// The runs that a report cites.
 pub struct Citing {
+    /// In the order that they were made.
     pub runs: Vec<CitedRun>,
     /// An earlier renderer wrote the report.
     pub is_older: bool,
 }
 
+/// A run that the report rests on.
 #[derive(serde::Serialize)]
 pub struct CitedRun {
+    /// Its id.
     pub run: String,
+    /// The id of what was run.
     pub variant: String,
+    /// As the record gives it today.
     pub label: RunLabel,
+    /// As the report shows it.
     pub reported_as: RunLabel,
 }
 
@@ -39,10 +45,12 @@ pub struct CitedRun {
 pub struct Again<'a> {
     reported: &'a Reported,
     draft: String,
+    /// The facts.
     pub dossier: Dossier,
 }
 
 impl<'a> Again<'a> {
+    /// For the renderer that `reported` names. Without `draft` it fetches the recorded one.
     pub fn of(
         objects: &dyn ChunkSource,
         journal: &Journal,
@@ -75,12 +83,13 @@ impl<'a> Again<'a> {
         })
     }
 
+    /// The runs and outputs that it rests on.
     pub fn cited(&self) -> Result<Cited> {
         dda_report::cited(&self.draft, &self.dossier)
     }
 
     /// The same draft at the same head, for today's renderer.
-    pub fn as_of_today(&self, objects: &dyn ChunkSource, journal: &Journal) -> Result<Self> {
+    pub(crate) fn as_of_today(&self, objects: &dyn ChunkSource, journal: &Journal) -> Result<Self> {
         Self::for_renderer(objects, journal, (self.reported, RENDERER), None)
     }
 
@@ -100,12 +109,13 @@ impl<'a> Again<'a> {
         Ok(Citing { runs: runs.collect::<Result<_>>()?, is_older })
     }
 
+    /// Its files; `supply` has to hold the cited outputs.
     pub fn render(&self, supply: &Supply) -> Result<Report> {
         dda_report::render(&self.draft, &self.dossier, supply)
     }
 
     /// With the rules weighed anew: a clone or a bundle has withheld figures only after a replay.
-    pub fn with_replayed(mut self, journal: &Journal, supply: &Supply) -> Result<Self> {
+    pub(crate) fn with_replayed(mut self, journal: &Journal, supply: &Supply) -> Result<Self> {
         let may_differ = self.dossier.ruling.is_some()
             && self.dossier.runs.iter().any(|run| run.withheld.is_some());
         if let Some(then) = journal.up_to(self.reported.head).filter(|_| may_differ) {

@@ -28,7 +28,9 @@ const ENTRY: &str = "index.js";
 /// Where Hermes keeps the hooks that the user has agreed to.
 const CONSENTS: &str = "shell-hooks-allowlist.json";
 
+/// dda's place in one host's settings.
 pub struct Setup {
+    /// Whose settings they are.
     pub host: Host,
     /// Where the host keeps this user's settings.
     pub folder: PathBuf,
@@ -36,7 +38,9 @@ pub struct Setup {
 
 /// A file that [`Setup::write`] changed.
 pub struct Written {
+    /// The file.
     pub path: PathBuf,
+    /// Where its earlier text was kept, if it was.
     pub backup: Option<PathBuf>,
 }
 
