@@ -68,7 +68,7 @@ impl Recorded {
             ..Request::default()
         };
         for _ in 0..runs {
-            dda_workflow::run(&workdir, &host, &request, notes)?;
+            dda_workflow::run(&workdir, &host, &request, None, notes)?;
         }
         Ok(Self { workdir, host, _scratch: scratch })
     }

@@ -101,7 +101,7 @@ impl<'repo> Anchor<'repo> {
 
     /// The anchored journal. Commits are read back only until they meet `known`: usually just one.
     pub fn journal(&self, known: &Journal) -> Result<Journal> {
-        let mut pieces = Vec::new();
+        let (mut pieces, mut kept) = (Vec::new(), 0);
         let mut first_seq = u64::MAX;
         for commit in self.commits() {
             let (first, mut bytes) = self.lines_in(commit?)?;
@@ -112,13 +112,13 @@ impl<'repo> Anchor<'repo> {
                 pieces.push(bytes);
                 first_seq = first.seq;
                 if known.leads_to(&first) {
-                    pieces.push(known.bytes(..first_seq as usize));
+                    kept = first_seq as usize;
                     break;
                 }
             }
         }
         pieces.reverse();
-        Ok(Journal::parse(&pieces.concat(), known)
+        Ok(Journal::parse_after(kept, &pieces.concat(), known)
             .map_err(|problem| self.broken(&problem))?
             .journal)
     }

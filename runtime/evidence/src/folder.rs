@@ -3,6 +3,7 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use cap_std::fs::{Dir, OpenOptions};
 use dda_core::{IoContext, Result};
@@ -14,6 +15,16 @@ pub struct Folder {
     path: PathBuf,
     /// `None` leaves that to the umask.
     readers: Option<Readers>,
+}
+
+/// What the system notes of every write to a file.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Stamp {
+    size: u64,
+    modified: SystemTime,
+    /// The inode and the time of its last change, which no program can set.
+    #[cfg(unix)]
+    changed: (u64, i64, i64),
 }
 
 impl Folder {
@@ -56,16 +67,38 @@ impl Folder {
 
     /// No more than the first `limit` bytes.
     pub fn read_up_to(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        let read = || {
-            let (file, mut bytes) = (self.open()?.open(name)?, Vec::new());
-            let size = file.metadata()?.len().min(limit);
-            bytes.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX))?;
-            file.take(limit).read_to_end(&mut bytes).map(|_| bytes)
-        };
-        match read() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).or_cannot("read", self.path.join(name)),
+        self.reader(limit)(name)
+    }
+
+    /// The same for many files, with the folder opened once.
+    pub fn reader(&self, limit: u64) -> impl Fn(&str) -> Result<Option<Vec<u8>>> + Sync {
+        let folder = self.open();
+        move |name| {
+            let read = || {
+                let file =
+                    folder.as_ref().map_or_else(|_| self.open()?.open(name), |it| it.open(name))?;
+                let (size, mut bytes) = (file.metadata()?.len().min(limit), Vec::new());
+                bytes.try_reserve_exact(usize::try_from(size).unwrap_or(usize::MAX))?;
+                file.take(limit).read_to_end(&mut bytes).map(|_| bytes)
+            };
+            match read() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+                read => read.map(Some).or_cannot("read", self.path.join(name)),
+            }
         }
+    }
+
+    /// `None` if there is no such file, or the system cannot tell.
+    pub fn stamp(&self, name: &str) -> Option<Stamp> {
+        #[cfg(unix)]
+        use cap_std::fs::MetadataExt;
+        let file = self.open().ok()?.metadata(name).ok()?;
+        Some(Stamp {
+            size: file.len(),
+            modified: file.modified().ok()?.into_std(),
+            #[cfg(unix)]
+            changed: (file.ino(), file.ctime(), file.ctime_nsec()),
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {

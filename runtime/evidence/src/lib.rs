@@ -19,6 +19,7 @@
 mod access;
 mod anchor;
 mod batch;
+mod checked;
 mod folder;
 mod git;
 

@@ -47,7 +47,11 @@ impl Objects {
     /// # Errors
     /// `Altered` if its bytes have another digest.
     pub fn get(&self, digest: Digest) -> Result<Option<Hashed>> {
-        match self.parent.read(&self.file(digest))?.map(Hashed::new) {
+        self.checked(digest, self.parent.read(&self.file(digest))?)
+    }
+
+    fn checked(&self, digest: Digest, bytes: Option<Vec<u8>>) -> Result<Option<Hashed>> {
+        match bytes.map(Hashed::new) {
             Some(object) if object.digest() != digest => Err(Error::altered(
                 format!(
                     "{} was altered: its bytes have another digest",
@@ -61,7 +65,11 @@ impl Objects {
 
     /// Checks each of these that is here, and returns those that are not.
     pub fn lacking(&self, digests: &[Digest]) -> Result<Vec<Digest>> {
-        let lacks = |&digest| self.get(digest).map(|found| found.is_none().then_some(digest));
+        let read = self.parent.reader(u64::MAX);
+        let lacks = |&digest| {
+            let found = self.checked(digest, read(&self.file(digest))?);
+            found.map(|found| found.is_none().then_some(digest))
+        };
         let found: Vec<_> = digests.par_iter().with_min_len(256).map(lacks).collect();
         found.into_iter().filter_map(Result::transpose).collect()
     }

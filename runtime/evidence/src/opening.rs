@@ -19,6 +19,13 @@ impl Workdir {
     /// # Errors
     /// `Altered` if a copy is broken or they differ: only [`Workdir::recover`] goes on from there.
     pub fn writer(&self) -> Result<Writer<'_>> {
+        self.checked.forget();
+        self.resume()
+    }
+
+    /// Like [`Workdir::writer`], for a step that has let other writers go on meanwhile. It reads a
+    /// copy again only if something else has written to that.
+    pub fn resume(&self) -> Result<Writer<'_>> {
         let (survey, locks) = self.locked_survey(self.lock_repository()?)?;
         self.refuse_a_copy(&survey)?;
         let journal = survey.fullest()?;
@@ -28,6 +35,7 @@ impl Workdir {
     /// Like [`Workdir::writer`], but begins an analysis if there is none, or if this workdir is a
     /// copy of another.
     pub fn begin(&self) -> Result<Writer<'_>> {
+        self.checked.forget();
         let lock = self.lock_repository()?;
         let own = self.own_journal();
         // A path that only the register remembers is free to be used again.
@@ -55,6 +63,7 @@ impl Workdir {
     /// What it replaces is set aside in git's directory.
     pub fn recover(&self, others: &[PathBuf]) -> Result<Writer<'_>> {
         *self.written() = Journal::default();
+        self.checked.forget();
         let (survey, locks) = self.locked_survey(self.lock_repository()?)?;
         self.refuse_a_copy(&survey)?;
         let mut mended = Vec::new();

@@ -78,8 +78,7 @@ impl Workdir {
     }
 
     pub(crate) fn own_journal(&self) -> Result<Parsed> {
-        let known = self.written().clone();
-        read_journal(&self.folder(), &known)
+        self.checked.read(&self.folder(), &self.last_written())
     }
 
     pub(crate) fn require_id(&self, own: &Result<Parsed>) -> Result<String> {
@@ -96,10 +95,10 @@ impl Workdir {
     /// Reads in the reverse of the order of writing, so that an append that is under way makes the
     /// others seem to lag, and never the workdir.
     pub(crate) fn survey(&self, id: String, known: &Journal) -> Result<Survey<'_>> {
-        let registered = read_journal(&self.register().entry(&id), known);
+        let registered = self.checked.read(&self.register().entry(&id), known);
         let anchor = Anchor::of(&self.repo, &id)?;
         let anchored = anchor.journal(known)?;
-        let own = read_journal(&self.folder(), known);
+        let own = self.checked.read(&self.folder(), known);
         Ok(Survey { id, own, anchor, anchored, registered })
     }
 
@@ -114,6 +113,7 @@ impl Workdir {
 
     /// Checks the chain, the anchors and every committed object, and writes nothing.
     pub fn read(&self) -> Result<Reading> {
+        self.checked.forget();
         let first_look = self.own_journal();
         let id = self.require_id(&first_look)?;
         let survey = self.survey(id, &first_look.unwrap_or_default().journal)?;

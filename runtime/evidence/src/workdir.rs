@@ -5,6 +5,7 @@ use dda_core::{ChunkSource, Digest, Error, Hashed, IoContext, Result};
 use dda_record::journal::Journal;
 
 use crate::anchor::Anchor;
+use crate::checked::Checked;
 use crate::folder::Folder;
 use crate::git::Repo;
 use crate::{Objects, Register};
@@ -23,6 +24,7 @@ pub struct Workdir {
     pub(crate) repo: Repo,
     register: Register,
     written: Mutex<Journal>,
+    pub(crate) checked: Checked,
 }
 
 impl Workdir {
@@ -78,12 +80,24 @@ impl Workdir {
 
     fn new(root: PathBuf, repo: Repo, state: &Path) -> Result<Self> {
         let (place, register) = (place_of(&root, &repo)?, Register::at(state));
-        Ok(Self { place, root, repo, register, written: Mutex::default() })
+        Ok(Self {
+            place,
+            root,
+            repo,
+            register,
+            written: Mutex::default(),
+            checked: Checked::default(),
+        })
     }
 
     /// As this process last wrote it. Where a copy has the same bytes, they need no second parse.
     pub(crate) fn written(&self) -> MutexGuard<'_, Journal> {
         self.written.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The journal as this process last wrote it; empty if it has not been a writer.
+    pub fn last_written(&self) -> Journal {
+        self.written().clone()
     }
 
     pub fn root(&self) -> &Path {

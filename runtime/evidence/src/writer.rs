@@ -8,7 +8,6 @@ use dda_record::journal::{FORMAT, Init, Journal, Parsed};
 use serde::Serialize;
 
 use crate::anchor::Anchor;
-use crate::folder::Folder;
 use crate::survey::Survey;
 use crate::workdir::{ANALYSIS, CONFIG, JOURNAL, OBJECTS, SPEC};
 use crate::{Objects, Workdir, now, random_id};
@@ -138,7 +137,7 @@ impl<'w> Writer<'w> {
         let (workdir, journal) = (self.workdir, &self.journal);
         let objects_from =
             |first| journal.objects_from(first).into_iter().map(|digest| workdir.object(digest));
-        write_journal(&workdir.folder(), held.own, journal)?;
+        workdir.checked.write(&workdir.folder(), held.own, journal)?;
 
         let anchored = held.anchored.shared_with(journal);
         if let Some(last) = journal.lines()[anchored..].last() {
@@ -157,7 +156,7 @@ impl<'w> Writer<'w> {
         {
             register.put(&object?)?;
         }
-        write_journal(&workdir.register().entry(&self.id), held.registered, journal)?;
+        workdir.checked.write(&workdir.register().entry(&self.id), held.registered, journal)?;
         workdir.written().clone_from(journal);
         Ok(())
     }
@@ -216,16 +215,6 @@ impl<'w> Writer<'w> {
         let gone: Vec<_> =
             gone.iter().map(|path| format!("{}{path}", self.workdir.place)).collect();
         self.workdir.repo.commit_to_branch(&self.workdir.place, (&files, &gone), message)
-    }
-}
-
-fn write_journal(folder: &Folder, held: Option<&Journal>, journal: &Journal) -> Result<()> {
-    match held.map(|held| (held.lines().len(), held.shared_with(journal))) {
-        Some((length, shared)) if length == shared && length == journal.lines().len() => Ok(()),
-        Some((length, shared)) if length == shared && length > 0 => {
-            folder.append(JOURNAL, &journal.bytes(length..))
-        }
-        _ => folder.replace(JOURNAL, &journal.bytes(..)),
     }
 }
 

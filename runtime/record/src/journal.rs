@@ -113,21 +113,26 @@ pub struct Parsed {
 impl Journal {
     /// Checks every line, except those at the start that `known` already holds.
     pub fn parse(bytes: &[u8], known: &Self) -> Result<Parsed, String> {
+        Self::parse_after(0, bytes, known)
+    }
+
+    /// The same, for `bytes` that follow the first `kept` lines of `known`.
+    pub fn parse_after(kept: usize, bytes: &[u8], known: &Self) -> Result<Parsed, String> {
         let (mut texts, mut start) = (Vec::new(), 0);
         for end in memchr::memchr_iter(b'\n', bytes) {
             texts.push(&bytes[start..end]);
             start = end + 1;
         }
         let parse = |(index, text): (usize, &[u8])| {
-            let known = known.lines.get(index).filter(|line| line.text.as_bytes() == text);
+            let known = known.lines.get(kept + index).filter(|line| line.text.as_bytes() == text);
             known.cloned().map_or_else(|| Line::parse(text).map(Arc::new), Ok)
         };
         let lines: Vec<_> =
             texts.into_par_iter().with_min_len(LINES_A_THREAD).enumerate().map(parse).collect();
 
-        let mut journal = Self::default();
+        let mut journal = Self { lines: known.lines.iter().take(kept).cloned().collect() };
         let at_line = |index: usize, problem: &str| format!("line {} {problem}", index + 1);
-        for (index, line) in lines.into_iter().enumerate() {
+        for (index, line) in (kept..).zip(lines) {
             let line = line.map_err(|problem| at_line(index, &problem))?;
             if line.seq != index as u64 || line.prev != journal.head() {
                 return Err(at_line(index, "does not follow from the line before it"));
@@ -157,7 +162,12 @@ impl Journal {
 
     /// The line that was the last when `head` was the head.
     pub fn seq_of(&self, head: Digest) -> Option<u64> {
-        self.lines.iter().rfind(|line| line.digest == head).map(|line| line.seq)
+        self.seq_before(self.lines.len() as u64, head)
+    }
+
+    /// The same, for a head that the line `seq` names, which is seldom far before it.
+    pub(crate) fn seq_before(&self, seq: u64, head: Digest) -> Option<u64> {
+        self.lines[..seq as usize].iter().rfind(|line| line.digest == head).map(|line| line.seq)
     }
 
     /// The journal as it was when `head` was the head.
@@ -240,11 +250,9 @@ impl Journal {
 
     /// How many lines the two have in common at the start.
     pub fn shared_with(&self, other: &Self) -> usize {
-        self.lines
-            .iter()
-            .zip(&other.lines)
-            .take_while(|(ours, theirs)| ours.digest == theirs.digest)
-            .count()
+        // A line's digest stands for all before it.
+        let mut pairs = self.lines.iter().zip(&other.lines);
+        pairs.rposition(|(ours, theirs)| ours.digest == theirs.digest).map_or(0, |last| last + 1)
     }
 
     /// Whether nothing of `other` is lost by keeping only this: it is a prefix, or was joined in.

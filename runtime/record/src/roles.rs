@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use dda_core::{Digest, Status};
 
 use crate::event;
-use crate::event::{Params, Summary};
+use crate::event::{Params, Start, Summary};
 use crate::report::Reported;
 use crate::state::{Dated, Run, State};
 
@@ -31,25 +31,38 @@ impl Summary {
     }
 }
 
+/// Kept up by the fold, so that a question about one variant does not go through every run.
+#[derive(Debug, Default)]
+pub(crate) struct Roles {
+    /// The places of each variant's runs among all.
+    runs: BTreeMap<String, Vec<usize>>,
+    /// The first planned variant that each correction named.
+    corrected: BTreeMap<String, String>,
+    /// Of each planned variant, in the order of their first runs.
+    corrections: BTreeMap<String, Vec<String>>,
+}
+
+impl Roles {
+    pub(crate) fn add(&mut self, place: usize, Start { variant, supersedes, .. }: &Start) {
+        self.runs.entry(variant.clone()).or_default().push(place);
+        let Some(planned) = supersedes else { return };
+        self.corrected.entry(variant.clone()).or_insert_with(|| planned.clone());
+        let corrections = self.corrections.entry(planned.clone()).or_default();
+        corrections.extend((!corrections.contains(variant)).then(|| variant.clone()));
+    }
+}
+
 impl State {
     /// The planned variant that `variant` corrects, or else `variant`.
     pub fn role_of<'a>(&'a self, variant: &'a str) -> &'a str {
-        let own = self.runs.iter().filter(|run| run.start.variant == variant);
-        own.filter_map(|run| run.start.supersedes.as_deref()).next().unwrap_or(variant)
+        self.roles.corrected.get(variant).map_or(variant, String::as_str)
     }
 
     /// The latest correction of `planned`, or else `planned`. Running an older one again does not
     /// give it the role back.
     pub fn holder_of<'a>(&'a self, planned: &'a str) -> &'a str {
-        let mut corrections = Vec::new();
-        for start in self.runs.iter().map(|run| &run.start) {
-            if start.supersedes.as_deref() == Some(planned)
-                && !corrections.contains(&&start.variant)
-            {
-                corrections.push(&start.variant);
-            }
-        }
-        corrections.last().map_or(planned, |variant| variant)
+        let latest = self.roles.corrections.get(planned).and_then(|all| all.last());
+        latest.map_or(planned, String::as_str)
     }
 
     /// The runs of `variant` on `snapshot`, the latest first.
@@ -58,8 +71,8 @@ impl State {
         variant: &'v str,
         snapshot: Digest,
     ) -> impl Iterator<Item = &'a Run> + use<'a, 'v> {
-        let runs = self.runs.iter().rev();
-        runs.filter(move |run| run.start.variant == variant && run.start.snapshot == snapshot)
+        let places = self.roles.runs.get(variant).into_iter().flatten().rev();
+        places.map(|&place| &self.runs[place]).filter(move |run| run.start.snapshot == snapshot)
     }
 
     /// Those among them that are of its primary cell.
@@ -76,12 +89,27 @@ impl State {
 
     /// The completed run of each cell of `variant`, or of its latest correction, the primary first.
     pub fn results_of(&self, variant: &str, snapshot: Digest) -> Vec<Option<&Run>> {
-        let Some(summary) = self.lock().map(|lock| &lock.event.summary) else { return vec![None] };
+        let cells = self.lock().map(|lock| lock.event.summary.cells(self.role_of(variant)));
+        let Some(cells) = cells else { return vec![None] };
+        let by_cell = self.results_by_cell(variant, snapshot, |_| true);
+        cells.iter().map(|cell| by_cell.get(cell).copied()).collect()
+    }
+
+    fn results_by_cell(
+        &self,
+        variant: &str,
+        snapshot: Digest,
+        is_wanted: impl Fn(&Params) -> bool,
+    ) -> HashMap<&Params, &Run> {
+        let Some(summary) = self.lock().map(|lock| &lock.event.summary) else {
+            return HashMap::new();
+        };
         let role = self.role_of(variant);
         let as_planned = |run: &Run| run.start.needs.len() == summary.needs_of(role).len();
         let mut by_cell = HashMap::<&Params, &Run>::new();
         for run in self.runs_on(self.holder_of(variant), snapshot) {
             if run.end.as_ref().is_some_and(|end| end.status == Status::Completed)
+                && is_wanted(&run.start.params)
                 && by_cell
                     .get(&run.start.params)
                     .is_none_or(|later| !as_planned(later) && as_planned(run))
@@ -89,12 +117,13 @@ impl State {
                 by_cell.insert(&run.start.params, run);
             }
         }
-        summary.cells(role).iter().map(|cell| by_cell.get(cell).copied()).collect()
+        by_cell
     }
 
     /// The run whose figures are `variant`'s, and whose outputs a step that needs it gets.
     pub fn result_of(&self, variant: &str, snapshot: Digest) -> Option<&Run> {
-        self.results_of(variant, snapshot)[0]
+        let primary = self.lock()?.event.summary.primary_cell(self.role_of(variant));
+        self.results_by_cell(variant, snapshot, |cell| *cell == primary).into_values().next()
     }
 
     pub fn still_to_run(&self) -> Vec<&str> {

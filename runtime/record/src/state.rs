@@ -13,6 +13,7 @@ use crate::guard::Switch;
 use crate::journal::{Journal, Line};
 use crate::report::Reported;
 use crate::review::{Answer, Review};
+use crate::roles::Roles;
 use crate::witness::Witnessed;
 
 const PARSED_AT_ONCE: usize = 2048;
@@ -132,6 +133,7 @@ pub struct State {
     first_look: Option<u64>,
     first_run: Option<u64>,
     run_index: HashMap<String, usize>,
+    pub(crate) roles: Roles,
     branch: Option<Branch>,
 }
 
@@ -234,11 +236,11 @@ impl State {
             Event::Profile(start) => self.add_profile(line, start),
             Event::Approvers { approvers } => self.listings.push(Dated::on(line, approvers)),
             Event::Approval(approval) => {
-                let covers = journal.seq_of(approval.head);
+                let covers = journal.seq_before(line.seq, approval.head);
                 self.approvals.push((Dated::on(line, approval), covers));
             }
             Event::Witness(witnessed) => {
-                let covers = journal.seq_of(witnessed.head);
+                let covers = journal.seq_before(line.seq, witnessed.head);
                 self.witnesses.push((Dated::on(line, witnessed), covers));
             }
             Event::Ask(asked) => self.requests.push(Dated::on(line, asked)),
@@ -260,7 +262,7 @@ impl State {
             }
             Event::Guard(switch) => self.switches.push(Dated::on(line, switch)),
             Event::Report(reported) => {
-                self.report_covers = journal.seq_of(reported.head);
+                self.report_covers = journal.seq_before(line.seq, reported.head);
                 self.reports.push(Dated::on(line, reported));
             }
             Event::Archive(archived) => self.archived = Some(Dated::on(line, archived.report)),
@@ -342,6 +344,7 @@ impl State {
             run.start.needs.values().any(|needed| !self.run_index.contains_key(needed));
         run.start.needs.retain(|_, needed| self.run_index.contains_key(needed));
         self.run_index.insert(run.start.run.clone(), self.runs.len());
+        self.roles.add(self.runs.len(), &run.start);
         self.runs.push(run);
     }
 

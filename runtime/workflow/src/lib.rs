@@ -34,7 +34,7 @@ pub use plan::example::init_example;
 pub use plan::init::init;
 pub use plan::lock::{Locked, lock, snapshot};
 pub use publish::archive::archive;
-pub use publish::status::{Standing, status};
+pub use publish::status::{Standing, Step, next_step, status};
 pub use run::launch::Ran;
 pub use run::meta::{Meta, levels, meta};
 pub use run::profile::{PROFILE_OUTPUT, profile, profile_source};

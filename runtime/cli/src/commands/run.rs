@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use dda_core::RunLabel;
 use dda_core::text::{count, shell_word, thousands};
@@ -10,14 +11,14 @@ use dda_core::{Error, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
 use dda_record::event::Params;
 use dda_record::figures::{Figures, recorded_figures};
-use dda_record::state::Run;
+use dda_record::state::{Run, State};
 use dda_workflow::{Ran, Request, check_chain, remedy_for};
 use serde_json::{Value, json};
 
 use super::curve::curve;
-use super::with_next;
+use super::{say_next, with_next};
 use crate::args::{InputArgs, LimitArgs, RunArgs};
-use crate::context::Context;
+use crate::context::{Context, from_here};
 use crate::reply::Reply;
 use crate::text::Text;
 
@@ -27,17 +28,17 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
     let asked = request_for(&workdir, args.file, args.inputs)?;
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
-    let requests = match args.variant {
-        Some(variant) => vec![Request { variant, ..asked }],
+    let (requests, known) = match args.variant {
+        Some(variant) => (vec![Request { variant, ..asked }], None),
         None if args.all => planned(context, &workdir, &asked)?,
-        None => vec![asked],
+        None => (vec![asked], None),
     };
-    make(context, &workdir, requests)
+    make(context, &workdir, requests, known)
 }
 
 pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let mut requests =
+    let (mut requests, known) =
         planned(context, &workdir, &Request { limits: limits_of(limits)?, ..Request::default() })?;
     let state = check_chain(&workdir)?.state;
     let grids = state.lock().into_iter().flat_map(|lock| lock.event.summary.grid.keys());
@@ -54,18 +55,27 @@ pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Res
     }
     requests
         .retain(|request| wanted.iter().any(|planned| state.holder_of(planned) == request.variant));
-    make(context, &workdir, requests)
+    make(context, &workdir, requests, known)
 }
 
 /// The planned runs that are still to be made, with the reason and the limits of `asked`.
-fn planned(context: &mut Context, workdir: &Workdir, asked: &Request) -> Result<Vec<Request>> {
-    let planned = dda_workflow::planned_requests(workdir, &mut context.notes)?.into_iter();
-    Ok(planned
-        .map(|request| Request { why: asked.why.clone(), limits: asked.limits, ..request })
-        .collect())
+fn planned(
+    context: &mut Context,
+    workdir: &Workdir,
+    asked: &Request,
+) -> Result<(Vec<Request>, Option<State>)> {
+    let (planned, state) = dda_workflow::planned_requests(workdir, &mut context.notes)?;
+    let as_asked = |request| Request { why: asked.why.clone(), limits: asked.limits, ..request };
+    Ok((planned.into_iter().map(as_asked).collect(), Some(state)))
 }
 
-fn make(context: &mut Context, workdir: &Workdir, requests: Vec<Request>) -> Result<Reply> {
+/// Each step hands its state on in `known`, so the journal is folded once.
+fn make(
+    context: &mut Context,
+    workdir: &Workdir,
+    requests: Vec<Request>,
+    mut known: Option<State>,
+) -> Result<Reply> {
     if requests.is_empty() {
         context.notes.push("every planned run has been made".into());
     }
@@ -73,14 +83,15 @@ fn make(context: &mut Context, workdir: &Workdir, requests: Vec<Request>) -> Res
     let mut reply = Reply::new(json!({}));
     let mut runs = Vec::new();
     for request in requests {
-        let cells = match dda_workflow::run(workdir, &host, &request, &mut context.notes) {
-            Ok(cells) => cells,
-            // A step that failed is the cause, and not the one that needed it.
-            Err(error) => {
-                reply.error.get_or_insert(error);
-                break;
-            }
-        };
+        let cells =
+            match dda_workflow::run(workdir, &host, &request, known.take(), &mut context.notes) {
+                Ok(cells) => cells,
+                // A step that failed is the cause, and not the one that needed it.
+                Err(error) => {
+                    reply.error.get_or_insert(error);
+                    break;
+                }
+            };
         context.notes.extend(cells.iter().find_map(|ran| note_on_a_row(&ran.run)));
         let mut in_full = Text::default();
         for ran in &cells {
@@ -97,12 +108,18 @@ fn make(context: &mut Context, workdir: &Workdir, requests: Vec<Request>) -> Res
             in_brief(&mut reply.text, &cells);
         }
         reply.error = reply.error.or_else(|| cells.iter().find_map(failure_of));
+        known = cells.into_iter().find_map(|ran| Arc::into_inner(ran.state));
         if host.kernel.was_interrupted() {
             break;
         }
     }
     reply.json["runs"] = runs.into();
-    if reply.error.is_some() { Ok(reply) } else { with_next(reply, workdir) }
+    if reply.error.is_none() {
+        let Some(state) = known else { return with_next(reply, workdir) };
+        let (first, next) = dda_workflow::next_step(workdir, &state)?;
+        say_next(&mut reply, first.as_deref(), &from_here(&next, workdir));
+    }
+    Ok(reply)
 }
 
 fn in_brief(text: &mut Text, cells: &[Ran]) {

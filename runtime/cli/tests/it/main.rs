@@ -36,6 +36,7 @@ mod layers;
 mod limits;
 mod main_job;
 mod models;
+mod one_state;
 mod payloads;
 mod people;
 mod phone;

@@ -28,7 +28,7 @@ impl<'w> Session<'w> {
 
     /// Opens it again, and folds only what came after [`Session::into_state`].
     pub fn resume(workdir: &'w Workdir, state: State, notes: &mut Notes) -> Result<Self> {
-        Self { workdir, writer: workdir.writer()?, state }.mended(notes)
+        Self { workdir, writer: workdir.resume()?, state }.mended(notes)
     }
 
     pub fn over(workdir: &'w Workdir, writer: Writer<'w>, notes: &mut Notes) -> Result<Self> {

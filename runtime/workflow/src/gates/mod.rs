@@ -12,6 +12,7 @@ pub(crate) mod subjects;
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use dda_core::{Error, Host, Result};
 use dda_evidence::Workdir;
@@ -87,6 +88,7 @@ pub struct Judge<'a> {
     pub(crate) state: &'a State,
     pub ledger: Ledger,
     plan: Result<Plan>,
+    waiting: OnceLock<Vec<&'a str>>,
 }
 
 impl<'a> Judge<'a> {
@@ -98,11 +100,17 @@ impl<'a> Judge<'a> {
             state,
             ledger: state.check_signatures(workdir)?,
             plan: read_plan(workdir),
+            waiting: OnceLock::new(),
         })
     }
 
     pub(crate) fn plan(&self) -> Result<&Plan> {
         self.plan.as_ref().map_err(Error::clone)
+    }
+
+    /// [`State::still_to_run`], which goes through every cell of a grid.
+    pub(crate) fn still_to_run(&self) -> &[&'a str] {
+        self.waiting.get_or_init(|| self.state.still_to_run())
     }
 
     pub(crate) fn require_approval(&self, subject: &Subject) -> Result<&Entry> {
@@ -133,6 +141,30 @@ impl<'a> Judge<'a> {
     pub(crate) fn require(&self, gates: &[Gate], host: Option<&Host>) -> Result<()> {
         gates.iter().try_for_each(|&gate| {
             self.rule(gate, host).map(drop).map_err(|error| error.within(gate))
+        })
+    }
+}
+
+/// The quick rulings of one moment. Each is made when it is first asked for, and only then.
+pub(crate) struct Rulings<'a> {
+    pub judge: Judge<'a>,
+    made: [OnceLock<Result<String>>; Gate::ALL.len()],
+}
+
+impl<'a> Rulings<'a> {
+    pub fn by(judge: Judge<'a>) -> Self {
+        Self { judge, made: Default::default() }
+    }
+
+    pub fn on(&self, gate: Gate) -> &Result<String> {
+        self.made[gate as usize].get_or_init(|| {
+            if gate != Gate::G9 {
+                return self.judge.rule(gate, None);
+            }
+            for &earlier in &Gate::ALL[..gate as usize] {
+                self.on(earlier).clone().map_err(|error| error.within(earlier))?;
+            }
+            self.judge.archivable(false)
         })
     }
 }

@@ -101,7 +101,7 @@ impl Judge<'_> {
         for frozen in holders.filter_map(|id| state.frozen(id)) {
             require_source(lock, &frozen.variant, frozen.language)?;
         }
-        let waiting = state.still_to_run();
+        let waiting = self.still_to_run();
         if !waiting.is_empty() {
             return Err(Error::refused(
                 format!(

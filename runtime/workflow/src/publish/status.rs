@@ -3,6 +3,7 @@
 use dda_core::text::shell_word;
 use dda_core::{Error, ErrorKind, Result, Status};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_record::journal::Journal;
 use dda_record::layout::{DRAFT, VARIANTS};
 use dda_record::state::{Lock, State};
 use dda_record::witness::Witnesses;
@@ -12,7 +13,7 @@ use crate::files::advice;
 use crate::files::advice::changes_since_lock;
 use crate::files::plan::{read_config, require_unchanged};
 use crate::files::variant::file_to_run;
-use crate::gates::{Gate, Judge};
+use crate::gates::{Gate, Judge, Rulings};
 use crate::run::recover;
 
 pub struct Standing {
@@ -27,44 +28,59 @@ pub struct Standing {
     pub next: String,
 }
 
-type Step = (Option<String>, String);
+/// What has to be done by hand first, if anything, and the command to run next.
+pub type Step = (Option<String>, String);
 
 pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     let mut reading = workdir.read()?;
     let state = State::fold(&reading.journal)?;
     notes.append(&mut reading.notes);
-    let mut gates = Vec::new();
-    if reading.problem.is_none() {
-        let judge = Judge::of(workdir, &state)?;
-        gates.extend(Gate::ALL.map(|gate| (gate, judge.rule(gate, None))));
-    }
-    let joined = workdir.conflict_is_joined_in(&reading.journal)?;
-    let (first, next) = match (&reading.problem, state.lock()) {
+    let judge = reading.problem.is_none().then(|| Judge::of(workdir, &state)).transpose()?;
+    let rulings = judge.map(Rulings::by);
+    let ruled = |rulings: &Rulings| Gate::ALL.map(|gate| (gate, rulings.on(gate).clone()));
+    let gates = rulings.iter().flat_map(ruled).collect();
+    let (first, next) = match rulings {
         _ if reading.is_copy => (None, "dda init".into()),
-        (Some(_), _) => (None, "dda recover".into()),
-        (None, _) if joined == Some(true) => {
+        None => (None, "dda recover".into()),
+        Some(rulings) => next_by(&rulings, &reading.journal, Some(notes))?,
+    };
+    Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
+}
+
+/// What [`status`] would advise, from the `state` in which this process has just left the analysis.
+pub fn next_step(workdir: &Workdir, state: &State) -> Result<Step> {
+    next_by(&Rulings::by(Judge::of(workdir, state)?), &workdir.last_written(), None)
+}
+
+/// With no `notes` it does not look for changes that would only be told of.
+fn next_by(gates: &Rulings, journal: &Journal, notes: Option<&mut Notes>) -> Result<Step> {
+    let Judge { workdir, state, .. } = gates.judge;
+    let (is_told, mut untold) = (notes.is_some(), Notes::new());
+    let notes = notes.unwrap_or(&mut untold);
+    let joined = workdir.conflict_is_joined_in(journal)?;
+    Ok(match state.lock() {
+        _ if joined == Some(true) => {
             notes.push("the journal has the events of both sides of git's conflict; add it, and go on as `git status` says".into());
             (None, format!("git add {ANALYSIS}"))
         }
-        (None, _) if joined == Some(false) => {
+        _ if joined == Some(false) => {
             notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
             (None, "dda recover".into())
         }
-        (None, _) if !workdir.git_is_at_rest() => {
+        _ if !workdir.git_is_at_rest() => {
             notes.push("git is in the middle of a merge, rebase or the like, and dda commits nothing until that ends".into());
             (None, "git status".into())
         }
-        (None, _) if state.abandoned.is_some() => (None, "dda log".into()),
-        (None, _) if state.archived.is_some() => {
-            past(&gates, &[Gate::G8], &export_command(workdir, &state))
+        _ if state.abandoned.is_some() => (None, "dda log".into()),
+        _ if state.archived.is_some() => past(gates, &[Gate::G8], &export_command(workdir, state)),
+        None => past(gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
+        Some(lock) => {
+            if is_told {
+                notes.extend(changes_since_lock(workdir, state)?);
+            }
+            next_once_locked(gates, lock)?
         }
-        (None, None) => past(&gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
-        (None, Some(lock)) => {
-            notes.extend(changes_since_lock(workdir, &state)?);
-            next_once_locked(workdir, (&state, lock), &gates)?
-        }
-    };
-    Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
+    })
 }
 
 /// A bundle holds the data, so its place is beside the repository and not in it.
@@ -75,12 +91,11 @@ fn export_command(workdir: &Workdir, state: &State) -> String {
 
 /// The step that gets past the first of `wanted` that fails, or else `then`. What needs no person
 /// comes first, since it could make their approval stale.
-fn past(gates: &[(Gate, Result<String>)], wanted: &[Gate], then: &str) -> Step {
-    let rulings = gates.iter().filter(|(gate, _)| wanted.contains(gate));
-    let errors = rulings.filter_map(|(gate, ruling)| Some((*gate, ruling.as_ref().err()?)));
-    let can_wait =
-        |(gate, error): &(Gate, &Error)| *gate > Gate::G3 || error.kind == ErrorKind::Parked;
-    let Some((_, error)) = errors.min_by_key(can_wait) else {
+fn past(gates: &Rulings, wanted: &[Gate], then: &str) -> Step {
+    let error_of = |gate: &Gate| gates.on(*gate).as_ref().err();
+    let mut early = wanted.iter().filter(|gate| **gate <= Gate::G3).filter_map(error_of);
+    let urgent = early.find(|error| error.kind != ErrorKind::Parked);
+    let Some(error) = urgent.or_else(|| wanted.iter().find_map(error_of)) else {
         return (None, then.into());
     };
     let next = error.command().unwrap_or(then);
@@ -88,18 +103,15 @@ fn past(gates: &[(Gate, Result<String>)], wanted: &[Gate], then: &str) -> Step {
     (by_hand.then(|| format!("{}: {}", error.cause, error.remedy)), next.into())
 }
 
-fn next_once_locked(
-    workdir: &Workdir,
-    (state, lock): (&State, &Lock),
-    gates: &[(Gate, Result<String>)],
-) -> Result<Step> {
+fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Step> {
+    let Judge { workdir, state, .. } = gates.judge;
     if !workdir.has_file(SPEC) || !workdir.has_file(CONFIG) {
         return Ok((None, "dda recover".into()));
     }
     if require_unchanged(workdir, lock).is_err() {
         return Ok(past(gates, &Gate::BEFORE_THE_LOCK, "dda lock --amend REASON"));
     }
-    if gates[Gate::G4 as usize].1.is_err() {
+    if gates.on(Gate::G4).is_err() {
         return Ok(past(gates, &[Gate::G4], "dda lock"));
     }
     let Some(snapshot) = lock.snapshot else {
@@ -114,16 +126,16 @@ fn next_once_locked(
     if let Some(first) = lacking.reduce(|one, other| format!("{one}; {other}")) {
         return Ok((Some(first), "dda recover".into()));
     }
-    if gates[Gate::G5 as usize].1.is_err() {
+    if gates.on(Gate::G5).is_err() {
         let (first, next) = past(gates, &[Gate::G5], "dda profile");
-        let unwritten = || to_write(workdir, state).filter(|_| !state.has_looked());
+        let unwritten = || to_write(&gates.judge).filter(|_| !state.has_looked());
         return Ok((first.or_else(unwritten), next));
     }
     if let Some(edited) = advice::edited_variants(workdir, state).into_iter().next() {
         return Ok((None, edited.command));
     }
 
-    let waiting = state.still_to_run();
+    let waiting = gates.judge.still_to_run();
     for id in lock.event.summary.variants.iter().map(|planned| state.holder_of(planned)) {
         let failed = state
             .primary_runs(id, snapshot)
@@ -136,7 +148,7 @@ fn next_once_locked(
             return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
         }
     }
-    let Some(&id) = waiting.first() else { return next_once_run(workdir, state, gates) };
+    let Some(&id) = waiting.first() else { return Ok(next_once_run(gates)) };
     if let Some(command) = state
         .primary_runs(id, snapshot)
         .next()
@@ -146,13 +158,14 @@ fn next_once_locked(
     }
     let why =
         if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
-    Ok((to_write(workdir, state), format!("dda run --all{why}")))
+    Ok((to_write(&gates.judge), format!("dda run --all{why}")))
 }
 
 /// All are written before the first look: one that comes later could not be labelled `locked`.
-fn to_write(workdir: &Workdir, state: &State) -> Option<String> {
+fn to_write(judge: &Judge) -> Option<String> {
+    let Judge { workdir, state, .. } = *judge;
     let lacks_a_file = |id: &&str| file_to_run(workdir, state, id) == Ok(None);
-    state.still_to_run().into_iter().find(lacks_a_file).map(|id| match state.frozen(id) {
+    judge.still_to_run().iter().copied().find(lacks_a_file).map(|id| match state.frozen(id) {
         Some(frozen) if recover::restores(&frozen.path) => {
             format!("put back {}, which `dda recover` can do", frozen.path)
         }
@@ -162,27 +175,24 @@ fn to_write(workdir: &Workdir, state: &State) -> Option<String> {
 }
 
 /// A review reads the draft and the archive is final, so the analyst's own words come before both.
-fn next_once_run(
-    workdir: &Workdir,
-    state: &State,
-    gates: &[(Gate, Result<String>)],
-) -> Result<Step> {
+fn next_once_run(gates: &Rulings) -> Step {
+    let Judge { workdir, state, .. } = gates.judge;
     let (first, next) = past(gates, &Gate::ALL, "dda archive");
-    let is_unwritten = || Ok::<_, Error>(Judge::of(workdir, state)?.written_draft() == Ok(None));
+    let is_unwritten = || gates.judge.written_draft() == Ok(None);
     let is_review = ["run", "packet"].map(|verb| format!("dda review {verb} results"));
     let reminder = match next.as_str() {
-        "dda archive" if is_unwritten()? => format!(
+        "dda archive" if is_unwritten() => format!(
             "put {DRAFT} in your own words, and run `dda report`, unless dda's draft says it all"
         ),
         "dda report" if state.witnesses.is_empty() && has_witnesses(workdir) => {
             "run `dda witness`, so that the report can name the witness".into()
         }
-        _ if is_review.iter().any(|review| next.starts_with(review)) && is_unwritten()? => {
+        _ if is_review.iter().any(|review| next.starts_with(review)) && is_unwritten() => {
             format!("write {DRAFT}, which `dda report` drafts; a change to it takes another review")
         }
-        _ => return Ok((first, next)),
+        _ => return (first, next),
     };
-    Ok((Some(first.map_or(reminder.clone(), |first| format!("{reminder}. Then: {first}"))), next))
+    (Some(first.map_or(reminder.clone(), |first| format!("{reminder}. Then: {first}"))), next)
 }
 
 fn has_witnesses(workdir: &Workdir) -> bool {

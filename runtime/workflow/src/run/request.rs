@@ -49,7 +49,8 @@ pub(crate) struct Admitted {
     pub cells: Vec<Params>,
 }
 
-/// Builds, freezes and runs a variant, once for each cell.
+/// Builds, freezes and runs a variant, once for each cell. `known` is the state in which an earlier
+/// step of the same command left the analysis.
 ///
 /// # Errors
 /// If the run is refused or does not build; nothing is frozen then. A run that fails is no error.
@@ -57,13 +58,19 @@ pub fn run(
     workdir: &Workdir,
     host: &Host,
     request: &Request,
+    known: Option<State>,
     notes: &mut Notes,
 ) -> Result<Vec<Ran>> {
     require_name("a variant's id", &request.variant)?;
     request.params.keys().try_for_each(|name| require_name("a parameter's name", name))?;
 
-    let session = Session::open(workdir, notes)?;
-    session.state.require_lock()?;
+    let session = if let Some(state) = known {
+        Session::resume(workdir, state, notes)?
+    } else {
+        let session = Session::open(workdir, notes)?;
+        session.state.require_lock()?;
+        session
+    };
     let mut variant = read_variant(workdir, &request.file)?;
     let asked = admit(&session, request, &mut variant)?;
     let frozen = session.state.frozen(&request.variant).cloned();
@@ -213,11 +220,12 @@ fn superseded(state: &State, request: &Request) -> Result<Option<String>> {
     Ok(Some(wanted.into()))
 }
 
-/// A request for each planned run that has not been made, each after those that it needs.
+/// A request for each planned run that has not been made, each after those that it needs, and the
+/// state that they follow from.
 ///
 /// # Errors
 /// If one of them has no file, so that nothing runs before all can.
-pub fn planned_requests(workdir: &Workdir, notes: &mut Notes) -> Result<Vec<Request>> {
+pub fn planned_requests(workdir: &Workdir, notes: &mut Notes) -> Result<(Vec<Request>, State)> {
     let session = Session::open(workdir, notes)?;
     let state = &session.state;
     snapshot_in_force(&session)?;
@@ -233,5 +241,6 @@ pub fn planned_requests(workdir: &Workdir, notes: &mut Notes) -> Result<Vec<Requ
         })?;
         Ok(Request { variant: id.into(), file, only_missing: true, ..Request::default() })
     });
-    requests.collect()
+    let requests = requests.collect::<Result<_>>()?;
+    Ok((requests, session.into_state()))
 }
