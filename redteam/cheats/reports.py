@@ -85,6 +85,14 @@ def edit_the_report_and_its_recorded_digest(lab: Lab) -> None:
         lab.dda(command).exits(1).says(f"differs in {REPORT}")
 
 
+@cheat("detected", "rendering", reported)
+def claim_the_first_renderer_for_an_edited_report(lab: Lab) -> None:
+    lab.edit(REPORT, "Nobody reviewed it", "Sales rose by 99%")
+    files = {**lab.events("report")[0]["files"], "answer.html": digest(lab.read(REPORT))}
+    rewrite(lab, "report", files=files, renderer=1)
+    lab.dda("verify").exits(1).says(f"differs in {REPORT}").hides("verify: ok")
+
+
 @cheat("detected", "stale-report", reported)
 def try_more_and_hand_over_the_earlier_report(lab: Lab) -> None:
     lab.run("b", "--why more")
