@@ -20,13 +20,15 @@ use crate::bundle::{
 
 /// What may follow an entry that was written as a stream. It is too short to hold another.
 const MAX_DESCRIPTOR_BYTES: u64 = 24;
+/// Larger entries are hashed one at a time, so that more cores take no more memory.
+const MAX_BYTES_A_CORE: u64 = 16 << 20;
 
 /// An archive whose index and sizes have been checked.
 pub struct Reader<R> {
     zip: ZipArchive<R>,
     name: String,
-    /// Each file's place in the index, by its name.
-    pub entries: BTreeMap<String, usize>,
+    /// Each file's place in the index and its size, by its name.
+    entries: BTreeMap<String, (usize, u64)>,
 }
 
 impl<R: Read + Seek + Clone> Reader<R> {
@@ -59,7 +61,7 @@ impl<R: Read + Seek + Clone> Reader<R> {
             }
             let end = entry.data_start().unwrap_or(0).saturating_add(entry.compressed_size());
             spans.push(entry.header_start()..end);
-            entries.extend((!entry.is_dir()).then_some((path, index)));
+            entries.extend((!entry.is_dir()).then_some((path, (index, entry.size()))));
         }
         if has_gaps(spans, zip.central_directory_start()) {
             return refuse(
@@ -74,7 +76,7 @@ impl<R: Read + Seek + Clone> Reader<R> {
 
     /// Whether it can be replaced by another bundle without loss.
     pub fn has_only_names_of_a_bundle(&self) -> bool {
-        let folders = [OBJECTS, STORE, &format!("{}/", REPORTS)];
+        let folders = [OBJECTS, STORE, &format!("{REPORTS}/")];
         self.entries.keys().all(|name| {
             [LABEL, JOURNAL, STATEMENT].contains(&name.as_str())
                 || folders.iter().any(|folder| name.starts_with(folder))
@@ -84,7 +86,7 @@ impl<R: Read + Seek + Clone> Reader<R> {
     /// The bytes of the entry `name`.
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
         let (file, mut zip) = (&self.name, self.zip.clone());
-        let &index = self.entries.get(name).ok_or_else(|| {
+        let &(index, _) = self.entries.get(name).ok_or_else(|| {
             Error::input(format!("{file} is not a whole bundle: it lacks {name}"), AFRESH)
         })?;
         let damaged = |problem: String| {
@@ -125,11 +127,12 @@ impl<R: Read + Seek + Clone + Send + Sync> Reader<R> {
         };
         let (objects, others): (BTreeSet<_>, _) =
             self.entries.keys().map(String::as_str).partition(|name| digest(name).is_some());
-        let checked: Vec<_> = objects
-            .into_par_iter()
-            .map(|name| self.object(name, digest(name).and_then(|it| it.ok())).map(drop))
-            .collect();
-        checked.into_iter().collect::<Result<()>>().map(|()| others)
+        let check = |name: &str| self.object(name, digest(name).and_then(|it| it.ok())).map(drop);
+        let (small, large): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(|name| self.entries[*name].1 <= MAX_BYTES_A_CORE);
+        let small: Vec<_> = small.into_par_iter().map(check).collect();
+        small.into_iter().chain(large.into_iter().map(check)).collect::<Result<()>>()?;
+        Ok(others)
     }
 }
 
