@@ -1,11 +1,12 @@
 """A real full disk: a small tmpfs, in a mount namespace that only the command has."""
 
+import os
 import shutil
 from functools import partial
 
 from ..bench import Bench, Probe
 from ..lab import Lab
-from ..said import Said, equal
+from ..said import Said, equal, require
 from ..stages import ran
 from .limits import RUN, writing
 from .steps import STEPS, Step, require_unharmed
@@ -57,6 +58,7 @@ def overfill(lab: Lab) -> None:
 def probes(bench: Bench) -> list[Probe]:
     refusal = bench.lab(None).call([*NAMESPACE, "mount", "-t", "tmpfs", "none", "."])
     if refusal.code:
+                require("DDA_TEST_NO_SKIPS" not in os.environ, refusal.stderr)
         print(f"skipped: a full disk needs a mount namespace ({refusal.stderr.strip()})")
         return []
     return [Probe("fill the disk with an output", "unharmed", ran, overfill)] + [

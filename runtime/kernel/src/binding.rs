@@ -94,7 +94,8 @@ macro_rules! calls {
             $($argument.add_to(&mut self.inputs);)*
             let mut results = Results { bytes: [0; _], taken: 0 };
             self.answer(stringify!($name), memory, &mut results)?;
-            Ok(($(results.take::<$result>()?),*))
+            let taken = ($(results.take::<$result>()?),*);
+            Ok(taken)
         }
     )*};
 }

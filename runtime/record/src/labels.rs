@@ -1,6 +1,7 @@
 //! Labels are computed from the order of events. None is stored, so none can be chosen.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 
 use dda_core::{Digest, LockLabel, RunLabel};
 
@@ -32,6 +33,22 @@ impl<'a> Attempt<'a> {
             snapshot: start.snapshot,
             source: start.source,
         }
+    }
+}
+
+impl Lock {
+    fn lists(&self, attempt: &Attempt) -> bool {
+        let (summary, role) = (&self.event.summary, attempt.supersedes.unwrap_or(attempt.variant));
+        let needs = summary.needs_of(role);
+        self.snapshot == Some(attempt.snapshot)
+            && summary.variants.iter().any(|id| id == role)
+            && needs.len() == attempt.needs.len()
+            && needs.iter().all(|needed| attempt.needs.contains_key(needed))
+    }
+
+    fn has_cell(&self, attempt: &Attempt) -> bool {
+        let role = attempt.supersedes.unwrap_or(attempt.variant);
+        self.event.summary.has_cell(role, attempt.params)
     }
 }
 
@@ -97,25 +114,28 @@ impl State {
             }
             (label, _) => label,
         };
+        // A join can make an amendment post-data, which must not revive what that had dropped.
+        let mut chain = successors(self.lock_named(attempt.lock), |lock| {
+            self.lock_named(lock.event.amends?).filter(|amended| amended.seq < lock.seq)
+        });
+        let own_plan = chain.find(|lock| !lock.after_own_look);
+        let label = match own_plan.is_none_or(|lock| lock.lists(attempt) && lock.has_cell(attempt))
+        {
+            true => label,
+            false if self.plans(attempt)?.1 => label.max(RunLabel::PostDataLocked),
+            false => return Err("it is not in the locked plan"),
+        };
         let is_late = !self.code_order.came_first(variant, source);
         Ok(if is_late { label.max(RunLabel::PostDataCode) } else { label })
     }
 
     /// Whether the last lock before the first look plans it, and whether its own later one does.
     fn plans(&self, attempt: &Attempt) -> Result<(bool, bool), &'static str> {
-        let role = attempt.supersedes.unwrap_or(attempt.variant);
-        let plans = |lock: &Lock| {
-            let summary = &lock.event.summary;
-            let needs = summary.needs_of(role);
-            lock.snapshot == Some(attempt.snapshot)
-                && summary.variants.iter().any(|id| id == role)
-                && needs.len() == attempt.needs.len()
-                && needs.iter().all(|needed| attempt.needs.contains_key(needed))
-        };
+        let plans = |lock: &Lock| lock.lists(attempt);
         // Only the last one counts, or amending before the first look would plan everything.
         let blind = self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| plans(lock));
         let late = self.lock_named(attempt.lock).filter(|lock| lock.after_look && plans(lock));
-        let has_cell = |lock: &Lock| lock.event.summary.has_cell(role, attempt.params);
+        let has_cell = |lock: &Lock| lock.has_cell(attempt);
         match (blind.is_some_and(has_cell), late.is_some_and(has_cell)) {
             _ if blind.or(late).is_none() => Err("it is not in the locked plan"),
             (false, false) => Err("its parameters are not in the locked plan"),

@@ -50,6 +50,8 @@ pub struct Lock {
     pub seed: Digest,
     /// A look came before it, or may have.
     pub after_look: bool,
+    /// The same, as the clone that made it saw it. A join does not change it.
+    pub after_own_look: bool,
 }
 
 impl Lock {
@@ -141,6 +143,7 @@ pub struct State {
 #[derive(Debug)]
 struct Branch {
     shared: u64,
+    has_looked: bool,
     /// What it fixed before its own first run; `None` once that has begun.
     fixed: Option<BTreeSet<String>>,
 }
@@ -208,7 +211,8 @@ impl State {
             Event::Mend { mended } => self.mends.push((line.at.clone(), mended)),
             Event::Join { shared } => {
                 let shared = self.branch.as_ref().map_or(shared, |outer| outer.shared.min(shared));
-                self.branch = Some(Branch { shared, fixed: Some(BTreeSet::new()) });
+                let has_looked = self.first_look.is_some_and(|first| first < shared);
+                self.branch = Some(Branch { shared, has_looked, fixed: Some(BTreeSet::new()) });
                 self.code_order.join(Some(shared));
             }
             Event::Lock(event) => self.add_lock(line, event),
@@ -303,6 +307,10 @@ impl State {
             snapshot: event.pending.is_empty().then_some(event.snapshot),
             seed,
             after_look: self.first_look.is_some(),
+            after_own_look: self
+                .branch
+                .as_ref()
+                .map_or(self.first_look.is_some(), |it| it.has_looked),
             event,
         });
     }
@@ -311,7 +319,8 @@ impl State {
         self.code_order.record_all(line.seq, &start.code, &start.drafts);
         self.code_order.begin(start);
         // Nothing orders two clones' events, so what one did is taken to follow the other's look.
-        if let Some(branch) = &self.branch {
+        if let Some(branch) = &mut self.branch {
+            branch.has_looked = true;
             for lock in self.locks.iter_mut().filter(|lock| lock.seq >= branch.shared) {
                 lock.after_look |= lock.event.lock != start.lock;
             }

@@ -50,16 +50,13 @@ fn a_relative_program_is_found_in_the_workdir() {
         fs::write(&script, "#!/bin/sh\necho $1").unwrap();
         for form in &forms {
             assert!(
-                dda_review::require_ready(&form, workdir)
-                    .unwrap_err()
-                    .cause
-                    .contains("./review.sh")
+                dda_review::require_ready(form, workdir).unwrap_err().cause.contains("./review.sh")
             );
         }
         fs::set_permissions(&script, Permissions::from_mode(0o755)).unwrap();
         for form in &forms {
-            assert_eq!(dda_review::require_ready(&form, workdir), Ok(()));
-            assert_eq!(dda_review::ask(&form, &request(&schema()), workdir).unwrap(), "hello\n");
+            assert_eq!(dda_review::require_ready(form, workdir), Ok(()));
+            assert_eq!(dda_review::ask(form, &request(&schema()), workdir).unwrap(), "hello\n");
         }
     });
 }

@@ -24,7 +24,7 @@ pub fn request(schema: &Value) -> Request<'_> {
 }
 
 pub fn ask(reviewer: &Reviewer) -> Result<String, Fault> {
-    dda_review::ask(&reviewer, &request(&schema()), Path::new("."))
+    dda_review::ask(reviewer, &request(&schema()), Path::new("."))
 }
 
 /// Runs the calling test again in a process of its own, which has `variables` and runs `body`.

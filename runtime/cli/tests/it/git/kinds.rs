@@ -72,8 +72,7 @@ fn a_partial_and_sparse_clone_still_knows_what_its_other_analyses_saw() {
 fn a_reftable() {
     let lab = Lab::new();
     if lab.try_git(&["init", "--ref-format=reftable"]).code != Some(0) {
-        let skipped = b"skipped: a reftable needs git 2.45\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
+        return crate::skip::skip("a reftable needs git 2.45");
     }
     without_git(&lab).dda("init").exits(2).says("reftable").says("install git");
     assert!(!lab.path(".analysis").exists());
@@ -247,8 +246,7 @@ fn what_git_refuses_is_refused_before_anything_is_written() {
 
     let lab = repository(&[]);
     if std::os::unix::fs::chown(&lab.work, Some(54321), None).is_err() {
-        let skipped = b"skipped: only root can give a repository to another user\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
+        return crate::skip::skip("only root can give a repository to another user");
     }
     refused(&lab, "--add safe.directory");
     fs::create_dir_all(lab.outside("home")).unwrap();
