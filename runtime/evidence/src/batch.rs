@@ -19,6 +19,7 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Begins a batch whose chunks go to `objects`, and are synced in the background.
     pub fn into(objects: Objects) -> Self {
         let (written, unsynced) = mpsc::channel::<PathBuf>();
         let syncing = thread::spawn(move || {

@@ -15,6 +15,7 @@
 //! assert_eq!(workdir.read()?.sound()?.journal.lines().len(), 2);
 //! # Ok::<(), dda_core::Error>(())
 //! ```
+#![warn(missing_docs)]
 
 mod access;
 mod anchor;

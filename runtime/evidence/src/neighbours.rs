@@ -10,6 +10,7 @@ use crate::anchor::Anchor;
 use crate::survey::read_journal;
 use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS, analysis_in};
 
+/// An analysis of the same repository.
 pub struct Neighbour<'w> {
     /// The fullest copy.
     pub journal: Journal,

@@ -23,6 +23,7 @@ impl Objects {
         Self { parent, name }
     }
 
+    /// The folder that holds them.
     pub fn path(&self) -> PathBuf {
         self.parent.path().join(self.name)
     }

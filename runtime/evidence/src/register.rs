@@ -22,13 +22,16 @@ use crate::workdir::{JOURNAL, OBJECTS};
 
 const WORKDIR: &str = "workdir";
 
+/// The user's own copy of the evidence, which no git command can roll back.
 #[derive(Clone, Debug)]
 pub struct Register(Folder);
 
 /// How a source file is recognised.
 #[derive(Clone, Debug)]
 pub enum Sighting {
+    /// By its content, wherever it lies.
     Bytes(Digest),
+    /// By its place, whatever it holds.
     Path(PathBuf),
 }
 
@@ -45,10 +48,12 @@ impl Sighting {
 }
 
 impl Register {
+    /// The register in the folder `state`, which need not exist yet.
     pub fn at(state: &Path) -> Self {
         Self(Folder::at(state.into()))
     }
 
+    /// The folder that holds it.
     pub fn path(&self) -> &Path {
         self.0.path()
     }
@@ -87,6 +92,7 @@ impl Register {
         })
     }
 
+    /// Remembers that the analysis `id` has looked at this source.
     pub fn note_look(&self, id: &str, at: &Sighting) -> Result<()> {
         self.note(format!("{}/{id}", at.folder("looks")))
     }
@@ -110,6 +116,7 @@ impl Register {
         self.0.write(&format!("replays/{key}"), matched.to_string().as_bytes(), false)
     }
 
+    /// The outcome that was remembered for the replay `key`, if any.
     pub fn replay(&self, key: Digest) -> Option<bool> {
         String::from_utf8(self.0.read(&format!("replays/{key}")).ok()??).ok()?.parse().ok()
     }
@@ -123,6 +130,7 @@ impl Register {
         )
     }
 
+    /// Where the approver's `key` was noted to lie, if that file is still there.
     pub fn key_file(&self, key: &str) -> Option<PathBuf> {
         let noted = self.0.read(&format!("keys/{}", Digest::of(key.as_bytes()))).ok()??;
         Some(PathBuf::from(String::from_utf8(noted).ok()?)).filter(|file| file.exists())
@@ -133,6 +141,7 @@ impl Register {
         self.ids_in(&at.folder("looks"))
     }
 
+    /// The sessions in which an agent read this round the kernel.
     pub fn readers(&self, at: &Sighting) -> Vec<String> {
         self.ids_in(&at.folder("reads"))
     }

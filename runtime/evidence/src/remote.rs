@@ -36,6 +36,7 @@ struct Fetched {
 }
 
 impl Workdir {
+    /// Whether git knows a remote of this name. One that looks like an option never counts.
     pub fn has_remote(&self, name: &str) -> bool {
         !name.starts_with('-') && self.repo.git().remote_names().iter().any(|known| *known == name)
     }

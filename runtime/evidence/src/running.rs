@@ -25,6 +25,7 @@ fn lock_name(run: &str) -> String {
 }
 
 impl Workdir {
+    /// Shows `run` as alive to other processes, for as long as the result is held.
     pub fn mark_running(&self, run: &str) -> Result<Running> {
         let (own, register, name) = (self.repo.private(), self.register().root(), lock_name(run));
         let lock = own.lock(&name)?;
@@ -33,6 +34,7 @@ impl Workdir {
         Ok(Running { _lock: lock, folders: [own, register.clone()], name })
     }
 
+    /// Whether a live process has marked `run`, in this clone or another of the user's.
     pub fn is_running(&self, run: &str) -> bool {
         let name = lock_name(run);
         let noted = self.register().root().read(&name).ok().flatten();

@@ -23,8 +23,11 @@ pub(crate) struct Survey<'w> {
 pub struct Reading {
     /// The fullest journal that could be found. It is the workdir's own unless there is a `problem`.
     pub journal: Journal,
+    /// What is wrong with the evidence, if anything.
     pub problem: Option<Error>,
+    /// How the copy under `refs/dda` stands.
     pub anchor: Ring,
+    /// How the register's copy stands.
     pub register: Ring,
     /// This workdir was copied from another in the same repository.
     pub is_copy: bool,
@@ -36,6 +39,7 @@ pub struct Reading {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ring {
+    /// It ends in the same line.
     Agrees,
     /// It agrees as far as it goes.
     Lagging,

@@ -10,8 +10,11 @@ use crate::folder::Folder;
 use crate::git::Repo;
 use crate::{Objects, Register};
 
+/// The folder of a workdir that holds its evidence.
 pub const ANALYSIS: &str = ".analysis";
+/// The file that states the question and the plan.
 pub const SPEC: &str = "spec.md";
+/// The file that names the sources and the settings.
 pub const CONFIG: &str = "config.yaml";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
 pub(crate) const OBJECTS: &str = "objects";
@@ -100,6 +103,7 @@ impl Workdir {
         self.written().clone()
     }
 
+    /// The folder of the analysis, with its spec and its config.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -109,6 +113,7 @@ impl Workdir {
         &self.repo.top
     }
 
+    /// The user's register, which holds the third copy.
     pub fn register(&self) -> &Register {
         &self.register
     }
@@ -147,6 +152,7 @@ impl Workdir {
         Folder::at(self.root.clone()).read(path)
     }
 
+    /// Removes the file at `path`, from the workdir's root.
     pub fn remove_file(&self, path: &str) -> Result<()> {
         Folder::at(self.root.clone()).remove(path)
     }

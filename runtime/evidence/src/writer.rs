@@ -161,10 +161,12 @@ impl<'w> Writer<'w> {
         Ok(())
     }
 
+    /// The id of the analysis that it writes to.
     pub fn id(&self) -> &str {
         &self.id
     }
 
+    /// With all that has been appended so far.
     pub fn journal(&self) -> &Journal {
         &self.journal
     }

@@ -9,12 +9,14 @@ use crate::event::{End, Freeze, Start};
 /// The last code of a variant that was recorded while nothing had been shown.
 #[derive(Clone, Debug)]
 pub struct Unseen {
+    /// The digest of that code.
     pub source: Digest,
     /// `None` where format 1 recorded only the digest.
     pub code: Option<Freeze>,
     seq: u64,
 }
 
+/// Which code was recorded before a run could have shown its author anything.
 #[derive(Debug, Default)]
 pub struct CodeOrder {
     unseen: BTreeMap<String, Unseen>,
@@ -47,6 +49,7 @@ impl CodeOrder {
         }
     }
 
+    /// Takes in the code that line `seq` records, whole or by digest alone.
     pub fn record_all(&mut self, seq: u64, code: &[Freeze], digests: &BTreeMap<String, Digest>) {
         code.iter().for_each(|code| self.record(seq, (&code.variant, code.source()), Some(code)));
         digests.iter().for_each(|(variant, source)| self.record(seq, (variant, *source), None));
@@ -57,6 +60,7 @@ impl CodeOrder {
         self.joining = shared.map(|shared| (shared, BTreeSet::new()));
     }
 
+    /// Takes in the start of a run.
     pub fn begin(&mut self, start: &Start) {
         // Nothing orders two clones' events, so what one recorded is taken to follow the other's look.
         if let Some((shared, recorded)) = self.joining.take() {
@@ -73,6 +77,7 @@ impl CodeOrder {
         *self.showing.entry(start.variant.clone()).or_default() += 1;
     }
 
+    /// Takes in the end of a run, which may turn out to have shown nothing.
     pub fn end(&mut self, start: &Start, end: &End) {
         if let Some(runs) = self.showing.get_mut(&start.variant) {
             let read_nothing = end.failed_before_the_data();
@@ -82,10 +87,12 @@ impl CodeOrder {
         }
     }
 
+    /// The last code of `variant` that was recorded while nothing had been shown.
     pub fn unseen(&self, variant: &str) -> Option<&Unseen> {
         self.unseen.get(variant)
     }
 
+    /// Whether `source` is that code.
     pub fn came_first(&self, variant: &str, source: Digest) -> bool {
         self.unseen(variant).is_some_and(|code| code.source == source)
     }

@@ -24,11 +24,15 @@ const LINES_A_THREAD: usize = 512;
 const SUM_KEY: &str = ",\"sum\":\"";
 const SEAL_LENGTH: usize = SUM_KEY.len() + 64 + "\"}".len();
 
+/// One event, sealed and chained to the line before it.
 #[derive(Debug, Deserialize)]
 pub struct Line {
+    /// Its number in the journal.
     pub seq: u64,
     prev: Digest,
+    /// When it happened, by the writer's clock.
     pub at: String,
+    /// Which event it holds.
     pub kind: String,
     /// The committed objects that this event brought.
     #[serde(default)]
@@ -47,6 +51,7 @@ fn zero() -> Digest {
 }
 
 impl Line {
+    /// Reads one line and checks its seal, or says what is wrong with it.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let body = &bytes[..bytes.len().saturating_sub(SEAL_LENGTH)];
         let mut hasher = Hasher::default();
@@ -61,10 +66,12 @@ impl Line {
         Ok(Self { digest: hasher.finish(), text, ..line })
     }
 
+    /// What the next line names this one by.
     pub fn digest(&self) -> Digest {
         self.digest
     }
 
+    /// Reads the event that it holds as a `T`.
     pub fn event<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.text)
     }
@@ -85,8 +92,11 @@ fn seal(sum: Digest) -> String {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename = "init")]
 pub struct Init {
+    /// The version of the journal's format.
     pub format: u32,
+    /// The analysis's id.
     pub analysis: String,
+    /// The id of the earlier analysis that this one carries on from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follows: Option<String>,
 }
@@ -105,6 +115,7 @@ pub struct Journal {
 /// A journal as it was found in a file.
 #[derive(Clone, Debug, Default)]
 pub struct Parsed {
+    /// Its whole lines.
     pub journal: Journal,
     /// A crash left part of a line at the end.
     pub torn: bool,
@@ -151,6 +162,7 @@ impl Journal {
         }
     }
 
+    /// Oldest first.
     pub fn lines(&self) -> &[Arc<Line>] {
         &self.lines
     }
@@ -175,10 +187,12 @@ impl Journal {
         Some(Self { lines: self.lines[..=self.seq_of(head)? as usize].into() })
     }
 
+    /// As it is stored in a file.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.bytes(..)
     }
 
+    /// `None` unless the first line is a readable `init`.
     pub fn init(&self) -> Option<Init> {
         self.lines.first().filter(|line| line.kind == "init")?.event().ok()
     }

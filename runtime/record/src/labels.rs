@@ -13,12 +13,19 @@ type Labelled = Result<RunLabel, &'static str>;
 
 /// What a label depends on, for a run that was made or is about to be.
 pub struct Attempt<'a> {
+    /// The variant's id.
     pub variant: &'a str,
+    /// The cell that it runs.
     pub params: &'a Params,
+    /// The planned variant whose role it takes over.
     pub supersedes: Option<&'a str>,
+    /// For each variant whose outputs it sees, the run that made them.
     pub needs: &'a BTreeMap<String, String>,
+    /// The lock that it runs under.
     pub lock: Digest,
+    /// The data that it reads.
     pub snapshot: Digest,
+    /// The digest of its code.
     pub source: Digest,
 }
 
@@ -53,6 +60,7 @@ impl Lock {
 }
 
 impl State {
+    /// Whether `lock` came before a look, and before any other exposure to the data.
     pub fn lock_label(&self, lock: &Lock) -> LockLabel {
         match (lock.after_look, self.exposed) {
             (true, _) => LockLabel::PostData,
@@ -61,10 +69,12 @@ impl State {
         }
     }
 
+    /// Exploratory, unless [`State::label`] finds it planned.
     pub fn run_label(&self, run: &Run) -> RunLabel {
         self.label(&Attempt::of(run)).unwrap_or(RunLabel::Exploratory)
     }
 
+    /// Whether even a run of `variant` as planned, in its primary cell, would be exploratory.
     pub fn planned_run_is_exploratory(&self, variant: &str, lock: &Lock, snapshot: Digest) -> bool {
         let role = self.role_of(variant);
         let results = lock.event.summary.needs_of(role).iter().filter_map(|needed| {

@@ -15,6 +15,7 @@
 //! assert!(state.lock().is_none() && state.tried() == 0);
 //! # Ok::<(), dda_core::Error>(())
 //! ```
+#![warn(missing_docs)]
 
 pub mod address;
 pub mod approval;

@@ -10,6 +10,7 @@ use crate::report::Reported;
 use crate::state::{Dated, Run, State};
 
 impl Summary {
+    /// The variants whose outputs the plan gives to `variant`.
     pub fn needs_of(&self, variant: &str) -> &[String] {
         self.needs.get(variant).map_or(&[], Vec::as_slice)
     }
@@ -26,6 +27,7 @@ impl Summary {
         order
     }
 
+    /// Whether the needs leave some variant with no place in the order.
     pub fn has_a_cycle(&self) -> bool {
         self.in_order().len() < self.variants.len()
     }
@@ -126,6 +128,7 @@ impl State {
         self.results_by_cell(variant, snapshot, |cell| *cell == primary).into_values().next()
     }
 
+    /// The variants in a planned role that have a cell without its result.
     pub fn still_to_run(&self) -> Vec<&str> {
         self.cells_to_run().into_iter().map(|(variant, _)| variant).collect()
     }
@@ -176,6 +179,7 @@ impl State {
 }
 
 impl State {
+    /// The looks that have a result to compare a replay with.
     pub fn replayable(&self) -> Vec<&Run> {
         self.looks().filter(|run| run.result().is_some()).collect()
     }

@@ -25,8 +25,11 @@ pub const PROFILE: &str = "(profile)";
 /// An event, and its place in the journal.
 #[derive(Clone, Debug)]
 pub struct Dated<T> {
+    /// What happened.
     pub event: T,
+    /// The number of its line.
     pub seq: u64,
+    /// The time on its line.
     pub at: String,
     /// It first happened in another clone.
     pub joined: bool,
@@ -38,15 +41,20 @@ impl<T> Dated<T> {
     }
 }
 
+/// One version of the locked plan, with the data that is bound to it.
 #[derive(Clone, Debug)]
 pub struct Lock {
+    /// As it was journaled.
     pub event: LockEvent,
     /// 1 for the first lock, and one more for each amendment.
     pub version: usize,
+    /// The number of its line.
     pub seq: u64,
+    /// The time on its line.
     pub at: String,
     /// `None` while a source is still to be bound.
     pub snapshot: Option<Digest>,
+    /// What the random numbers of its runs derive from.
     pub seed: Digest,
     /// A look came before it, or may have.
     pub after_look: bool,
@@ -55,6 +63,7 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Its snapshot, or a refusal that names the sources still to be bound.
     pub fn require_snapshot(&self) -> Result<Digest> {
         self.snapshot.ok_or_else(|| {
             Error::refused(
@@ -65,9 +74,12 @@ impl Lock {
     }
 }
 
+/// A run that was started, whether or not it ended.
 #[derive(Clone, Debug)]
 pub struct Run {
+    /// What was journaled before it saw any data.
     pub start: Start,
+    /// When it started.
     pub at: String,
     /// `None` while it runs, or if it was killed and no writer has come since.
     pub end: Option<End>,
@@ -79,31 +91,43 @@ impl Run {
         self.end.as_ref().filter(|end| end.status != Status::Aborted)
     }
 
+    /// The digest of each output, by name; `None` until it has an end.
     pub fn outputs(&self) -> Option<&BTreeMap<String, Digest>> {
         self.end.as_ref().map(|end| &end.outputs)
     }
 
+    /// Whether it is dda's own profile of the data, and no variant.
     pub fn is_profile(&self) -> bool {
         self.start.variant == PROFILE
     }
 }
 
+/// What the events of a journal add up to.
 #[derive(Debug, Default)]
 pub struct State {
+    /// The analysis's id.
     pub id: String,
+    /// The id of the earlier analysis that this one carries on from.
     pub follows: Option<String>,
+    /// The first lock, then its amendments.
     pub locks: Vec<Lock>,
+    /// The runs of variants, in the journal's order.
     pub runs: Vec<Run>,
+    /// The runs that profiled the data, which are not among `runs`.
     pub profiles: Vec<Run>,
     /// The columns whose labels were shown.
     pub listed: Vec<Listed>,
+    /// The looks that other analyses, or agents, have had at this data.
     pub exposures: Vec<Exposure>,
     /// What was mended, and when.
     pub mends: Vec<(String, Vec<String>)>,
+    /// Every review on the record, of any stage.
     pub reviews: Vec<Review>,
     /// The reason that was given.
     pub abandoned: Option<Dated<String>>,
+    /// Each time that a guard was switched.
     pub switches: Vec<Dated<Switch>>,
+    /// Every report that was written, oldest first.
     pub reports: Vec<Dated<Reported>>,
     /// The digest of the report that it was closed with.
     pub archived: Option<Dated<Digest>>,
@@ -113,22 +137,29 @@ pub struct State {
     pub last_change: Option<(u64, String)>,
     /// The number and the digest of the last line that has to be committed.
     pub last_needed: Option<(u64, Digest)>,
+    /// Each list of approvers that was journaled.
     pub listings: Vec<Dated<Vec<Approver>>>,
-    /// Each with the line that its head names. [`crate::approval::Ledger`] says which count.
+    /// Each with the line that its head names. [`crate::ledger::Ledger`] says which count.
     pub approvals: Vec<(Dated<Approval>, Option<u64>)>,
+    /// Each with the line that its head names.
     pub witnesses: Vec<(Dated<Witnessed>, Option<u64>)>,
+    /// The approvals that were asked for.
     pub requests: Vec<Dated<Asked>>,
     /// The nonces of the requests that were declined.
     pub declined: Vec<String>,
+    /// The answers to reviewers' findings.
     pub answers: Vec<Answer>,
     /// The latest version of each.
     pub cases: Vec<Adopted>,
+    /// The code that was frozen, by variant, oldest first.
     pub freezes: BTreeMap<String, Vec<Freeze>>,
     /// Exposure was declared or found before the first look.
     pub exposed: bool,
     /// The variants whose code was fixed by the time the first run began.
     pub fixed_in_time: BTreeSet<String>,
+    /// Which code was recorded before anything had been shown.
     pub code_order: CodeOrder,
+    /// A run claims to need one that did not come before it.
     pub needs_unknown_run: bool,
     /// Of the last line that was folded.
     head: Option<Digest>,
@@ -367,11 +398,13 @@ impl State {
         self.locks.last()
     }
 
+    /// The lock in force, or a refusal if there is none.
     pub fn require_lock(&self) -> Result<&Lock> {
         self.lock()
             .ok_or_else(|| Error::refused("the question is not locked yet", "run `dda lock`"))
     }
 
+    /// Refuses an analysis that is archived or abandoned.
     pub fn require_open(&self) -> Result<()> {
         if self.archived.is_some() {
             return Err(Error::refused("this analysis is archived", BEGIN_ANOTHER));
@@ -379,6 +412,7 @@ impl State {
         self.require_not_abandoned()
     }
 
+    /// Refuses an abandoned analysis, but lets an archived one through.
     pub fn require_not_abandoned(&self) -> Result<()> {
         self.abandoned.as_ref().map_or(Ok(()), |abandoned| {
             Err(Error::refused(
@@ -388,10 +422,12 @@ impl State {
         })
     }
 
+    /// The first lock with this digest.
     pub fn lock_named(&self, digest: Digest) -> Option<&Lock> {
         self.locks.iter().find(|lock| lock.event.lock == digest)
     }
 
+    /// Whether the journal holds a look at the data.
     pub fn has_looked(&self) -> bool {
         self.first_look.is_some()
     }

@@ -12,6 +12,7 @@
 //! assert_eq!(dda_workflow::status(&workdir, &mut Vec::new())?.next, "dda lock");
 //! # Ok::<(), dda_core::Error>(())
 //! ```
+#![warn(missing_docs)]
 
 mod files;
 pub mod gates;

@@ -19,11 +19,13 @@ pub struct Listed {
     pub flags: Flags,
 }
 
+/// One version of a file that is staged or committed.
 pub struct Tracked {
     /// From the top of the repository.
     pub path: String,
     /// `None` if it is not in this partial clone.
     pub size: Option<u64>,
+    /// Whether it lies below this workdir.
     pub is_in_workdir: bool,
     blob: ObjectId,
 }
@@ -102,6 +104,7 @@ impl Repo {
 }
 
 impl Workdir {
+    /// Every file of the repository that is in the index or in `HEAD`.
     pub fn tracked(&self) -> Result<Vec<Tracked>> {
         let (repo, git) = (&self.repo, self.repo.git());
         let committed = repo.files_below(repo.head_tree()?, "", Flags::empty())?;
@@ -113,6 +116,7 @@ impl Workdir {
         Ok(files.collect())
     }
 
+    /// Its bytes as git has them, whatever the work tree holds.
     pub fn read_tracked(&self, file: &Tracked) -> Result<Vec<u8>> {
         self.repo.blob(file.blob, &file.path)
     }

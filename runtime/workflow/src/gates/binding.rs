@@ -13,7 +13,9 @@ use crate::gates::Judge;
 use crate::gates::corrections::Case;
 
 pub struct InForce {
+    /// The version that the journal holds.
     pub adopted: Adopted,
+    /// What that version says.
     pub case: Case,
 }
 

@@ -16,11 +16,15 @@ use serde::Deserialize;
 use crate::files::documents;
 use crate::files::documents::EXTENSIONS;
 
+/// A mistake that was once corrected, and how later analyses are held to the correction.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
+    /// The correction, in the person's words.
     pub what: String,
+    /// Which analyses it bears on.
     pub triggers: Triggers,
+    /// A condition that the results have to meet.
     pub check: Option<Condition>,
     /// A question for the reviewer of the results, to which yes is the good answer.
     pub ask: Option<String>,
@@ -35,8 +39,10 @@ pub struct Triggers {
     /// Aliases, or the names of files.
     #[serde(deserialize_with = "yaml::texts")]
     pub sources: Vec<String>,
+    /// As the spec names them.
     #[serde(deserialize_with = "yaml::texts")]
     pub metrics: Vec<String>,
+    /// Matched against the spec's tags and topics.
     #[serde(deserialize_with = "yaml::texts")]
     pub tags: Vec<String>,
 }
@@ -76,6 +82,7 @@ impl fmt::Display for Triggers {
 }
 
 impl Case {
+    /// Reads the case called `name`; an error names its file.
     pub fn parse(name: &str, text: &Hashed) -> Result<Self> {
         let file = format!("{CORRECTIONS}/{name}.yaml");
         let mut case: Self = yaml::parse_texts(&String::from_utf8_lossy(text.bytes()), &file)?;

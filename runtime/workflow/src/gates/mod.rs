@@ -25,21 +25,33 @@ use serde::Serialize;
 use crate::files::plan::read_plan;
 use crate::files::session::check_chain;
 
+/// A stage that an analysis has to pass, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Gate {
+    /// Intake.
     G0,
+    /// Define.
     G1,
+    /// Tier.
     G2,
+    /// Teardown.
     G3,
+    /// Lock.
     G4,
+    /// Profile.
     G5,
+    /// Analyze.
     G6,
+    /// Verify.
     G7,
+    /// Report.
     G8,
+    /// Archive.
     G9,
 }
 
 impl Gate {
+    /// In the order in which they are passed.
     pub const ALL: [Self; 10] = [
         Self::G0,
         Self::G1,
@@ -53,8 +65,10 @@ impl Gate {
         Self::G9,
     ];
 
+    /// Those that judge the plan.
     pub const BEFORE_THE_LOCK: [Self; 4] = [Self::G0, Self::G1, Self::G2, Self::G3];
 
+    /// The word that is shown beside its number.
     pub fn name(self) -> &'static str {
         [
             "intake", "define", "tier", "teardown", "lock", "profile", "analyze", "verify",
@@ -86,6 +100,7 @@ impl FromStr for Gate {
 pub struct Judge<'a> {
     pub(crate) workdir: &'a Workdir,
     pub(crate) state: &'a State,
+    /// Which of the approvals count.
     pub ledger: Ledger,
     plan: Result<Plan>,
     waiting: OnceLock<Vec<&'a str>>,

@@ -14,6 +14,7 @@ use crate::files::plan::read_text;
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 const RUNS_WITH_OUTPUTS: usize = 50;
 
+/// What the record offers to trace a stated number to.
 #[derive(Default)]
 pub struct Recorded {
     /// Figures and parameters, the latest first: each one's name, place and value.
@@ -24,6 +25,7 @@ pub struct Recorded {
     pub texts: Vec<(String, String)>,
 }
 
+/// Gathers them from the workdir's runs, profiles and plan.
 pub fn recorded_numbers(workdir: &Workdir) -> Result<Recorded> {
     let state = State::fold(&workdir.read()?.journal)?;
     let mut recorded = Recorded::default();

@@ -25,14 +25,17 @@ fn new_switch(guard: Guard, action: Action, text: Option<&str>) -> Switch {
     }
 }
 
+/// How the guards stand after the journal's switches.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Switches {
+    /// Those that are switched off.
     pub off: BTreeSet<Guard>,
     /// Those that will let their next refusal through.
     pub allowed: BTreeSet<Guard>,
 }
 
 impl Switches {
+    /// Applies every switch of `state`, in order.
     pub fn of(state: &State) -> Self {
         let mut switches = Self::default();
         state.switches.iter().for_each(|switch| switches.apply(&switch.event));

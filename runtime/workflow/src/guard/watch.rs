@@ -24,18 +24,25 @@ use crate::files::{definitions, documents};
 use crate::gates::{Gate, Judge};
 use crate::guard::switches::Switches;
 
+/// What a hook has to know of an analysis.
 pub struct Watched {
+    /// A question has been written in the spec, or locked.
     pub has_spec: bool,
+    /// The tier that it was locked at; `None` before the lock.
     pub locked: Option<Tier>,
     /// Archived or abandoned.
     pub closed: bool,
+    /// The ids of the planned variants.
     pub planned: Vec<String>,
     /// Each alias with one of its `paths`, as the config has them now and as they were locked.
     pub sources: Vec<(String, String)>,
+    /// Each frozen variant's id, with its file.
     pub frozen: Vec<(String, PathBuf)>,
+    /// The files of the definitions and corrections that were approved.
     pub approved: Vec<PathBuf>,
     /// As they were locked, so that an edit cannot loosen them.
     pub settings: Settings,
+    /// Which guards are off, or will let a refusal through.
     pub switches: Switches,
 }
 

@@ -12,10 +12,12 @@ use crate::gates::Judge;
 /// Whether one artifact, as it is now, is approved.
 #[derive(Debug, Serialize)]
 pub struct Standing {
+    /// The artifact, as it is now.
     #[serde(flatten)]
     pub subject: Subject,
     /// Something else was approved in its place.
     pub stale: bool,
+    /// Its approval in the ledger, if it has one.
     #[serde(skip)]
     pub entry: Option<Entry>,
     /// Why it does not count, if it does not.

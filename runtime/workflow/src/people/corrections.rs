@@ -14,11 +14,15 @@ use crate::gates::corrections::{Case, Triggers};
 /// What the person said, as far as they said it.
 #[derive(Default)]
 pub struct Draft {
+    /// If there is none, the first free `case-N`.
     pub name: Option<String>,
+    /// The correction itself.
     pub what: Option<String>,
     /// If there are none, those of this analysis.
     pub triggers: Triggers,
+    /// A condition that results have to meet.
     pub check: Option<String>,
+    /// A question for the reviewer of the results.
     pub ask: Option<String>,
 }
 

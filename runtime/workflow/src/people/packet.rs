@@ -23,11 +23,17 @@ use crate::people::brief::brief;
 use crate::people::page::Page;
 use crate::run::meta;
 
+/// All that one reviewer is given for one stage.
 pub struct Packet {
+    /// Whom it is for.
     pub reviewer: String,
+    /// The reviewer is a person, and no model.
     pub for_a_person: bool,
+    /// What the reviewer is asked to do.
     pub brief: String,
+    /// The material to review.
     pub text: String,
+    /// The digest of what is under review.
     pub subject: Digest,
     /// The corrections whose questions it asks.
     pub(crate) cases: Vec<String>,

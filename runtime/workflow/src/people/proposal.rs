@@ -19,6 +19,7 @@ use crate::people::signing::{key_file_of, sign};
 /// What a person is about to approve. It holds no lock, as they may take their time.
 pub struct Proposal<'w> {
     pub(crate) workdir: &'w Workdir,
+    /// What the approval would cover.
     pub subjects: Vec<Subject>,
     /// The same, in plain words.
     pub summary: Vec<String>,

@@ -27,7 +27,9 @@ pub struct Submission<'w> {
     analysis: String,
     call: Call,
     key_file: PathBuf,
+    /// What the person was given to review.
     pub packet: Packet,
+    /// What they found.
     pub findings: Vec<Raised>,
     _alone: std::fs::File,
 }

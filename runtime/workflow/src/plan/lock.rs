@@ -19,9 +19,13 @@ use crate::files::variant::{planned_code, to_record};
 use crate::files::{definitions, exposure, sources};
 use crate::gates::{Gate, Judge, binding};
 
+/// The lock that is in force after the step.
 pub struct Locked {
+    /// As the record has it.
     pub lock: Lock,
+    /// Whether it came before the data was seen.
     pub label: LockLabel,
+    /// What its snapshot holds of each source.
     pub manifest: Manifest,
 }
 

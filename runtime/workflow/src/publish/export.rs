@@ -35,11 +35,17 @@ use crate::run::verify::bytes_of;
 /// How many entries are compressed side by side, and so are in memory at once.
 const AT_ONCE: usize = 16;
 
+/// A bundle that was written, and what leaves with it.
 pub struct Exported {
+    /// The head of the journal in it.
     pub head: Digest,
+    /// Of the file, in bytes.
     pub size: u64,
+    /// Of the file, for a recipient to check.
     pub sha256: Digest,
+    /// The digest of the report in it, if there is one.
     pub report: Option<Digest>,
+    /// The data in it, by source.
     pub leaving: Vec<Leaving>,
     /// How many tables and charts of the report were made from outputs, which may hold rows.
     pub cited_outputs: usize,
@@ -48,7 +54,9 @@ pub struct Exported {
 /// What a bundle holds of one source.
 #[derive(Serialize)]
 pub struct Leaving {
+    /// The source's name in the config.
     pub alias: String,
+    /// `None` if the bundle holds no table of it.
     pub rows: Option<u64>,
     /// The raw files that leave.
     pub files: Vec<String>,

@@ -23,10 +23,15 @@ use crate::gates::{Gate, Judge};
 /// A report is checked byte for byte.
 const ATTRIBUTES: (&str, &str) = ("reports/.gitattributes", "* -text -ident -filter\n");
 
+/// A report that was rendered and journaled.
 pub struct Written {
+    /// As the journal has it.
     pub reported: Reported,
+    /// How many distinct pairs of variant and parameters were started.
     pub tried: usize,
+    /// How many of those the report cites.
     pub cited: usize,
+    /// What the plan's decision rule gives, if it has one.
     pub ruling: Option<Ruling>,
 }
 

@@ -16,8 +16,11 @@ use crate::files::variant::file_to_run;
 use crate::gates::{Gate, Judge, Rulings};
 use crate::run::recover;
 
+/// Where an analysis stands, and what to do next.
 pub struct Standing {
+    /// The analysis's id.
     pub id: String,
+    /// What its journal folds to.
     pub state: State,
     /// What is wrong with the evidence. `state` is then that of the fullest copy.
     pub problem: Option<Error>,
@@ -25,12 +28,14 @@ pub struct Standing {
     pub gates: Vec<(Gate, Result<String>)>,
     /// What has to be done by hand before `next`.
     pub first: Option<String>,
+    /// The command to run next.
     pub next: String,
 }
 
 /// What has to be done by hand first, if anything, and the command to run next.
 pub type Step = (Option<String>, String);
 
+/// Judges every gate by the quick rules and advises the next step. It changes no evidence.
 pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     let mut reading = workdir.read()?;
     let state = State::fold(&reading.journal)?;

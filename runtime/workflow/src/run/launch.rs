@@ -48,12 +48,17 @@ pub struct Ready<'a> {
     pub program: Box<dyn Program>,
 }
 
+/// A run that has ended, with what it gave.
 pub struct Ran {
+    /// As the record has it.
     pub run: Run,
     /// As it stood when the last cell had ended.
     pub state: Arc<State>,
+    /// The numbers that it reported.
     pub figures: Figures,
+    /// What the variant printed.
     pub stdout: Vec<u8>,
+    /// What it wrote to standard error.
     pub stderr: Vec<u8>,
     /// Why the host aborted it, if it did.
     pub host_error: Option<Error>,

@@ -17,7 +17,9 @@ use crate::files::session::Session;
 use crate::files::sources::inputs;
 use crate::files::temporary::supply_of;
 
+/// The shape of one source, without any of its values.
 pub struct Meta {
+    /// The source's name in the config.
     pub alias: String,
     /// Names and sizes.
     pub files: Vec<(String, u64)>,

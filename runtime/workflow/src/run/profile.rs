@@ -18,6 +18,7 @@ use crate::files::temporary::supply_of;
 use crate::run::launch::{Ran, Ready};
 use crate::run::request::{Admitted, Request, snapshot_in_force};
 
+/// The name of the output that holds a profile.
 pub const PROFILE_OUTPUT: &str = "profile.json";
 const PLAN_FILE: &str = "plan.json";
 const PROGRAM: [(&str, &str); 3] = [

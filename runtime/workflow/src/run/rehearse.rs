@@ -27,14 +27,21 @@ use crate::files::variant::{planned_file, read_variant};
 use crate::run::meta;
 use crate::run::request::Request;
 
+/// What a variant did on synthetic data.
 pub struct Rehearsed {
     /// The file that ran last: the one asked for, or a step that it needs and that failed.
     pub path: String,
+    /// Why it failed, if it did.
     pub stop: Option<Stop>,
+    /// How much fuel it used.
     pub fuel: u64,
+    /// The numbers that it reported, which say nothing of the real data.
     pub figures: Figures,
+    /// What it printed.
     pub stdout: Vec<u8>,
+    /// What it wrote to standard error.
     pub stderr: Vec<u8>,
+    /// The names of its outputs.
     pub outputs: Vec<String>,
     /// Whether its last query hands on a row of a source, and so gives no figures.
     pub gives_a_row: bool,

@@ -23,9 +23,12 @@ use crate::files::variant::{file_to_run, planned_code, read_variant};
 use crate::run::launch::{Ran, Ready};
 use crate::run::preflight::Place;
 
+/// What the user asks to run.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    /// The id that the run is recorded under.
     pub variant: String,
+    /// Where its code is.
     pub file: PathBuf,
     /// With none, every cell of the variant's grid is run.
     pub params: Params,
