@@ -12,6 +12,7 @@ use crate::files::session::Session;
 use crate::gates::Judge;
 use crate::gates::corrections::Case;
 
+/// A correction that this analysis is held to.
 pub struct InForce {
     /// The version that the journal holds.
     pub adopted: Adopted,
