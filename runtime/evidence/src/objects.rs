@@ -115,8 +115,8 @@ impl ChunkSource for Objects {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
         self.get(digest)?.ok_or_else(|| {
             Error::input(
-                format!("{} is missing from the store, {}", digest.short(), self.path().display()),
-                "put the source files where the config names them, then run `dda recover`",
+                format!("a piece of the data, the code or an output is missing from the store, {} (its file begins {})", self.path().display(), digest.short()),
+                "put the source files where the config names them, then run `dda recover`; or give your copy with `dda verify --data ALIAS=PATH`",
             )
         })
     }

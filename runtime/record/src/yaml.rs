@@ -55,6 +55,8 @@ fn parse_with<T: DeserializeOwned>(
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let message =
             error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        // To an analyst a variant is code.
+        let message = message.replace("unknown variant", "unknown value");
         Error::input(format!("{file}: {message}"), format!("correct that line of {file}"))
     })
 }
