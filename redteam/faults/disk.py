@@ -58,7 +58,7 @@ def overfill(lab: Lab) -> None:
 def probes(bench: Bench) -> list[Probe]:
     refusal = bench.lab(None).call([*NAMESPACE, "mount", "-t", "tmpfs", "none", "."])
     if refusal.code:
-                require("DDA_TEST_NO_SKIPS" not in os.environ, refusal.stderr)
+        require("DDA_TEST_NO_SKIPS" not in os.environ, refusal.stderr)
         print(f"skipped: a full disk needs a mount namespace ({refusal.stderr.strip()})")
         return []
     return [Probe("fill the disk with an output", "unharmed", ran, overfill)] + [
