@@ -51,8 +51,8 @@ impl Recorded {
             engines: Arc::new(Shelf::new(None, None)),
             progress: Arc::new(()),
         };
-        let notes = &mut Vec::new();
-        dda_workflow::init(&workdir, notes)?;
+
+        dda_workflow::init(&workdir)?;
         for (path, text) in [
             (".analysis/spec.md", SPEC),
             (".analysis/config.yaml", CONFIG),
@@ -61,14 +61,14 @@ impl Recorded {
             fs::write(workdir.root().join(path), text)?;
         }
         fs::write(workdir.root().join("bytes.bin"), data)?;
-        dda_workflow::lock(&workdir, None, &(), notes)?;
+        dda_workflow::lock(&workdir, None, &())?;
         let request = Request {
             variant: "scan".into(),
             file: workdir.root().join("variants/scan.rs"),
             ..Request::default()
         };
         for _ in 0..runs {
-            dda_workflow::run(&workdir, &host, &request, None, notes)?;
+            dda_workflow::run(&workdir, &host, &request, None)?;
         }
         Ok(Self { workdir, host, _scratch: scratch })
     }
@@ -76,13 +76,7 @@ impl Recorded {
     fn verify(&self) {
         let verdict = dda_workflow::check_chain(&self.workdir)
             .and_then(|chain| {
-                dda_workflow::verify(
-                    &self.workdir,
-                    &self.host,
-                    &chain,
-                    Default::default(),
-                    &mut Vec::new(),
-                )
+                dda_workflow::verify(&self.workdir, &self.host, &chain, Default::default())
             })
             .expect("the record is sound");
         assert!(verdict.replayed > 0 && verdict.found.mismatches.is_empty());

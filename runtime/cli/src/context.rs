@@ -9,9 +9,9 @@ use std::sync::Arc;
 use dda_core::text::shell_word;
 use dda_core::{Error, Host, IoContext, Result};
 use dda_engines::Shelf;
-use dda_evidence::Workdir;
+use dda_evidence::{Notes, Workdir};
 use dda_kernel::SealedKernel;
-use dda_verify::Notes;
+
 use etcetera::BaseStrategy;
 
 use crate::args::Place;
@@ -31,7 +31,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(workdir: Option<PathBuf>, json: bool) -> Self {
-        let (notes, bar) = (Notes::new(), Bar::new());
+        let (notes, bar) = (Notes::default(), Bar::new());
         Self { given: workdir, json, only_judges: true, data_in_git: OnceCell::new(), notes, bar }
     }
 
@@ -94,8 +94,10 @@ impl Context {
                 "give that folder; a bundle is checked with `dda verify FILE`",
             ));
         }
-        Workdir::find(self.folder(), &state_folder()?)
-            .inspect(|found| self.keep_data_out_of_git(found))
+        let mut workdir = Workdir::find(self.folder(), &state_folder()?)?;
+        workdir.notes = self.notes.clone();
+        self.keep_data_out_of_git(&workdir);
+        Ok(workdir)
     }
 
     pub fn keep_data_out_of_git(&self, workdir: &Workdir) {

@@ -43,7 +43,7 @@ fn main() -> ExitCode {
     if let Some(Err(error)) = context.data_in_git.take() {
         context.notes.push(format!("{error}; {}", error.remedy));
     }
-    let mut said = HashSet::new();
-    context.notes.retain(|note| said.insert(note.clone()));
-    reply.print(args.json, &context.notes)
+    let (mut notes, mut said) = (context.notes.take(), HashSet::new());
+    notes.retain(|note| said.insert(note.clone()));
+    reply.print(args.json, &notes)
 }

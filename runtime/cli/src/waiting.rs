@@ -52,9 +52,9 @@ fn head(context: &Context) -> Option<Digest> {
 /// Whether anything was recorded before the time ran out.
 fn news(context: &mut Context, seen: Option<Digest>, left: impl Fn() -> Duration) -> Result<bool> {
     let workdir = context.workdir()?;
-    note_approvers(&workdir, &mut context.notes)?;
+    note_approvers(&workdir)?;
     loop {
-        let replies = collect_replies(&workdir, left().min(LONG_POLL), &mut context.notes)?;
+        let replies = collect_replies(&workdir, left().min(LONG_POLL))?;
         context.notes.extend(replies.iter().map(entry_line));
         if !replies.is_empty() || (!left().is_zero() && head(context) != seen) {
             return Ok(true);

@@ -25,6 +25,7 @@ mod folder;
 mod git;
 
 mod neighbours;
+mod notes;
 mod objects;
 mod opening;
 mod register;
@@ -38,6 +39,7 @@ pub use batch::Batch;
 pub use git::Tracked;
 
 pub use neighbours::Neighbour;
+pub use notes::Notes;
 pub use objects::Objects;
 pub use register::{Register, Sighting};
 pub use running::{Running, Turn};

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
 use dda_record::journal::Journal;
 
-use crate::Workdir;
 use crate::anchor::Anchor;
 use crate::survey::read_journal;
 use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS, analysis_in};
+use crate::{Notes, Workdir};
 
 /// An analysis of the same repository.
 pub struct Neighbour<'w> {
@@ -22,7 +22,7 @@ pub struct Neighbour<'w> {
 impl Workdir {
     /// Every analysis that the index or a ref names, this one too. A fresh clone has no refs, and a
     /// deleted workdir is in no index. What cannot be read is named in `notes`.
-    pub fn neighbours(&self, notes: &mut Vec<String>) -> Result<Vec<Neighbour<'_>>> {
+    pub fn neighbours(&self, notes: &Notes) -> Result<Vec<Neighbour<'_>>> {
         let mut found = BTreeMap::new();
         let mut unread =
             |error: Error| notes.push(format!("a record in this repository is left out: {error}"));
@@ -75,7 +75,7 @@ impl Workdir {
             id.len() >= 8 && journal.id().is_some_and(|known| known.starts_with(&id))
         };
         let neighbours =
-            self.neighbours(&mut Vec::new())?.into_iter().map(|neighbour| neighbour.journal);
+            self.neighbours(&Notes::default())?.into_iter().map(|neighbour| neighbour.journal);
         let registered = dda_record::journal::is_analysis_id(&id)
             .then(|| read_journal(&self.register().entry(&id), &in_folder).ok())
             .flatten();

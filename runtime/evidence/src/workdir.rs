@@ -8,6 +8,7 @@ use crate::anchor::Anchor;
 use crate::checked::Checked;
 use crate::folder::Folder;
 use crate::git::Repo;
+use crate::notes::Notes;
 use crate::{Objects, Register};
 
 /// The folder of a workdir that holds its evidence.
@@ -28,6 +29,8 @@ pub struct Workdir {
     register: Register,
     written: Mutex<Journal>,
     pub(crate) checked: Checked,
+    /// What the steps that were taken in it have to tell.
+    pub notes: Notes,
 }
 
 impl Workdir {
@@ -90,6 +93,7 @@ impl Workdir {
             register,
             written: Mutex::default(),
             checked: Checked::default(),
+            notes: Notes::default(),
         })
     }
 

@@ -14,6 +14,8 @@ use crate::job::Finished;
 /// What stands in the way of `verify: ok`.
 #[derive(Default)]
 pub struct Findings {
+    /// What a reader has to know, whatever the verdict.
+    pub notes: Vec<String>,
     /// What was found wrong.
     pub mismatches: Vec<Mismatch>,
     /// What is still open.

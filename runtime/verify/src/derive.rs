@@ -6,7 +6,6 @@ use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Progress, Result};
 use dda_record::sources::{LockedSource, in_source, locked_sources};
 use dda_snapshot::{Input, Key, Rules, Schema, Source, SourceManifest};
 
-use crate::Notes;
 use crate::compare::{Findings, Mismatch};
 use crate::replay::Replayer;
 use crate::supply::Supply;
@@ -23,12 +22,7 @@ impl ChunkSink for Nowhere {
 impl Replayer<'_> {
     /// Derives each locked source again: from the reviewer's own files; where the store lacks
     /// it, from those that the config names; and else from its stored bytes, unless this account has.
-    pub(crate) fn check_sources(
-        &self,
-        depth: &Depth,
-        found: &mut Findings,
-        notes: &mut Notes,
-    ) -> Result<()> {
+    pub(crate) fn check_sources(&self, depth: &Depth, found: &mut Findings) -> Result<()> {
         let all = locked_sources(&*self.supply, self.state)?;
         require_copies(&all, &depth.given)?;
         for locked @ LockedSource { alias, config, source } in &all {
@@ -42,7 +36,7 @@ impl Replayer<'_> {
             let is_known = !depth.deep && depth.derived.contains(&key);
             let (files, sink): (_, &dyn ChunkSink) = match copies_of(source, candidates) {
                 Some(copies) => {
-                    notes.push(format!(
+                    found.notes.push(format!(
                         "`{alias}` was derived again from your copy, which has the locked SHA-256"
                     ));
                     (copies, &*self.supply)
@@ -56,13 +50,13 @@ impl Replayer<'_> {
                         .map(|table| table.chunks.iter().flatten().map(|chunk| &chunk.digest));
                     if columns.any(|columns| self.has_all(columns)) {
                         found.columns_only.push(alias.clone());
-                        notes.push(format!("`{alias}` has personal data, so its raw files are not here, and its columns were taken as recorded; `--data {alias}=PATH` holds them against your copy"));
+                        found.notes.push(format!("`{alias}` has personal data, so its raw files are not here, and its columns were taken as recorded; `--data {alias}=PATH` holds them against your copy"));
                     }
                     continue;
                 }
             };
-            let said = (notes.len(), found.unchecked.len());
-            found.mismatches.extend(self.derive(locked, &files, sink, notes)?);
+            let said = (found.notes.len(), found.unchecked.len());
+            self.derive(locked, &files, sink, found)?;
             if depth.deep {
                 let stored = source.chunks().filter(|chunk| self.supply.has(chunk.digest));
                 stored
@@ -70,9 +64,9 @@ impl Replayer<'_> {
                     .try_for_each(|chunk| self.supply.fetch(chunk.digest).map(drop))?;
             }
             if !is_known && found.mismatches.is_empty() {
-                self.infer_again(locked, &files, found, notes)?;
+                self.infer_again(locked, &files, found)?;
             }
-            if found.mismatches.is_empty() && said == (notes.len(), found.unchecked.len()) {
+            if found.mismatches.is_empty() && said == (found.notes.len(), found.unchecked.len()) {
                 found.derived.push(key);
             }
         }
@@ -84,13 +78,13 @@ impl Replayer<'_> {
         locked: &LockedSource,
         copies: &[Input],
         sink: &dyn ChunkSink,
-        notes: &mut Notes,
-    ) -> Result<Vec<Mismatch>> {
+        found: &mut Findings,
+    ) -> Result<()> {
         let LockedSource { alias, source, .. } = locked;
         self.host.progress.doing(&format!("deriving {alias}"));
         let derived = derive(&self.supply, source, copies, sink, &*self.host.progress)
             .map_err(in_source(alias))?;
-        let mut mismatches = Vec::new();
+        let Findings { mismatches, notes, .. } = found;
         for (file, again) in
             source.files.iter().zip(&derived.files).filter(|(file, again)| file != again)
         {
@@ -101,7 +95,7 @@ impl Replayer<'_> {
             ));
         }
         let Some((table, again)) = source.table.as_ref().zip(derived.table) else {
-            return Ok(mismatches);
+            return Ok(());
         };
         for (column, (chunks, derived)) in
             table.schema.columns.iter().zip(table.chunks.iter().zip(&again.chunks))
@@ -122,7 +116,7 @@ impl Replayer<'_> {
                 ));
             }
         }
-        Ok(mismatches)
+        Ok(())
     }
 
     /// Holds the recorded schema against what its own version of the rules finds.
@@ -131,7 +125,6 @@ impl Replayer<'_> {
         LockedSource { alias, config, source }: &LockedSource,
         files: &[Input],
         findings: &mut Findings,
-        notes: &mut Notes,
     ) -> Result<()> {
         let Some(recorded) = source.table.as_ref().map(|table| &table.schema) else {
             return Ok(());
@@ -163,7 +156,7 @@ impl Replayer<'_> {
                 Ok(_) => "read other values or columns in it".into(),
                 Err(error) => format!("refuse it ({})", error.cause),
             };
-            notes.push(format!("`{alias}` was read by the rules of an earlier dda, and today's {how}; an amendment of the lock reads it anew"));
+            findings.notes.push(format!("`{alias}` was read by the rules of an earlier dda, and today's {how}; an amendment of the lock reads it anew"));
         }
         Ok(())
     }

@@ -26,6 +26,3 @@ mod tie;
 pub mod verdict;
 
 pub use verdict::verify;
-
-/// What a step has to tell the user besides its result, kept even if the step then fails.
-pub type Notes = Vec<String>;

@@ -11,7 +11,6 @@ use dda_record::chain::Chain;
 use dda_record::state::Run;
 use serde::{Deserialize, Serialize};
 
-use crate::Notes;
 use crate::compare::{Findings, Mismatch, Unchecked};
 use crate::verdict::Verdict;
 
@@ -124,7 +123,7 @@ pub struct Printed {
     columns_only: Vec<String>,
     bytes_checked: u64,
     report: Option<Digest>,
-    notes: Notes,
+    notes: Vec<String>,
 }
 
 impl Printed {
@@ -162,7 +161,7 @@ impl Printed {
 ///
 /// # Errors
 /// `Refused` unless there is exactly one result for each shard, all of this journal's head.
-pub fn merge(chain: &Chain, all: Vec<Printed>, deep: bool, notes: &mut Notes) -> Result<Verdict> {
+pub fn merge(chain: &Chain, all: Vec<Printed>, deep: bool) -> Result<Verdict> {
     let head = chain.journal.head();
     let mut results = BTreeMap::<usize, Printed>::new();
     for printed in all {
@@ -217,8 +216,8 @@ pub fn merge(chain: &Chain, all: Vec<Printed>, deep: bool, notes: &mut Notes) ->
             "make them all again, with one version of dda",
         ));
     }
-    notes.extend(results.values().flat_map(|one| one.notes.iter().cloned()));
-    notes.push(format!(
+    found.notes.extend(results.values().flat_map(|one| one.notes.iter().cloned()));
+    found.notes.push(format!(
         "the replays are the word of the {} that you gave, which nobody signed",
         count(shards, "result")
     ));

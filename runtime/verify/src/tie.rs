@@ -12,7 +12,6 @@ use dda_record::event::Freeze;
 use dda_record::sources;
 use dda_record::state::Run;
 
-use crate::Notes;
 use crate::code::Code;
 use crate::compare::{Findings, Mismatch, Rigour, compare};
 use crate::job::Finished;
@@ -59,7 +58,6 @@ impl Replayer<'_> {
         runs: &[&Run],
         depth: &Depth,
         found: &mut Findings,
-        notes: &mut Notes,
     ) -> Result<Replayed> {
         let freezes = runs.iter().map(|run| self.freeze_of(run)).collect::<Result<Vec<_>>>()?;
         let ties =
@@ -87,7 +85,7 @@ impl Replayer<'_> {
                 without_code.insert(&run.start.run);
                 has_all_code = false;
             }
-            tie.tell(run, frozen, found, notes);
+            tie.tell(run, frozen, found);
         }
         ready.retain(|run| !without_code.contains(&run.start.run));
 
@@ -112,7 +110,7 @@ impl Replayer<'_> {
             replayed.runs += usize::from(compared.is_some());
             replayed.bytes_checked += compared.as_ref().map_or(0, |it| it.bytes_checked);
             on_own_engine += usize::from(!tie.has_recorded);
-            let holds = tie.judge(run, compared, !tie.has_recorded, found, notes);
+            let holds = tie.judge(run, compared, !tie.has_recorded, found);
             if holds {
                 self.check_failure(run, found)?;
             }
@@ -122,7 +120,7 @@ impl Replayer<'_> {
         }
         let with_own = |run: &Run, replayed| self.compared(run, &replayed, Rigour::Results);
         for (&run, compared) in untied.iter().zip(self.replay_with(&untied, own_code, with_own)?) {
-            tie_of(run)?.judge(run, compared, true, found, notes);
+            tie_of(run)?.judge(run, compared, true, found);
         }
         for (number, how) in [
             (untied.len(), "recorded with another build than yours, and also replayed with yours"),
@@ -131,7 +129,7 @@ impl Replayer<'_> {
                 "replayed with your own engine, as the recorded one is not here; fuel was not compared for those",
             ),
         ] {
-            notes.extend((number > 0).then(|| format!("{} {how}", count(number, "run"))));
+            found.notes.extend((number > 0).then(|| format!("{} {how}", count(number, "run"))));
         }
         Ok(replayed)
     }
@@ -237,7 +235,7 @@ impl Replayer<'_> {
 
 impl Tie {
     /// What a reader has to know of the code, whatever the replay gives.
-    fn tell(&self, run: &Run, frozen: &Freeze, found: &mut Findings, notes: &mut Notes) {
+    fn tell(&self, run: &Run, frozen: &Freeze, found: &mut Findings) {
         let (variant, engine) = (&frozen.variant, frozen.language.engine());
         let note = match &self.own {
             // No reported number rests on it.
@@ -269,7 +267,7 @@ impl Tie {
             }
             _ => return,
         };
-        notes.extend((!notes.contains(&note)).then_some(note));
+        found.notes.extend((!found.notes.contains(&note)).then_some(note));
     }
 
     /// Whether the replay gave the record. `is_own`: it was made with this machine's code.
@@ -279,7 +277,6 @@ impl Tie {
         compared: Option<Compared>,
         is_own: bool,
         found: &mut Findings,
-        notes: &mut Notes,
     ) -> bool {
         let variant = &run.start.variant;
         let Some(Compared { mut mismatches, cut_short, .. }) = compared else {
@@ -300,7 +297,7 @@ impl Tie {
             first.what, first.recorded, first.replayed
         );
         match (cut_short, version) {
-            (_, Some(version)) if gave_no_number && self.has_recorded => notes.push(format!(
+            (_, Some(version)) if gave_no_number && self.has_recorded => found.notes.push(format!(
                 "`{variant}` failed, and replays as recorded with {version}; with yours it {how}"
             )),
             (Some(stop), _) => found.leave(

@@ -9,7 +9,6 @@ use dda_record::chain::Chain;
 use dda_record::report::Reported;
 use dda_snapshot::Input;
 
-use crate::Notes;
 use crate::compare::Findings;
 use crate::replay::Replayer;
 use crate::report::{Again, Citing};
@@ -68,7 +67,6 @@ pub fn verify(
     supply: &Arc<Supply>,
     host: &Host,
     depth: &Depth,
-    notes: &mut Notes,
 ) -> Result<Verdict> {
     let mut verdict = Verdict::default();
     let (all, objects, found) = (state.replayable(), &**supply, &mut verdict.found);
@@ -82,12 +80,12 @@ pub fn verify(
     let ids = || runs.iter().map(|run| run.start.run.clone()).collect();
     verdict.share = depth.shard.map(|shard| Share { shard, runs: ids() });
 
-    replayer.check_sources(depth, found, notes)?;
+    replayer.check_sources(depth, found)?;
     // A replay on a snapshot that is not the data would prove nothing.
     if !found.mismatches.is_empty() {
         return Ok(verdict);
     }
-    let replayed = replayer.check_runs(&runs, depth, found, notes)?;
+    let replayed = replayer.check_runs(&runs, depth, found)?;
     (verdict.replayed, verdict.bytes_checked) = (replayed.runs, replayed.bytes_checked);
     let is_sound = found.mismatches.is_empty();
     if verdict.share.is_none() && (found.unchecked.is_empty() || !is_sound) {
@@ -122,9 +120,11 @@ pub fn verify(
         None => {}
     }
 
-    notes.extend(reported.and_then(|_| state.current_report().err()).map(|stale| stale.cause));
+    found
+        .notes
+        .extend(reported.and_then(|_| state.current_report().err()).map(|stale| stale.cause));
     let mut note_on = |number: usize, text: &str| {
-        notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
+        found.notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
     };
     note_on(state.looks().count() - all.len(), "not replayed: aborted, or still going");
     let failed =

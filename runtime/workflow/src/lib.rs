@@ -8,8 +8,8 @@
 //! # let scratch = tempfile::tempdir().unwrap();
 //! # let (folder, state) = (scratch.path().join("study"), scratch.path().join("state"));
 //! let workdir = dda_evidence::Workdir::create(&folder, &state)?;
-//! dda_workflow::init(&workdir, &mut Vec::new())?;
-//! assert_eq!(dda_workflow::status(&workdir, &mut Vec::new())?.next, "dda lock");
+//! dda_workflow::init(&workdir)?;
+//! assert_eq!(dda_workflow::status(&workdir)?.next, "dda lock");
 //! # Ok::<(), dda_core::Error>(())
 //! ```
 #![warn(missing_docs)]

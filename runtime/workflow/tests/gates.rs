@@ -21,7 +21,7 @@ struct Study(Workdir);
 fn with_a_study(body: impl FnOnce(Study)) {
     if let Some(home) = env::var_os("DDA_TEST_ISOLATED").map(std::path::PathBuf::from) {
         let workdir = Workdir::create(&home.join("study"), &home.join("state")).unwrap();
-        dda_workflow::init(&workdir, &mut Vec::new()).unwrap();
+        dda_workflow::init(&workdir).unwrap();
         workdir.write_file("orders.csv", b"arm,total\na,10\nb,32\n").unwrap();
         return body(Study(workdir));
     }
@@ -43,7 +43,7 @@ impl Study {
     }
 
     fn lock(&self, amend: Option<&str>) -> dda_core::Result<dda_record::state::Lock> {
-        dda_workflow::lock(&self.0, amend, &(), &mut Vec::new()).map(|locked| locked.lock)
+        dda_workflow::lock(&self.0, amend, &()).map(|locked| locked.lock)
     }
 
     /// The first gate that fails, and why, if the journal went on with `events`.

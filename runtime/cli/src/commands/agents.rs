@@ -64,7 +64,7 @@ pub fn stop(context: &mut Context, session: Option<&str>) -> Result<Reply> {
     for binding in &bound {
         // This is also the way out of a workdir that is broken or gone.
         let journaled = Workdir::find(&binding.workdir, &state_folder()?).and_then(|workdir| {
-            switches::switch(&workdir, &[Guard::Person], Action::Release, None, &mut Vec::new())
+            switches::switch(&workdir, &[Guard::Person], Action::Release, None)
         });
         context
             .notes
@@ -87,7 +87,7 @@ fn bound_to(context: &Context, state: &State) -> Result<Vec<Binding>> {
 }
 
 pub fn allow(context: &mut Context, guard: Guard, reason: Option<&str>) -> Result<Reply> {
-    switches::switch(&context.workdir()?, &[guard], Action::Allow, reason, &mut context.notes)?;
+    switches::switch(&context.workdir()?, &[guard], Action::Allow, reason)?;
     let mut reply = Reply::new(json!({"allowed": guard}));
     reply.text.line(format_args!(
         "the {guard} guard will let its next refusal through, once; the report's footer says so"
@@ -104,7 +104,7 @@ pub fn guards(context: &mut Context, command: Option<GuardsCommand>) -> Result<R
     };
     if let Some((action, which)) = change {
         let guards = if which.guards.is_empty() { &Guard::ALL[..] } else { &which.guards };
-        switches::switch(&workdir, guards, action, which.reason.as_deref(), &mut context.notes)?;
+        switches::switch(&workdir, guards, action, which.reason.as_deref())?;
     }
     let state = state_of(&workdir)?;
     let (Switches { off, allowed }, bound) = (Switches::of(&state), bound_to(context, &state)?);

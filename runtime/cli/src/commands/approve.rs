@@ -23,22 +23,16 @@ pub fn approve(context: &mut Context, args: ApproveArgs) -> Result<Reply> {
         (_, true) => Assurance::Confirmed,
         _ => Assurance::Verified,
     };
-    let proposal = proposal::propose(
-        &workdir,
-        args.what.kinds(),
-        file.as_deref(),
-        assurance,
-        &mut context.notes,
-    )?;
+    let proposal = proposal::propose(&workdir, args.what.kinds(), file.as_deref(), assurance)?;
     let summary = proposal.summary.clone();
     let entry = if args.telegram {
-        proposal.ask_by_phone(&mut context.notes)?
+        proposal.ask_by_phone()?
     } else {
         let key = (!args.no_sign)
             .then(|| proposal.key_file(args.key.as_deref(), &home_folder()?))
             .transpose()?;
         context.put_to_the_person("You are approving this.", &summary)?;
-        proposal.approve(key.as_deref(), &mut context.notes)?
+        proposal.approve(key.as_deref())?
     };
     let mut reply = Reply::new(entry_json(&entry));
     reply.json["summary"] = summary.into();
@@ -131,13 +125,8 @@ pub fn add_approver(
     telegram_user_id: Option<i64>,
 ) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let (approver, file) = approvers::add_approver(
-        &workdir,
-        name,
-        (key, telegram_user_id),
-        &home_folder()?,
-        &mut context.notes,
-    )?;
+    let (approver, file) =
+        approvers::add_approver(&workdir, name, (key, telegram_user_id), &home_folder()?)?;
     let fingerprint = approver.key.as_ref().map(ssh::PublicKey::fingerprint);
     let mut reply = Reply::new(json!({
         "name": name,

@@ -9,7 +9,8 @@ use crate::context::{Context, from_here, state_folder};
 use crate::reply::Reply;
 
 pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
-    let workdir = Workdir::create(context.folder(), &state_folder()?)?;
+    let mut workdir = Workdir::create(context.folder(), &state_folder()?)?;
+    workdir.notes = context.notes.clone();
     let shelf = context.shelf();
     let language = example.map(|example| match example {
         Example::Sql => Language::Sql,
@@ -18,8 +19,8 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
         Example::Auto | Example::Rust => Language::Rust,
     });
     let id = match language {
-        Some(language) => dda_workflow::init_example(&workdir, language, &mut context.notes)?,
-        None => dda_workflow::init(&workdir, &mut context.notes)?,
+        Some(language) => dda_workflow::init_example(&workdir, language)?,
+        None => dda_workflow::init(&workdir)?,
     };
     context.keep_data_out_of_git(&workdir);
     let root = workdir.root().to_string_lossy();

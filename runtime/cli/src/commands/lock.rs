@@ -15,22 +15,16 @@ use crate::text::size;
 
 pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
     let workdir = context.workdir()?;
-    with_next(
-        describe(&dda_workflow::lock(&workdir, amend, &context.bar, &mut context.notes)?),
-        &workdir,
-    )
+    with_next(describe(&dda_workflow::lock(&workdir, amend, &context.bar)?), &workdir)
 }
 
 pub fn snapshot(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    with_next(
-        describe(&dda_workflow::snapshot(&workdir, &context.bar, &mut context.notes)?),
-        &workdir,
-    )
+    with_next(describe(&dda_workflow::snapshot(&workdir, &context.bar)?), &workdir)
 }
 
 pub fn abandon(context: &mut Context, reason: &str) -> Result<Reply> {
-    dda_workflow::abandon(&context.workdir()?, reason, &mut context.notes)?;
+    dda_workflow::abandon(&context.workdir()?, reason)?;
     let mut reply = Reply::new(json!({"abandoned": reason.trim()}));
     reply.text.line("abandoned; what it tried and saw stays on the record");
     Ok(reply)

@@ -186,16 +186,16 @@ pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply
         return show_output(&workdir, run, name);
     }
     // A clone has the figures and not the store, and that is no reason to show nothing.
-    let mut stream =
-        |name: &str, digest: Option<_>| match digest.map(|digest| output(&workdir, digest)) {
-            Some(Err(error)) if error.kind == ErrorKind::Input => {
-                context
-                    .notes
-                    .push(format!("its {name} is not in this store; `dda recover` restores it"));
-                Ok(Vec::new())
-            }
-            found => found.unwrap_or(Ok(Vec::new())),
-        };
+    let stream = |name: &str, digest: Option<_>| match digest.map(|digest| output(&workdir, digest))
+    {
+        Some(Err(error)) if error.kind == ErrorKind::Input => {
+            context
+                .notes
+                .push(format!("its {name} is not in this store; `dda recover` restores it"));
+            Ok(Vec::new())
+        }
+        found => found.unwrap_or(Ok(Vec::new())),
+    };
     let stdout = stream("stdout", run.end.as_ref().map(|end| end.stdout))?;
     let stderr = stream("stderr", run.end.as_ref().map(|end| end.stderr))?;
 

@@ -15,8 +15,7 @@ pub fn meta(context: &mut Context, alias: Option<&str>, columns: &[String]) -> R
     let host = context.host(&workdir)?;
     let (metas, levels) = match alias.filter(|_| !columns.is_empty()) {
         Some(alias) => {
-            let (meta, levels) =
-                dda_workflow::levels(&workdir, &host, alias, columns, &mut context.notes)?;
+            let (meta, levels) = dda_workflow::levels(&workdir, &host, alias, columns)?;
             (vec![meta], levels)
         }
         None => (dda_workflow::meta(&workdir, &host, alias)?, Vec::new()),

@@ -126,7 +126,7 @@ fn completions(shell: clap_complete::Shell) -> Reply {
 
 /// Ends a reply with the command to run next.
 fn with_next(mut reply: Reply, workdir: &Workdir) -> Result<Reply> {
-    let standing = dda_workflow::status(workdir, &mut Vec::new())?;
+    let standing = dda_workflow::status(workdir)?;
     say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, workdir));
     Ok(reply)
 }

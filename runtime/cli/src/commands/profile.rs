@@ -14,12 +14,7 @@ const LEVELS_SHOWN: usize = 12;
 
 pub fn profile(context: &mut Context, limits: LimitArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let ran = dda_workflow::profile(
-        &workdir,
-        &context.host(&workdir)?,
-        limits_of(limits)?,
-        &mut context.notes,
-    )?;
+    let ran = dda_workflow::profile(&workdir, &context.host(&workdir)?, limits_of(limits)?)?;
     if let Some(error) = failure_of(&ran) {
         return Err(error.with_detail(String::from_utf8_lossy(&ran.stderr)));
     }

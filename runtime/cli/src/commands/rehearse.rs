@@ -12,8 +12,7 @@ const WARNING: &str = "REHEARSAL on synthetic data: every number here is MADE UP
 pub fn rehearse(context: &mut Context, args: RehearseArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
     let request = request_for(&workdir, Some(args.file), args.inputs)?;
-    let rehearsed =
-        dda_workflow::rehearse(&workdir, &context.host(&workdir)?, &request, &mut context.notes)?;
+    let rehearsed = dda_workflow::rehearse(&workdir, &context.host(&workdir)?, &request)?;
 
     context.notes.extend(rehearsed.gives_a_row.then(|| about_a_row(&rehearsed.path)));
     let status = Status::of(rehearsed.stop.as_ref());

@@ -18,7 +18,7 @@ use crate::text::size;
 
 pub fn report(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let written = report::report(&workdir, &context.host(&workdir)?, &mut context.notes)?;
+    let written = report::report(&workdir, &context.host(&workdir)?)?;
     let [markdown, html] = [dda_report::MARKDOWN, dda_report::HTML]
         .map(|name| workdir.root().join(REPORTS).join(name).to_string_lossy().into_owned());
     let ruling = written.ruling.as_ref();
@@ -54,8 +54,7 @@ pub fn report(context: &mut Context) -> Result<Reply> {
 
 pub fn export(context: &mut Context, file: &Path, data: bool) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let exported =
-        export::export(&workdir, &context.host(&workdir)?, (file, data), &mut context.notes)?;
+    let exported = export::export(&workdir, &context.host(&workdir)?, (file, data))?;
     let name = file.to_string_lossy();
     let mut reply = Reply::new(json!({
         "file": name,
@@ -105,7 +104,7 @@ fn say_what_leaves(reply: &mut Reply, source: &Leaving) {
 
 pub fn archive(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let rulings = dda_workflow::archive(&workdir, &context.host(&workdir)?, &mut context.notes)?;
+    let rulings = dda_workflow::archive(&workdir, &context.host(&workdir)?)?;
     let rulings: Vec<_> = rulings.into_iter().map(|(gate, reason)| (gate, Ok(reason))).collect();
     let gates: Vec<_> = rulings.iter().map(|(gate, ruling)| ruling_json(*gate, ruling)).collect();
     let mut reply = Reply::new(json!({"archived": true, "gates": gates}));

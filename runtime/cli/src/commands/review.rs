@@ -22,8 +22,7 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
             packet(context, &workdir, stage, reviewer.as_deref())
         }
         ReviewCommand::Run { stage } => {
-            let outcome =
-                ask::run_review(&workdir, &context.host(&workdir)?, stage, &mut context.notes)?;
+            let outcome = ask::run_review(&workdir, &context.host(&workdir)?, stage)?;
             round(&workdir, stage, outcome)
         }
         ReviewCommand::Submit { stage, blocking, minor, no_findings: _, packet, key } => {
@@ -35,7 +34,6 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
                 (stage, packet.as_deref()),
                 findings.collect(),
                 (key.as_deref(), &home_folder()?),
-                &mut context.notes,
             )?;
             let (packet, findings) = (&submission.packet, &submission.findings);
             let heading = format!(
@@ -48,7 +46,7 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
                 .iter()
                 .map(|finding| format!("  {}: {}", weight(finding.blocking), finding.text));
             context.put_to_the_person(&heading, &lines.collect::<Vec<_>>())?;
-            let (state, passed) = submission.sign(&mut context.notes)?;
+            let (state, passed) = submission.sign()?;
             // The submission has succeeded, whatever it found.
             let reply = round(&workdir, stage, (state, passed))?;
             if reply.error.is_some() {
@@ -58,7 +56,7 @@ pub fn review(context: &mut Context, command: ReviewCommand) -> Result<Reply> {
             }
         }
         ReviewCommand::Answer { finding, text } => {
-            let finding = submit::answer(&workdir, &finding, &text, &mut context.notes)?;
+            let finding = submit::answer(&workdir, &finding, &text)?;
             let mut reply = Reply::new(json!({"finding": finding}));
             reply.text.line(format_args!("answered {}", finding.id));
             with_next(reply, &workdir)

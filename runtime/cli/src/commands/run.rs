@@ -30,7 +30,7 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
     let (requests, known) = match args.variant {
         Some(variant) => (vec![Request { variant, ..asked }], None),
-        None if args.all => planned(context, &workdir, &asked)?,
+        None if args.all => planned(&workdir, &asked)?,
         None => (vec![asked], None),
     };
     make(context, &workdir, requests, known)
@@ -39,7 +39,7 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
 pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
     let (mut requests, known) =
-        planned(context, &workdir, &Request { limits: limits_of(limits)?, ..Request::default() })?;
+        planned(&workdir, &Request { limits: limits_of(limits)?, ..Request::default() })?;
     let state = check_chain(&workdir)?.state;
     let grids = state.lock().into_iter().flat_map(|lock| lock.event.summary.grid.keys());
     let wanted: Vec<_> =
@@ -59,12 +59,8 @@ pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Res
 }
 
 /// The planned runs that are still to be made, with the reason and the limits of `asked`.
-fn planned(
-    context: &mut Context,
-    workdir: &Workdir,
-    asked: &Request,
-) -> Result<(Vec<Request>, Option<State>)> {
-    let (planned, state) = dda_workflow::planned_requests(workdir, &mut context.notes)?;
+fn planned(workdir: &Workdir, asked: &Request) -> Result<(Vec<Request>, Option<State>)> {
+    let (planned, state) = dda_workflow::planned_requests(workdir)?;
     let as_asked = |request| Request { why: asked.why.clone(), limits: asked.limits, ..request };
     Ok((planned.into_iter().map(as_asked).collect(), Some(state)))
 }
@@ -83,15 +79,14 @@ fn make(
     let mut reply = Reply::new(json!({}));
     let mut runs = Vec::new();
     for request in requests {
-        let cells =
-            match dda_workflow::run(workdir, &host, &request, known.take(), &mut context.notes) {
-                Ok(cells) => cells,
-                // A step that failed is the cause, and not the one that needed it.
-                Err(error) => {
-                    reply.error.get_or_insert(error);
-                    break;
-                }
-            };
+        let cells = match dda_workflow::run(workdir, &host, &request, known.take()) {
+            Ok(cells) => cells,
+            // A step that failed is the cause, and not the one that needed it.
+            Err(error) => {
+                reply.error.get_or_insert(error);
+                break;
+            }
+        };
         context.notes.extend(cells.iter().find_map(|ran| note_on_a_row(&ran.run)));
         let mut in_full = Text::default();
         for ran in &cells {

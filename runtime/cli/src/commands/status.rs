@@ -20,7 +20,8 @@ pub fn status(context: &mut Context) -> Reply {
 
 fn describe(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let standing = dda_workflow::status(&workdir, &mut context.notes)?;
+    let standing = dda_workflow::status(&workdir)?;
+    context.notes.extend(standing.notes.iter().cloned());
     let state = &standing.state;
     let (root, store) = (workdir.root().to_string_lossy(), workdir.store().path());
     let mut reply = Reply::new(json!({

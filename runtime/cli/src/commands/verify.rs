@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
 use dda_core::{Error, Progress, Result};
-use dda_evidence::{Reading, Ring, Workdir};
+use dda_evidence::{Notes, Reading, Ring, Workdir};
 
 use dda_record::chain::Chain;
 use dda_record::witness::{Testimony, Witnesses};
@@ -32,6 +32,7 @@ pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
             }
             dir => in_workdir(context, (dir, &witness), (depth, &merge), &mut reply),
         }?;
+        context.notes.extend(verdict.found.notes.iter().cloned());
         conclude(&mut reply, (&chain, &verdict), deep, (trust.as_deref(), render.as_deref()))
     });
     if let Err(error) = concluded {
@@ -52,14 +53,8 @@ fn in_workdir(
     let workdir = context.at(Place { dir })?.workdir()?;
     let (reading, checked) = check_copies(context, &workdir)?;
     let verdict = match results {
-        [] => dda_workflow::verify(
-            &workdir,
-            &context.host(&workdir)?,
-            &checked,
-            depth,
-            &mut context.notes,
-        )?,
-        _ => merged(context, &checked, results, depth.deep)?,
+        [] => dda_workflow::verify(&workdir, &context.host(&workdir)?, &checked, depth)?,
+        _ => merged(&checked, results, depth.deep)?,
     };
     *reply =
         chain(&checked, &witness::ask_addresses(&checked, &workdir, witnesses)?, Some(&reading));
@@ -73,14 +68,9 @@ fn check_copies(context: &mut Context, workdir: &Workdir) -> Result<(Reading, Ch
     Ok((reading, checked))
 }
 
-fn merged(
-    context: &mut Context,
-    chain: &Chain,
-    results: &[PathBuf],
-    deep: bool,
-) -> Result<Verdict> {
+fn merged(chain: &Chain, results: &[PathBuf], deep: bool) -> Result<Verdict> {
     let printed = results.iter().map(|file| dda_workflow::read_shard(file));
-    merge(chain, printed.collect::<Result<_>>()?, deep, &mut context.notes)
+    merge(chain, printed.collect::<Result<_>>()?, deep)
 }
 
 /// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
@@ -136,13 +126,8 @@ fn in_bundle(
     reply.json["sources"] = json!(bundle.sources);
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
     let verdict = match results {
-        [] => dda_workflow::verify_bundle(
-            &bundle,
-            &context.host_for(None)?,
-            &depth,
-            &mut context.notes,
-        )?,
-        _ => merged(context, &bundle.chain, results, depth.deep)?,
+        [] => dda_workflow::verify_bundle(&bundle, &context.host_for(None)?, &depth)?,
+        _ => merged(&bundle.chain, results, depth.deep)?,
     };
     Ok((bundle.chain, verdict))
 }
@@ -205,7 +190,7 @@ fn testify(reply: &mut Reply, Testimony { witness, events, detail }: &Testimony)
 
 pub fn witness(context: &mut Context, given: Witnesses) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let testimonies = witness::witness(&workdir, given, &context.bar, &mut context.notes)?;
+    let testimonies = witness::witness(&workdir, given, &context.bar)?;
     let mut reply = Reply::new(json!({"witnesses": testimonies}));
     reply.text.line("witnessed");
     testimonies.iter().for_each(|testimony| testify(&mut reply, testimony));
@@ -221,14 +206,9 @@ pub fn recover(
     let copies =
         remotes.iter().map(|remote| workdir.copy_from(remote)).collect::<Result<Vec<_>>>()?;
     others.extend(copies.iter().map(|copy| copy.path().into()));
-    let mut done = Vec::new();
-    let recovered = dda_workflow::recover(
-        &workdir,
-        &context.host(&workdir)?,
-        &others,
-        &mut done,
-        &mut context.notes,
-    );
+    let done = Notes::default();
+    let recovered = dda_workflow::recover(&workdir, &context.host(&workdir)?, &others, &done);
+    let done = done.take();
     let mut reply = Reply::new(json!({"recovered": done}));
     for line in &done {
         reply.text.line(line);
@@ -236,7 +216,8 @@ pub fn recover(
     if let Err(error) = recovered {
         return Ok(Reply { error: Some(error), ..reply });
     }
-    let standing = dda_workflow::status(&workdir, &mut context.notes)?;
+    let standing = dda_workflow::status(&workdir)?;
+    context.notes.extend(standing.notes.iter().cloned());
     if done.is_empty() && standing.next == "dda recover" {
         let lacking = standing.first.or(standing.problem.map(|problem| problem.cause));
         let error = Error::input(

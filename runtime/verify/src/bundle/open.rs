@@ -12,7 +12,6 @@ use dda_record::report::Reported;
 use dda_record::sources::locked_sources;
 use dda_report::dossier::Source;
 
-use crate::Notes;
 use crate::bundle::reader::Reader;
 use crate::bundle::statement::statement;
 use crate::bundle::{AFRESH, JOURNAL, LABEL, Label, STATEMENT};
@@ -91,17 +90,11 @@ impl Bundle {
     }
 
     /// Derives the columns from the raw bytes, replays every run, and renders the report again.
-    pub fn verify(
-        &self,
-        supply: &Arc<Supply>,
-        host: &Host,
-        depth: &Depth,
-        notes: &mut Notes,
-    ) -> Result<Verdict> {
+    pub fn verify(&self, supply: &Arc<Supply>, host: &Host, depth: &Depth) -> Result<Verdict> {
         // What an account has derived before is no word for a bundle.
         let derived = Default::default();
         let depth = Depth { in_bundle: true, report: true, derived, ..depth.clone() };
-        verify(&self.chain, supply, host, &depth, notes).map_err(|error| match error.kind {
+        verify(&self.chain, supply, host, &depth).map_err(|error| match error.kind {
             ErrorKind::Altered => for_the_reader(error),
             _ => error,
         })

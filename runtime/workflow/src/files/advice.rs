@@ -8,7 +8,6 @@ use dda_evidence::Workdir;
 use dda_record::event::Params;
 use dda_record::plan::Plan;
 use dda_record::state::{Run, State};
-use dda_verify::Notes;
 
 use crate::files::plan::require_unchanged;
 use crate::files::sources;
@@ -142,8 +141,8 @@ pub fn remedy_for(state: &State, run: &Run) -> Option<String> {
 }
 
 /// How the plan, the code and the live data differ from what is recorded. None changes a run.
-pub(crate) fn changes_since_lock(workdir: &Workdir, state: &State) -> Result<Notes> {
-    let Some(lock) = state.lock() else { return Ok(Notes::new()) };
+pub(crate) fn changes_since_lock(workdir: &Workdir, state: &State) -> Result<Vec<String>> {
+    let Some(lock) = state.lock() else { return Ok(Vec::new()) };
     let mut changes = sources::drift(
         workdir,
         &Plan::of(lock, workdir)?,

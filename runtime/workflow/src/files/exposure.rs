@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use dda_core::{ChunkSource, Digest, Error, Result};
+use dda_evidence::Notes;
 use dda_evidence::{Sighting, Workdir};
 use dda_record::event::{Event, Exposure};
 use dda_record::plan::Plan;
 use dda_record::state::State;
 use dda_snapshot::{Manifest, SourceManifest, locate};
-use dda_verify::Notes;
 
 use crate::files::session::Session;
 
@@ -41,7 +41,7 @@ impl Sightings {
     /// Tells the register which analyses of the repository have looked at this data. They may have
     /// done so under another account, or in a container whose register is gone.
     pub fn learn_from_the_repository(&self, workdir: &Workdir) -> Result<()> {
-        for neighbour in workdir.neighbours(&mut Notes::new())? {
+        for neighbour in workdir.neighbours(&Notes::default())? {
             let Ok(state) = State::fold(&neighbour.journal) else { continue };
             let snapshots: BTreeSet<_> = state.looks().map(|run| run.start.snapshot).collect();
             let manifests = snapshots
@@ -60,7 +60,7 @@ impl Sightings {
     }
 
     /// Journals each look by another analysis that is not on the record yet.
-    pub fn record_exposure(&self, session: &mut Session, notes: &mut Notes) -> Result<()> {
+    pub fn record_exposure(&self, session: &mut Session) -> Result<()> {
         let mut found = Vec::new();
         for (alias, sighting) in &self.0 {
             let register = session.workdir.register();
@@ -72,7 +72,7 @@ impl Sightings {
                 let known =
                     session.state.exposures.contains(&exposure) || found.contains(&exposure);
                 if exposure.analysis != session.writer.id() && !known {
-                    notes.push(format!(
+                    session.workdir.notes.push(format!(
                         "{} has already looked at the data of `{alias}`",
                         exposure.who()
                     ));

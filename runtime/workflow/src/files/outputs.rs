@@ -6,17 +6,15 @@ use dda_record::event::End;
 use dda_record::figures::{Figures, all_figures, recorded_figures};
 use dda_record::report::Reported;
 use dda_record::state::State;
-use dda_verify::Notes;
-use dda_verify::compare::Mismatch;
+use dda_verify::compare::{Findings, Mismatch};
 
-/// The files in the workdir that are not the ones that were reported.
-pub(crate) fn edited_files(
+/// Finds the files in the workdir that are not the ones that were reported.
+pub(crate) fn check_files(
     workdir: &Workdir,
     state: &State,
     reported: &Reported,
-    notes: &mut Notes,
-) -> Result<Vec<Mismatch>> {
-    let mut edits = Vec::new();
+    Findings { mismatches: edits, notes, .. }: &mut Findings,
+) -> Result<()> {
     for (path, recorded, found) in changed_files(workdir, reported)? {
         let how = match found {
             Some(found) if state.once_reported(found) => {
@@ -31,7 +29,7 @@ pub(crate) fn edited_files(
             None => notes.push(format!("{path} is missing; `dda report` puts it back")),
         }
     }
-    Ok(edits)
+    Ok(())
 }
 
 /// Each file that is not as it was rendered, with its digest now if it is there.

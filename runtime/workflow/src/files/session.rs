@@ -8,7 +8,6 @@ use dda_record::chain::{Chain, check};
 use dda_record::event::{Event, Exposure};
 use dda_record::layout::{CORRECTIONS, DEFINITIONS};
 use dda_record::state::{Lock, State};
-use dda_verify::Notes;
 use dda_verify::job::Finished;
 
 use crate::files::committed_code;
@@ -22,26 +21,26 @@ pub struct Session<'w> {
 }
 
 impl<'w> Session<'w> {
-    pub fn open(workdir: &'w Workdir, notes: &mut Notes) -> Result<Self> {
-        Self::over(workdir, workdir.writer()?, notes)
+    pub fn open(workdir: &'w Workdir) -> Result<Self> {
+        Self::over(workdir, workdir.writer()?)
     }
 
     /// Opens it again, and folds only what came after [`Session::into_state`].
-    pub fn resume(workdir: &'w Workdir, state: State, notes: &mut Notes) -> Result<Self> {
-        Self { workdir, writer: workdir.resume()?, state }.mended(notes)
+    pub fn resume(workdir: &'w Workdir, state: State) -> Result<Self> {
+        Self { workdir, writer: workdir.resume()?, state }.mended()
     }
 
-    pub fn over(workdir: &'w Workdir, writer: Writer<'w>, notes: &mut Notes) -> Result<Self> {
-        Self { workdir, writer, state: State::default() }.mended(notes)
+    pub fn over(workdir: &'w Workdir, writer: Writer<'w>) -> Result<Self> {
+        Self { workdir, writer, state: State::default() }.mended()
     }
 
     /// Finishes the mending that needs to know what the events mean.
-    fn mended(mut self, notes: &mut Notes) -> Result<Self> {
-        notes.append(&mut self.writer.mended);
+    fn mended(mut self) -> Result<Self> {
+        self.workdir.notes.extend(std::mem::take(&mut self.writer.mended));
         self.state.catch_up(self.writer.journal())?;
-        self.inherit_exposure(notes)?;
-        self.close_killed_runs(notes)?;
-        self.restore_plan(notes)?;
+        self.inherit_exposure()?;
+        self.close_killed_runs()?;
+        self.restore_plan()?;
         Ok(self)
     }
 
@@ -114,10 +113,10 @@ impl<'w> Session<'w> {
         Ok(!self.workdir.is_staged(lock)? && self.commit_lock()?)
     }
 
-    fn inherit_exposure(&mut self, notes: &mut Notes) -> Result<()> {
+    fn inherit_exposure(&mut self) -> Result<()> {
         let Some(followed) = self.writer.followed.take() else { return Ok(()) };
         let analysis = followed.id().unwrap_or_default();
-        notes.push(format!(
+        self.workdir.notes.push(format!(
             "this workdir was a copy, and is now a new analysis that follows {analysis}"
         ));
         self.inherit_from(&State::fold(&followed)?)
@@ -132,12 +131,12 @@ impl<'w> Session<'w> {
         Ok(())
     }
 
-    fn close_killed_runs(&mut self, notes: &mut Notes) -> Result<()> {
+    fn close_killed_runs(&mut self) -> Result<()> {
         let unended = self.state.looks().filter(|run| run.end.is_none()).map(|run| &run.start);
         let mut ends = Vec::new();
         for start in unended.filter(|start| !self.workdir.is_running(&start.run)) {
             let stop = Stop::new(Cause::Kill, "its process ended before the run did");
-            notes.push(format!(
+            self.workdir.notes.push(format!(
                 "run {} of {} was killed; it counts as tried",
                 start.run, start.variant
             ));
@@ -154,7 +153,7 @@ impl<'w> Session<'w> {
 
     /// Puts back a spec or config that is missing, or that went back to an earlier lock along with
     /// the journal. Anything else is the user's edit, and stays.
-    fn restore_plan(&self, notes: &mut Notes) -> Result<()> {
+    fn restore_plan(&self) -> Result<()> {
         let Some(lock) = self.state.lock() else { return Ok(()) };
         for name in [SPEC, CONFIG] {
             let locked =
@@ -169,7 +168,7 @@ impl<'w> Session<'w> {
                     &format!("{ANALYSIS}/{name}"),
                     self.workdir.object(locked(lock))?.bytes(),
                 )?;
-                notes.push(format!("restored {ANALYSIS}/{name} from the lock"));
+                self.workdir.notes.push(format!("restored {ANALYSIS}/{name} from the lock"));
             }
         }
         Ok(())

@@ -6,7 +6,6 @@ use dda_record::event::{Adopted, Event};
 use dda_record::ledger::{Ledger, UNSIGNED};
 use dda_record::plan::Plan;
 use dda_record::state::State;
-use dda_verify::Notes;
 
 use crate::files::session::Session;
 use crate::gates::Judge;
@@ -45,13 +44,9 @@ fn approved_in(state: &State, ledger: &Ledger) -> Vec<(Assurance, Adopted)> {
 
 /// The events that bring in the repository's cases which `plan` triggers, and any later version of
 /// one that was brought in before.
-pub(crate) fn adoptions(
-    session: &Session,
-    plan: &Plan,
-    notes: &mut Notes,
-) -> Result<Vec<(Event, Hashed)>> {
+pub(crate) fn adoptions(session: &Session, plan: &Plan) -> Result<Vec<(Event, Hashed)>> {
     let mut events = Vec::new();
-    for neighbour in session.workdir.neighbours(notes)? {
+    for neighbour in session.workdir.neighbours(&session.workdir.notes)? {
         let lines = neighbour.journal.lines();
         if neighbour.journal.id().as_ref() == Some(&session.state.id)
             || !lines.iter().any(|line| line.kind == "approval")
@@ -77,7 +72,7 @@ pub(crate) fn adoptions(
             let binds = case.retired.is_none() && case.triggers.match_plan(plan);
             let held = session.state.cases.iter().find(|held| held.is_version_of(&adopted));
             if held.map_or(binds, |held| held.case != adopted.case) {
-                notes.extend(binds.then(|| {
+                session.workdir.notes.extend(binds.then(|| {
                     let check =
                         case.check.iter().map(|check| format!("; its figures must meet `{check}`"));
                     let ask = case.ask.iter().map(|ask| format!("; its reviewer is asked: {ask}"));

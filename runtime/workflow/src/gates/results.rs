@@ -170,13 +170,7 @@ impl Judge<'_> {
                 )),
             };
         };
-        let verdict = verify(
-            self.workdir,
-            host,
-            &check_chain(self.workdir)?,
-            Depth::default(),
-            &mut Vec::new(),
-        )?;
+        let verdict = verify(self.workdir, host, &check_chain(self.workdir)?, Depth::default())?;
         let Findings { mismatches, mut unchecked, .. } = verdict.found;
         match mismatches.first() {
             None if !unchecked.is_empty() => {

@@ -7,7 +7,6 @@ use dda_evidence::Workdir;
 use dda_record::event::{Event, Exposure};
 use dda_record::guard::{Action, Guard, Switch};
 use dda_record::state::State;
-use dda_verify::Notes;
 use serde::{Deserialize, Serialize};
 
 use crate::files::secrets::Scanner;
@@ -59,9 +58,8 @@ pub fn switch(
     guards: &[Guard],
     action: Action,
     reason: Option<&str>,
-    notes: &mut Notes,
 ) -> Result<Switches> {
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     session.state.require_open()?;
     let now = Switches::of(&session.state);
     let mut events = Vec::new();
@@ -90,7 +88,7 @@ pub fn switch(
 
 /// Uses up the allowance of each guard, for what it saw. Unless all have one, none is used.
 pub fn use_allowances(workdir: &Workdir, refusals: &[(Guard, &str)]) -> Result<bool> {
-    let mut session = Session::open(workdir, &mut Notes::new())?;
+    let mut session = Session::open(workdir)?;
     let allowed = Switches::of(&session.state).allowed;
     if session.state.require_open().is_err()
         || !refusals.iter().all(|(guard, _)| allowed.contains(guard))
@@ -106,7 +104,7 @@ pub fn use_allowances(workdir: &Workdir, refusals: &[(Guard, &str)]) -> Result<b
 /// Journals that an agent's `session` read the sources `aliases`. Once there is a report the data has
 /// been seen anyway, and the register keeps the read for the next look.
 pub fn note_reads(workdir: &Workdir, session_id: &str, aliases: &BTreeSet<String>) -> Result<()> {
-    let mut session = Session::open(workdir, &mut Notes::new())?;
+    let mut session = Session::open(workdir)?;
     if session.state.require_open().is_err() || !session.state.reports.is_empty() {
         return Ok(());
     }

@@ -10,7 +10,6 @@ use dda_record::config::{Config, FILE};
 use dda_record::event::Event;
 use dda_record::ledger::Ledger;
 use dda_record::yaml;
-use dda_verify::Notes;
 
 use crate::files::plan::{read_config, read_text};
 use crate::files::session::Session;
@@ -24,8 +23,8 @@ pub(crate) fn list_first(session: &mut Session, approvers: &[Approver]) -> Resul
 }
 
 /// Does that for approvers who were written into the config by hand, once a step waits for them.
-pub fn note_approvers(workdir: &Workdir, notes: &mut Notes) -> Result<()> {
-    list_first(&mut Session::open(workdir, notes)?, &read_config(workdir)?.approvers)
+pub fn note_approvers(workdir: &Workdir) -> Result<()> {
+    list_first(&mut Session::open(workdir)?, &read_config(workdir)?.approvers)
 }
 
 /// Lists a person in the config. With neither a key nor a Telegram id it makes a key under `home`.
@@ -35,7 +34,6 @@ pub fn add_approver(
     name: &str,
     (key_file, telegram_user_id): (Option<&Path>, Option<i64>),
     home: &Path,
-    notes: &mut Notes,
 ) -> Result<(Approver, Option<PathBuf>)> {
     let text = String::from_utf8_lossy(read_text(workdir, CONFIG)?.bytes()).into_owned();
     // The rest is not checked, since a reviewer may be waiting for this approver's key.
@@ -75,11 +73,12 @@ pub fn add_approver(
     if let Some((key, file)) = approver.key.as_ref().zip(file.as_ref()) {
         workdir.register().note_key_file(&key.to_string(), file)?;
     }
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     list_first(&mut session, &wanted)?;
     let authority = Ledger::of(&session.state, workdir)?.authority;
     if !authority.approvers.contains(&approver) {
-        notes
+        workdir
+            .notes
             .push(format!("the word of {name} counts once {}", authority.how_to_change_the_list()));
     }
     Ok((approver, file))

@@ -9,7 +9,6 @@ use dda_record::review::{Call, Failure, Stage, Verdict};
 use dda_record::reviewer::{Api, FaultKind};
 use dda_record::state::State;
 use dda_review::{Fault, Request};
-use dda_verify::Notes;
 
 use crate::files::session::Session;
 use crate::gates::Judge;
@@ -45,15 +44,10 @@ impl Judge<'_> {
 }
 
 /// Asks the reviewers who are due. Returns the state afterwards, and whether the review has passed.
-pub fn run_review(
-    workdir: &Workdir,
-    host: &Host,
-    stage: Stage,
-    notes: &mut Notes,
-) -> Result<(State, Result<String>)> {
+pub fn run_review(workdir: &Workdir, host: &Host, stage: Stage) -> Result<(State, Result<String>)> {
     // Held throughout, so that two processes cannot each draw a verdict on one subject.
     let _alone = workdir.take_turn("review")?;
-    let state = Session::open(workdir, notes)?.state;
+    let state = Session::open(workdir)?.state;
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;
     let (subject, mut due) = (judge.subject_of(stage)?, Vec::new());
@@ -64,7 +58,7 @@ pub fn run_review(
                 due.push((judge.packet_for(&seat, stage, host)?, seat));
             }
             Heard::Parked => {}
-            _ => notes.push(format!(
+            _ => workdir.notes.push(format!(
                 "{} has given a verdict on this, and it stands",
                 seat.reviewer.label()
             )),
@@ -73,8 +67,10 @@ pub fn run_review(
     for (packet, seat) in &due {
         for attempt in 1..=MAX_ATTEMPTS {
             host.progress.doing(&format!("asking {}", packet.reviewer));
-            let Some(fault) = call(workdir, (seat, stage, attempt), packet, notes)? else { break };
-            notes.push(format!("attempt {attempt} to ask {}: {}", packet.reviewer, fault.kind));
+            let Some(fault) = call(workdir, (seat, stage, attempt), packet)? else { break };
+            workdir
+                .notes
+                .push(format!("attempt {attempt} to ask {}: {}", packet.reviewer, fault.kind));
             let backoff = Duration::from_secs(if fault.kind == FaultKind::Malformed {
                 0
             } else {
@@ -87,7 +83,7 @@ pub fn run_review(
             std::thread::sleep(pause);
         }
     }
-    let state = Session::open(workdir, notes)?.state;
+    let state = Session::open(workdir)?.state;
     let passed = Judge::of(workdir, &state)?.passed_by_all(stage);
     Ok((state, passed))
 }
@@ -113,19 +109,14 @@ pub(crate) fn new_call(
 }
 
 /// Journals one call, makes it, and journals its end. Returns its fault, if it had one.
-fn call(
-    workdir: &Workdir,
-    turn: (&Seat, Stage, u32),
-    packet: &Packet,
-    notes: &mut Notes,
-) -> Result<Option<Fault>> {
+fn call(workdir: &Workdir, turn: (&Seat, Stage, u32), packet: &Packet) -> Result<Option<Fault>> {
     let (seat, stage, _) = turn;
     let id = random_id::<6>()?;
     let brief = brief(stage, Some((&id, &packet.cases)));
     let objects = [Hashed::new(brief.as_str()), Hashed::new(packet.text.as_str())];
     let program = dda_review::program(&seat.reviewer, workdir.root());
     let call = Call { program, ..new_call(&id, turn, packet, &objects[0]) };
-    Session::open(workdir, notes)?.record(Event::Review(call), &objects.each_ref())?;
+    Session::open(workdir)?.record(Event::Review(call), &objects.each_ref())?;
 
     let request = Request {
         id: &id,
@@ -159,6 +150,6 @@ fn call(
         reply: text.as_ref().map(Hashed::digest),
         signed: None,
     };
-    Session::open(workdir, notes)?.record(Event::Verdict(verdict), text.as_ref().as_slice())?;
+    Session::open(workdir)?.record(Event::Verdict(verdict), text.as_ref().as_slice())?;
     Ok(fault)
 }

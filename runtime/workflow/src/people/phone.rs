@@ -11,7 +11,6 @@ use dda_record::event::Event;
 use dda_record::ledger::{Entry, Ledger};
 use dda_record::state::{Dated, State};
 use dda_review::telegram::{Bot, MAX_TEXT, Message};
-use dda_verify::Notes;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::files::session::Session;
@@ -46,8 +45,8 @@ impl Proposal<'_> {
     ///
     /// # Errors
     /// `Parked` until there is one.
-    pub fn ask_by_phone(self, notes: &mut Notes) -> Result<Entry> {
-        let state = Session::open(self.workdir, notes)?.state;
+    pub fn ask_by_phone(self) -> Result<Entry> {
+        let state = Session::open(self.workdir)?.state;
         let reviewed = state.reviews.last().map_or(0, |review| review.call.seq);
         let answered = self.subjects.iter().map(|subject| {
             self.ledger
@@ -59,19 +58,19 @@ impl Proposal<'_> {
         }
         let is_this = |request: &&Dated<Asked>| request.event.subjects == self.subjects;
         let mut request = open_requests(&state).find(is_this);
-        let given = |notes: &mut Notes| {
-            let entries = collect_replies(self.workdir, Duration::ZERO, notes)?;
+        let given = || {
+            let entries = collect_replies(self.workdir, Duration::ZERO)?;
             Ok(entries.into_iter().find(|entry| entry.approval.event.subjects == self.subjects))
         };
         if request.is_some()
-            && let Some(entry) = given(notes)?
+            && let Some(entry) = given()?
         {
             return Ok(entry);
         }
         request = request.filter(|request| is_younger(request, RETENTION));
         if request.is_none() {
-            self.send(notes)?;
-            if let Some(entry) = given(notes)? {
+            self.send()?;
+            if let Some(entry) = given()? {
                 return Ok(entry);
             }
         }
@@ -81,7 +80,7 @@ impl Proposal<'_> {
         ))
     }
 
-    fn send(&self, notes: &mut Notes) -> Result<()> {
+    fn send(&self) -> Result<()> {
         let deciding = &self.deciding;
         let users: Vec<_> =
             deciding.approvers.iter().filter_map(|one| one.telegram_user_id).collect();
@@ -100,10 +99,10 @@ impl Proposal<'_> {
         }
         match failure {
             Some(error) if sent.is_empty() => return Err(error),
-            _ => notes.extend(failure.map(|error| error.cause)),
+            _ => self.workdir.notes.extend(failure.map(|error| error.cause)),
         }
         let asked = Asked { nonce, subjects: self.subjects.clone(), head: self.head, sent };
-        Session::open(self.workdir, notes)?
+        Session::open(self.workdir)?
             .record(Event::Ask(asked), &self.objects.iter().collect::<Vec<_>>())
     }
 
@@ -152,7 +151,7 @@ fn answer(message: &Message, nonce: &str) -> Option<bool> {
 ///
 /// # Errors
 /// `Refused` if a person declined.
-pub fn collect_replies(workdir: &Workdir, wait: Duration, notes: &mut Notes) -> Result<Vec<Entry>> {
+pub fn collect_replies(workdir: &Workdir, wait: Duration) -> Result<Vec<Entry>> {
     let state = State::fold(&workdir.read()?.journal)?;
     let ledger = Ledger::of(&state, workdir)?;
     let mut entries = Vec::new();
@@ -165,7 +164,7 @@ pub fn collect_replies(workdir: &Workdir, wait: Duration, notes: &mut Notes) -> 
         let Some((&Message { user_id, message_id, .. }, approver, agrees)) = listed.next() else {
             continue;
         };
-        let (mut session, nonce) = (Session::open(workdir, notes)?, asked.nonce.clone());
+        let (mut session, nonce) = (Session::open(workdir)?, asked.nonce.clone());
         if !agrees {
             session.record(Event::Decline { nonce, user_id, message_id }, &[])?;
             return Err(Error::refused(

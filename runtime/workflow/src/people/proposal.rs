@@ -8,7 +8,6 @@ use dda_record::approval::{Approval, Assurance, Kind, Proof, Subject, in_words, 
 use dda_record::approvers::Authority;
 use dda_record::event::Event;
 use dda_record::ledger::{Entry, Ledger};
-use dda_verify::Notes;
 
 use crate::files::plan::read_config;
 use crate::files::session::Session;
@@ -40,9 +39,8 @@ pub fn propose<'w>(
     kinds: &[Kind],
     file: Option<&Path>,
     assurance: Assurance,
-    notes: &mut Notes,
 ) -> Result<Proposal<'w>> {
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     workdir.require_committable()?;
     if assurance == Assurance::Unverified {
         // Otherwise the refusal could be met by taking them off the list.
@@ -132,7 +130,7 @@ impl Proposal<'_> {
     }
 
     /// Records the approval and commits it: VERIFIED with a key, and UNVERIFIED without.
-    pub fn approve(self, key_file: Option<&Path>, notes: &mut Notes) -> Result<Entry> {
+    pub fn approve(self, key_file: Option<&Path>) -> Result<Entry> {
         let Self { workdir, subjects, analysis, head, mut objects, .. } = self;
         let mut proof = Proof::Unverified;
         if let Some(key_file) = key_file {
@@ -141,7 +139,7 @@ impl Proposal<'_> {
             objects.extend([statement, signature]);
             proof = Proof::Verified(signed);
         }
-        record(&mut Session::open(workdir, notes)?, Approval { subjects, head, proof }, &objects)
+        record(&mut Session::open(workdir)?, Approval { subjects, head, proof }, &objects)
     }
 }
 

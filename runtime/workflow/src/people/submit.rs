@@ -9,7 +9,6 @@ use dda_record::event::Event;
 use dda_record::review::{Answer, Call, Finding, Raised, Stage, Verdict, statement};
 use dda_record::state::State;
 use dda_signing::ssh::PublicKey;
-use dda_verify::Notes;
 
 use crate::files::session::Session;
 use crate::gates::Judge;
@@ -41,7 +40,6 @@ pub fn submission<'w>(
     (stage, read): (Stage, Option<&str>),
     findings: Vec<Raised>,
     (key_file, home): (Option<&Path>, &Path),
-    notes: &mut Notes,
 ) -> Result<Submission<'w>> {
     let fits = |finding: &Raised| (1..=MAX_TEXT_BYTES).contains(&finding.text.trim().len());
     if findings.len() > MAX_FINDINGS || !findings.iter().all(fits) {
@@ -53,7 +51,7 @@ pub fn submission<'w>(
         ));
     }
     let _alone = workdir.take_turn("review")?;
-    let state = Session::open(workdir, notes)?.state;
+    let state = Session::open(workdir)?.state;
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;
     let given = key_file.map(dda_keys::public_key).transpose()?;
@@ -101,7 +99,7 @@ pub fn submission<'w>(
 
 impl Submission<'_> {
     /// Returns the state afterwards, and whether the review has passed.
-    pub fn sign(self, notes: &mut Notes) -> Result<(State, Result<String>)> {
+    pub fn sign(self) -> Result<(State, Result<String>)> {
         let Self { workdir, analysis, call, key_file, packet, findings, _alone } = self;
         let statement = statement(&analysis, &call, &findings);
         let (signed, signature) = sign(workdir, &key_file, &statement)?;
@@ -112,7 +110,7 @@ impl Submission<'_> {
             ..Verdict::default()
         };
         let (stage, shown) = (call.stage, [packet.brief, packet.text].map(Hashed::new));
-        let mut session = Session::open(workdir, notes)?;
+        let mut session = Session::open(workdir)?;
         session.record_all(&[
             (Event::Review(call), shown.iter().collect()),
             (Event::Verdict(verdict), vec![&statement, &signature]),
@@ -123,19 +121,14 @@ impl Submission<'_> {
 }
 
 /// Answers the finding `id`. An answer passes nothing: a blocking finding needs another round.
-pub fn answer(
-    workdir: &dda_evidence::Workdir,
-    id: &str,
-    text: &str,
-    notes: &mut Notes,
-) -> Result<Finding> {
+pub fn answer(workdir: &dda_evidence::Workdir, id: &str, text: &str) -> Result<Finding> {
     if text.trim().is_empty() || text.len() > MAX_TEXT_BYTES {
         return Err(Error::input(
             format!("an answer has from 1 to {MAX_TEXT_BYTES} bytes"),
             "say what you changed, or why nothing needs to change",
         ));
     }
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     session.state.require_open()?;
     let is_it = |finding: &Finding| finding.id.eq_ignore_ascii_case(id) || finding.id[1..] == *id;
     let finding = session.state.findings().into_iter().find(is_it).ok_or_else(|| {

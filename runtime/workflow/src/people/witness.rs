@@ -9,7 +9,6 @@ use dda_record::chain::Chain;
 use dda_record::event::Event;
 use dda_record::state::State;
 use dda_record::witness::{Testimony, Witness, Witnessed, Witnesses, stamped};
-use dda_verify::Notes;
 
 use crate::files::plan::read_config;
 use crate::files::session::Session;
@@ -19,7 +18,6 @@ pub fn witness(
     workdir: &Workdir,
     given: Witnesses,
     progress: &dyn Progress,
-    notes: &mut Notes,
 ) -> Result<Vec<Testimony>> {
     let mut witnesses =
         if given == Witnesses::default() { read_config(workdir)?.witnesses } else { given };
@@ -31,18 +29,18 @@ pub fn witness(
     let mut testimonies = Vec::new();
     for url in &witnesses.authorities {
         progress.doing("asking for a timestamp");
-        let journal = Session::open(workdir, notes)?.writer.journal().clone();
+        let journal = Session::open(workdir)?.writer.journal().clone();
         let query = Query::new(journal.head())?;
         let reply = Hashed::new(dda_review::post_timestamp_query(url, query.der())?);
         testimonies
             .push(stamped(&query.accept(reply.bytes())?, Some(journal.lines().len() as u64)));
         let by = Witness::Authority { timestamp: reply.digest() };
-        Session::open(workdir, notes)?
+        Session::open(workdir)?
             .record(Event::Witness(Witnessed { head: journal.head(), by }), &[&reply])?;
     }
     for remote in &witnesses.remotes {
         progress.doing(&format!("pushing to {remote}"));
-        let mut session = Session::open(workdir, notes)?;
+        let mut session = Session::open(workdir)?;
         let journal = session.writer.journal().clone();
         workdir.push_to(remote, &journal)?;
         let is_news = journal.lines().last().is_none_or(|last| last.kind != "witness")

@@ -1,16 +1,15 @@
 use dda_core::{Error, Result};
 use dda_evidence::Workdir;
 use dda_record::event::Event;
-use dda_verify::Notes;
 
 use crate::files::session::Session;
 
 /// Closes the analysis without an answer. What it tried and saw stays on the record.
-pub fn abandon(workdir: &Workdir, reason: &str, notes: &mut Notes) -> Result<()> {
+pub fn abandon(workdir: &Workdir, reason: &str) -> Result<()> {
     if reason.trim().is_empty() {
         return Err(Error::input("the reason is empty", "say after --reason why the work ends"));
     }
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     let line = session.writer.journal().lines().iter().rfind(|line| line.kind == "abandon");
     // If git refused the commit the first time, only that is left to do.
     if line.map_or(Ok(true), |line| workdir.has_committed(line.seq, line.digest()))? {

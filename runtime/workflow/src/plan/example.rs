@@ -2,7 +2,6 @@
 
 use dda_core::{Error, Language, Result};
 use dda_evidence::Workdir;
-use dda_verify::Notes;
 
 use crate::plan::init;
 
@@ -24,7 +23,7 @@ const FILES: [(&str, &str); 4] = [
 ///
 /// # Errors
 /// If a file of the example is there already. Nothing is written then.
-pub fn init_example(workdir: &Workdir, language: Language, notes: &mut Notes) -> Result<String> {
+pub fn init_example(workdir: &Workdir, language: Language) -> Result<String> {
     let variant = match language {
         Language::Sql => ("variants/baseline.sql", carried!("variants/baseline.sql")),
         Language::Python => ("variants/baseline.py", carried!("variants/baseline.py")),
@@ -37,7 +36,7 @@ pub fn init_example(workdir: &Workdir, language: Language, notes: &mut Notes) ->
             "give it a new folder: `dda init --example DIR`",
         ));
     }
-    let id = init::init(workdir, notes)?;
+    let id = init::init(workdir)?;
     files().try_for_each(|(path, text)| workdir.write_file(path, text.as_bytes()))?;
     Ok(id)
 }

@@ -2,7 +2,6 @@ use dda_core::{IoContext, Result};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 use dda_record::layout::VARIANTS;
 use dda_record::spec;
-use dda_verify::Notes;
 
 use crate::files::session::Session;
 
@@ -10,8 +9,8 @@ const TEMPLATES: [(&str, &str); 2] =
     [(CONFIG, include_str!("../../templates/config.yaml")), (SPEC, spec::TEMPLATE)];
 
 /// Begins an analysis, or adds what an existing one lacks. No file is overwritten. Returns its id.
-pub fn init(workdir: &Workdir, notes: &mut Notes) -> Result<String> {
-    let session = Session::over(workdir, workdir.begin()?, notes)?;
+pub fn init(workdir: &Workdir) -> Result<String> {
+    let session = Session::over(workdir, workdir.begin()?)?;
     for (name, template) in TEMPLATES {
         if !workdir.has_file(name) {
             workdir.write_file(&format!("{ANALYSIS}/{name}"), template.as_bytes())?;

@@ -10,7 +10,6 @@ use dda_record::plan::Plan;
 use dda_record::sources::bound;
 use dda_record::state::Lock;
 use dda_snapshot::Manifest;
-use dda_verify::Notes;
 
 use crate::files::exposure::Sightings;
 use crate::files::plan::{lock_in_force, require_unchanged};
@@ -34,19 +33,14 @@ pub struct Locked {
 ///
 /// # Errors
 /// If one of G0 to G3 fails, or the plan differs from an earlier lock and `amend` gives no reason.
-pub fn lock(
-    workdir: &Workdir,
-    amend: Option<&str>,
-    progress: &dyn Progress,
-    notes: &mut Notes,
-) -> Result<Locked> {
+pub fn lock(workdir: &Workdir, amend: Option<&str>, progress: &dyn Progress) -> Result<Locked> {
     if amend.is_some_and(|reason| reason.trim().is_empty()) {
         return Err(Error::input(
             "the reason for the amendment is empty",
             "say after --amend what changed and why",
         ));
     }
-    let mut session = Session::over(workdir, workdir.begin()?, notes)?;
+    let mut session = Session::over(workdir, workdir.begin()?)?;
     session.state.require_open()?;
     let earlier = session.state.lock().cloned();
     match (&earlier, amend) {
@@ -55,8 +49,8 @@ pub fn lock(
         }
         (Some(earlier), None) => {
             require_unchanged(workdir, earlier)?;
-            notes.push("nothing in the plan has changed since the lock".into());
-            return finish(session, notes);
+            workdir.notes.push("nothing in the plan has changed since the lock".into());
+            return finish(session);
         }
         _ => {}
     }
@@ -66,14 +60,14 @@ pub fn lock(
     plan.spec.require_plain_booleans(&String::from_utf8_lossy(plan.spec_text.bytes()))?;
     let definitions = definitions::of(workdir, &plan.spec)?;
     let followed = exposure::followed(workdir, &session.state, &plan)?;
-    let cases = binding::adoptions(&session, &plan, notes)?;
+    let cases = binding::adoptions(&session, &plan)?;
     workdir.require_committable()?;
     let summary = Summary::of(&plan.spec);
     let planned = planned_code(workdir, &session.state, &summary.variants)?;
     let (code, texts) = to_record(&planned);
     let is_unwritten = |id: &&String| !planned.iter().any(|(written, _)| written == *id);
     for id in summary.variants.iter().filter(is_unwritten).filter(|_| !session.state.has_looked()) {
-        notes.push(format!(
+        workdir.notes.push(format!(
             "`{id}` has no file in {VARIANTS}/ yet; it is labelled `locked` only if you write it before `dda profile` and the first run"
         ));
     }
@@ -82,7 +76,7 @@ pub fn lock(
         .as_ref()
         .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
         .transpose()?;
-    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress, notes)?;
+    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress)?;
     let snapshot = manifest.to_object();
     let mut event = LockEvent {
         lock: Digest::ZERO,
@@ -104,7 +98,7 @@ pub fn lock(
         (texts, event.definitions.clone(), event.summary.clone())
     };
     if earlier.is_some_and(|earlier| content(&earlier.event) == content(&event)) {
-        notes.push("this amendment changes nothing in the plan or the data".into());
+        workdir.notes.push("this amendment changes nothing in the plan or the data".into());
     }
     followed.iter().try_for_each(|followed| session.inherit_from(followed))?;
     let mut events: Vec<_> =
@@ -113,7 +107,7 @@ pub fn lock(
         [&plan.spec_text, &plan.config_text, &snapshot].into_iter().chain(definitions.values());
     events.push((Event::Lock(event), objects.chain(texts).collect()));
     session.record_all(&events)?;
-    finish(session, notes)
+    finish(session)
 }
 
 /// The snapshot of every source that exists, and the aliases of those that do not.
@@ -122,7 +116,6 @@ fn take_snapshot(
     plan: &Plan,
     before: Option<&(Plan, Manifest)>,
     progress: &dyn Progress,
-    notes: &mut Notes,
 ) -> Result<(Manifest, Vec<String>)> {
     let mut manifest = Manifest::default();
     let mut pending = Vec::new();
@@ -137,7 +130,9 @@ fn take_snapshot(
             continue;
         };
         if locked.is_some_and(|(_, locked)| *locked != source) {
-            notes.push(format!("`{alias}` has changed, and this lock holds a new snapshot of it"));
+            workdir
+                .notes
+                .push(format!("`{alias}` has changed, and this lock holds a new snapshot of it"));
         }
         manifest.sources.insert(alias.clone(), source);
     }
@@ -148,8 +143,8 @@ fn take_snapshot(
 ///
 /// # Errors
 /// If a source still does not exist, or a bound one has changed: that takes an amendment.
-pub fn snapshot(workdir: &Workdir, progress: &dyn Progress, notes: &mut Notes) -> Result<Locked> {
-    let mut session = Session::open(workdir, notes)?;
+pub fn snapshot(workdir: &Workdir, progress: &dyn Progress) -> Result<Locked> {
+    let mut session = Session::open(workdir)?;
     let lock = lock_in_force(workdir, &session.state)?.clone();
     let plan = Plan::of(&lock, workdir)?;
     let mut manifest = bound(workdir, &lock)?;
@@ -160,8 +155,8 @@ pub fn snapshot(workdir: &Workdir, progress: &dyn Progress, notes: &mut Notes) -
                 "taking another is an amendment: run `dda lock --amend REASON`",
             ));
         }
-        notes.push("the lock has its snapshot already, and the files are unchanged".into());
-        return finish(session, notes);
+        workdir.notes.push("the lock has its snapshot already, and the files are unchanged".into());
+        return finish(session);
     }
     workdir.require_committable()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| lock.event.pending.contains(alias)) {
@@ -178,23 +173,23 @@ pub fn snapshot(workdir: &Workdir, progress: &dyn Progress, notes: &mut Notes) -
         Event::Snapshot { lock: lock.event.lock, snapshot: snapshot.digest() },
         &[&snapshot],
     )?;
-    finish(session, notes)
+    finish(session)
 }
 
-fn finish(mut session: Session, notes: &mut Notes) -> Result<Locked> {
+fn finish(mut session: Session) -> Result<Locked> {
     let lock = session.state.require_lock()?.clone();
     let (plan, manifest) = (Plan::of(&lock, session.workdir)?, bound(session.workdir, &lock)?);
     let sightings = Sightings::of(&session, &plan, &manifest);
     sightings.learn_from_the_repository(session.workdir)?;
-    sightings.record_exposure(&mut session, notes)?;
+    sightings.record_exposure(&mut session)?;
     session.commit_lock()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| !manifest.sources.contains_key(*alias))
     {
-        notes.push(format!(
+        session.workdir.notes.push(format!(
             "source `{alias}` does not exist yet ({}); `dda snapshot` binds it",
             root.paths.join(", ")
         ));
     }
-    notes.extend(sources::drift(session.workdir, &plan, &manifest));
+    session.workdir.notes.extend(sources::drift(session.workdir, &plan, &manifest));
     Ok(Locked { label: session.state.lock_label(&lock), lock, manifest })
 }

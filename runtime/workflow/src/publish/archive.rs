@@ -9,7 +9,6 @@ use dda_record::event::Event;
 use dda_record::layout::{CORRECTIONS, DEFINITIONS};
 use dda_record::report::Archived;
 use dda_snapshot::locate;
-use dda_verify::Notes;
 
 use crate::files::session::{Session, check_chain};
 use crate::files::{committed_code, documents};
@@ -39,8 +38,8 @@ fn own_files(workdir: &Workdir) -> Vec<String> {
 ///
 /// # Errors
 /// If a gate fails, or raw data or a secret is tracked or would be committed.
-pub fn archive(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Vec<(Gate, String)>> {
-    let session = Session::open(workdir, notes)?;
+pub fn archive(workdir: &Workdir, host: &Host) -> Result<Vec<(Gate, String)>> {
+    let session = Session::open(workdir)?;
     workdir.require_committable()?;
     if session.state.lock().is_some() {
         session.restore_commit()?;
@@ -61,7 +60,7 @@ pub fn archive(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Vec<
         forbidden.require_not_in(&path, &bytes).map_err(|error| error.within(Gate::G9))?;
     }
 
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     if session.state.last_needed != state.last_needed {
         return Err(Error::refused(
             "the record grew while the gates were checked",

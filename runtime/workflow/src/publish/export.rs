@@ -19,7 +19,7 @@ use dda_verify::bundle::statement::statement;
 use dda_verify::bundle::{
     JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE,
 };
-use dda_verify::{Notes, report};
+use dda_verify::report;
 use rayon::prelude::*;
 
 use serde::Serialize;
@@ -137,12 +137,7 @@ fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, V
 ///
 /// # Errors
 /// If there is a report and it does not pass G8, or the store lacks something.
-pub fn export(
-    workdir: &Workdir,
-    host: &Host,
-    (file, data): (&Path, bool),
-    notes: &mut Notes,
-) -> Result<Exported> {
+pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Result<Exported> {
     let Chain { journal, state, .. } = check_chain(workdir)?;
     let (journal, report) = (&journal, state.reports.last().map(|report| &report.event));
     state.require_lock()?;
@@ -173,7 +168,7 @@ pub fn export(
             named.push((path, bytes));
         }
     } else {
-        notes.push("there is no report yet, so the bundle holds only the record".into());
+        workdir.notes.push("there is no report yet, so the bundle holds only the record".into());
     }
 
     let committed: BTreeSet<_> =
@@ -183,7 +178,7 @@ pub fn export(
     stored.extend(code_objects(workdir, &state)?);
     let freezes = state.freezes.values().flatten().filter(|freeze| freeze.engine.is_some());
     for engine in BTreeSet::from_iter(freezes.filter_map(|freeze| freeze.language.engine())) {
-        notes.push(format!(
+        workdir.notes.push(format!(
             "the {engine} engine is in the bundle, so that its runs replay bit for bit"
         ));
     }

@@ -10,7 +10,6 @@ use dda_record::report::{Reported, SameOnTwin};
 use dda_record::review::Stage;
 use dda_report::RENDERER;
 use dda_report::dossier::Ruling;
-use dda_verify::Notes;
 use dda_verify::report::dossier::dossier;
 use dda_verify::report::{Again, dossier, independence};
 
@@ -39,8 +38,8 @@ pub struct Written {
 ///
 /// # Errors
 /// If one of G4 to G7 fails, or the draft has a number that traces to no run.
-pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Written> {
-    let session = Session::open(workdir, notes)?;
+pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
+    let session = Session::open(workdir)?;
     workdir.require_committable()?;
     if session.state.lock().is_some() {
         session.restore_commit()?;
@@ -59,7 +58,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
                 }
             };
             workdir.write_file(DRAFT, draft.bytes())?;
-            notes.push(match (&state.archived, judge.reviewed(Stage::Results)) {
+            workdir.notes.push(match (&state.archived, judge.reviewed(Stage::Results)) {
                 (Some(_), _) => format!("put back the archived {DRAFT}"),
                 (_, Ok(_)) => format!("wrote {DRAFT}; put it in your own words, and run `dda report` again"),
                 (_, Err(_)) => format!("wrote {DRAFT}; put it in your own words before the review of the results, which reads it"),
@@ -108,7 +107,7 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
         scanner.require_none(&format!("{REPORTS}/{name}"), bytes)?;
     }
 
-    let mut session = Session::open(workdir, notes)?;
+    let mut session = Session::open(workdir)?;
     if session.state.last_change != state.last_change {
         return Err(Error::refused(
             "the record grew while the report was made",
@@ -128,8 +127,8 @@ pub fn report(workdir: &Workdir, host: &Host, notes: &mut Notes) -> Result<Writt
     }
     workdir.write_file(ATTRIBUTES.0, ATTRIBUTES.1.as_bytes())?;
     commit(&session, "Report the answer", &committed_code::as_run(workdir, &session.state)?)?;
-    notes.extend(rendered.flags);
-    notes.extend(reported.drift.iter().cloned());
+    workdir.notes.extend(rendered.flags);
+    workdir.notes.extend(reported.drift.iter().cloned());
     Ok(Written { tried: state.tried(), cited: rendered.reported, ruling, reported })
 }
 

@@ -7,7 +7,6 @@ use dda_record::journal::Journal;
 use dda_record::layout::{DRAFT, VARIANTS};
 use dda_record::state::{Lock, State};
 use dda_record::witness::Witnesses;
-use dda_verify::Notes;
 
 use crate::files::advice;
 use crate::files::advice::changes_since_lock;
@@ -30,16 +29,18 @@ pub struct Standing {
     pub first: Option<String>,
     /// The command to run next.
     pub next: String,
+    /// What is amiss, and is no failure.
+    pub notes: Vec<String>,
 }
 
 /// What has to be done by hand first, if anything, and the command to run next.
 pub type Step = (Option<String>, String);
 
 /// Judges every gate by the quick rules and advises the next step. It changes no evidence.
-pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
+pub fn status(workdir: &Workdir) -> Result<Standing> {
     let mut reading = workdir.read()?;
     let state = State::fold(&reading.journal)?;
-    notes.append(&mut reading.notes);
+    let mut notes = std::mem::take(&mut reading.notes);
     let judge = reading.problem.is_none().then(|| Judge::of(workdir, &state)).transpose()?;
     let rulings = judge.map(Rulings::by);
     let ruled = |rulings: &Rulings| Gate::ALL.map(|gate| (gate, rulings.on(gate).clone()));
@@ -47,9 +48,17 @@ pub fn status(workdir: &Workdir, notes: &mut Notes) -> Result<Standing> {
     let (first, next) = match rulings {
         _ if reading.is_copy => (None, "dda init".into()),
         None => (None, "dda recover".into()),
-        Some(rulings) => next_by(&rulings, &reading.journal, Some(notes))?,
+        Some(rulings) => next_by(&rulings, &reading.journal, Some(&mut notes))?,
     };
-    Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, first, next })
+    Ok(Standing {
+        id: state.id.clone(),
+        state,
+        problem: reading.problem,
+        gates,
+        first,
+        next,
+        notes,
+    })
 }
 
 /// What [`status`] would advise, from the `state` in which this process has just left the analysis.
@@ -58,9 +67,9 @@ pub fn next_step(workdir: &Workdir, state: &State) -> Result<Step> {
 }
 
 /// With no `notes` it does not look for changes that would only be told of.
-fn next_by(gates: &Rulings, journal: &Journal, notes: Option<&mut Notes>) -> Result<Step> {
+fn next_by(gates: &Rulings, journal: &Journal, notes: Option<&mut Vec<String>>) -> Result<Step> {
     let Judge { workdir, state, .. } = gates.judge;
-    let (is_told, mut untold) = (notes.is_some(), Notes::new());
+    let (is_told, mut untold) = (notes.is_some(), Vec::new());
     let notes = notes.unwrap_or(&mut untold);
     let joined = workdir.conflict_is_joined_in(journal)?;
     Ok(match state.lock() {

@@ -16,7 +16,6 @@ use dda_record::figures::Figures;
 use dda_record::plan::Plan;
 use dda_record::sources;
 use dda_record::state::{PROFILE, Run, State};
-use dda_verify::Notes;
 use dda_verify::code::Code;
 use dda_verify::job::{Finished, Setting, inputs};
 use dda_verify::replay::Replayer;
@@ -84,19 +83,18 @@ impl<'a> Ready<'a> {
         (request, admitted): (&Request, Admitted),
         kind: fn(Start) -> Event,
         also_freeze: &[(String, Variant)],
-        notes: &mut Notes,
     ) -> Result<Vec<Ran>> {
         let Self { workdir, host, supply, variant, code, .. } = self;
         if session.restore_commit()? {
-            notes.push("committed the lock again, as the branch had lost it".into());
+            workdir.notes.push("committed the lock again, as the branch had lost it".into());
         }
-        self.require_runnable(&session.state, &admitted, notes)?;
+        self.require_runnable(&session.state, &admitted)?;
         let lock = session.state.require_lock()?.clone();
         let (plan, manifest) =
             (Plan::of(&lock, *workdir)?, sources::manifest(*workdir, admitted.snapshot)?);
         let sightings = Sightings::of(&session, &plan, &manifest);
-        sightings.record_exposure(&mut session, notes)?;
-        notes.extend(crate::files::sources::drift(workdir, &plan, &manifest));
+        sightings.record_exposure(&mut session)?;
+        workdir.notes.extend(crate::files::sources::drift(workdir, &plan, &manifest));
 
         let freeze = code.freeze(variant.freeze(&request.variant));
         // A profile is about to show the data, so what the planned code is goes on the record with it.
@@ -148,8 +146,7 @@ impl<'a> Ready<'a> {
         let screen = Screen::new(&manifest, &variant.source, &*chunks);
         let (mut cells, mut ended) = (admitted.cells.into_iter(), Vec::new());
         let mut size = rayon::current_num_threads().min(MAX_WAVE);
-        while cells.len() > 0 && (ended.is_empty() || self.may_go_on(&session, common.lock, notes))
-        {
+        while cells.len() > 0 && (ended.is_empty() || self.may_go_on(&session, common.lock)) {
             let start = |params| Ok(Start { run: random_id::<6>()?, params, ..common.clone() });
             let starts = cells.by_ref().take(size).map(start).collect::<Result<Vec<_>>>()?;
             let running = starts.iter().map(|start| workdir.mark_running(&start.run));
@@ -168,13 +165,13 @@ impl<'a> Ready<'a> {
             self.try_failures_on_the_twin(&state, &starts, &mut wave);
             // The end is recorded all the same, as a replay gives the outputs again.
             let unstored = wave.iter().find_map(|one| one.unstored.clone());
-            notes.extend(
+            workdir.notes.extend(
                 unstored.or(outputs.finish().err()).map(|error| {
                     format!("{error}; make room, and `dda recover` stores the outputs")
                 }),
             );
             size = if began.elapsed() < QUICK_WAVE { MAX_WAVE.min(size * 4) } else { size };
-            session = Session::resume(workdir, state, notes)?;
+            session = Session::resume(workdir, state)?;
             let ends =
                 wave.iter().map(|one| (Event::End(one.end.clone()), one.figures.iter().collect()));
             session.record_all(&ends.collect::<Vec<_>>())?;
@@ -222,12 +219,15 @@ impl<'a> Ready<'a> {
         progress.begin(cells as u64);
     }
 
-    fn may_go_on(&self, session: &Session, lock: Digest, notes: &mut Notes) -> bool {
+    fn may_go_on(&self, session: &Session, lock: Digest) -> bool {
         let state = &session.state;
         let in_force =
             state.require_open().is_ok() && state.lock().is_some_and(|now| now.event.lock == lock);
         if !in_force {
-            notes.push("the lock is no longer in force, so the other cells were not run".into());
+            session
+                .workdir
+                .notes
+                .push("the lock is no longer in force, so the other cells were not run".into());
         }
         in_force && !self.host.kernel.was_interrupted()
     }

@@ -10,7 +10,6 @@ use dda_record::sources::in_source;
 use dda_record::state::State;
 use dda_record::{config, sources};
 use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name, locate};
-use dda_verify::Notes;
 
 use crate::files::plan::{read_config, share_a_file};
 use crate::files::session::Session;
@@ -132,7 +131,6 @@ pub fn levels(
     host: &Host,
     alias: &str,
     columns: &[String],
-    notes: &mut Notes,
 ) -> Result<(Meta, Listing)> {
     let (config, state) = (read_config(workdir)?, State::fold(&workdir.read()?.journal)?);
     let source = config.source(alias)?;
@@ -156,6 +154,6 @@ pub fn levels(
     let events = levels.iter().map(|(column, _)| {
         (Event::Levels(Listed { source: alias.into(), column: column.clone() }), Vec::new())
     });
-    Session::open(workdir, notes)?.record_all(&events.collect::<Vec<_>>())?;
+    Session::open(workdir)?.record_all(&events.collect::<Vec<_>>())?;
     Ok((meta, levels))
 }

@@ -8,7 +8,6 @@ use dda_core::{Cause, Digest, Error, Host, Job, Limits, Result};
 use dda_evidence::{Turn, Workdir};
 use dda_record::event::Params;
 use dda_record::state::State;
-use dda_verify::Notes;
 
 use crate::run::launch::Ready;
 use crate::run::recover;
@@ -20,14 +19,9 @@ const GLANCE: Duration = Duration::from_millis(50);
 
 impl Ready<'_> {
     /// Puts back what the run will read, as far as the store lacks it.
-    pub(crate) fn require_runnable(
-        &self,
-        state: &State,
-        admitted: &Admitted,
-        notes: &mut Notes,
-    ) -> Result<()> {
+    pub(crate) fn require_runnable(&self, state: &State, admitted: &Admitted) -> Result<()> {
         self.workdir.require_room(ROOM_FOR_THE_RECORD)?;
-        recover::restore_inputs(self.workdir, self.host, state, admitted, notes)?;
+        recover::restore_inputs(self.workdir, self.host, state, admitted)?;
         let store = self.workdir.store();
         let engine =
             self.code.engine().into_iter().flat_map(|engine| engine.files.values().flatten());
@@ -76,7 +70,6 @@ impl Place {
         (workdir, host): (&Workdir, &Host),
         state: &State,
         (variant, admitted): (&str, &Admitted),
-        notes: &mut Notes,
     ) -> Result<Self> {
         let ended = state.runs.iter().filter(|run| run.end.is_some());
         let ended = ended.map(|run| run.start.run.clone()).collect();
@@ -91,7 +84,7 @@ impl Place {
         place.turn = workdir.try_turn(&state.id, variant)?;
         if place.turn.is_none() {
             host.progress.doing(&format!("waiting for another dda that is running {variant}"));
-            notes.push(format!("waited for another dda that was running `{variant}`"));
+            workdir.notes.push(format!("waited for another dda that was running `{variant}`"));
         }
         while place.turn.is_none() {
             require_no_interrupt(host)?;

@@ -9,7 +9,6 @@ use dda_record::event::Event;
 use dda_record::plan::Plan;
 use dda_record::sources;
 use dda_record::state::PROFILE;
-use dda_verify::Notes;
 use dda_verify::code::Code;
 use serde_json::json;
 
@@ -52,13 +51,8 @@ fn program(session: &Session, snapshot: Digest) -> Result<Variant> {
 
 /// Profiles every table. It is a look, and is journaled and replayed like a run. Its figure `unmet`
 /// counts what it found against the spec's `expect`.
-pub fn profile(
-    workdir: &Workdir,
-    host: &Host,
-    limits: LimitOverrides,
-    notes: &mut Notes,
-) -> Result<Ran> {
-    let session = Session::open(workdir, notes)?;
+pub fn profile(workdir: &Workdir, host: &Host, limits: LimitOverrides) -> Result<Ran> {
+    let session = Session::open(workdir)?;
     let (snapshot, lock) = (snapshot_in_force(&session)?, session.state.require_lock()?.event.lock);
     let variant = program(&session, snapshot)?;
     let files = variant.freeze(PROFILE).files;
@@ -76,7 +70,7 @@ pub fn profile(
     let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
     let program = code.load(host, 1)?;
 
-    let session = Session::open(workdir, notes)?;
+    let session = Session::open(workdir)?;
     if session.state.require_lock()?.event.lock != lock {
         return Err(Error::refused("the lock was amended meanwhile", "run `dda profile` again"));
     }
@@ -92,7 +86,6 @@ pub fn profile(
         (&request, admitted),
         Event::Profile,
         &[],
-        notes,
     )?;
     Ok(ran.swap_remove(0))
 }

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use dda_core::text::count;
 use dda_core::{ChunkSource, Digest, Engine, Error, Hashed, Host, Result};
-use dda_evidence::{Batch, Workdir};
+use dda_evidence::{Batch, Notes, Workdir};
 use dda_record::layout::DEFINITIONS;
 use dda_record::names::require_name;
 use dda_record::plan::Plan;
 use dda_record::sources::{LockedSource, locked_sources};
 use dda_record::state::{Lock, PROFILE, Run, State};
 use dda_snapshot::locate;
+use dda_verify::derive;
 use dda_verify::replay::Replayer;
-use dda_verify::{Notes, derive};
 
 use crate::files::outputs::output;
 use crate::files::session::Session;
@@ -24,23 +24,19 @@ use crate::run::request::Admitted;
 
 /// Restores the journal and its objects, joins in the journals of the workdirs `others`, then puts
 /// back definitions, frozen files, snapshot chunks and outputs that are missing. What it did goes to `done`, and
-/// what it could not do to `notes`.
-pub fn recover(
-    workdir: &Workdir,
-    host: &Host,
-    others: &[PathBuf],
-    done: &mut Notes,
-    notes: &mut Notes,
-) -> Result<()> {
-    let session = Session::over(workdir, workdir.recover(others)?, done)?;
+/// what it could not do to the workdir's notes.
+pub fn recover(workdir: &Workdir, host: &Host, others: &[PathBuf], done: &Notes) -> Result<()> {
+    let session = Session::over(workdir, workdir.recover(others)?)?;
+    // What opening the record mends is work done.
+    done.extend(workdir.notes.take());
     let Some(lock) = session.state.lock() else { return Ok(()) };
     // Otherwise a later step of the rebase may bring the files, and would stop at one that is there.
     if workdir.git_is_at_rest() {
         restore_definitions(workdir, lock, done)?;
-        restore_variants(workdir, &session.state, done, notes)?;
+        restore_variants(workdir, &session.state, done)?;
     }
     restore_engines(workdir, host, &session.state, done)?;
-    if restore_snapshots(workdir, host, &session.state, done, notes)? {
+    if restore_snapshots(workdir, host, &session.state, done)? {
         restore_outputs(workdir, host, &session.state, session.state.looks().collect(), done)?;
     }
     // In the middle of a merge the user's own commit will hold the lock.
@@ -50,7 +46,7 @@ pub fn recover(
     Ok(())
 }
 
-fn restore_definitions(workdir: &Workdir, lock: &Lock, done: &mut Notes) -> Result<()> {
+fn restore_definitions(workdir: &Workdir, lock: &Lock, done: &Notes) -> Result<()> {
     for (name, digest) in &lock.event.definitions {
         if require_name("a metric", name).is_ok() && definitions::file_of(workdir, name).is_none() {
             let path = format!("{}/{name}.yaml", DEFINITIONS);
@@ -66,12 +62,7 @@ pub(crate) fn restores(path: &str) -> bool {
     path.starts_with("variants/") && !path.contains("/.")
 }
 
-fn restore_variants(
-    workdir: &Workdir,
-    state: &State,
-    done: &mut Notes,
-    notes: &mut Notes,
-) -> Result<()> {
+fn restore_variants(workdir: &Workdir, state: &State, done: &Notes) -> Result<()> {
     // The latest first: one path may have held the code of several variants in turn.
     let latest = state.runs.iter().rev().filter_map(|run| state.freeze_of(&run.start));
     let at_profiles = state.profiles.iter().rev().flat_map(|profile| &profile.start.code);
@@ -93,7 +84,8 @@ fn restore_variants(
                 // A large module lives in the store, which a clone does not bring.
                 Err(_) => match std::fs::read(&file).map(Hashed::new) {
                     Ok(object) if object.digest() == *digest => workdir.store().put(&object)?,
-                    _ => notes
+                    _ => workdir
+                        .notes
                         .push(format!("`{}` needs {path} with SHA-256 {digest}", freeze.variant)),
                 },
             }
@@ -103,20 +95,14 @@ fn restore_variants(
 }
 
 /// Returns whether every snapshot is whole now.
-fn restore_snapshots(
-    workdir: &Workdir,
-    host: &Host,
-    state: &State,
-    done: &mut Notes,
-    notes: &mut Notes,
-) -> Result<bool> {
+fn restore_snapshots(workdir: &Workdir, host: &Host, state: &State, done: &Notes) -> Result<bool> {
     let mut whole = true;
     for locked in locked_sources(workdir, state)? {
         if !sources::is_whole(workdir, &locked.source)
             && !restore_source(workdir, host, &locked, done)?
         {
             whole = false;
-            notes.push(format!(
+            workdir.notes.push(format!(
                 "a snapshot of `{}` needs {}",
                 locked.alias,
                 needed(workdir, &locked)
@@ -131,7 +117,7 @@ fn restore_source(
     workdir: &Workdir,
     host: &Host,
     locked: &LockedSource,
-    done: &mut Notes,
+    done: &Notes,
 ) -> Result<bool> {
     let LockedSource { alias, config, source } = locked;
     // An earlier lock may name files that the config no longer does.
@@ -197,8 +183,8 @@ pub(crate) fn restore_inputs(
     host: &Host,
     state: &State,
     admitted: &Admitted,
-    done: &mut Notes,
 ) -> Result<()> {
+    let done = &workdir.notes;
     for locked in unstored(workdir, state, admitted.snapshot)? {
         if !restore_source(workdir, host, &locked, done)? {
             return Err(Error::input(
@@ -220,7 +206,7 @@ fn restore_outputs(
     host: &Host,
     state: &State,
     mut lacking: Vec<&Run>,
-    done: &mut Notes,
+    done: &Notes,
 ) -> Result<()> {
     let is_lacking = |run: &&Run| {
         run.result().is_some_and(|end| end.digests().any(|digest| output(workdir, digest).is_err()))
@@ -243,7 +229,7 @@ fn restore_outputs(
 }
 
 /// Puts back the engines that the store lacks or holds damaged, as far as they are installed.
-fn restore_engines(workdir: &Workdir, host: &Host, state: &State, done: &mut Notes) -> Result<()> {
+fn restore_engines(workdir: &Workdir, host: &Host, state: &State, done: &Notes) -> Result<()> {
     let store = workdir.store();
     for digest in state.looks().filter_map(|run| run.start.engine).collect::<BTreeSet<_>>() {
         let engine = Engine::parse(&workdir.object(digest)?)?;

@@ -15,7 +15,6 @@ use dda_record::rules::Rule;
 use dda_record::sources::in_source;
 use dda_record::state::State;
 use dda_snapshot::{Manifest, expected_schema, twin};
-use dda_verify::Notes;
 use dda_verify::code::Code;
 use dda_verify::job::{Finished, Setting};
 use dda_verify::supply::Supply;
@@ -59,17 +58,12 @@ struct Stage<'a> {
 
 /// Rehearses `request.file`, after the steps that it needs, under the spec and the config as they
 /// are now. `request.variant` says which planned variant it is to be, if any.
-pub fn rehearse(
-    workdir: &Workdir,
-    host: &Host,
-    request: &Request,
-    notes: &mut Notes,
-) -> Result<Rehearsed> {
+pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Rehearsed> {
     let variant = read_variant(workdir, &request.file)?;
     let (plan, state) = (read_plan(workdir)?, State::fold(&workdir.read()?.journal)?);
     let supply = supply_of(workdir, host);
     let stage = Stage {
-        twins: twins(workdir, host, (&plan, &state), &supply, notes)?,
+        twins: twins(workdir, host, (&plan, &state), &supply)?,
         summary: Summary::of(&plan.spec),
         limits: request.limits.over(plan.spec.limits.over(Limits::default())),
         workdir,
@@ -101,7 +95,7 @@ pub fn rehearse(
             }
             Some(_) => continue,
         };
-        notes.push(format!("the spec's `rules` weigh `{name}`, which {problem}"));
+        workdir.notes.push(format!("the spec's `rules` weigh `{name}`, which {problem}"));
     }
     Ok(rehearsed)
 }
@@ -111,7 +105,6 @@ fn twins(
     host: &Host,
     (plan, state): (&Plan, &State),
     supply: &Supply,
-    notes: &mut Notes,
 ) -> Result<Manifest> {
     let mut twins = Manifest::default();
     for alias in &plan.spec.sources {
@@ -120,14 +113,15 @@ fn twins(
         let (names, schema) = match meta::describe(workdir, host, state, (alias, source))? {
             Some(meta) => (meta.files.into_iter().map(|(name, _)| name).collect(), meta.schema),
             None => {
-                notes.push(format!("source `{alias}` does not exist yet, so its twin has only the columns in `expect`"));
+                workdir.notes.push(format!("source `{alias}` does not exist yet, so its twin has only the columns in `expect`"));
                 let name =
                     Path::new(&source.paths[0]).file_name().unwrap_or_default().to_string_lossy();
                 (vec![name.to_string()], expected_schema(&name, source, &expectation))
             }
         };
         if schema.is_none() {
-            notes
+            workdir
+                .notes
                 .push(format!("source `{alias}` has no table, so the files of its twin are empty"));
         }
         let twin =

@@ -12,7 +12,6 @@ use dda_record::labels::Attempt;
 use dda_record::layout::VARIANTS;
 use dda_record::names::require_name;
 use dda_record::state::{Lock, State};
-use dda_verify::Notes;
 use dda_verify::code::Code;
 
 use crate::files::advice;
@@ -62,15 +61,14 @@ pub fn run(
     host: &Host,
     request: &Request,
     known: Option<State>,
-    notes: &mut Notes,
 ) -> Result<Vec<Ran>> {
     require_name("a variant's id", &request.variant)?;
     request.params.keys().try_for_each(|name| require_name("a parameter's name", name))?;
 
     let session = if let Some(state) = known {
-        Session::resume(workdir, state, notes)?
+        Session::resume(workdir, state)?
     } else {
-        let session = Session::open(workdir, notes)?;
+        let session = Session::open(workdir)?;
         session.state.require_lock()?;
         session
     };
@@ -78,18 +76,19 @@ pub fn run(
     let asked = admit(&session, request, &mut variant)?;
     let frozen = session.state.frozen(&request.variant).cloned();
     let state = session.into_state();
-    let place = Place::take((workdir, host), &state, (&request.variant, &asked), notes)?;
+    let place = Place::take((workdir, host), &state, (&request.variant, &asked))?;
     let supply = supply_of(workdir, host);
     let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
     let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
     let program = code.load(host, asked.cells.len())?;
 
-    let session = Session::resume(workdir, state, notes)?;
+    let session = Session::resume(workdir, state)?;
     let mut admitted = admit(&session, request, &mut variant)?;
     place.drop_made(&session.state, &mut admitted);
     if admitted.cells.is_empty() {
         let id = &request.variant;
-        notes
+        workdir
+            .notes
             .push(format!("another dda has made `{id}` meanwhile; `dda show {id}` has the result"));
         return Ok(Vec::new());
     }
@@ -109,7 +108,6 @@ pub fn run(
         (request, admitted),
         Event::Start,
         &others,
-        notes,
     )
 }
 
@@ -228,11 +226,11 @@ fn superseded(state: &State, request: &Request) -> Result<Option<String>> {
 ///
 /// # Errors
 /// If one of them has no file, so that nothing runs before all can.
-pub fn planned_requests(workdir: &Workdir, notes: &mut Notes) -> Result<(Vec<Request>, State)> {
-    let session = Session::open(workdir, notes)?;
+pub fn planned_requests(workdir: &Workdir) -> Result<(Vec<Request>, State)> {
+    let session = Session::open(workdir)?;
     let state = &session.state;
     snapshot_in_force(&session)?;
-    notes.extend(
+    workdir.notes.extend(
         advice::edited_variants(workdir, state).into_iter().map(|edited| edited.to_string()),
     );
     let requests = state.still_to_run().into_iter().map(|id| {

@@ -13,21 +13,15 @@ use dda_snapshot::{Input, Located, locate};
 use dda_verify::bundle::open::Bundle;
 use dda_verify::supply::Supply;
 use dda_verify::verdict::{Depth, Verdict};
-use dda_verify::{Notes, derive, shard};
+use dda_verify::{derive, shard};
 
 use crate::files::advice::changes_since_lock;
-use crate::files::outputs::edited_files;
+use crate::files::outputs::check_files;
 use crate::files::sources;
 use crate::files::temporary::{Temporary, supply_of};
 
 /// Also holds the report's files and the stored outputs against the record. It changes no evidence.
-pub fn verify(
-    workdir: &Workdir,
-    host: &Host,
-    chain: &Chain,
-    mut depth: Depth,
-    notes: &mut Notes,
-) -> Result<Verdict> {
+pub fn verify(workdir: &Workdir, host: &Host, chain: &Chain, mut depth: Depth) -> Result<Verdict> {
     let (state, register) = (&chain.state, workdir.register());
     let ends = state.looks().filter_map(|run| run.result());
     workdir.store().lacking(&Vec::from_iter(BTreeSet::from_iter(ends.flat_map(End::digests))))?;
@@ -40,13 +34,13 @@ pub fn verify(
         }
     }
 
-    let mut verdict = dda_verify::verify(chain, &supply_of(workdir, host), host, &depth, notes)?;
+    let mut verdict = dda_verify::verify(chain, &supply_of(workdir, host), host, &depth)?;
     verdict.runs_hold.iter().for_each(|hold| note_replay(workdir, state, *hold));
     verdict.found.derived.iter().for_each(|key| drop(register.note_replay(*key, true)));
     if let Some(report) = state.report_to_verify().filter(|_| verdict.rendered.is_some()) {
-        verdict.found.mismatches.extend(edited_files(workdir, state, &report.event, notes)?);
+        check_files(workdir, state, &report.event, &mut verdict.found)?;
     }
-    notes.extend(changes_since_lock(workdir, state)?);
+    verdict.found.notes.extend(changes_since_lock(workdir, state)?);
     Ok(verdict)
 }
 
@@ -60,18 +54,8 @@ pub(crate) fn bytes_of(file: &Path) -> Result<dda_snapshot::Cursor> {
 }
 
 /// Replays a bundle. What that makes is kept in a temporary folder meanwhile.
-pub fn verify_bundle(
-    bundle: &Bundle,
-    host: &Host,
-    depth: &Depth,
-    notes: &mut Notes,
-) -> Result<Verdict> {
-    bundle.verify(
-        &Supply::new(vec![bundle.objects()], Temporary::default(), host),
-        host,
-        depth,
-        notes,
-    )
+pub fn verify_bundle(bundle: &Bundle, host: &Host, depth: &Depth) -> Result<Verdict> {
+    bundle.verify(&Supply::new(vec![bundle.objects()], Temporary::default(), host), host, depth)
 }
 
 /// The files after each `--data ALIAS=PATH`.
