@@ -1,5 +1,6 @@
 //! One file that holds an analysis whole, for a reviewer with no git or network.
 
+pub mod data;
 pub mod open;
 pub mod reader;
 pub mod statement;

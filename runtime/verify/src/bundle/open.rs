@@ -12,6 +12,7 @@ use dda_record::report::Reported;
 use dda_record::sources::locked_sources;
 use dda_report::dossier::Source;
 
+use crate::bundle::data;
 use crate::bundle::reader::Reader;
 use crate::bundle::statement::statement;
 use crate::bundle::{AFRESH, JOURNAL, LABEL, Label, STATEMENT};
@@ -72,12 +73,9 @@ impl Bundle {
                 zip.altered(format!("it holds {stray:.200}, which is no part of the analysis"))
             );
         }
-        for locked in locked_sources(&zip, state)?.iter().filter(|_| label.data) {
-            let source = &locked.source;
-            // Of a source with personal data it holds only the columns, which come last.
-            let is_personal = source.table.as_ref().is_some_and(|table| table.schema.has_pii());
-            let raw = source.files.iter().filter(|_| is_personal).map(|file| file.chunks.len());
-            if !source.chunks().skip(raw.sum()).all(|chunk| zip.has(chunk.digest)) {
+        if label.data {
+            let chunks = data::chunks(&locked_sources(&zip, state)?).map_err(for_the_reader)?;
+            if !chunks.into_iter().all(|chunk| zip.has(chunk)) {
                 return Err(lacking("some of its data is missing".into()));
             }
         }

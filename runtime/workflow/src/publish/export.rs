@@ -10,18 +10,16 @@ use dda_core::{ChunkSource, Digest, Engine, Error, Host, IoContext, Result};
 use dda_evidence::Workdir;
 use dda_record::chain::Chain;
 use dda_record::journal::FORMAT;
-use dda_record::sources;
 use dda_record::sources::locked_sources;
 use dda_record::state::State;
 use dda_scratch::Scratch;
 use dda_verify::bundle::reader::Reader;
 use dda_verify::bundle::statement::statement;
 use dda_verify::bundle::{
-    JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE,
+    JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE, data,
 };
 use dda_verify::report;
 use rayon::prelude::*;
-
 use serde::Serialize;
 use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
@@ -79,58 +77,22 @@ fn code_objects(workdir: &Workdir, state: &State) -> Result<BTreeSet<Digest>> {
 }
 
 fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, Vec<Leaving>)> {
-    let (mut objects, mut leaving) = (BTreeSet::new(), Vec::new());
     let sources = locked_sources(workdir, state)?;
-    // An earlier lock may hold in the clear what a later one has marked as personal.
-    let is_personal = |locked: &&sources::LockedSource| {
-        locked.source.table.as_ref().is_some_and(|table| table.schema.has_pii())
-    };
-    for locked in &sources {
-        let (source, table) = (&locked.source, locked.source.table.as_ref());
+    let leaving = sources.iter().map(|locked| {
+        let table = locked.source.table.as_ref();
         let columns = || table.iter().flat_map(|table| &table.schema.columns);
-        let hidden = |name: &str| {
-            sources
-                .iter()
-                .filter(|other| other.alias == locked.alias)
-                .flat_map(|other| other.source.table.iter().flat_map(|table| &table.schema.columns))
-                .any(|column| column.pii && column.name == name)
-        };
-        let shares_a_file = sources.iter().filter(is_personal).any(|personal| {
-            personal
-                .source
-                .files
-                .iter()
-                .any(|file| source.files.iter().any(|own| own.sha256 == file.sha256))
-        });
-        if columns().any(|column| !column.pii && hidden(&column.name))
-            || (shares_a_file && !is_personal(&locked))
-        {
-            return Err(Error::refused(
-                format!(
-                    "a snapshot of `{}` holds in the clear what is marked elsewhere as `pii_columns`",
-                    locked.alias
-                ),
-                "export it with --no-data",
-            ));
-        }
-        let files = source.files.iter().filter(|_| !is_personal(&locked));
-        let chunks = files
-            .clone()
-            .flat_map(|file| &file.chunks)
-            .chain(table.iter().flat_map(|table| table.chunks.iter().flatten()));
-        objects.extend(chunks.map(|chunk| chunk.digest));
         let named = |pii: bool| {
             columns().filter(|column| column.pii == pii).map(|column| column.name.clone()).collect()
         };
-        leaving.push(Leaving {
+        Leaving {
             alias: locked.alias.clone(),
             rows: table.map(|table| table.schema.rows),
-            files: files.map(|file| file.name.clone()).collect(),
+            files: data::raw_files(&locked.source).iter().map(|file| file.name.clone()).collect(),
             columns: named(false),
             pseudonymised: named(true),
-        });
-    }
-    Ok((objects, leaving))
+        }
+    });
+    Ok((data::chunks(&sources)?, leaving.collect()))
 }
 
 /// Writes the bundle to `file`, whole or not at all. One record always gives the same bytes.
