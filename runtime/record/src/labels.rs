@@ -141,10 +141,11 @@ impl State {
 
     /// Whether the last lock before the first look plans it, and whether its own later one does.
     fn plans(&self, attempt: &Attempt) -> Result<(bool, bool), &'static str> {
-        let plans = |lock: &Lock| lock.lists(attempt);
         // Only the last one counts, or amending before the first look would plan everything.
-        let blind = self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| plans(lock));
-        let late = self.lock_named(attempt.lock).filter(|lock| lock.after_look && plans(lock));
+        let blind =
+            self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| lock.lists(attempt));
+        let late =
+            self.lock_named(attempt.lock).filter(|lock| lock.after_look && lock.lists(attempt));
         let has_cell = |lock: &Lock| lock.has_cell(attempt);
         match (blind.is_some_and(has_cell), late.is_some_and(has_cell)) {
             _ if blind.or(late).is_none() => Err("it is not in the locked plan"),

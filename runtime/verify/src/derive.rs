@@ -58,10 +58,8 @@ impl Replayer<'_> {
             let said = (found.notes.len(), found.unchecked.len());
             self.derive(locked, &files, sink, found)?;
             if depth.deep {
-                let stored = source.chunks().filter(|chunk| self.supply.has(chunk.digest));
-                stored
-                    .into_iter()
-                    .try_for_each(|chunk| self.supply.fetch(chunk.digest).map(drop))?;
+                let mut stored = source.chunks().filter(|chunk| self.supply.has(chunk.digest));
+                stored.try_for_each(|chunk| self.supply.fetch(chunk.digest).map(drop))?;
             }
             if !is_known && found.mismatches.is_empty() {
                 self.infer_again(locked, &files, found)?;

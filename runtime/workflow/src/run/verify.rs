@@ -1,6 +1,7 @@
 //! Verifying the analysis in a workdir, or in a bundle's file.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use dda_core::{Digest, Error, Host, IoContext, Result};
@@ -9,7 +10,7 @@ use dda_record::chain::Chain;
 use dda_record::event::End;
 use dda_record::sources::{LockedSource, locked_sources};
 use dda_record::state::State;
-use dda_snapshot::{Input, Located, locate};
+use dda_snapshot::{Input, locate};
 use dda_verify::bundle::open::Bundle;
 use dda_verify::supply::Supply;
 use dda_verify::verdict::{Depth, Verdict};
@@ -30,7 +31,7 @@ pub fn verify(workdir: &Workdir, host: &Host, chain: &Chain, mut depth: Depth) -
         depth.derived.extend((register.replay(key) == Some(true)).then_some(key));
         if !sources::is_stored(workdir, &source) {
             let live = locate(workdir.root(), &config.paths).ok().flatten().unwrap_or_default();
-            depth.live.extend(live.iter().map(Located::input));
+            depth.live.extend(sources::inputs(&live));
         }
     }
 
@@ -84,7 +85,6 @@ fn files_at(path: &Path) -> Result<Vec<Input>> {
 
 /// What one shard printed.
 pub fn read_shard(file: &Path) -> Result<shard::Printed> {
-    use std::io::Read;
     let (mut bytes, opened) = (Vec::new(), std::fs::File::open(file).or_cannot("read", file)?);
     opened.take(shard::MAX_RESULT_BYTES + 1).read_to_end(&mut bytes).or_cannot("read", file)?;
     shard::Printed::parse(&file.to_string_lossy(), &bytes)
