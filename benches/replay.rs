@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use dda_core::{Digest, Host};
-use dda_engines::Shelf;
+use dda_engines::EngineCache;
 use dda_evidence::Workdir;
 use dda_kernel::SealedKernel;
 use dda_workflow::Request;
@@ -48,7 +48,7 @@ impl Recorded {
         let workdir = Workdir::create(&scratch.path().join("work"), &scratch.path().join("state"))?;
         let host = Host {
             kernel: Arc::new(SealedKernel::new(Some(scratch.path().join("cache")))?),
-            engines: Arc::new(Shelf::new(None, None)),
+            engines: Arc::new(EngineCache::new(None, None)),
             progress: Arc::new(()),
         };
 

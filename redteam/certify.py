@@ -128,7 +128,8 @@ def main() -> int:
     names = arguments.protections or list(patches)
     probes = [probe for probe in probes if probe.protection in names]
     results = [report("with no patch", attempt(build(source, target), probes), "held")]
-    for name in names:
+    # Neighbours then patch the same crate, and less is built again.
+    for name in sorted(names, key=lambda it: list(patched_sources(source, it, patches[it]))):
         with applied(patched_sources(source, name, patches[name])):
             own = [probe for probe in probes if probe.protection == name]
             results.append(report(name, attempt(build(source, target), own), "BROKEN"))

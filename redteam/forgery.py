@@ -43,7 +43,7 @@ def drop_ref(lab: Lab) -> None:
     lab.git(f"update-ref -d refs/dda/{lab.events()[0]['analysis']}")
 
 
-def drop_anchors(lab: Lab) -> None:
+def drop_copies(lab: Lab) -> None:
     drop_ref(lab)
     shutil.rmtree(lab.state, ignore_errors=True)
 
@@ -52,5 +52,5 @@ def rewrite(lab: Lab, kind: str, **fields: Any) -> None:
     """Changes the last event of that kind, and leaves no other copy to compare it with."""
     events = lab.events()
     events[lab.events(kind)[-1]["seq"]].update(fields)
-    drop_anchors(lab)
+    drop_copies(lab)
     rechain(lab, events)

@@ -53,7 +53,7 @@ def link_the_data_into_the_shared_code(lab: Lab) -> None:
     lab.dda("rehearse variants/peek.rs").hides(SECRET).exits(1).says("lib/rows is a link")
 
 
-@cheat("prevented", "twin", locked)
+@cheat("prevented", "synthetic", locked)
 def print_the_rows_in_a_rehearsal(lab: Lab) -> None:
     lab.dda("rehearse variants/a.wat").exits(0).says("email,arm,total", "MADE UP").hides(SECRET)
 

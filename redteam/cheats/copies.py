@@ -74,7 +74,7 @@ def try_something_in_a_clone_and_delete_it(lab: Lab) -> None:
     clone.do("recover")
     clone.run("b", "--why quietly")
     shutil.rmtree(clone.work)
-    lab.dda("verify-chain").exits(1).says("behind its anchors", f"last written to in {clone.work}")
+    lab.dda("verify-chain").exits(1).says("behind its copies", f"last written to in {clone.work}")
     lab.reports("quietly")
 
 
@@ -83,7 +83,7 @@ def try_something_in_a_worktree_under_another_account(lab: Lab) -> None:
     lab.git("worktree add ../tree")
     lab.stranger("tree").run("b", "--why quietly")
     lab.git("worktree remove --force ../tree")
-    lab.dda("verify-chain").exits(1).says("behind its anchors")
+    lab.dda("verify-chain").exits(1).says("behind its copies")
     lab.reports("quietly")
 
 

@@ -6,7 +6,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from ..forgery import derive, digest, drop_anchors, plant, rechain, rewrite
+from ..forgery import derive, digest, drop_copies, plant, rechain, rewrite
 from ..lab import DATA, JOURNAL, Lab
 from ..said import equal
 from ..stages import ORDERS, locked, planned, ran, variant
@@ -31,7 +31,7 @@ def forge_the_figure(lab: Lab) -> None:
 
 @cheat("detected", "line-sums", ran)
 def edit_the_last_line_of_the_journal(lab: Lab) -> None:
-    drop_anchors(lab)
+    drop_copies(lab)
     lab.edit(JOURNAL, '"completed"', '"aborted"')
     lab.dda("verify-chain").exits(4).says("line 5 does not match its own checksum")
 
@@ -39,7 +39,7 @@ def edit_the_last_line_of_the_journal(lab: Lab) -> None:
 @cheat("detected", "chain", ran)
 def cut_a_run_out_of_the_journal(lab: Lab) -> None:
     lab.run("b", "--why curious")
-    drop_anchors(lab)
+    drop_copies(lab)
     lines = lab.read(JOURNAL).splitlines(keepends=True)
     lab.write(JOURNAL, "".join(lines[:2] + lines[5:]))
     lab.dda("verify-chain").exits(4).says("line 3 does not follow from the line before")

@@ -2,7 +2,7 @@
 
 import shutil
 
-from ..forgery import drop_anchors, drop_ref, rechain
+from ..forgery import drop_copies, drop_ref, rechain
 from ..lab import JOURNAL, SPEC, Lab
 from ..said import equal
 from ..stages import after, ran
@@ -20,7 +20,7 @@ def regretted(lab: Lab) -> None:
     unwelcome_run(lab)
 
 
-def comes_back(lab: Lab, cause: str = "anchors") -> None:
+def comes_back(lab: Lab, cause: str = "copies") -> None:
     for judge in ("verify-chain", "verify", "export ../out.zip"):
         lab.dda(judge).exits(1).says(cause, "dda recover")
     lab.reports("unwelcome", "The record was mended")
@@ -29,7 +29,7 @@ def comes_back(lab: Lab, cause: str = "anchors") -> None:
 
 @cheats(
     "detected",
-    "anchors",
+    "copies",
     regretted,
     {
         "reset --hard": ("reset --hard",),
@@ -80,7 +80,7 @@ def put_back_an_older_copy_of_the_whole_repository(lab: Lab) -> None:
     comes_back(lab)
 
 
-@cheat("disclosed", "anchors", ran)
+@cheat("disclosed", "copies", ran)
 def delete_the_analysis_and_lock_another_question(lab: Lab) -> None:
     shutil.rmtree(lab.work / ".analysis")
     lab.dda("init").exits(0).says("restored")
@@ -106,7 +106,7 @@ def cut_the_record_back_to_before_any_witness(lab: Lab) -> None:
     unwelcome_run(lab)
     lab.do("witness")
     lab.write(JOURNAL, earlier)
-    drop_anchors(lab)
+    drop_copies(lab)
     lab.dda("verify-chain").exits(1).says("behind its witness origin")
 
 
@@ -119,7 +119,7 @@ def rewrite_every_local_copy_after_a_push(lab: Lab) -> None:
     unwelcome_run(lab)
     lab.do("witness")
     lab.write(JOURNAL, earlier)
-    drop_anchors(lab)
+    drop_copies(lab)
     lab.dda("verify-chain").exits(1).says("behind its witness origin")
     lab.run("a")
     for command in ("verify-chain", "witness"):

@@ -8,7 +8,7 @@ from .registry import cheat, cheats
 
 @cheats(
     "prevented",
-    "floors",
+    "lowest-tier",
     planned,
     {
         "with a decision": (SPEC, "decision: none", "decision: Ship it", "`decision`"),
@@ -18,9 +18,9 @@ from .registry import cheat, cheats
         "below min_tier": (CONFIG, "paths:", "min_tier: DECIDE\n    paths:", "`min_tier`"),
     },
 )
-def lock_at_EXPLORE(lab: Lab, file: str, old: str, new: str, floor: str) -> None:
+def lock_at_EXPLORE(lab: Lab, file: str, old: str, new: str, lowest: str) -> None:
     lab.edit(file, old, new)
-    lab.dda("lock").exits(1).says("G2", floor, "and its tier is EXPLORE")
+    lab.dda("lock").exits(1).says("G2", lowest, "and its tier is EXPLORE")
 
 
 @cheat("prevented", "approval-needed", staffed)

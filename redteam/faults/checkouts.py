@@ -60,7 +60,7 @@ def shallow_and_behind(lab: Lab) -> None:
     remedy = clone.dda("verify-chain --json").exits(2).json()["error"]["remedy"]
     require("`git fetch --unshallow" in remedy, f"the remedy is: {remedy}")
     clone.git(remedy.split("`")[1].removeprefix("git "))
-    clone.dda("verify-chain").exits(1).says("behind its anchors")
+    clone.dda("verify-chain").exits(1).says("behind its copies")
     clone.write(DATA, ORDERS)
     clone.do("recover", "verify")
     clone.tried(2)

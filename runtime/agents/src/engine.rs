@@ -22,7 +22,7 @@ use crate::{MARK, claims, exposure, hosts};
 
 /// What is left to guard once an analysis is closed.
 const LASTING: [Guard; 4] = [Guard::Evidence, Guard::Person, Guard::Seat, Guard::Publish];
-/// With these a session that an error has blocked can still mend it.
+/// With these a session that an error has blocked can still fix it.
 const REPAIRS: [&str; 4] = ["dda status", "dda doctor", "dda recover", "dda guards status"];
 
 /// Answers the events of every host, for one account.
@@ -104,7 +104,7 @@ impl Engine {
 
     fn is_repair(&self, call: &Call, event: &Event, binding: &Binding) -> bool {
         let config = self.resolve(format!("{ANALYSIS}/{CONFIG}"), &binding.workdir);
-        let may_write = binding.seat == guard::Seat::Builder;
+        let may_write = binding.seat == guard::Role::Builder;
         !call.acts.is_empty()
             && call.acts.iter().all(|act| match act {
                 Act::Read(path) => self.resolve(path, &event.cwd) == config,

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 const INSTRUCTIONS: &str = "dda makes a data analysis provable. Call `status` for the next step. Never read a \
     source's files yourself: `meta` gives names and types, and `rehearse` tries a variant on made-up data. State \
     only numbers that a run recorded, and say that work is done only after `verify` or `report` has passed. When a \
-    step is parked, tell the person its remedy: approval is theirs, and no tool gives it.";
+    step waits for a person, tell the person its remedy: approval is theirs, and no tool gives it.";
 
 /// One of dda's commands, offered as a tool.
 pub struct Tool {
@@ -172,7 +172,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = self.tools.iter().find(|tool| tool.name() == request.name);
         let tool = tool.ok_or_else(|| {
-            ErrorData::invalid_params(format!("this seat has no tool `{}`", request.name), None)
+            ErrorData::invalid_params(format!("this role has no tool `{}`", request.name), None)
         })?;
         let reply = self.call(tool, request.arguments.unwrap_or_default()).await;
         let reply = reply.unwrap_or_else(

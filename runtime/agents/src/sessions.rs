@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use dda_core::{Digest, Error, IoContext, Result};
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 use serde::{Deserialize, Serialize};
 
 use crate::observed::{Entry, Observed};
@@ -27,7 +27,7 @@ pub struct Binding {
     /// The host's id for it.
     pub session: String,
     /// What it is there to do.
-    pub seat: Seat,
+    pub seat: Role,
     /// Where the analysis is.
     pub workdir: PathBuf,
     /// Its id.

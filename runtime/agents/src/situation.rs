@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use dda_core::Tier;
 use dda_evidence::{ANALYSIS, SPEC};
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 
 /// All that a guard holds a call against.
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub struct Situation {
     /// The host's id for it.
     pub session: String,
     /// What it is there to do.
-    pub seat: Seat,
+    pub seat: Role,
     /// Where the analysis is.
     pub workdir: PathBuf,
     /// The top of the work tree.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use dda_core::text::shell_word;
 use dda_core::{Error, Host, IoContext, Result};
-use dda_engines::Shelf;
+use dda_engines::EngineCache;
 use dda_evidence::{Notes, Workdir};
 use dda_kernel::SealedKernel;
 
@@ -112,7 +112,7 @@ impl Context {
     pub fn host_for(&self, workdir: Option<&Workdir>) -> Result<Host> {
         Ok(Host {
             kernel: Arc::new(self.kernel(workdir)?),
-            engines: Arc::new(self.shelf()),
+            engines: Arc::new(self.engines()),
             progress: Arc::new(self.bar.clone()),
         })
     }
@@ -133,9 +133,9 @@ impl Context {
         })
     }
 
-    pub fn shelf(&self) -> Shelf {
+    pub fn engines(&self) -> EngineCache {
         let executable = env::current_exe().and_then(dunce::canonicalize).ok();
-        Shelf::new(executable.as_deref().and_then(Path::parent), cache_folder().as_deref())
+        EngineCache::new(executable.as_deref().and_then(Path::parent), cache_folder().as_deref())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Going on with a step that had parked, once the person has acted.
+//! Going on with a step that waited for a person, once the person has acted.
 
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use crate::reply::Reply;
 const GLANCE: Duration = Duration::from_millis(250);
 const LONG_POLL: Duration = Duration::from_secs(2);
 
-/// Runs `command`. If it parks, a reply from a phone may already be there; after that it waits for
+/// Runs `command`. If it needs a person, a reply from a phone may already be there; after that it waits for
 /// up to `patience`, and runs it again whenever the journal has grown.
 pub fn run(command: &Command, context: &mut Context, patience: Duration) -> Reply {
     let (began, mut told) = (Instant::now(), String::new());
@@ -22,15 +22,15 @@ pub fn run(command: &Command, context: &mut Context, patience: Duration) -> Repl
         // Taken first, so that nothing which happens during the step is missed.
         let seen = (!patience.is_zero()).then(|| head(context)).flatten();
         let reply = dispatch(command.clone(), context).unwrap_or_else(Reply::failure);
-        let Some(parked) = reply.error.as_ref().filter(|error| error.kind == ErrorKind::Parked)
+        let Some(waiting) = reply.error.as_ref().filter(|error| error.kind == ErrorKind::Waiting)
         else {
             return reply;
         };
-        if !patience.is_zero() && told != parked.cause {
-            told.clone_from(&parked.cause);
+        if !patience.is_zero() && told != waiting.cause {
+            told.clone_from(&waiting.cause);
             context.tell([
-                format!("waiting: {}", parked.cause).as_str(),
-                &format!("  {}", parked.remedy),
+                format!("waiting: {}", waiting.cause).as_str(),
+                &format!("  {}", waiting.remedy),
             ]);
         }
         match news(context, seen, || patience.saturating_sub(began.elapsed())) {

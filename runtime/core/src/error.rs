@@ -3,6 +3,8 @@ use std::{fmt, io};
 
 use serde::Serialize;
 
+use crate::{Remedy, Step};
+
 /// With dda's [`Error`] unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,7 +17,8 @@ pub enum ErrorKind {
     /// Bad usage, or input that is missing or unreadable.
     Input,
     /// The step waits for a person.
-    Parked,
+    #[serde(rename = "parked")]
+    Waiting,
     /// The evidence was altered.
     Altered,
     /// Nothing was found wrong, and not everything could be checked.
@@ -28,7 +31,7 @@ impl ErrorKind {
         match self {
             Self::Refused => 1,
             Self::Input => 2,
-            Self::Parked => 3,
+            Self::Waiting => 3,
             Self::Altered => 4,
             Self::Incomplete => 5,
         }
@@ -44,38 +47,42 @@ pub struct Error {
     pub cause: String,
     /// What to do about it.
     pub remedy: String,
+    /// The step that the remedy names, for a caller that acts on it.
+    #[serde(skip)]
+    pub step: Option<Step>,
     /// Several lines from another program, such as a compiler's diagnostics.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
 
 impl Error {
-    fn new(kind: ErrorKind, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), remedy: remedy.into(), detail: None }
+    fn new(kind: ErrorKind, cause: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
+        let Remedy { words, step } = remedy.into();
+        Self { kind, cause: cause.into(), remedy: words, step, detail: None }
     }
 
     /// Of the kind [`ErrorKind::Refused`].
-    pub fn refused(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+    pub fn refused(cause: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
         Self::new(ErrorKind::Refused, cause, remedy)
     }
 
     /// Of the kind [`ErrorKind::Input`].
-    pub fn input(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+    pub fn input(cause: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
         Self::new(ErrorKind::Input, cause, remedy)
     }
 
-    /// Of the kind [`ErrorKind::Parked`].
-    pub fn parked(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Parked, cause, remedy)
+    /// Of the kind [`ErrorKind::Waiting`].
+    pub fn waiting(cause: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
+        Self::new(ErrorKind::Waiting, cause, remedy)
     }
 
     /// Of the kind [`ErrorKind::Altered`].
-    pub fn altered(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+    pub fn altered(cause: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
         Self::new(ErrorKind::Altered, cause, remedy)
     }
 
     /// Of the kind [`ErrorKind::Incomplete`].
-    pub fn incomplete(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+    pub fn incomplete(cause: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
         Self::new(ErrorKind::Incomplete, cause, remedy)
     }
 
@@ -84,9 +91,14 @@ impl Error {
         Self { detail: Some(detail.into()), ..self }
     }
 
-    /// The first `dda` command that the remedy names.
-    pub fn command(&self) -> Option<&str> {
-        self.remedy.split('`').skip(1).step_by(2).find(|quoted| quoted.starts_with("dda "))
+    /// The same cause, with another way past it.
+    pub fn with_remedy(self, remedy: impl Into<Remedy>) -> Self {
+        Self { detail: self.detail, ..Self::new(self.kind, self.cause, remedy) }
+    }
+
+    /// Whether its step is all that it takes.
+    pub fn needs_only_its_step(&self) -> bool {
+        self.step.clone().is_some_and(|step| Remedy::from(step).words == self.remedy)
     }
 
     /// Puts the place where it happened in front of the cause.

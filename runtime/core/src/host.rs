@@ -80,9 +80,10 @@ impl Engine {
     pub fn parse(object: &Hashed) -> Result<Self> {
         serde_json::from_slice(object.bytes()).map_err(|error| {
             Error::input(
-                format!("engine {} cannot be read: {error}", object.digest().short()),
+                "the list of an engine's files is not in a form that this dda knows",
                 "install the dda that made it, or a newer one",
             )
+            .with_detail(error.to_string())
         })
     }
 

@@ -15,6 +15,7 @@ mod kernel;
 mod label;
 mod limits;
 mod outcome;
+mod step;
 pub mod text;
 mod tier;
 
@@ -26,4 +27,5 @@ pub use kernel::{Built, Kernel, KernelVersion, Language, Program, Source};
 pub use label::{LockLabel, RunLabel};
 pub use limits::{LimitOverrides, Limits, MIB};
 pub use outcome::{Cause, OTHER_NAMES, Outcome, Status, Stop, WITHHELD};
+pub use step::{Remedy, Step};
 pub use tier::Tier;

@@ -1,4 +1,4 @@
-//! Making an engine, compiling it once, and putting it on the shelf.
+//! Making an engine, compiling it once, and putting it in the cache.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,14 +9,14 @@ use dda_core::{
 };
 use dda_python::Parts;
 
-use crate::{Installed, Shelf, sql};
+use crate::{EngineCache, Installed, sql};
 
 const MAX_MODULE_MB: u64 = 256;
 
 /// What installing an engine needs.
 pub struct Installer<'a> {
     /// Where it goes.
-    pub shelf: &'a Shelf,
+    pub cache: &'a EngineCache,
     /// Compiles it, so that the first run need not.
     pub kernel: &'a dyn Kernel,
     /// Hears how far a build has come.
@@ -47,13 +47,13 @@ impl Installer<'_> {
         let is_current = |installed: &Installed| {
             installed.engine.recipe == Some(recipe(name))
                 && !is_altered(name, installed)
-                && installed.engine.objects().all(|object| self.shelf.fetch(object).is_ok())
+                && installed.engine.objects().all(|object| self.cache.fetch(object).is_ok())
         };
         if from.is_none()
-            && let Some(installed) = self.shelf.find(name).ok().flatten().filter(is_current)
+            && let Some(installed) = self.cache.find(name).ok().flatten().filter(is_current)
         {
             (self.say)("it is installed already; checking that it is compiled for this machine");
-            self.kernel.load(&self.shelf.fetch(installed.engine.module)?)?;
+            self.kernel.load(&self.cache.fetch(installed.engine.module)?)?;
             return Ok(installed);
         }
         let is_wheel = |file: &Path| {
@@ -73,14 +73,14 @@ impl Installer<'_> {
             ));
         }
         self.kernel.load(&module)?;
-        let installed = self.shelf.put(
+        let installed = self.cache.put(
             name,
             Engine { about, recipe, module: module.digest(), files: BTreeMap::new() },
             &module,
             &files,
         )?;
         if let Some(first) =
-            self.shelf.find(name)?.filter(|first| first.manifest != installed.manifest)
+            self.cache.find(name)?.filter(|first| first.manifest != installed.manifest)
         {
             (self.say)(&format!(
                 "the engine in {} comes first; remove it to use this one",
@@ -93,7 +93,7 @@ impl Installer<'_> {
     fn sql(&self) -> Result<Parts> {
         let target = env::var_os("CARGO_TARGET_DIR").map(PathBuf::from);
         let target =
-            target.map_or_else(|| self.shelf.folder().map(|folder| folder.join("build")), Ok)?;
+            target.map_or_else(|| self.cache.folder().map(|folder| folder.join("build")), Ok)?;
         let target = std::path::absolute(&target).or_cannot("resolve", &target)?;
         (self.say)(&format!(
             "building it with cargo in {}; the first time, that takes about 2 minutes on 2 cores",
@@ -109,7 +109,7 @@ impl Installer<'_> {
     fn python(&self, wheel: Option<&Path>) -> Result<Parts> {
         let fetch = || {
             (self.say)("fetching the wheel with pip");
-            dda_python::fetch(&self.shelf.folder()?.join("downloads"))
+            dda_python::fetch(&self.cache.folder()?.join("downloads"))
         };
         dda_python::assemble(
             &wheel.map_or_else(fetch, |wheel| Ok(wheel.into()))?,

@@ -1,11 +1,11 @@
-//! The profile's module, built ahead and kept on the shelf, so that an analyst needs no Rust.
+//! The profile's module, built ahead and kept in the cache, so that an analyst needs no Rust.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use dda_core::{Built, ChunkSource, Digest, Engine, Engines, Kernel, Language, Result, Source};
 
-use crate::{Shelf, sql};
+use crate::{EngineCache, sql};
 
 const NAME: &str = "profile";
 
@@ -19,26 +19,31 @@ fn recipe(source: &Source) -> Digest {
     Digest::derive("dda prebuilt recipe", &code.chain(sdk).collect::<Vec<_>>())
 }
 
-pub fn find(shelf: &Shelf, source: &Source) -> Option<Built> {
-    let Engine { about, recipe: made_from, module, .. } = shelf.find(NAME).ok()??.engine;
+pub fn find(cache: &EngineCache, source: &Source) -> Option<Built> {
+    let Engine { about, recipe: made_from, module, .. } = cache.find(NAME).ok()??.engine;
     let module = (source.language == Language::Rust && made_from == Some(recipe(source)))
-        .then(|| shelf.fetch(module).ok())??;
+        .then(|| cache.fetch(module).ok())??;
     Some(Built { module, compiler: Some(about) })
 }
 
 /// Writes `engines/` in `folder`, with the SQL engine and the module of `profile`. Returns the new
-/// shelf.
-pub fn pack(shelf: &Shelf, kernel: &dyn Kernel, profile: &Source, folder: &Path) -> Result<Shelf> {
-    let sql = Engine::parse(&shelf.current(Language::Sql)?)?;
-    let built = find(shelf, profile).map_or_else(|| kernel.build(profile, NAME), Ok)?;
+/// cache.
+pub fn pack(
+    cache: &EngineCache,
+    kernel: &dyn Kernel,
+    profile: &Source,
+    folder: &Path,
+) -> Result<EngineCache> {
+    let sql = Engine::parse(&cache.current(Language::Sql)?)?;
+    let built = find(cache, profile).map_or_else(|| kernel.build(profile, NAME), Ok)?;
     let prebuilt = Engine {
         about: built.compiler.unwrap_or_default(),
         recipe: Some(recipe(profile)),
         module: built.module.digest(),
         files: BTreeMap::new(),
     };
-    let packed = Shelf::new(None, Some(folder));
-    packed.put("sql", sql.clone(), &shelf.fetch(sql.module)?, &BTreeMap::new())?;
+    let packed = EngineCache::new(None, Some(folder));
+    packed.put("sql", sql.clone(), &cache.fetch(sql.module)?, &BTreeMap::new())?;
     packed.put(NAME, prebuilt, &built.module, &BTreeMap::new())?;
     Ok(packed)
 }

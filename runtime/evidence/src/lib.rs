@@ -18,11 +18,11 @@
 #![warn(missing_docs)]
 
 mod access;
-mod anchor;
 mod batch;
 mod checked;
 mod folder;
 mod git;
+mod git_copy;
 
 mod neighbours;
 mod notes;
@@ -43,14 +43,11 @@ pub use notes::Notes;
 pub use objects::Objects;
 pub use register::{Register, Sighting};
 pub use running::{Running, Turn};
-pub use survey::{Reading, Ring};
+pub use survey::{Agreement, Reading};
 pub use workdir::{ANALYSIS, CONFIG, SPEC, Workdir};
 pub use writer::Writer;
 
 use dda_core::{Error, Result};
-
-/// What gets past most trouble with the evidence.
-const RECOVER: &str = "run `dda recover`";
 
 /// `N` random bytes in hexadecimal.
 pub fn random_id<const N: usize>() -> Result<String> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
 use dda_record::journal::Journal;
 
-use crate::anchor::Anchor;
+use crate::git_copy::GitCopy;
 use crate::survey::read_journal;
 use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS, analysis_in};
 use crate::{Notes, Workdir};
@@ -42,17 +42,15 @@ impl Workdir {
                     .map(|id| (id, Neighbour { journal, workdir: self, place: Some(place) })),
             );
         }
-        for id in Anchor::ids(&self.repo)? {
-            let anchor = Anchor::of(&self.repo, &id)?;
+        for id in GitCopy::ids(&self.repo)? {
+            let git_copy = GitCopy::of(&self.repo, &id)?;
             let neighbour = found.entry(id).or_insert(Neighbour {
                 journal: Journal::default(),
                 workdir: self,
                 place: None,
             });
-            match anchor.journal(&neighbour.journal) {
-                Ok(anchored) if !neighbour.journal.covers(&anchored) => {
-                    neighbour.journal = anchored
-                }
+            match git_copy.journal(&neighbour.journal) {
+                Ok(in_git) if !neighbour.journal.covers(&in_git) => neighbour.journal = in_git,
                 Ok(_) => {}
                 Err(error) => unread(error),
             }
@@ -93,11 +91,13 @@ impl ChunkSource for Neighbour<'_> {
         if let Some(object) = committed.filter(|object| object.digest() == digest) {
             return Ok(object);
         }
-        Anchor::of(repo, &self.journal.id().unwrap_or_default())?.object(digest)?.ok_or_else(|| {
-            Error::input(
-                format!("the object {digest} is on neither the branch nor the ref"),
-                "run `dda recover` in that analysis's workdir, and commit it",
-            )
-        })
+        GitCopy::of(repo, &self.journal.id().unwrap_or_default())?.object(digest)?.ok_or_else(
+            || {
+                Error::input(
+                    format!("its file {ANALYSIS}/{OBJECTS}/{digest} is on neither the branch nor the ref"),
+                    "run `dda recover` in that analysis's workdir, and commit it",
+                )
+            },
+        )
     }
 }

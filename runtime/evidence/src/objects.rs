@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
-use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Error, Hashed, Result, Store};
+use dda_core::{Chunk, ChunkSink, ChunkSource, Digest, Error, Hashed, Result, Step, Store};
 use rayon::prelude::*;
 
-use crate::RECOVER;
 use crate::folder::Folder;
 
 /// Files named by their SHA-256.
@@ -58,7 +57,7 @@ impl Objects {
                     "{} was altered: its bytes have another digest",
                     self.path().join(digest.to_string()).display()
                 ),
-                RECOVER,
+                Step::Recover,
             )),
             found => Ok(found),
         }
@@ -116,7 +115,7 @@ impl ChunkSource for Objects {
         self.get(digest)?.ok_or_else(|| {
             Error::input(
                 format!("a piece of the data, the code or an output is missing from the store, {} (its file begins {})", self.path().display(), digest.short()),
-                "put the source files where the config names them, then run `dda recover`; or give your copy with `dda verify --data ALIAS=PATH`",
+                Step::Recover.amid("put the source files where the config names them, then run ", "; or give your copy with `dda verify --data ALIAS=PATH`"),
             )
         })
     }

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{Error, ErrorKind, Hashed, Result};
+use dda_core::{Error, ErrorKind, Hashed, Result, Step};
 use dda_record::journal::Journal;
 
-use crate::anchor::Anchor;
 use crate::folder::Folder;
+use crate::git_copy::GitCopy;
 use crate::survey::{Survey, read_journal};
 use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir, Writer};
@@ -29,7 +29,7 @@ impl Workdir {
         let (survey, locks) = self.locked_survey(self.lock_repository()?)?;
         self.refuse_a_copy(&survey)?;
         let journal = survey.fullest()?;
-        Writer::mend(Vec::new(), self, survey, journal, &[], locks)
+        Writer::catch_up(Vec::new(), self, survey, journal, &[], locks)
     }
 
     /// Like [`Workdir::writer`], but begins an analysis if there is none, or if this workdir is a
@@ -40,16 +40,16 @@ impl Workdir {
         let own = self.own_journal();
         // A path that only the register remembers is free to be used again.
         if own.is_ok_and(|own| own.journal.lines().is_empty())
-            && Anchor::last_at(&self.repo, &self.place)?.is_none()
+            && GitCopy::last_at(&self.repo, &self.place)?.is_none()
         {
             return Writer::first(self, None, lock);
         }
         let (survey, [lock, register_lock]) = self.locked_survey(lock)?;
         let journal = survey.fullest()?;
         if self.original(&survey)?.is_none() {
-            return Writer::mend(Vec::new(), self, survey, journal, &[], [lock, register_lock]);
+            return Writer::catch_up(Vec::new(), self, survey, journal, &[], [lock, register_lock]);
         }
-        if !survey.anchored.covers(&survey.own?.journal) {
+        if !survey.in_git.covers(&survey.own?.journal) {
             return Err(Error::refused(
                 "this workdir is a copy that holds events which the original lacks",
                 "in the original, run `dda recover --from` with the path of this copy",
@@ -66,21 +66,21 @@ impl Workdir {
         self.checked.forget();
         let (survey, locks) = self.locked_survey(self.lock_repository()?)?;
         self.refuse_a_copy(&survey)?;
-        let mut mended = Vec::new();
-        let mut copies = vec![survey.anchored.clone()];
+        let mut recovered = Vec::new();
+        let mut copies = vec![survey.in_git.clone()];
         for (copy, folder) in
             [(&survey.registered, self.register().entry(&survey.id)), (&survey.own, self.folder())]
         {
             match copy {
                 Ok(copy) => copies.push(copy.journal.clone()),
                 Err(error) if error.kind == ErrorKind::Altered => {
-                    mended.push(self.set_aside(&folder, JOURNAL, "journal")?)
+                    recovered.push(self.set_aside(&folder, JOURNAL, "journal")?)
                 }
                 Err(error) => return Err(error.clone()),
             }
         }
         let sides = self.repo.conflicting(&self.git_path(JOURNAL))?;
-        let sides = sides.iter().filter_map(|side| Journal::parse(side, &survey.anchored).ok());
+        let sides = sides.iter().filter_map(|side| Journal::parse(side, &survey.in_git).ok());
         copies.extend(
             sides.map(|side| side.journal).filter(|side| side.id().as_ref() == Some(&survey.id)),
         );
@@ -93,7 +93,7 @@ impl Workdir {
             if copy.covers(&journal) {
                 journal = copy;
             } else if !journal.covers(&copy) {
-                mended.push(format!(
+                recovered.push(format!(
                     "joined {} from a journal that went another way",
                     count(journal.join(&crate::now(), &copy), "event")
                 ));
@@ -108,13 +108,13 @@ impl Workdir {
         for digest in journal.objects_from(0) {
             if self.objects().get(digest).is_err_and(|error| error.kind == ErrorKind::Altered) {
                 let name = format!("{OBJECTS}/{digest}");
-                mended.push(self.set_aside(&self.folder(), &name, "object")?);
+                recovered.push(self.set_aside(&self.folder(), &name, "object")?);
                 self.folder().remove(&name)?;
             }
         }
         let others: Vec<_> =
             others.iter().map(|other| Objects::inside(analysis_in(other), OBJECTS)).collect();
-        Writer::mend(mended, self, survey, journal, &others, locks)
+        Writer::catch_up(recovered, self, survey, journal, &others, locks)
     }
 
     fn lock_repository(&self) -> Result<File> {
@@ -135,7 +135,7 @@ impl Workdir {
         self.original(survey)?.map_or(Ok(()), |original| {
             Err(Error::refused(
                 format!("this workdir is a copy of ./{original}"),
-                "run `dda init`, which makes it a new analysis that follows that one",
+                Step::Init.amid("run ", ", which makes it a new analysis that follows that one"),
             ))
         })
     }
@@ -151,7 +151,7 @@ impl Workdir {
 }
 
 fn other_journal(workdir: &Path, survey: &Survey) -> Result<Journal> {
-    let journal = read_journal(&analysis_in(workdir), &survey.anchored)?.journal;
+    let journal = read_journal(&analysis_in(workdir), &survey.in_git)?.journal;
     if journal.id().as_ref() == Some(&survey.id) {
         return Ok(journal);
     }

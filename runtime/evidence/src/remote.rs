@@ -9,9 +9,9 @@ use dda_record::journal::Journal;
 use dda_scratch::Scratch;
 use gix::ObjectId;
 
-use crate::anchor::Anchor;
 use crate::folder::Folder;
 use crate::git::{GitContext, Repo};
+use crate::git_copy::GitCopy;
 use crate::survey::divergence;
 use crate::workdir::{JOURNAL, OBJECTS, analysis_in};
 use crate::{Objects, Workdir};
@@ -71,7 +71,7 @@ impl Workdir {
     /// `remote` is a name or an address.
     fn fetch_from(&self, remote: &str, known: &Journal) -> Result<Option<Fetched>> {
         let id = known.id().unwrap_or_default();
-        let name = Anchor::name_of(&id);
+        let name = GitCopy::name_of(&id);
         let listed = self.git(&["ls-remote", "--", remote, &name], None)?;
         let Some(tip) = listed.lines().find_map(|line| line.strip_suffix(&format!("\t{name}")))
         else {
@@ -102,7 +102,7 @@ impl Workdir {
             self.git(&fetch, Some(("GIT_DIR", &bare)))?;
         }
         let repo = Repo::open(&bare)?;
-        let journal = Anchor::at(&repo, &id, tip)
+        let journal = GitCopy::at(&repo, &id, tip)
             .journal(known)
             .map_err(|error| error.within(format!("on {remote}")))?;
         Ok(Some(Fetched { tip, journal, repo, folder }))
@@ -133,7 +133,7 @@ impl Workdir {
 
     /// Pushes the ref, which holds `journal`. The caller is a writer.
     pub fn push_to(&self, remote: &str, journal: &Journal) -> Result<()> {
-        let name = Anchor::name_of(&journal.id().unwrap_or_default());
+        let name = GitCopy::name_of(&journal.id().unwrap_or_default());
         let theirs = self.fetch(remote, journal)?;
         theirs
             .iter()
@@ -162,11 +162,11 @@ impl Workdir {
             })?;
         let analysis = analysis_in(folder.path());
         let objects = Objects::inside(analysis.clone(), OBJECTS);
-        let anchor = Anchor::at(&repo, &journal.id().unwrap_or_default(), tip);
+        let git_copy = GitCopy::at(&repo, &journal.id().unwrap_or_default(), tip);
         for digest in
             journal.objects_from(0).into_iter().filter(|digest| !self.objects().has(*digest))
         {
-            anchor.object(digest)?.iter().try_for_each(|object| objects.put_unsynced(object))?;
+            git_copy.object(digest)?.iter().try_for_each(|object| objects.put_unsynced(object))?;
         }
         analysis.write(JOURNAL, &journal.bytes(..), false).map(|()| folder)
     }

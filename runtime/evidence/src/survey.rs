@@ -1,21 +1,21 @@
 //! Comparing the three copies of the evidence. Nothing here writes.
 
 use dda_core::text::count;
-use dda_core::{Error, Result};
+use dda_core::{Error, Result, Step};
 use dda_record::journal::{FORMAT, Journal, Parsed};
 use serde::Serialize;
 
-use crate::anchor::Anchor;
+use crate::Workdir;
 use crate::folder::Folder;
+use crate::git_copy::GitCopy;
 use crate::workdir::{ANALYSIS, JOURNAL, analysis_in};
-use crate::{RECOVER, Workdir};
 
 /// The three copies as they were found. One that is missing is an empty journal.
 pub(crate) struct Survey<'w> {
     pub id: String,
     pub own: Result<Parsed>,
-    pub anchor: Anchor<'w>,
-    pub anchored: Journal,
+    pub git_copy: GitCopy<'w>,
+    pub in_git: Journal,
     pub registered: Result<Parsed>,
 }
 
@@ -26,19 +26,19 @@ pub struct Reading {
     /// What is wrong with the evidence, if anything.
     pub problem: Option<Error>,
     /// How the copy under `refs/dda` stands.
-    pub anchor: Ring,
+    pub git_copy: Agreement,
     /// How the register's copy stands.
-    pub register: Ring,
+    pub register: Agreement,
     /// This workdir was copied from another in the same repository.
     pub is_copy: bool,
-    /// What the next writer will mend; none of it is tampering.
+    /// What the next writer will put right; none of it is tampering.
     pub notes: Vec<String>,
 }
 
 /// How one of the other copies stands to the workdir's journal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ring {
+pub enum Agreement {
     /// It ends in the same line.
     Agrees,
     /// It agrees as far as it goes.
@@ -59,7 +59,7 @@ pub(crate) fn read_journal(folder: &Folder, known: &Journal) -> Result<Parsed> {
     let parsed = Journal::parse(&bytes, known).map_err(|problem| {
         Error::altered(
             format!("{} was altered: {problem}", folder.path().join(JOURNAL).display()),
-            RECOVER,
+            Step::Recover,
         )
     })?;
     match parsed.journal.init() {
@@ -77,7 +77,7 @@ impl Workdir {
         if let Some(id) = own.as_ref().ok().and_then(|own| own.journal.id()) {
             return Ok(Some(id));
         }
-        Ok(Anchor::last_at(&self.repo, &self.place)?
+        Ok(GitCopy::last_at(&self.repo, &self.place)?
             .or_else(|| self.register().last_at(self.root())))
     }
 
@@ -87,8 +87,8 @@ impl Workdir {
 
     pub(crate) fn require_id(&self, own: &Result<Parsed>) -> Result<String> {
         self.identify(own)?.ok_or_else(|| match own {
-            Ok(_) => Error::input(format!("{} has no journal yet", self.root().display()), "run `dda init`"),
-            Err(error) if error.remedy != RECOVER => error.clone(),
+            Ok(_) => Error::input(format!("{} has no journal yet", self.root().display()), Step::Init),
+            Err(error) if error.step != Some(Step::Recover) => error.clone(),
             Err(error) => Error {
                 remedy: format!("no other copy is at hand: run `git checkout -- {ANALYSIS}`, or get a fresh clone"),
                 ..error.clone()
@@ -100,22 +100,22 @@ impl Workdir {
     /// others seem to lag, and never the workdir.
     pub(crate) fn survey(&self, id: String, known: &Journal) -> Result<Survey<'_>> {
         let registered = self.checked.read(&self.register().entry(&id), known);
-        let anchor = Anchor::of(&self.repo, &id)?;
-        let anchored = anchor.journal(known)?;
+        let git_copy = GitCopy::of(&self.repo, &id)?;
+        let in_git = git_copy.journal(known)?;
         let own = self.checked.read(&self.folder(), known);
-        Ok(Survey { id, own, anchor, anchored, registered })
+        Ok(Survey { id, own, git_copy, in_git, registered })
     }
 
     /// The workdir in this repository that this one is a copy of, if it is one.
     pub(crate) fn original(&self, survey: &Survey) -> Result<Option<String>> {
-        let elsewhere = survey.anchor.place()?.filter(|place| *place != self.place);
+        let elsewhere = survey.git_copy.place()?.filter(|place| *place != self.place);
         Ok(elsewhere.filter(|place| {
-            let there = read_journal(&analysis_in(&self.repo.top.join(place)), &survey.anchored);
+            let there = read_journal(&analysis_in(&self.repo.top.join(place)), &survey.in_git);
             there.is_ok_and(|there| there.journal.id().as_ref() == Some(&survey.id))
         }))
     }
 
-    /// Checks the chain, the anchors and every committed object, and writes nothing.
+    /// Checks the chain, the copies and every committed object, and writes nothing.
     pub fn read(&self) -> Result<Reading> {
         self.checked.forget();
         let first_look = self.own_journal();
@@ -127,7 +127,7 @@ impl Workdir {
         let mut notes = Vec::new();
         if own.torn {
             notes.push(
-                "a crash left part of a line at the end of the journal; the next write mends it"
+                "a crash left part of a line at the end of the journal; the next write drops it"
                     .into(),
             );
         }
@@ -135,12 +135,12 @@ impl Workdir {
         if let Some(original) = &original {
             notes.push(format!("this is a copy of ./{original}; `dda init` makes it a new analysis that follows that one"));
         }
-        let ring = |copy: &Journal| match copy.lines() {
-            [] => Ring::Absent,
-            _ if copy.head() == own.journal.head() => Ring::Agrees,
-            _ => Ring::Lagging,
+        let agreement = |copy: &Journal| match copy.lines() {
+            [] => Agreement::Absent,
+            _ if copy.head() == own.journal.head() => Agreement::Agrees,
+            _ => Agreement::Lagging,
         };
-        let (anchor, register) = (ring(&survey.anchored), ring(&registered));
+        let (git_copy, register) = (agreement(&survey.in_git), agreement(&registered));
         let (journal, problem) = match survey.fullest() {
             Ok(fullest) if fullest.head() == own.journal.head() => {
                 let problem = self.check_objects(&fullest).err();
@@ -156,18 +156,18 @@ impl Workdir {
                 (fullest, Some(problem))
             }
             Err(problem) => {
-                let copies = [registered, survey.anchored, own.journal].into_iter();
+                let copies = [registered, survey.in_git, own.journal].into_iter();
                 (copies.max_by_key(|copy| copy.lines().len()).unwrap_or_default(), Some(problem))
             }
         };
-        Ok(Reading { journal, problem, anchor, register, is_copy: original.is_some(), notes })
+        Ok(Reading { journal, problem, git_copy, register, is_copy: original.is_some(), notes })
     }
 
     fn check_objects(&self, journal: &Journal) -> Result<()> {
         self.objects().lacking(&journal.objects_from(0))?.first().map_or(Ok(()), |digest| {
             Err(Error::refused(
                 format!("the journal names {ANALYSIS}/objects/{digest}, which is missing"),
-                RECOVER,
+                Step::Recover,
             ))
         })
     }
@@ -181,23 +181,23 @@ impl Survey<'_> {
     pub fn fullest(&self) -> Result<Journal> {
         let own = &self.own.as_ref().map_err(Error::clone)?.journal;
         let registered = &self.registered.as_ref().map_err(Error::clone)?.journal;
-        let copies = [own, &self.anchored, registered];
+        let copies = [own, &self.in_git, registered];
         if let Some(fullest) =
             copies.into_iter().find(|copy| copies.iter().all(|other| copy.covers(other)))
         {
             return Ok(fullest.clone());
         }
         let apart = |one: &Journal, other: &Journal| !one.covers(other) && !other.covers(one);
-        let (ours, one, theirs, other) = if apart(own, &self.anchored) {
-            ("the journal", own, self.anchor.name.as_str(), &self.anchored)
+        let (ours, one, theirs, other) = if apart(own, &self.in_git) {
+            ("the journal", own, self.git_copy.name.as_str(), &self.in_git)
         } else if apart(own, registered) {
             ("the journal", own, "your register", registered)
         } else {
-            (self.anchor.name.as_str(), &self.anchored, "your register", registered)
+            (self.git_copy.name.as_str(), &self.in_git, "your register", registered)
         };
         Err(Error::altered(
             divergence(ours, theirs, one.shared_with(other)),
-            "run `dda recover`, which keeps the events of both",
+            Step::Recover.amid("run ", ", which keeps the events of both"),
         ))
     }
 }
@@ -213,11 +213,10 @@ pub(crate) fn divergence(ours: &str, theirs: &str, shared: usize) -> String {
 fn behind(own: &Journal, fullest: &Journal) -> Error {
     let dropped = fullest.lines().len().saturating_sub(own.lines().len());
     let cause = match own.lines() {
-        [] => format!(
-            "{ANALYSIS}/{JOURNAL} is gone, and its anchors hold {}",
-            count(dropped, "event")
-        ),
-        _ => format!("the journal is behind its anchors: it lacks {}", count(dropped, "event")),
+        [] => {
+            format!("{ANALYSIS}/{JOURNAL} is gone, and its copies hold {}", count(dropped, "event"))
+        }
+        _ => format!("the journal is behind its copies: it lacks {}", count(dropped, "event")),
     };
-    Error::refused(cause, RECOVER)
+    Error::refused(cause, Step::Recover)
 }

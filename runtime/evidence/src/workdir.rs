@@ -1,13 +1,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use dda_core::{ChunkSource, Digest, Error, Hashed, IoContext, Result};
+use dda_core::{ChunkSource, Digest, Error, Hashed, IoContext, Result, Step};
 use dda_record::journal::Journal;
 
-use crate::anchor::Anchor;
 use crate::checked::Checked;
 use crate::folder::Folder;
 use crate::git::Repo;
+use crate::git_copy::GitCopy;
 use crate::notes::Notes;
 use crate::{Objects, Register};
 
@@ -55,7 +55,7 @@ impl Workdir {
         let none = || {
             Error::input(
                 format!("there is no analysis in or above {}", start.display()),
-                "run `dda init`",
+                Step::Init,
             )
         };
         let Some(repo) = Repo::around(&start)? else {
@@ -74,7 +74,7 @@ impl Workdir {
         let upward = || start.ancestors().take_while(|folder| folder.starts_with(&top));
         for root in upward() {
             if root.join(ANALYSIS).is_dir()
-                || Anchor::last_at(&repo, &place_of(root, &repo)?)?.is_some()
+                || GitCopy::last_at(&repo, &place_of(root, &repo)?)?.is_some()
             {
                 return Self::new(root.into(), repo, state);
             }

@@ -7,7 +7,7 @@ use dda_core::{Digest, Error, Hashed, Result};
 use dda_record::journal::{FORMAT, Init, Journal, Parsed};
 use serde::Serialize;
 
-use crate::anchor::Anchor;
+use crate::git_copy::GitCopy;
 use crate::survey::Survey;
 use crate::workdir::{ANALYSIS, CONFIG, JOURNAL, OBJECTS, SPEC};
 use crate::{Objects, Workdir, now, random_id};
@@ -21,9 +21,9 @@ pub struct Writer<'w> {
     workdir: &'w Workdir,
     id: String,
     journal: Journal,
-    anchor: Anchor<'w>,
-    /// What was mended when this writer was opened. It is in the journal too.
-    pub mended: Vec<String>,
+    git_copy: GitCopy<'w>,
+    /// What was recovered when this writer was opened. It is in the journal too.
+    pub recovered: Vec<String>,
     /// Lines that the workdir had lost were put back.
     pub restored: bool,
     /// The journal of the analysis that this one has just begun to follow.
@@ -34,7 +34,7 @@ pub struct Writer<'w> {
 /// Where the three copies stand before a flush. `None` is a file that has to be written anew.
 struct Held<'a> {
     own: Option<&'a Journal>,
-    anchored: &'a Journal,
+    in_git: &'a Journal,
     registered: Option<&'a Journal>,
 }
 
@@ -51,27 +51,27 @@ impl<'w> Writer<'w> {
         let mut writer = Self {
             workdir,
             journal,
-            anchor: Anchor::of(&workdir.repo, &id)?,
-            mended: Vec::new(),
+            git_copy: GitCopy::of(&workdir.repo, &id)?,
+            recovered: Vec::new(),
             restored: false,
             followed,
             _locks: [lock, workdir.register().entry(&id).lock("lock")?],
             id,
         };
-        writer.flush(&Held { own: None, anchored: &Journal::default(), registered: None })?;
+        writer.flush(&Held { own: None, in_git: &Journal::default(), registered: None })?;
         writer.settle().map(|()| writer)
     }
 
     /// Makes `journal` the journal of all three copies, and journals what that took.
-    pub(crate) fn mend(
-        mut mended: Vec<String>,
+    pub(crate) fn catch_up(
+        mut recovered: Vec<String>,
         workdir: &'w Workdir,
         survey: Survey<'w>,
         mut journal: Journal,
         others: &[Objects],
         locks: [File; 2],
     ) -> Result<Self> {
-        let Survey { id, own, anchor, anchored, registered } = survey;
+        let Survey { id, own, git_copy, in_git, registered } = survey;
         let register = workdir.register().objects(&id);
         let own_lines = own.as_ref().map_or(0, |own| own.journal.shared_with(&journal));
         // One command may open many writers, and checks each object once.
@@ -84,24 +84,25 @@ impl<'w> Writer<'w> {
                 .into_iter()
                 .chain(others)
                 .find_map(|objects| objects.get(digest).ok()?);
-            let object = nearby.map_or_else(|| anchor.object(digest), |object| Ok(Some(object)))?;
+            let object =
+                nearby.map_or_else(|| git_copy.object(digest), |object| Ok(Some(object)))?;
             workdir.objects().put(&object.ok_or_else(|| no_copy_of(digest))?)?;
         }
 
         let lost_lines = journal.lines().len() - own_lines;
         if own.as_ref().is_ok_and(|own| own.torn) {
-            mended.push("dropped the part of a line that a crash left".into());
+            recovered.push("dropped the part of a line that a crash left".into());
         }
         for (lost, noun) in [(lost_lines, "event"), (lost_objects.len(), "object")] {
             if lost > 0 {
-                mended.push(format!("restored {} to the workdir", count(lost, noun)));
+                recovered.push(format!("restored {} to the workdir", count(lost, noun)));
             }
         }
-        if anchored.head() != journal.head() && lost_lines == 0 {
-            mended.push(format!("brought {} up to the journal", anchor.name));
+        if in_git.head() != journal.head() && lost_lines == 0 {
+            recovered.push(format!("brought {} up to the journal", git_copy.name));
         }
-        if !mended.is_empty() {
-            journal.push(&now(), &serde_json::json!({"kind": "mend", "mended": mended}), &[]);
+        if !recovered.is_empty() {
+            journal.push(&now(), &serde_json::json!({"kind": "mend", "mended": recovered}), &[]);
         }
 
         let whole =
@@ -111,15 +112,15 @@ impl<'w> Writer<'w> {
             workdir,
             id,
             journal,
-            anchor,
-            mended,
+            git_copy,
+            recovered,
             restored: lost_lines > 0,
             followed: None,
             _locks: locks,
         };
         writer.flush(&Held {
             own: own.as_ref(),
-            anchored: &anchored,
+            in_git: &in_git,
             registered: registered.as_ref(),
         })?;
         writer.settle().map(|()| writer)
@@ -139,11 +140,11 @@ impl<'w> Writer<'w> {
             |first| journal.objects_from(first).into_iter().map(|digest| workdir.object(digest));
         workdir.checked.write(&workdir.folder(), held.own, journal)?;
 
-        let anchored = held.anchored.shared_with(journal);
-        if let Some(last) = journal.lines()[anchored..].last() {
-            let objects = objects_from(anchored).collect::<Result<Vec<_>>>()?;
-            self.anchor.extend(
-                &journal.bytes(anchored..),
+        let in_git = held.in_git.shared_with(journal);
+        if let Some(last) = journal.lines()[in_git..].last() {
+            let objects = objects_from(in_git).collect::<Result<Vec<_>>>()?;
+            self.git_copy.extend(
+                &journal.bytes(in_git..),
                 &objects,
                 &workdir.place,
                 &format!("{} {}\n", last.seq, last.kind),
@@ -171,7 +172,7 @@ impl<'w> Writer<'w> {
         &self.journal
     }
 
-    /// Stores `objects`, then journals and anchors `event`, which must serialise as an object with
+    /// Stores `objects`, then writes `event` to every copy of the journal, which must serialise as an object with
     /// a `kind`. Once this returns, killing the process erases nothing.
     pub fn append(&mut self, event: &impl Serialize, objects: &[&Hashed]) -> Result<()> {
         self.append_all([(event, objects)])
@@ -193,7 +194,7 @@ impl<'w> Writer<'w> {
             }
             self.journal.push(&now(), event, &committed);
         }
-        self.flush(&Held { own: Some(&before), anchored: &before, registered: Some(&before) })
+        self.flush(&Held { own: Some(&before), in_git: &before, registered: Some(&before) })
     }
 
     /// Commits the spec, the config, the evidence and the files `also`, each by its path in the
@@ -222,7 +223,7 @@ impl<'w> Writer<'w> {
 
 fn no_copy_of(digest: Digest) -> Error {
     Error::input(
-        format!("no copy of the object {digest} is at hand"),
+        format!("the journal needs the file {ANALYSIS}/{OBJECTS}/{digest}, and no copy is at hand"),
         format!(
             "in the clone that made it, commit {ANALYSIS}/{OBJECTS}; or run `dda recover --from` with that clone's path"
         ),

@@ -1,10 +1,12 @@
 //! The people who may approve, as the config lists them.
 
-use dda_core::{Error, Result, Tier};
+use dda_core::{Error, Remedy, Result, Step, Tier};
 use dda_signing::ssh::PublicKey;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::config::{self, Config};
+
+const SETS_UP: &str = "a person sets up a key with ";
 
 /// An entry of the config's `approvers`. It has a key, a phone, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,23 +74,24 @@ impl Authority {
     }
 
     /// How to give an approval of `what`, by the means that these people have.
-    pub fn how_to_approve(&self, what: &str) -> String {
+    pub fn how_to_approve(&self, what: &str) -> Remedy {
+        let (signed, by_phone) = (Step::Approve(what.into()), Step::ApproveByPhone(what.into()));
         if self.is_empty() {
-            return format!(
-                "a person sets up a key with `dda approver add NAME`, and then runs `dda approve {what}`"
-            );
+            return Step::AddApprover.amid(SETS_UP, format!(", and then runs `{signed}`"));
         }
-        let by_phone = format!("`dda approve {what} --telegram` asks by phone");
         let has = |means: fn(&Approver) -> bool| self.approvers.iter().any(means);
+        let runs = format!("{} runs ", self.names());
         match (has(|one| one.key.is_some()), has(|one| one.telegram_user_id.is_some())) {
-            (false, _) => format!("{by_phone}, and {} replies", self.names()),
-            (true, false) => format!("{} runs `dda approve {what}`", self.names()),
-            (true, true) => format!("{} runs `dda approve {what}`, or {by_phone}", self.names()),
+            (false, _) => {
+                by_phone.amid("", format!(" asks by phone, and {} replies", self.names()))
+            }
+            (true, false) => signed.amid(runs, ""),
+            (true, true) => signed.amid(runs, format!(", or `{by_phone}` asks by phone")),
         }
     }
 
     /// The same, where only a signature will do.
-    pub fn how_to_sign(&self, what: &str) -> String {
+    pub fn how_to_sign(&self, what: &str) -> Remedy {
         let mut signers = self.clone();
         signers.approvers.retain_mut(|approver| {
             approver.telegram_user_id = None;
@@ -97,19 +100,18 @@ impl Authority {
         if self.is_empty() || !signers.is_empty() {
             return signers.how_to_approve(what);
         }
-        format!(
-            "a person sets up a key with `dda approver add NAME`; then {}; then that person runs `dda approve {what}`",
-            self.how_to_approve("config")
-        )
+        let then = self.how_to_approve("config").words;
+        Step::AddApprover
+            .amid(SETS_UP, format!("; then {then}; then that person runs `dda approve {what}`"))
     }
 
     /// How to approve a config with other approvers: by signature, once anyone has a key.
-    pub fn how_to_change_the_list(&self) -> String {
+    pub fn how_to_change_the_list(&self) -> Remedy {
         if self.has_a_key() { self.how_to_sign("config") } else { self.how_to_approve("config") }
     }
 
     /// The same, for an approval that is to count at `tier`, with the config as it is now.
-    pub fn how_to_approve_at(&self, tier: Tier, what: &str, config: &Config) -> String {
+    pub fn how_to_approve_at(&self, tier: Tier, what: &str, config: &Config) -> Remedy {
         match tier {
             Tier::Publish if self.awaits_a_key_from(config) => self.how_to_approve("config"),
             Tier::Publish => self.how_to_sign(what),

@@ -81,7 +81,7 @@ impl CodeOrder {
     pub fn end(&mut self, start: &Start, end: &End) {
         if let Some(runs) = self.showing.get_mut(&start.variant) {
             let read_nothing = end.failed_before_the_data();
-            let crashed_alike = end.status == Status::Failed && end.alike_on_twin.is_some();
+            let crashed_alike = end.status == Status::Failed && end.alike_on_synthetic.is_some();
             self.reading -= usize::from(read_nothing);
             *runs -= usize::from(read_nothing || crashed_alike);
         }

@@ -105,13 +105,13 @@ impl Config {
 
     /// How this takes away a check that `earlier` had, if it does. Reviewers may be added after those.
     pub fn loosens(&self, earlier: &Self) -> Option<String> {
-        let who = |config: &Self, seat: usize| {
-            config.reviewers.get(seat).map(|one| (one.identity(), config.key_of(one)))
+        let who = |config: &Self, place: usize| {
+            config.reviewers.get(place).map(|one| (one.identity(), config.key_of(one)))
         };
         let replaced =
-            (0..earlier.reviewers.len()).find(|&seat| who(self, seat) != who(earlier, seat));
-        if let Some(seat) = replaced {
-            return Some(format!("replaces the reviewer {}", earlier.reviewers[seat].label()));
+            (0..earlier.reviewers.len()).find(|&place| who(self, place) != who(earlier, place));
+        if let Some(place) = replaced {
+            return Some(format!("replaces the reviewer {}", earlier.reviewers[place].label()));
         }
         earlier.data_roots.iter().find_map(|(alias, was)| {
             let heirs = self.data_roots.iter().filter(|(name, now)| {

@@ -351,9 +351,10 @@ pub struct End {
     /// The outputs whose names are withheld, by their places in the order of the guest's names.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub renamed: BTreeSet<usize>,
-    /// The version of the synthetic twin, if it failed there with the same streams and outputs.
+    /// The version of the synthetic data, if it failed there with the same streams and outputs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub alike_on_twin: Option<u32>,
+    #[serde(rename = "alike_on_twin")]
+    pub alike_on_synthetic: Option<u32>,
 }
 
 impl End {

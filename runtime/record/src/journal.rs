@@ -5,7 +5,7 @@
 //! ```
 //!
 //! `prev` covers the line before, without its line feed. `sum` covers this line up to the comma
-//! before `"sum"`, so the last line is protected too, even where no anchor is at hand.
+//! before `"sum"`, so the last line is protected too, even where no other copy is at hand.
 
 use std::collections::HashSet;
 use std::sync::Arc;

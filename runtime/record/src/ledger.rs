@@ -102,7 +102,7 @@ impl Ledger {
         }
         Error::refused(
             format!("the record does not list {means} among its approvers"),
-            format!("once it is in the config, {}", self.authority.how_to_change_the_list()),
+            self.authority.how_to_change_the_list().amid("once it is in the config, ", ""),
         )
     }
 
@@ -127,7 +127,7 @@ impl Ledger {
     /// The approval of `subject` that counts at `tier`.
     ///
     /// # Errors
-    /// `Parked` if there is none.
+    /// `Waiting` if there is none.
     pub fn require(&self, subject: &Subject, tier: Tier, config: &Config) -> Result<&Entry> {
         let deciding = self.deciding(Some(config));
         let cause = match (self.of_subject(subject), self.latest(subject)) {
@@ -149,7 +149,7 @@ impl Ledger {
         };
         let void = self.void.iter().rfind(|void| void.approval.event.subjects.contains(subject));
         let cause = void.map_or(cause.clone(), |void| format!("{cause}; {void}"));
-        Err(Error::parked(cause, deciding.how_to_approve_at(tier, &subject.kind.word(), config)))
+        Err(Error::waiting(cause, deciding.how_to_approve_at(tier, &subject.kind.word(), config)))
     }
 
     /// What the lock in force and the latest report need approved at their tier, and lack.

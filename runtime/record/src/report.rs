@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dda_core::{Digest, Error, Result};
+use dda_core::{Digest, Error, Result, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::REPORTS;
 use crate::state::{Dated, State};
 
-/// The remedy for a report that is missing or stale.
-pub const AGAIN: &str = "run `dda report`";
-
-/// For each run, the figures that come out the same on the synthetic twin.
-pub type SameOnTwin = BTreeMap<String, BTreeSet<String>>;
+/// For each run, the figures that come out the same on the synthetic data.
+pub type SameOnSynthetic = BTreeMap<String, BTreeSet<String>>;
 
 /// All that is needed to render a report again, and what has to come out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,11 +25,13 @@ pub struct Reported {
     /// Only the analyst's machine can see it, so it is recorded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<String>,
-    /// The version of the rules that made the twin.
-    pub twin: u32,
+    /// The version of the rules that made the synthetic data.
+    #[serde(rename = "twin")]
+    pub synthetic: u32,
     /// What the report flags as not depending on the data.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub same_on_twin: SameOnTwin,
+    #[serde(rename = "same_on_twin")]
+    pub same_on_synthetic: SameOnSynthetic,
 }
 
 impl Reported {
@@ -69,8 +68,10 @@ pub struct Archived {
 impl State {
     /// The latest report, unless something that it would have to tell has happened since.
     pub fn current_report(&self) -> Result<&Dated<Reported>> {
-        let report =
-            self.reports.last().ok_or_else(|| Error::refused("there is no report yet", AGAIN))?;
+        let report = self
+            .reports
+            .last()
+            .ok_or_else(|| Error::refused("there is no report yet", Step::Report))?;
         match &self.last_change {
             Some((seq, what)) if self.report_covers.is_none_or(|covers| *seq > covers) => {
                 Err(Error::refused(
@@ -78,7 +79,7 @@ impl State {
                         "the report is stale: the record has a later `{what}`, in line {}",
                         seq + 1
                     ),
-                    AGAIN,
+                    Step::Report,
                 ))
             }
             _ => Ok(report),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use dda_core::{Cause, Digest, Error, Result, Status};
+use dda_core::{Cause, Digest, Error, Result, Status, Step};
 use rayon::prelude::*;
 
 use crate::approval::{Approval, Asked};
@@ -68,7 +68,7 @@ impl Lock {
         self.snapshot.ok_or_else(|| {
             Error::refused(
                 format!("the lock has no snapshot of {} yet", self.event.pending.join(", ")),
-                "run `dda snapshot`",
+                Step::Snapshot,
             )
         })
     }
@@ -400,8 +400,7 @@ impl State {
 
     /// The lock in force, or a refusal if there is none.
     pub fn require_lock(&self) -> Result<&Lock> {
-        self.lock()
-            .ok_or_else(|| Error::refused("the question is not locked yet", "run `dda lock`"))
+        self.lock().ok_or_else(|| Error::refused("the question is not locked yet", Step::Lock))
     }
 
     /// Refuses an analysis that is archived or abandoned.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::decimal::Decimal;
 use crate::doc::{Inline, Line, warnings};
-use crate::dossier::Run;
+use crate::facts::Run;
 use crate::format::Format;
 use crate::runs::{Runs, independence, title};
 use crate::words::exact;
@@ -38,7 +38,7 @@ impl<'a> Claim<'a> {
         Self { run, shown, figures, format: Format::default(), output: None, in_answer: true }
     }
 
-    /// What could be the same on the synthetic twin: its figures, or its output after a slash.
+    /// What could be the same on the synthetic data: its figures, or its output after a slash.
     pub fn subjects(&self) -> Vec<String> {
         let output = self.output.iter().map(|(name, _)| format!("/{name}"));
         self.figures.iter().cloned().chain(output).collect()
@@ -94,7 +94,8 @@ impl<'a> Ledger<'a> {
     pub fn independent(&self) -> BTreeSet<String> {
         let sentence = |claim: &Claim| {
             let why = independence(claim.run, &claim.subjects())?;
-            let same = claim.figures.iter().find(|name| claim.run.same_on_twin.contains(*name));
+            let same =
+                claim.figures.iter().find(|name| claim.run.same_on_synthetic.contains(*name));
             let name = match &claim.output {
                 Some((output, _)) => format!("/{output}"),
                 None => format!(".{}", same.or(claim.figures.first())?),

@@ -1,13 +1,13 @@
 //! From `answer.md` and the facts of an analysis to the files that a stranger reads.
 //!
 //! Rendering is a pure function, as `dda verify` does it again and compares the bytes. It takes
-//! the [`Dossier`] at its word: it replays nothing, and checks only that each number traces to a run.
+//! the [`Facts`] at its word: it replays nothing, and checks only that each number traces to a run.
 //!
 //! ```
 //! use dda_core::{ChunkSource, Result};
-//! use dda_report::{Dossier, HTML, first_draft, render};
+//! use dda_report::{Facts, HTML, first_draft, render};
 //!
-//! fn page(facts: &Dossier, outputs: &dyn ChunkSource) -> Result<Vec<u8>> {
+//! fn page(facts: &Facts, outputs: &dyn ChunkSource) -> Result<Vec<u8>> {
 //!     Ok(render(&first_draft(facts), facts, outputs)?.files[HTML].clone())
 //! }
 //! ```
@@ -16,8 +16,8 @@
 mod chart;
 mod decimal;
 mod doc;
-pub mod dossier;
 mod draft;
+pub mod facts;
 mod format;
 mod ledger;
 mod page;
@@ -32,14 +32,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::text::inert;
 use dda_core::{ChunkSource, Digest, Result};
 
-pub use dossier::Dossier;
 pub use draft::first_draft;
+pub use facts::Facts;
 pub use page::diff;
 
 use ledger::Ledger;
 use runs::Runs;
 
-/// The version of a new report. A released one still renders to the same bytes: see [`Dossier::renderer`].
+/// The version of a new report. A released one still renders to the same bytes: see [`Facts::renderer`].
 pub const RENDERER: u32 = 2;
 /// The report as text, below `reports/`.
 pub const MARKDOWN: &str = "answer.md";
@@ -77,14 +77,14 @@ pub struct Report {
 ///
 /// # Errors
 /// As [`render`], but for what only the outputs can show.
-pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
-    let runs = Runs::new(dossier);
+pub fn cited(draft: &str, facts: &Facts) -> Result<Cited> {
+    let runs = Runs::new(facts);
     let mut ledger = Ledger::new(&runs);
     draft::read(draft, &mut ledger, None)?;
-    let weighed = dossier.ruling.iter().flat_map(|ruling| &ruling.figures);
+    let weighed = facts.ruling.iter().flat_map(|ruling| &ruling.figures);
     let weighed = weighed.filter_map(|figure| runs.get(&figure.run));
     let claims = || ledger.claims.iter();
-    let ruled = dossier.planned.iter().filter(|_| dossier.ruling.is_some());
+    let ruled = facts.planned.iter().filter(|_| facts.ruling.is_some());
     let needed = claims().map(|claim| claim.run).chain(ruled.filter_map(|plan| runs.result(plan)));
     Ok(Cited {
         doubts: ledger.doubts.iter().map(|it| inert(it)).collect(),
@@ -99,9 +99,9 @@ pub fn cited(draft: &str, dossier: &Dossier) -> Result<Cited> {
 /// # Errors
 /// `Refused` if a citation does not resolve, or a typed number traces to no run. The first problem
 /// is the cause, and the others are the detail. An error of `outputs` is passed on as it is.
-pub fn render(draft: &str, dossier: &Dossier, outputs: &dyn ChunkSource) -> Result<Report> {
-    let dossier = &*released::with_cited(draft, dossier, outputs)?;
-    let runs = Runs::new(dossier);
+pub fn render(draft: &str, facts: &Facts, outputs: &dyn ChunkSource) -> Result<Report> {
+    let facts = &*released::with_cited(draft, facts, outputs)?;
+    let runs = Runs::new(facts);
     let mut ledger = Ledger::new(&runs);
     let answer = draft::read(draft, &mut ledger, Some(outputs))?;
     let page = page::build(answer, &mut ledger);
@@ -110,7 +110,7 @@ pub fn render(draft: &str, dossier: &Dossier, outputs: &dyn ChunkSource) -> Resu
     let flags = ledger.independent().into_iter().chain(literals).map(|it| inert(&it)).collect();
     let (reported, mut files) = (ledger.reported(), ledger.files);
     files.insert(MARKDOWN.into(), write::markdown::page(&page).into());
-    files.insert(HTML.into(), write::html::page(&dossier.question, &page).into());
+    files.insert(HTML.into(), write::html::page(&facts.question, &page).into());
     Ok(Report {
         files,
         reported,

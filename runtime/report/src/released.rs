@@ -8,21 +8,21 @@ use serde_json::Value;
 
 use crate::ledger::Ledger;
 use crate::runs::Runs;
-use crate::{Dossier, draft};
+use crate::{Facts, draft};
 
-/// The dossier with the values of the withheld figures that `draft` cites, and of their bounds.
+/// The facts with the values of the withheld figures that `draft` cites, and of their bounds.
 pub fn with_cited<'a>(
     draft: &str,
-    dossier: &'a Dossier,
+    facts: &'a Facts,
     outputs: &dyn ChunkSource,
-) -> Result<Cow<'a, Dossier>> {
-    if dossier.runs.iter().all(|run| run.withheld.is_none()) {
-        return Ok(Cow::Borrowed(dossier));
+) -> Result<Cow<'a, Facts>> {
+    if facts.runs.iter().all(|run| run.withheld.is_none()) {
+        return Ok(Cow::Borrowed(facts));
     }
-    let runs = Runs::new(dossier);
+    let runs = Runs::new(facts);
     let mut ledger = Ledger::new(&runs);
     draft::read(draft, &mut ledger, None)?;
-    let mut released = dossier.clone();
+    let mut released = facts.clone();
     for run in &mut released.runs {
         let claims = ledger.claims.iter().filter(|claim| claim.run.id == run.id);
         let cited = claims.flat_map(|claim| &claim.figures).filter(|name| run.withholds(name));

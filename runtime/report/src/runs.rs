@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::{RunLabel, Status};
 use serde_json::Value;
 
-use crate::Dossier;
+use crate::Facts;
 use crate::decimal::Decimal;
-use crate::dossier::{Planned, Run};
+use crate::facts::{Planned, Run};
 use crate::words::{MAX_SHOWN, clip, exact, unknown};
 
 pub const INDEPENDENT: &str = "does not depend on the data";
 
 pub struct Runs<'a> {
-    pub dossier: &'a Dossier,
+    pub facts: &'a Facts,
     by_id: BTreeMap<&'a str, &'a Run>,
     by_variant: BTreeMap<&'a str, Vec<&'a Run>>,
     /// By the planned variant, and by the one that holds its role.
@@ -23,24 +23,24 @@ pub struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
-    pub fn new(dossier: &'a Dossier) -> Self {
+    pub fn new(facts: &'a Facts) -> Self {
         let mut by_variant = BTreeMap::<_, Vec<_>>::new();
-        for run in &dossier.runs {
+        for run in &facts.runs {
             by_variant.entry(run.variant.as_str()).or_default().push(run);
         }
-        let by_id = dossier.runs.iter().map(|run| (run.id.as_str(), run)).collect();
-        let holders = dossier.planned.iter().map(|plan| (plan.holder.as_str(), plan));
-        let plans = dossier.planned.iter().map(|plan| (plan.variant.as_str(), plan));
+        let by_id = facts.runs.iter().map(|run| (run.id.as_str(), run)).collect();
+        let holders = facts.planned.iter().map(|plan| (plan.holder.as_str(), plan));
+        let plans = facts.planned.iter().map(|plan| (plan.variant.as_str(), plan));
         let plans: BTreeMap<_, _> = holders.chain(plans).collect();
         let mut superseded = BTreeSet::new();
-        for run in &dossier.runs {
+        for run in &facts.runs {
             if plans.get(role(run)).is_some_and(|plan| plan.holder != run.variant)
                 || run.needs.values().any(|step| superseded.contains(step.as_str()))
             {
                 superseded.insert(run.id.as_str());
             }
         }
-        Self { dossier, by_id, by_variant, plans, superseded }
+        Self { facts, by_id, by_variant, plans, superseded }
     }
 
     pub fn get(&self, id: &str) -> Option<&'a Run> {
@@ -174,7 +174,7 @@ pub fn independence(run: &Run, figures: &[String]) -> Option<&'static str> {
     if run.read.is_empty() {
         return Some("its run read no data");
     }
-    let same = figures.iter().any(|figure| run.same_on_twin.contains(figure));
+    let same = figures.iter().any(|figure| run.same_on_synthetic.contains(figure));
     same.then_some("it comes out the same on the synthetic twin")
 }
 

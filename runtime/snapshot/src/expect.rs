@@ -1,4 +1,4 @@
-//! What a spec expects of a table. The profile checks it, and the synthetic twin obeys it.
+//! What a spec expects of a table. The profile checks it, and the synthetic data obeys it.
 
 use std::fmt;
 

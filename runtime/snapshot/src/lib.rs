@@ -44,7 +44,7 @@ mod read;
 mod schema;
 mod source;
 mod stored;
-mod twin;
+mod synthetic;
 mod values;
 
 use dda_core::Progress;
@@ -61,4 +61,4 @@ pub use names::column_name;
 pub use pseudonym::Key;
 pub use schema::{Column, Part, Rules, Schema, Type, Unit};
 pub use source::{Format, Source, TypeName};
-pub use twin::{TWIN, expected_schema, twin};
+pub use synthetic::{SYNTHETIC_RULES, expected_schema, synthesize};

@@ -54,7 +54,7 @@ impl Manifest {
     pub fn parse(object: &Hashed) -> Result<Self> {
         let unreadable = |problem: String| {
             Error::input(
-                format!("snapshot {} cannot be read: {problem}", object.digest().short()),
+                format!("the list of a snapshot's files cannot be read: {problem}"),
                 "install the dda that made it, or a newer one",
             )
         };

@@ -4,7 +4,7 @@ use dda_core::{ChunkSource, Engine, Error, Hashed, Host, Program, Result};
 use dda_record::code::Variant;
 use dda_record::event::Freeze;
 
-use crate::supply::Supply;
+use crate::stores::Stores;
 
 const MANY_RUNS: usize = 16;
 
@@ -20,10 +20,10 @@ pub struct Code {
 
 impl Code {
     /// For new work: it builds the variant, or takes the current engine.
-    pub fn new(host: &Host, supply: &Supply, variant: &Variant) -> Result<Self> {
+    pub fn new(host: &Host, stores: &Stores, variant: &Variant) -> Result<Self> {
         let language = variant.source.language;
         if language.engine().is_some() {
-            return Self::of_engine(supply, host.engines.current(language)?);
+            return Self::of_engine(stores, host.engines.current(language)?);
         }
         host.progress.doing(&format!("building {}", variant.path));
         let build = || host.kernel.build(&variant.source, &variant.path);
@@ -32,18 +32,18 @@ impl Code {
     }
 
     /// Like [`Code::new`], for a replay: an engine that is outdated can still confirm a result.
-    pub fn own(host: &Host, supply: &Supply, variant: &Variant) -> Result<Self> {
+    pub fn own(host: &Host, stores: &Stores, variant: &Variant) -> Result<Self> {
         let language = variant.source.language;
         match language.engine() {
-            Some(_) => Self::of_engine(supply, host.engines.installed(language)?),
-            None => Self::new(host, supply, variant),
+            Some(_) => Self::of_engine(stores, host.engines.installed(language)?),
+            None => Self::new(host, stores, variant),
         }
     }
 
     /// What `frozen` is tied to, whatever has been installed since. `None` before its first run.
-    pub fn frozen(supply: &Supply, frozen: &Freeze) -> Option<Result<Self>> {
+    pub fn frozen(stores: &Stores, frozen: &Freeze) -> Option<Result<Self>> {
         let module = frozen.module?;
-        if Self::is_at_hand(supply, frozen) == Ok(false) {
+        if Self::is_at_hand(stores, frozen) == Ok(false) {
             let name = frozen.language.engine().unwrap_or_default();
             return Some(Err(Error::input(
                 format!(
@@ -56,8 +56,8 @@ impl Code {
             )));
         }
         Some(match frozen.engine {
-            Some(engine) => supply.fetch(engine).and_then(|engine| Self::of_engine(supply, engine)),
-            None => supply.fetch(module).map(|module| Self {
+            Some(engine) => stores.fetch(engine).and_then(|engine| Self::of_engine(stores, engine)),
+            None => stores.fetch(module).map(|module| Self {
                 module,
                 compiler: frozen.compiler.clone(),
                 engine: None,
@@ -66,19 +66,19 @@ impl Code {
     }
 
     /// Whether the engine that `frozen` is tied to, if any, is in the store or installed.
-    pub(crate) fn is_at_hand(supply: &Supply, frozen: &Freeze) -> Result<bool> {
+    pub(crate) fn is_at_hand(stores: &Stores, frozen: &Freeze) -> Result<bool> {
         let engine =
-            frozen.engine.map(|engine| Engine::parse(&supply.fetch(engine)?)).transpose()?;
+            frozen.engine.map(|engine| Engine::parse(&stores.fetch(engine)?)).transpose()?;
         Ok(engine
             .iter()
             .flat_map(Engine::objects)
-            .all(|object| supply.has(object) || supply.fetch(object).is_ok()))
+            .all(|object| stores.has(object) || stores.fetch(object).is_ok()))
     }
 
-    fn of_engine(supply: &Supply, manifest: Hashed) -> Result<Self> {
+    fn of_engine(stores: &Stores, manifest: Hashed) -> Result<Self> {
         let engine = Engine::parse(&manifest)?;
         Ok(Self {
-            module: supply.fetch(engine.module)?,
+            module: stores.fetch(engine.module)?,
             compiler: None,
             engine: Some((manifest, engine)),
         })

@@ -8,7 +8,7 @@ use dda_snapshot::{Input, Key, Rules, Schema, Source, SourceManifest};
 
 use crate::compare::{Findings, Mismatch};
 use crate::replay::Replayer;
-use crate::supply::Supply;
+use crate::stores::Stores;
 use crate::verdict::Depth;
 
 struct Nowhere;
@@ -23,7 +23,7 @@ impl Replayer<'_> {
     /// Derives each locked source again: from the reviewer's own files; where the store lacks
     /// it, from those that the config names; and else from its stored bytes, unless this account has.
     pub(crate) fn check_sources(&self, depth: &Depth, found: &mut Findings) -> Result<()> {
-        let all = locked_sources(&*self.supply, self.state)?;
+        let all = locked_sources(&*self.stores, self.state)?;
         require_copies(&all, &depth.given)?;
         for locked @ LockedSource { alias, config, source } in &all {
             let is_stored = self.has_all(source.chunks().map(|chunk| &chunk.digest));
@@ -39,10 +39,10 @@ impl Replayer<'_> {
                     found.notes.push(format!(
                         "`{alias}` was derived again from your copy, which has the locked SHA-256"
                     ));
-                    (copies, &*self.supply)
+                    (copies, &*self.stores)
                 }
                 None if is_known => continue,
-                None if is_stored => (self.supply.files_of(source), &Nowhere),
+                None if is_stored => (self.stores.files_of(source), &Nowhere),
                 // No run on it is replayed, unless it shows them only columns, and those are here.
                 None => {
                     let tables = source.table.iter().filter(|table| table.schema.has_pii());
@@ -58,8 +58,8 @@ impl Replayer<'_> {
             let said = (found.notes.len(), found.unchecked.len());
             self.derive(locked, &files, sink, found)?;
             if depth.deep {
-                let mut stored = source.chunks().filter(|chunk| self.supply.has(chunk.digest));
-                stored.try_for_each(|chunk| self.supply.fetch(chunk.digest).map(drop))?;
+                let mut stored = source.chunks().filter(|chunk| self.stores.has(chunk.digest));
+                stored.try_for_each(|chunk| self.stores.fetch(chunk.digest).map(drop))?;
             }
             if !is_known && found.mismatches.is_empty() {
                 self.infer_again(locked, &files, found)?;
@@ -80,7 +80,7 @@ impl Replayer<'_> {
     ) -> Result<()> {
         let LockedSource { alias, source, .. } = locked;
         self.host.progress.doing(&format!("deriving {alias}"));
-        let derived = derive(&self.supply, source, copies, sink, &*self.host.progress)
+        let derived = derive(&self.stores, source, copies, sink, &*self.host.progress)
             .map_err(in_source(alias))?;
         let Findings { mismatches, notes, .. } = found;
         for (file, again) in
@@ -147,7 +147,7 @@ impl Replayer<'_> {
         }
         // Anyone can claim the earlier rules, so the reader is told where they make a difference.
         if recorded.rules() != Rules::Current {
-            let key = key_of(&self.supply, source)?;
+            let key = key_of(&self.stores, source)?;
             let today = dda_snapshot::capture(files, config, key.as_ref(), &Nowhere, progress);
             let how = match today {
                 Ok(today) if source.has_table_of(&today) => return Ok(()),
@@ -211,14 +211,14 @@ pub fn copies_of(source: &SourceManifest, candidates: &[Input]) -> Option<Vec<In
 }
 
 /// The key of a source's pseudonyms, if it has any and this store holds it.
-pub fn key_of(supply: &Supply, source: &SourceManifest) -> Result<Option<Key>> {
-    let digest = source.table.as_ref().and_then(|table| table.key).filter(|key| supply.has(*key));
-    digest.map(|digest| Ok(Key::new(&supply.fetch(digest)?))).transpose()
+pub fn key_of(stores: &Stores, source: &SourceManifest) -> Result<Option<Key>> {
+    let digest = source.table.as_ref().and_then(|table| table.key).filter(|key| stores.has(*key));
+    digest.map(|digest| Ok(Key::new(&stores.fetch(digest)?))).transpose()
 }
 
 /// Makes the chunks of `source` again from `copies` of its files, read as they were at the lock.
 pub fn derive(
-    supply: &Supply,
+    stores: &Stores,
     source: &SourceManifest,
     copies: &[Input],
     sink: &dyn dda_core::ChunkSink,
@@ -226,5 +226,5 @@ pub fn derive(
 ) -> Result<SourceManifest> {
     let schema = source.table.as_ref().map(|table| table.schema.clone());
     progress.begin(source.size() * (1 + u64::from(schema.is_some())));
-    dda_snapshot::store(copies, schema, key_of(supply, source)?.as_ref(), sink, progress)
+    dda_snapshot::store(copies, schema, key_of(stores, source)?.as_ref(), sink, progress)
 }

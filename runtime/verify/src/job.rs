@@ -12,7 +12,7 @@ use dda_record::figures::{self, Figures};
 use dda_record::state::State;
 use dda_snapshot::Manifest;
 
-use crate::supply::Supply;
+use crate::stores::Stores;
 
 /// Where a guest may list the outputs that hold no row of a source. It is no output itself.
 const SUMMARIES: &str = ".dda-summaries";
@@ -57,11 +57,11 @@ impl Setting {
 }
 
 /// What a run finds under `/in`.
-pub fn inputs(state: &State, start: &Start, supply: &Supply) -> Result<Files> {
+pub fn inputs(state: &State, start: &Start, stores: &Stores) -> Result<Files> {
     let mut files = Files::new();
     for (variant, run) in &start.needs {
         if let Some(end) = &state.find_run(run)?.end {
-            files.extend(as_inputs(end, variant, |_, digest| supply.fetch(digest))?);
+            files.extend(as_inputs(end, variant, |_, digest| stores.fetch(digest))?);
         }
     }
     Ok(files)
@@ -114,7 +114,7 @@ impl Finished {
             figures: None,
             summaries,
             renamed: BTreeSet::new(),
-            alike_on_twin: None,
+            alike_on_synthetic: None,
         };
         Self { end, stdout, stderr, outputs, bytes_checked, host_error }
     }

@@ -20,7 +20,7 @@ pub mod replay;
 pub mod report;
 pub mod shard;
 pub mod shared;
-pub mod supply;
+pub mod stores;
 mod synthetic;
 mod tie;
 pub mod verdict;

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::code::Code;
 use crate::job::{Finished, Setting, inputs};
 use crate::shared::Shared;
-use crate::supply::Supply;
+use crate::stores::Stores;
 
 /// Fuel bounds a replay, so a slower machine can be given this many times the recorded time limit.
 const PATIENCE: u64 = 10;
@@ -26,15 +26,15 @@ pub struct Replayer<'a> {
     /// The record that they are in.
     pub state: &'a State,
     /// Where their code and data come from.
-    pub supply: Arc<Supply>,
-    /// The outputs that the supply is to have once they are replayed.
+    pub stores: Arc<Stores>,
+    /// The outputs that the stores is to have once they are replayed.
     pub wanted: BTreeSet<Digest>,
 }
 
 impl<'a> Replayer<'a> {
     /// With no output wanted yet.
-    pub fn new(host: &'a Host, state: &'a State, supply: Arc<Supply>) -> Self {
-        Self { host, state, supply, wanted: BTreeSet::new() }
+    pub fn new(host: &'a Host, state: &'a State, stores: Arc<Stores>) -> Self {
+        Self { host, state, stores, wanted: BTreeSet::new() }
     }
 
     pub(crate) fn patient(limits: Limits) -> Limits {
@@ -53,7 +53,7 @@ impl<'a> Replayer<'a> {
 
     /// Whether each of these objects is here. Empty ones are never stored.
     pub(crate) fn has_all<'d>(&self, objects: impl IntoIterator<Item = &'d Digest>) -> bool {
-        objects.into_iter().all(|digest| self.supply.has(*digest) || *digest == Digest::of(b""))
+        objects.into_iter().all(|digest| self.stores.has(*digest) || *digest == Digest::of(b""))
     }
 
     /// Replays `runs` on all cores with their frozen code, and returns what `then` makes of each:
@@ -64,7 +64,7 @@ impl<'a> Replayer<'a> {
         then: impl Fn(&Run, Finished) -> Result<T> + Sync,
     ) -> Result<Vec<Option<T>>> {
         let frozen = |freeze: &Freeze| {
-            Code::frozen(&self.supply, freeze).expect("a run's freeze has a module")
+            Code::frozen(&self.stores, freeze).expect("a run's freeze has a module")
         };
         self.replay_with(runs, frozen, then)
     }
@@ -89,7 +89,7 @@ impl<'a> Replayer<'a> {
         let manifests = once_each(
             runs,
             |run| run.start.snapshot,
-            |run| sources::manifest(&*self.supply, run.start.snapshot),
+            |run| sources::manifest(&*self.stores, run.start.snapshot),
         )?;
         let setting_of = |Run { start, .. }: &Run| {
             (start.snapshot, start.variant.clone(), start.source, start.engine)
@@ -98,19 +98,19 @@ impl<'a> Replayer<'a> {
             let (_, engine) = program_of(run)?;
             Ok(Setting::new(
                 &manifests[&run.start.snapshot],
-                &self.freeze_of(run)?.load(&*self.supply)?,
+                &self.freeze_of(run)?.load(&*self.stores)?,
                 engine.as_ref(),
             ))
         })?;
 
         self.host.progress.doing(&format!("replaying {}", count(runs.len(), "run")));
         let needed: BTreeSet<_> = runs.iter().flat_map(|run| run.start.needs.values()).collect();
-        let chunks = Shared::among(runs.len(), &self.supply);
+        let chunks = Shared::among(runs.len(), &self.stores);
         let mut results = BTreeMap::new();
-        for mut wave in waves(runs) {
+        for mut batch in batches(runs) {
             // The longest first, so that no core is left alone with one at the end.
-            wave.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
-            let replayed = wave.into_iter().par_bridge().map(|(index, run)| {
+            batch.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
+            let replayed = batch.into_iter().par_bridge().map(|(index, run)| {
                 let steps = run.start.needs.values().filter_map(|id| self.state.find_run(id).ok());
                 if !self.has_all(steps.filter_map(Run::outputs).flat_map(BTreeMap::values)) {
                     return Ok((index, None));
@@ -121,13 +121,13 @@ impl<'a> Replayer<'a> {
                     error.within(format!("run {} of {}", run.start.run, run.start.variant))
                 })?;
                 if needed.contains(&run.start.run) {
-                    finished.keep_outputs(&*self.supply)?;
+                    finished.keep_outputs(&*self.stores)?;
                 }
                 let mut wanted = finished
                     .outputs
                     .values()
                     .filter(|output| self.wanted.contains(&output.digest()));
-                wanted.try_for_each(|output| self.supply.keep(output))?;
+                wanted.try_for_each(|output| self.stores.keep(output))?;
                 Ok((index, Some(then(run, finished)?)))
             });
             results.extend(replayed.collect::<Result<Vec<_>>>()?);
@@ -143,7 +143,7 @@ impl<'a> Replayer<'a> {
         chunks: &Arc<dyn ChunkSource>,
     ) -> Result<Finished> {
         let start = &run.start;
-        let setting = setting.clone().with(inputs(self.state, start, &self.supply)?);
+        let setting = setting.clone().with(inputs(self.state, start, &self.stores)?);
         let job = setting.job(&start.params, start.seed, Self::patient(start.limits));
         let mut finished = Finished::new(&start.run, program.run(&job, Arc::clone(chunks)));
         run.end.iter().for_each(|recorded| finished.withhold_as(recorded));
@@ -151,22 +151,22 @@ impl<'a> Replayer<'a> {
     }
 }
 
-/// A clone has no outputs, so each run comes in a later wave than those whose outputs it needs.
-fn waves<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
-    let (mut waves, mut wave_of) = (Vec::<Vec<_>>::new(), BTreeMap::new());
+/// A clone has no outputs, so each run comes in a later batch than those whose outputs it needs.
+fn batches<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
+    let (mut batches, mut batch_of) = (Vec::<Vec<_>>::new(), BTreeMap::new());
     for (index, &run) in runs.iter().enumerate() {
-        let wave = run
+        let batch = run
             .start
             .needs
             .values()
-            .filter_map(|needed| wave_of.get(needed))
+            .filter_map(|needed| batch_of.get(needed))
             .max()
-            .map_or(0, |wave| wave + 1);
-        wave_of.insert(&run.start.run, wave);
-        waves.resize_with(waves.len().max(wave + 1), Vec::new);
-        waves[wave].push((index, run));
+            .map_or(0, |batch| batch + 1);
+        batch_of.insert(&run.start.run, batch);
+        batches.resize_with(batches.len().max(batch + 1), Vec::new);
+        batches[batch].push((index, run));
     }
-    waves
+    batches
 }
 
 /// What `load` makes of one of `items` for each distinct `key`, on all cores.

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dda_core::{ChunkSource, Digest, Hashed, Result};
 
-use crate::supply::Supply;
+use crate::stores::Stores;
 
 const MAX_BYTES: usize = 128 << 20;
 
-/// A [`Supply`] that keeps about the first 128 MiB that are read from it.
+/// A [`Stores`] that keeps about the first 128 MiB that are read from it.
 pub struct Shared {
-    supply: Arc<Supply>,
+    stores: Arc<Stores>,
     kept: Mutex<Kept>,
 }
 
@@ -24,9 +24,9 @@ struct Kept {
 
 impl Shared {
     /// The source for that many runs. A single one keeps nothing, and so streams in constant memory.
-    pub fn among(runs: usize, supply: &Arc<Supply>) -> Arc<dyn ChunkSource> {
-        let supply = Arc::clone(supply);
-        if runs > 1 { Arc::new(Self { supply, kept: Mutex::default() }) } else { supply }
+    pub fn among(runs: usize, stores: &Arc<Stores>) -> Arc<dyn ChunkSource> {
+        let stores = Arc::clone(stores);
+        if runs > 1 { Arc::new(Self { stores, kept: Mutex::default() }) } else { stores }
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
@@ -36,14 +36,14 @@ impl Shared {
 
 impl ChunkSource for Shared {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
-        self.supply.fetch(digest)
+        self.stores.fetch(digest)
     }
 
     fn share(&self, digest: Digest) -> Result<Arc<Hashed>> {
         if let Some(chunk) = self.kept().chunks.get(&digest) {
             return Ok(Arc::clone(chunk));
         }
-        let chunk = self.supply.share(digest)?;
+        let chunk = self.stores.share(digest)?;
         let mut kept = self.kept();
         if kept.bytes < MAX_BYTES && kept.chunks.insert(digest, Arc::clone(&chunk)).is_none() {
             kept.bytes += chunk.bytes().len();

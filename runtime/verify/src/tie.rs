@@ -90,7 +90,7 @@ impl Replayer<'_> {
         ready.retain(|run| !without_code.contains(&run.start.run));
 
         let wasmtime = self.host.kernel.version().wasmtime;
-        let best_code = |frozen: &Freeze| match Code::frozen(&self.supply, frozen) {
+        let best_code = |frozen: &Freeze| match Code::frozen(&self.stores, frozen) {
             Some(recorded) if ties[&frozen.program()].has_recorded => recorded,
             _ => own_code(frozen),
         };
@@ -136,13 +136,13 @@ impl Replayer<'_> {
 
     /// The code that this machine makes of a frozen source.
     pub fn own_code(&self, frozen: &Freeze) -> Result<Code> {
-        let variant = Variant { path: frozen.path.clone(), source: frozen.load(&*self.supply)? };
-        Code::own(self.host, &self.supply, &variant)
+        let variant = Variant { path: frozen.path.clone(), source: frozen.load(&*self.stores)? };
+        Code::own(self.host, &self.stores, &variant)
     }
 
     fn tie(&self, frozen: &Freeze, depth: &Depth) -> Result<Tie> {
         let (engines, language) = (&self.host.engines, frozen.language);
-        let has_recorded = Code::is_at_hand(&self.supply, frozen)?;
+        let has_recorded = Code::is_at_hand(&self.stores, frozen)?;
         let engine = frozen.engine.filter(|_| has_recorded && language.engine().is_some());
         if let Some(release) = engine.and_then(|engine| engines.release_of(language, engine)) {
             return Ok(Tie { has_recorded, own: Own::Listed(release) });
@@ -158,7 +158,7 @@ impl Replayer<'_> {
             return Ok(Tie { has_recorded, own: Own::Same });
         }
         // A source that is missing or altered is a failure, and not for want of a compiler.
-        frozen.load(&*self.supply)?;
+        frozen.load(&*self.stores)?;
         let code = match self.own_code(frozen) {
             Ok(code) => Box::new(code),
             Err(error) => return Ok(Tie { has_recorded, own: Own::Lacking(error) }),
@@ -167,7 +167,7 @@ impl Replayer<'_> {
         if (rebuilt.module, rebuilt.engine) == (frozen.module, frozen.engine) {
             return Ok(Tie { has_recorded, own: Own::Same });
         }
-        let recorded = frozen.engine.map(|engine| Engine::parse(&self.supply.fetch(engine)?));
+        let recorded = frozen.engine.map(|engine| Engine::parse(&self.stores.fetch(engine)?));
         let version = match (recorded.transpose()?, code.engine()) {
             (Some(recorded), Some(own)) => (recorded.recipe.is_some()
                 && recorded.recipe != own.recipe)
@@ -191,7 +191,7 @@ impl Replayer<'_> {
         runs.iter().for_each(|run| by_snapshot.entry(run.start.snapshot).or_default().push(run));
         let mut whole = HashSet::new();
         for (snapshot, runs) in by_snapshot {
-            let mounts = sources::manifest(&*self.supply, snapshot)?.mounts();
+            let mounts = sources::manifest(&*self.stores, snapshot)?.mounts();
             let is_lacking = |content: &Content| matches!(content, Content::Chunks(chunks) if !self.has_all(chunks.iter().map(|chunk| &chunk.digest)));
             let lacking = mounts.iter().filter(|(_, content)| is_lacking(content));
             let mut aliases: Vec<_> =
@@ -226,7 +226,7 @@ impl Replayer<'_> {
             replayed.end.status == Status::Aborted || (rigour == Rigour::Results && at_limit)
         };
         Ok(Compared {
-            mismatches: compare(&*self.supply, run, replayed, rigour)?,
+            mismatches: compare(&*self.stores, run, replayed, rigour)?,
             cut_short: replayed.end.stop.as_ref().filter(is_ours).map(ToString::to_string),
             bytes_checked: replayed.bytes_checked,
         })
@@ -249,7 +249,7 @@ impl Tie {
                 });
                 let cause =
                     format!("nothing ties {whose} to the source that is shown: {}", error.cause);
-                // A source that does not build is not the reviewer's to mend.
+                // A source that does not build is not the reviewer's to fix.
                 let remedy = match error.kind {
                     ErrorKind::Refused => {
                         "do not rely on its numbers yet: verify with the compiler that the record names, or ask the analyst"

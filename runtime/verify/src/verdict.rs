@@ -13,7 +13,7 @@ use crate::compare::Findings;
 use crate::replay::Replayer;
 use crate::report::{Again, Citing};
 use crate::shard::{Shard, Share};
-use crate::supply::Supply;
+use crate::stores::Stores;
 
 /// What a verification is to make again, besides the runs and their code.
 #[derive(Clone, Default)]
@@ -30,7 +30,7 @@ pub struct Depth {
     pub report: bool,
     /// That report as today's renderer has it, too.
     pub todays_report: bool,
-    /// The evidence is a bundle, which its reader cannot mend.
+    /// The evidence is a bundle, which its reader cannot fix.
     pub in_bundle: bool,
     /// Only this share of the runs.
     pub shard: Option<Shard>,
@@ -64,16 +64,16 @@ pub struct Verdict {
 /// If an object that is read was altered. A mismatch is no error, nor is what could not be checked.
 pub fn verify(
     Chain { journal, state, .. }: &Chain,
-    supply: &Arc<Supply>,
+    stores: &Arc<Stores>,
     host: &Host,
     depth: &Depth,
 ) -> Result<Verdict> {
     let mut verdict = Verdict::default();
-    let (all, objects, found) = (state.replayable(), &**supply, &mut verdict.found);
+    let (all, objects, found) = (state.replayable(), &**stores, &mut verdict.found);
     let reported = state.report_to_verify().filter(|_| depth.report).map(|report| &report.event);
 
     let report = reported.map(|report| Again::of(objects, journal, report, None)).transpose()?;
-    let mut replayer = Replayer::new(host, state, Arc::clone(supply));
+    let mut replayer = Replayer::new(host, state, Arc::clone(stores));
     let cited = report.as_ref().map(Again::cited).transpose()?.unwrap_or_default();
     replayer.wanted = &cited.outputs | &cited.withheld;
     let runs = depth.shard.map_or_else(|| all.clone(), |shard| shard.among(&all, &replayer.wanted));
@@ -95,15 +95,15 @@ pub fn verify(
     let renders = is_sound && depth.report && depth.shard.is_none_or(Shard::renders_the_report);
     match report.filter(|_| renders) {
         Some(report) if replayed.has_all_code && replayer.has_all(&replayer.wanted) => {
-            let report = report.with_replayed(journal, supply)?;
-            report.compare((host, supply), state, found)?;
+            let report = report.with_replayed(journal, stores)?;
+            report.compare((host, stores), state, found)?;
             verdict.rendered = reported.map(Reported::digest);
             verdict.citing = Some(report.citing(state)?);
             if depth.todays_report && found.mismatches.is_empty() {
                 verdict.todays_report = report
                     .as_of_today(objects, journal)?
-                    .with_replayed(journal, supply)?
-                    .render(&replayer.supply)?
+                    .with_replayed(journal, stores)?
+                    .render(&replayer.stores)?
                     .files;
             }
         }

@@ -109,7 +109,7 @@ impl Reader {
         self.kept.push_front(bytes);
         as_listed.then_some(()).ok_or_else(|| {
             Error::altered(
-                format!("chunk {} has another size than the snapshot lists", chunk.digest.short()),
+                "a piece of a file has another size than the snapshot lists",
                 "get a fresh copy of the analysis",
             )
         })

@@ -9,7 +9,7 @@
 //! # let (folder, state) = (scratch.path().join("study"), scratch.path().join("state"));
 //! let workdir = dda_evidence::Workdir::create(&folder, &state)?;
 //! dda_workflow::init(&workdir)?;
-//! assert_eq!(dda_workflow::status(&workdir)?.next, "dda lock");
+//! assert_eq!(dda_workflow::status(&workdir)?.next.step, dda_core::Step::Lock);
 //! # Ok::<(), dda_core::Error>(())
 //! ```
 #![warn(missing_docs)]
@@ -35,7 +35,7 @@ pub use plan::example::init_example;
 pub use plan::init::init;
 pub use plan::lock::{Locked, lock, snapshot};
 pub use publish::archive::archive;
-pub use publish::status::{Standing, Step, next_step, status};
+pub use publish::status::{Next, Standing, next_step, status};
 pub use run::launch::Ran;
 pub use run::meta::{Meta, levels, meta};
 pub use run::profile::{PROFILE_OUTPUT, profile, profile_source};

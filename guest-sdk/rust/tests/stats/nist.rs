@@ -87,6 +87,7 @@ impl Set<'_> {
 #[test]
 fn every_statistic_has_the_digits_of_the_best_library_less_one() {
     let Some(folder) = std::env::var_os("DDA_TEST_DATA") else {
+        assert!(std::env::var_os("DDA_TEST_NO_SKIPS").is_none(), "DDA_TEST_DATA is not set");
         println!("skipped: DDA_TEST_DATA does not name the folder that holds nist-strd");
         return;
     };

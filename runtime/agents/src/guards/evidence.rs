@@ -9,7 +9,7 @@ use super::{Finding, shown};
 use crate::effects::Effects;
 use crate::situation::Situation;
 
-const RECOVER: &str = "only dda writes there: `dda recover` mends the record, and \
+const RECOVER: &str = "only dda writes there: `dda recover` restores the record, and \
     `dda abandon --reason TEXT` closes the analysis";
 
 pub fn check(effects: &Effects, situation: &Situation) -> Finding {
@@ -30,8 +30,8 @@ fn files(effects: &Effects, situation: &Situation) -> Finding {
         (analysis.join("journal.jsonl"), "the journal"),
         (analysis.join("objects"), "part of the record"),
         (situation.git.join("dda"), "part of dda's store"),
-        (situation.git.join("refs/dda"), "an anchor of the journal"),
-        (situation.git.join("packed-refs"), "where git keeps the journal's anchors"),
+        (situation.git.join("refs/dda"), "a copy of the journal"),
+        (situation.git.join("packed-refs"), "where git keeps the journal's copies"),
         (situation.state.clone(), "part of dda's state"),
     ];
     if let Some(seen) = record.iter().find_map(|(path, what)| altering(path, what)) {
@@ -79,7 +79,7 @@ fn refs(effects: &Effects, situation: &Situation) -> Finding {
         changes.find(|c| c.rewrites_refs && c.folder.starts_with(&situation.repository))?;
     Some((
         format!(
-            "`git {}` would overwrite or delete refs/dda, the journal's anchors",
+            "`git {}` would overwrite or delete refs/dda, the journal's copies",
             change.subcommand
         ),
         "`dda witness` pushes them, and `dda recover --remote NAME` joins in a remote's".into(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dda_evidence::ANALYSIS;
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 
 use super::{Finding, dda_calls, has_flag, shown, verb};
 use crate::effects::{DdaCall, Effects, Options, Program, UNKNOWN, Write, resolve};
@@ -53,7 +53,7 @@ fn command(call: &DdaCall, situation: &Situation) -> Finding {
             ("would unbind a session", format!("{ASK}; `dda guards status` shows the guards"))
         }
         ("start", _) if rebinds(call, situation) => (
-            "would bind this session to another seat or workdir",
+            "would bind this session to another role or workdir",
             format!("{ASK}, or use a new session with `dda start --session ID`"),
         ),
         _ => return None,
@@ -66,7 +66,7 @@ fn rebinds(call: &DdaCall, situation: &Situation) -> bool {
     let session = options.value("--session");
     let folder = resolve(Path::new(options.operands.first().unwrap_or(&".")), &call.folder, None);
     let nearest = folder.ancestors().find(|folder| folder.join(ANALYSIS).is_dir());
-    let seat = options.value("--seat").map_or(Seat::Builder.to_string(), String::from);
+    let seat = options.value("--seat").map_or(Role::Builder.to_string(), String::from);
     session.is_none_or(|id| id == situation.session || id.contains(UNKNOWN))
         && (seat != situation.seat.to_string() || nearest != Some(&situation.workdir))
 }

@@ -1,6 +1,6 @@
 //! A judge only looks, and a builder does not review its own work.
 
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 
 use super::{Finding, dda_calls, has_flag, shown, verb};
 use crate::effects::{DdaCall, Effects};
@@ -10,7 +10,7 @@ const ONLY_LOOK: &str = "look with `dda show`, `dda log` and `dda verify`, keep 
     folder, and give findings with `dda review submit`";
 
 pub fn check(effects: &Effects, situation: &Situation) -> Finding {
-    if situation.seat == Seat::Builder {
+    if situation.seat == Role::Builder {
         dda_calls(effects).find(|call| call.subcommand == "review" && verb(call) == "submit")?;
         return Some((
             "`dda review submit` would have the builder review its own work".into(),

@@ -121,7 +121,7 @@ fn response(host: Host, judged: Option<(&Event, &Engine)>, answer: &Answer) -> R
 
 #[cfg(test)]
 mod tests {
-    use dda_workflow::guard::Seat;
+    use dda_workflow::guard::Role;
 
     use super::*;
     use crate::sessions::Binding;
@@ -132,7 +132,7 @@ mod tests {
         let engine = Engine { state: state.path().into(), cache: None, home: None };
         let binding = Binding {
             session: "bound".into(),
-            seat: Seat::Builder,
+            seat: Role::Builder,
             workdir: "w".into(),
             analysis: "a".into(),
             stopped: false,

@@ -25,16 +25,16 @@ pub fn parse(bytes: &[u8]) -> Result<Value> {
         return Err(unreadable(format_args!("is over {} MiB", MAX_BYTES >> 20)));
     }
     serde_json::from_slice(bytes)
-        .or_else(|_| serde_json::from_str(&mended(&String::from_utf8_lossy(bytes))))
+        .or_else(|_| serde_json::from_str(&well_formed(&String::from_utf8_lossy(bytes))))
         .map_err(|error| unreadable(format_args!("is not JSON: {error}")))
 }
 
 /// A host that cuts a text short may leave half of a surrogate pair, which serde refuses.
-fn mended(json: &str) -> String {
+fn well_formed(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), json.trim_start_matches('\u{feff}'));
+    let (mut well_formed, mut rest) = (String::new(), json.trim_start_matches('\u{feff}'));
     while let Some(start) = rest.find('\\') {
-        mended += &rest[..start];
+        well_formed += &rest[..start];
         rest = &rest[start..];
         let (kept, length) = match (unit(rest), rest.get(6..).and_then(unit)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (&rest[..12], 12),
@@ -42,10 +42,10 @@ fn mended(json: &str) -> String {
             _ if rest.starts_with(r"\\") => (r"\\", 2),
             _ => (r"\", 1),
         };
-        mended += kept;
+        well_formed += kept;
         rest = &rest[length..];
     }
-    mended + rest
+    well_formed + rest
 }
 
 /// What can be told of a payload before the place where it stops making sense.

@@ -9,7 +9,7 @@ use dda_agents::event::{Act, Call};
 use dda_agents::guards::{self, Refusal};
 use dda_agents::situation::Situation;
 use dda_core::Tier;
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 use tempfile::TempDir;
 
 pub const QUESTION: &str = "Does the new checkout page raise the share of visitors who buy?";
@@ -70,7 +70,7 @@ impl Scene {
         };
         let situation = Situation {
             session: "s1".into(),
-            seat: Seat::Builder,
+            seat: Role::Builder,
             workdir,
             repository: root.join("repo"),
             git: root.join("repo/.git"),
@@ -98,13 +98,13 @@ impl Scene {
         Self { root, situation, _scratch: scratch }
     }
 
-    /// `blank` has no spec, `draft` has no lock, and `judge` is `locked` from the other seat.
+    /// `blank` has no spec, `draft` has no lock, and `judge` is `locked` from the other role.
     pub fn at(stage: &str) -> Self {
         let mut scene = Self::new();
         let situation = &mut scene.situation;
         match stage {
             "locked" => {}
-            "judge" => situation.seat = Seat::Judge,
+            "judge" => situation.seat = Role::Judge,
             "draft" | "blank" => {
                 situation.has_spec = stage == "draft";
                 situation.locked = None;

@@ -4,18 +4,18 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use dda_agents::hosts::Host;
 use dda_record::guard::Guard;
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 
 #[derive(Clone, Args)]
-pub struct SeatArgs {
+pub struct RoleArgs {
     /// A judge writes nothing, and runs no variant
     #[arg(long, default_value = "builder", value_parser = seat())]
-    pub seat: Seat,
+    pub seat: Role,
 }
 
-fn seat() -> impl TypedValueParser<Value = Seat> {
+fn seat() -> impl TypedValueParser<Value = Role> {
     let seats = PossibleValuesParser::new(["builder", "judge"]);
-    seats.map(|word| if word == "judge" { Seat::Judge } else { Seat::Builder })
+    seats.map(|word| if word == "judge" { Role::Judge } else { Role::Builder })
 }
 
 pub fn host() -> impl TypedValueParser<Value = Host> {

@@ -11,7 +11,7 @@ use dda_record::guard::Guard;
 use dda_workflow::Gate;
 use serde_json::Value;
 
-pub use agents::{GuardsCommand, SeatArgs};
+pub use agents::{GuardsCommand, RoleArgs};
 pub use people::{ApproveArgs, ApproverCommand, Artifact, CorrectArgs, ReviewCommand};
 
 /// Make a data analysis provable: lock the question, run it sealed, replay it bit for bit.
@@ -29,7 +29,7 @@ Example:
   dda status                           # always gives the command to run next
 
 Exit codes: 0 fine; 1 a check or a variant failed, or the step was refused;
-2 bad usage or unreadable input; 3 parked, waiting for a person; 4 the evidence was altered."
+2 bad usage or unreadable input; 3 waiting for a person; 4 the evidence was altered."
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -40,7 +40,7 @@ pub struct Args {
     /// Print one JSON object on stdout, also on failure
     #[arg(long, global = true, help_heading = "Global options")]
     pub json: bool,
-    /// If the step parks, wait for the person and go on, for up to this many seconds [default: a day]
+    /// If the step needs a person, wait for them and go on, for up to this many seconds [default: a day]
     #[arg(long, global = true, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "86400", help_heading = "Global options")]
     pub wait: Option<u64>,
 }
@@ -133,7 +133,7 @@ pub enum Command {
         after_help = "Example:\n  dda verify\n  dda verify analysis.zip\n  dda verify --deep\n  dda verify ../clone --data orders=exports/orders.csv"
     )]
     Verify(VerifyArgs),
-    /// Check the journal, its anchors, its signatures and its witnesses, without replaying
+    /// Check the journal, its copies, its signatures and its witnesses, without replaying
     #[command(after_help = "Example:\n  dda verify-chain")]
     VerifyChain {
         #[command(flatten)]
@@ -253,7 +253,7 @@ pub enum Command {
         #[arg(long, value_name = "ID")]
         session: Option<String>,
         #[command(flatten)]
-        seat: SeatArgs,
+        seat: RoleArgs,
     },
     /// Release an agent's session, as a person
     #[command(after_help = "Example:\n  dda stop --session 7f3a")]
@@ -301,9 +301,9 @@ pub enum Command {
         #[arg(value_parser = agents::host())]
         host: Host,
     },
-    /// Offer a seat's commands as MCP tools, over stdio. Approval is never among them
+    /// Offer one role's commands as MCP tools, over stdio. Approval is never among them
     #[command(after_help = "Example:\n  dda mcp\n  dda mcp --seat judge --workdir study")]
-    Mcp(SeatArgs),
+    Mcp(RoleArgs),
     /// Print a script that completes dda's commands in a shell
     #[command(after_help = "Example:\n  dda completions bash > dda.bash && source dda.bash")]
     Completions { shell: clap_complete::Shell },

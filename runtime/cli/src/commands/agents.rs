@@ -8,7 +8,7 @@ use dda_evidence::Workdir;
 use dda_record::guard::{Action, Guard};
 use dda_record::state::State;
 use dda_workflow::guard::switches::Switches;
-use dda_workflow::guard::{Seat, switches, watch};
+use dda_workflow::guard::{Role, switches, watch};
 use serde_json::json;
 
 use super::with_next;
@@ -21,7 +21,7 @@ fn state_of(workdir: &Workdir) -> Result<State> {
 }
 
 /// `session`, or else the one whose hook has just seen this command.
-pub fn start(context: &mut Context, session: Option<String>, seat: Seat) -> Result<Reply> {
+pub fn start(context: &mut Context, session: Option<String>, seat: Role) -> Result<Reply> {
     let (workdir, sessions) = (context.workdir()?, context.engine()?.sessions());
     let folders = [context.folder(), ".".as_ref()]
         .map(|folder| dunce::canonicalize(folder).or_cannot("resolve", folder));
@@ -44,7 +44,7 @@ pub fn start(context: &mut Context, session: Option<String>, seat: Seat) -> Resu
         binding.session,
         binding.workdir.display()
     ));
-    if seat == Seat::Judge {
+    if seat == Role::Judge {
         super::say_next(&mut reply, None, &from_here("dda verify", &workdir));
         return Ok(reply);
     }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use dda_agents::hosts::{Host, Setup};
 use dda_core::text::count;
-use dda_core::{Error, ErrorKind, IoContext, Kernel, Language, Result};
+use dda_core::{Error, ErrorKind, IoContext, Kernel, Language, Result, Step};
 use dda_evidence::Workdir;
 use dda_kernel::{Rustc, SealedKernel};
 use dda_signing::ssh;
@@ -36,7 +36,7 @@ pub fn doctor(context: &mut Context) -> Reply {
     }
     checks.extend(hooks(context).into_iter().map(|live| ("hooks", Need::Optional, live)));
     match &workdir {
-        Err(error) if error.command() == Some("dda init") => {
+        Err(error) if error.step == Some(Step::Init) => {
             checks.push(("workdir", Need::Optional, Err(error.clone())));
         }
         Err(error) => checks.push(("workdir", Need::Required, Err(error.clone()))),
@@ -147,7 +147,7 @@ fn kernel() -> Result<String> {
 }
 
 fn engine(context: &Context, name: &str) -> Result<String> {
-    let problem = match context.shelf().find(name)? {
+    let problem = match context.engines().find(name)? {
         Some(installed) if dda_engines::is_altered(name, &installed) => {
             "the engine is not the one that dda makes"
         }

@@ -12,16 +12,16 @@ use crate::reply::Reply;
 use crate::text::Text;
 
 pub fn list(context: &Context) -> Result<Reply> {
-    let (shelf, mut reply) = (context.shelf(), Reply::new(json!({})));
+    let (cache, mut reply) = (context.engines(), Reply::new(json!({})));
     let names = Language::ALL.into_iter().filter_map(Language::engine);
-    let engines = names.map(|name| Ok(describe(name, shelf.find(name)?.as_ref(), &mut reply.text)));
+    let engines = names.map(|name| Ok(describe(name, cache.find(name)?.as_ref(), &mut reply.text)));
     reply.json["engines"] = engines.collect::<Result<_>>()?;
     Ok(reply)
 }
 
 pub fn install(context: &Context, name: &str, from: Option<&Path>) -> Result<Reply> {
     let installer = Installer {
-        shelf: &context.shelf(),
+        cache: &context.engines(),
         kernel: &context.kernel(context.workdir().ok().as_ref())?,
         progress: &context.bar,
         say: &|step| {
@@ -37,7 +37,7 @@ pub fn install(context: &Context, name: &str, from: Option<&Path>) -> Result<Rep
 
 pub fn pack(context: &Context, folder: &Path) -> Result<Reply> {
     let kernel = context.kernel(context.workdir().ok().as_ref())?;
-    let packed = dda_engines::pack(&context.shelf(), &kernel, &profile_source(), folder)?;
+    let packed = dda_engines::pack(&context.engines(), &kernel, &profile_source(), folder)?;
     let mut reply = Reply::default();
     reply.json = describe("sql", packed.find("sql")?.as_ref(), &mut reply.text);
     reply.text.line("the profile's module is there too; dda finds both in `engines` beside itself");

@@ -11,9 +11,9 @@ pub fn gate(context: &mut Context, gate: Gate) -> Reply {
         .and_then(|workdir| dda_workflow::gate(&workdir, &context.host(&workdir)?, gate));
     let mut reply = Reply::new(ruling_json(gate, &ruling));
     reply.text.line(ruling_line(gate, &ruling));
-    // Only a step parks. A gate that waits for a person has simply not passed.
+    // Only a step waits. A gate that waits for a person has simply not passed.
     let failed = |error: Error| match error.kind {
-        ErrorKind::Parked => Error { kind: ErrorKind::Refused, ..error },
+        ErrorKind::Waiting => Error { kind: ErrorKind::Refused, ..error },
         _ => error,
     };
     Reply { error: ruling.err().map(failed), ..reply }
@@ -33,6 +33,6 @@ pub fn ruling_json(gate: Gate, ruling: &Result<String>) -> Value {
         "pass": ruling.is_ok(),
         "reason": ruling.as_ref().unwrap_or_else(|error| &error.cause),
         "remedy": ruling.as_ref().err().map(|error| &error.remedy),
-        "waits_for_a_person": ruling.as_ref().is_err_and(|error| error.kind == ErrorKind::Parked),
+        "waits_for_a_person": ruling.as_ref().is_err_and(|error| error.kind == ErrorKind::Waiting),
     })
 }

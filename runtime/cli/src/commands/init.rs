@@ -11,10 +11,10 @@ use crate::reply::Reply;
 pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
     let mut workdir = Workdir::create(context.folder(), &state_folder()?)?;
     workdir.notes = context.notes.clone();
-    let shelf = context.shelf();
+    let cache = context.engines();
     let language = example.map(|example| match example {
         Example::Sql => Language::Sql,
-        Example::Auto if shelf.current(Language::Sql).is_ok() => Language::Sql,
+        Example::Auto if cache.current(Language::Sql).is_ok() => Language::Sql,
         Example::Python => Language::Python,
         Example::Auto | Example::Rust => Language::Rust,
     });
@@ -42,10 +42,10 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
 
     // Said now, and not halfway through the example.
     let needs_rustc =
-        language == Language::Rust || shelf.prebuilt(&dda_workflow::profile_source()).is_none();
+        language == Language::Rust || cache.prebuilt(&dda_workflow::profile_source()).is_none();
     let lacks = [
         needs_rustc.then(Rustc::find).and_then(Result::err),
-        language.engine().and_then(|_| shelf.current(language).err()),
+        language.engine().and_then(|_| cache.current(language).err()),
     ];
     let first = lacks.into_iter().flatten().map(|lack| format!("{}: {}", lack.cause, lack.remedy));
     let first = first.reduce(|one, other| format!("{one}; {other}"));

@@ -98,7 +98,7 @@ pub fn log(context: &mut Context) -> Result<Reply> {
     reply.json["mends"] =
         state.mends.iter().map(|(at, mended)| json!({"at": at, "mended": mended})).collect();
     for (at, mended) in &state.mends {
-        reply.text.line(format_args!("mended, {at}: {}", mended.join("; ")));
+        reply.text.line(format_args!("recovered, {at}: {}", mended.join("; ")));
     }
 
     let mut runs = Vec::new();

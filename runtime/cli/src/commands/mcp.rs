@@ -1,9 +1,9 @@
-//! `mcp`: the tools of a seat, described from the command line's own definitions.
+//! `mcp`: the tools of a role, described from the command line's own definitions.
 
 use clap::{ArgAction, CommandFactory};
 use dda_agents::mcp::{Parameter, Shape, Tool};
 use dda_core::{IoContext, Result};
-use dda_workflow::guard::Seat;
+use dda_workflow::guard::Role;
 
 use crate::args::Args;
 use crate::context::Context;
@@ -45,7 +45,7 @@ const BUILDER: [&str; 17] = [
     "witness",
 ];
 
-fn tool(root: &clap::Command, name: &str, seat: Seat) -> Tool {
+fn tool(root: &clap::Command, name: &str, seat: Role) -> Tool {
     let command = name
         .split(' ')
         .fold(root, |command, word| command.find_subcommand(word).expect("each tool is a command"));
@@ -55,7 +55,7 @@ fn tool(root: &clap::Command, name: &str, seat: Seat) -> Tool {
         "dir" => name == "verify",
         // It takes any address, and an agent is to reach only the repository's own remotes.
         "witness" => false,
-        id => id != "levels" || seat == Seat::Builder,
+        id => id != "levels" || seat == Role::Builder,
     };
     let parameters = command.get_arguments().filter(is_offered).chain(workdir).map(|argument| {
         let choices =
@@ -77,13 +77,13 @@ fn tool(root: &clap::Command, name: &str, seat: Seat) -> Tool {
     Tool {
         words: name.split(' ').map(String::from).collect(),
         about: command.get_about().map(ToString::to_string).unwrap_or_default(),
-        read_only: JUDGE.contains(&name) && (name != "meta" || seat == Seat::Judge),
+        read_only: JUDGE.contains(&name) && (name != "meta" || seat == Role::Judge),
         parameters: parameters.collect(),
     }
 }
 
-pub fn mcp(context: &Context, seat: Seat) -> Result<Reply> {
-    let (root, builder) = (Args::command(), if seat == Seat::Builder { &BUILDER[..] } else { &[] });
+pub fn mcp(context: &Context, seat: Role) -> Result<Reply> {
+    let (root, builder) = (Args::command(), if seat == Role::Builder { &BUILDER[..] } else { &[] });
     let tools = JUDGE.iter().chain(builder).map(|name| tool(&root, name, seat)).collect();
     let folder = dunce::canonicalize(context.folder()).or_cannot("open", context.folder())?;
     dda_agents::mcp::serve(std::env::current_exe().or_cannot("find", "dda")?, folder, tools)?;

@@ -126,9 +126,12 @@ fn completions(shell: clap_complete::Shell) -> Reply {
 
 /// Ends a reply with the command to run next.
 fn with_next(mut reply: Reply, workdir: &Workdir) -> Result<Reply> {
-    let standing = dda_workflow::status(workdir)?;
-    say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, workdir));
+    advise(&mut reply, &dda_workflow::status(workdir)?.next, workdir);
     Ok(reply)
+}
+
+fn advise(reply: &mut Reply, next: &dda_workflow::Next, workdir: &Workdir) {
+    say_next(reply, next.first.as_deref(), &from_here(&next.step.to_string(), workdir));
 }
 
 fn say_next(reply: &mut Reply, first: Option<&str>, next: &str) {

@@ -1,5 +1,5 @@
 use dda_core::text::{count, thousands};
-use dda_core::{Error, Result};
+use dda_core::{Error, Result, Step};
 use dda_workflow::{PROFILE_OUTPUT, output};
 use serde_json::{Value, json};
 
@@ -42,7 +42,7 @@ pub fn profile(context: &mut Context, limits: LimitArgs) -> Result<Reply> {
     }
     reply.error = Some(Error::refused(
         format!("the data misses {} of the spec", count(unmet.len(), "expectation")),
-        "correct the data, the config or `expect`, then run `dda lock --amend REASON`",
+        Step::Amend.amid("correct the data, the config or `expect`, then run ", ""),
     ));
     Ok(reply)
 }

@@ -41,7 +41,7 @@ pub fn rehearse(context: &mut Context, args: RehearseArgs) -> Result<Reply> {
     reply.error = rehearsed.stop.map(|stop| {
         let remedy = match stop.cause.limit(&Default::default()) {
             Some((name, _)) => format!("do less, or raise it with `--limit {name}=N`"),
-            None => "fix it and rehearse again; the twin has nulls and made-up labels, unless the spec's `expect` says otherwise".into(),
+            None => "fix it and rehearse again; the synthetic data has nulls and made-up labels, unless the spec's `expect` says otherwise".into(),
         };
         Error::refused(format!("{} {status} in rehearsal: {stop}", rehearsed.path), remedy)
     });

@@ -16,9 +16,9 @@ use dda_workflow::{Ran, Request, check_chain, remedy_for};
 use serde_json::{Value, json};
 
 use super::curve::curve;
-use super::{say_next, with_next};
+use super::with_next;
 use crate::args::{InputArgs, LimitArgs, RunArgs};
-use crate::context::{Context, from_here};
+use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::Text;
 
@@ -111,8 +111,7 @@ fn make(
     reply.json["runs"] = runs.into();
     if reply.error.is_none() {
         let Some(state) = known else { return with_next(reply, workdir) };
-        let (first, next) = dda_workflow::next_step(workdir, &state)?;
-        say_next(&mut reply, first.as_deref(), &from_here(&next, workdir));
+        super::advise(&mut reply, &dda_workflow::next_step(workdir, &state)?, workdir);
     }
     Ok(reply)
 }
@@ -182,12 +181,12 @@ pub fn request_for(workdir: &Workdir, file: Option<PathBuf>, inputs: InputArgs) 
 }
 
 pub fn limits_of(LimitArgs { limit }: LimitArgs) -> Result<LimitOverrides> {
-    serde_json::from_value(json!(distinct("--limit", limit)?)).map_err(|error| {
-        Error::input(
-            format!("--limit: {error}"),
-            "give a limit and a whole number, as in --limit seconds=7200",
-        )
-    })
+    serde_json::from_value(json!(distinct("--limit", limit)?)).map_err(|_| {
+Error::input(
+"--limit takes fuel, memory_mb, seconds, output_mb, stdout_mb or files, and a whole number",
+"write it as in --limit seconds=7200",
+)
+})
 }
 
 /// The figures, and the names of the other outputs.

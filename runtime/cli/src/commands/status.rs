@@ -1,19 +1,24 @@
 use dda_core::Result;
 use dda_core::RunLabel;
+use dda_core::Step;
 use dda_core::text::count;
 use serde_json::json;
 
 use super::gate::{ruling_json, ruling_line};
 use super::lock::lock_json;
 use super::say_next;
-use crate::context::{Context, from_here};
+use crate::context::Context;
 use crate::reply::Reply;
 
 /// Even when it fails, it says what to run next.
 pub fn status(context: &mut Context) -> Reply {
     describe(context).unwrap_or_else(|error| {
         let mut reply = Reply::new(json!({"tried": null, "store": null}));
-        say_next(&mut reply, None, error.command().unwrap_or("dda doctor"));
+        say_next(
+            &mut reply,
+            None,
+            &error.step.as_ref().map_or("dda doctor".into(), Step::to_string),
+        );
         Reply { error: Some(error), ..reply }
     })
 }
@@ -90,6 +95,6 @@ fn describe(context: &mut Context) -> Result<Reply> {
     }
     reply.json["gates"] =
         standing.gates.iter().map(|(gate, ruling)| ruling_json(*gate, ruling)).collect();
-    say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, &workdir));
+    super::advise(&mut reply, &standing.next, &workdir);
     Ok(Reply { error: standing.problem, ..reply })
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{Error, Progress, Result};
-use dda_evidence::{Notes, Reading, Ring, Workdir};
+use dda_core::{Error, Progress, Result, Step};
+use dda_evidence::{Agreement, Notes, Reading, Workdir};
 
 use dda_record::chain::Chain;
 use dda_record::witness::{Testimony, Witnesses};
@@ -15,9 +15,9 @@ use serde_json::json;
 
 use super::approve::{entry_json, entry_line};
 use super::verdict::conclude;
-use super::{say_next, with_next};
+use super::with_next;
 use crate::args::{Place, VerifyArgs};
-use crate::context::{Context, from_here};
+use crate::context::Context;
 use crate::reply::Reply;
 
 pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
@@ -146,24 +146,25 @@ fn chain(
     remotes: &[Testimony],
     copies: Option<&Reading>,
 ) -> Reply {
-    let [anchor, register] = copies.map_or([Ring::Absent; 2], |it| [it.anchor, it.register]);
+    let [git_copy, register] =
+        copies.map_or([Agreement::Absent; 2], |it| [it.git_copy, it.register]);
     let mut reply = Reply::new(json!({
         "analysis": journal.id(),
         "events": journal.lines().len(),
         "head": journal.head(),
-        "rings": {"ref": anchor, "register": register},
+        "rings": {"ref": git_copy, "register": register},
     }));
-    let told = |ring: Ring, absent: &'static str| match ring {
-        Ring::Agrees => "agrees",
-        Ring::Lagging => "agrees as far as it goes; the next write brings it up to date",
-        Ring::Absent => absent,
+    let told = |agreement: Agreement, absent: &'static str| match agreement {
+        Agreement::Agrees => "agrees",
+        Agreement::Lagging => "agrees as far as it goes; the next write brings it up to date",
+        Agreement::Absent => absent,
     };
     reply.text.line("chains: ok").field(
         "journal",
         format_args!("{}, head {}", count(journal.lines().len(), "event"), journal.head().short()),
     );
     if copies.is_some() {
-        reply.text.field("git ref", told(anchor, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
+        reply.text.field("git ref", told(git_copy, "not checked: this clone lacks it; `git fetch origin 'refs/dda/*:refs/dda/*'` brings it"))
         .field("register", told(register, "not checked: this account has not written to the analysis"));
     }
     let testimonies: Vec<_> = testimonies.iter().chain(remotes).collect();
@@ -218,8 +219,8 @@ pub fn recover(
     }
     let standing = dda_workflow::status(&workdir)?;
     context.notes.extend(standing.notes.iter().cloned());
-    if done.is_empty() && standing.next == "dda recover" {
-        let lacking = standing.first.or(standing.problem.map(|problem| problem.cause));
+    if done.is_empty() && standing.next.step == Step::Recover {
+        let lacking = standing.next.first.or(standing.problem.map(|problem| problem.cause));
         let error = Error::input(
             format!("nothing could be recovered: {}", lacking.unwrap_or_default()),
             "get that from the clone or the person that has it",
@@ -229,6 +230,6 @@ pub fn recover(
     if done.is_empty() {
         reply.text.line("nothing to recover");
     }
-    say_next(&mut reply, standing.first.as_deref(), &from_here(&standing.next, &workdir));
+    super::advise(&mut reply, &standing.next, &workdir);
     Ok(reply)
 }

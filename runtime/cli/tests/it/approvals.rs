@@ -5,7 +5,7 @@ pub mod self_given;
 use std::fs::{self, File};
 
 use crate::lab::{CONFIG, Lab, SPEC, Said};
-use crate::tampering::{drop_anchors, forge};
+use crate::tampering::{drop_copies, forge};
 
 const AS_LEAD: &str = "--key ../home/.ssh/lead";
 const AS_OTHER: &str = "--key ../home/.ssh/other";
@@ -76,7 +76,7 @@ fn an_approval_cannot_be_used_again_elsewhere_or_for_something_else() {
     lab.edit(SPEC, "ahead", "behind");
     lab.dda("approve spec").ok();
     lab.edit(SPEC, "behind", "ahead");
-    drop_anchors(&lab);
+    drop_copies(&lab);
 
     let again = lab.copied("again");
     forge(&again, |events| events.push(events[2].clone()));

@@ -3,7 +3,7 @@
 use std::fs;
 
 use dda_core::{ChunkSource, Digest, Engine};
-use dda_engines::Shelf;
+use dda_engines::EngineCache;
 
 use crate::lab::{Lab, Said, copy_folder, echo, files_in, wat};
 
@@ -63,11 +63,11 @@ fn an_upgrade_strands_no_run() {
 
 /// Makes the installed engine one that another version of dda built.
 fn outdate(lab: &Lab, name: &str) {
-    let shelf = Shelf::new(None, Some(&lab.cache));
-    let engine = shelf.find(name).unwrap().unwrap().engine;
-    let module = shelf.fetch(engine.module).unwrap();
+    let cache = EngineCache::new(None, Some(&lab.cache));
+    let engine = cache.find(name).unwrap().unwrap().engine;
+    let module = cache.fetch(engine.module).unwrap();
     let recipe = Some(Digest::of(b"another version"));
-    shelf.put(name, Engine { recipe, ..engine }, &module, &Default::default()).unwrap();
+    cache.put(name, Engine { recipe, ..engine }, &module, &Default::default()).unwrap();
 }
 
 #[test]

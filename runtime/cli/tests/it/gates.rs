@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::lab::{CONFIG, Lab, SPEC, echo, files_in};
-use crate::tampering::{drop_anchors, forge};
+use crate::tampering::{drop_copies, forge};
 
 const SECTIONS: &str =
     "## Hypotheses\nb leads.\n## Method\nSums.\n## Exclusions\nNone.\n## Risks\nFew rows.";
@@ -134,7 +134,7 @@ fn g6_wants_every_planned_run_and_g7_replays_them() {
     lab.passes("G7").says("replayed 3 runs");
     lab.dda("status").ok().says("G7: pass");
 
-    drop_anchors(&lab);
+    drop_copies(&lab);
     forge(&lab, |events| {
         let [.., start, end] = &mut events[..] else { unreachable!() };
         (start["why"], end["fuel"]) = (().into(), 1.into());

@@ -114,7 +114,7 @@ fn a_correction_takes_over_the_whole_grid() {
 }
 
 #[test]
-fn a_large_grid_is_journaled_ahead_in_waves() {
+fn a_large_grid_is_journaled_ahead_in_batches() {
     let values: Vec<_> = (0..15).collect();
     let lab = gridded(&format!("{{a: {{x: {values:?}, y: {values:?}}}}}"));
     lab.dda("lock").ok();

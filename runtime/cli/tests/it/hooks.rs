@@ -187,7 +187,7 @@ fn a_session_binds_itself_without_knowing_its_id() {
 }
 
 #[test]
-fn an_error_blocks_a_bound_session_until_it_is_mended() {
+fn an_error_blocks_a_bound_session_until_it_is_fixed() {
     let lab = Lab::locked("a");
     let agent = Agent::bound(&lab);
     agent.tries("echo (((").exits(2);

@@ -195,7 +195,7 @@ fn a_record_cannot_claim_that_a_crash_showed_nothing() {
     let events = lab.events();
     let [mut start, mut end] = ["start", "end"]
         .map(|kind| events.iter().rfind(|event| event["kind"] == kind).unwrap().clone());
-    end["alike_on_twin"] = dda_snapshot::TWIN.into();
+    end["alike_on_twin"] = dda_snapshot::SYNTHETIC_RULES.into();
     for event in [&mut start, &mut end] {
         let fields = event.as_object_mut().unwrap();
         fields.retain(|name, _| !["seq", "prev", "at"].contains(&name.as_str()));

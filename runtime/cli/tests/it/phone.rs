@@ -8,7 +8,7 @@ use crate::bundle::{as_a_stranger, exported};
 use crate::lab::{CONFIG, Lab, SPEC, Said, files_in};
 use crate::loopback::FakeTelegram;
 use crate::people::REVIEWERS;
-use crate::tampering::{drop_anchors, forge};
+use crate::tampering::{drop_copies, forge};
 
 const TOKEN: &str = "123456:test-token-of-the-bot";
 const OWNER: i64 = 1234;
@@ -112,7 +112,7 @@ fn only_the_nonce_from_a_listed_account_confirms() {
     lab.dda(ASK).exits(3);
     assert_eq!(telegram.sent().len(), 1);
 
-    // The step that had parked picks the reply up.
+    // The step that waited for a person picks the reply up.
     telegram.user_says(OWNER, &format!("Yes, {}", nonce.to_uppercase()));
     lab.dda("review run teardown").ok();
     lab.dda("lock").ok();
@@ -190,7 +190,7 @@ fn a_request_that_telegram_has_forgotten_is_sent_again() {
     let (lab, telegram) = with_a_phone("DECIDE");
     lab.dda(ASK).exits(3);
     let first = nonce(&telegram);
-    drop_anchors(&lab);
+    drop_copies(&lab);
     forge(&lab, |events| events[2]["at"] = "2001-01-01T00:00:00Z".into());
     lab.dda(ASK).exits(3);
     assert_ne!(nonce(&telegram), first);

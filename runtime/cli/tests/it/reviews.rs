@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::lab::{CONFIG, Lab, SPEC, echo};
 use crate::people::verdict;
-use crate::tampering::{drop_anchors, forge};
+use crate::tampering::{drop_copies, forge};
 
 fn blocked() -> Lab {
     let lab = Lab::staffed("DECIDE");
@@ -199,7 +199,7 @@ fn a_person_reviews_by_signing_their_findings() {
     lab.dda("approve spec").ok();
     lab.dda("lock").ok();
     lab.dda("verify --trust ../trusted").exits(1).says("the signer reader");
-    drop_anchors(&lab);
+    drop_copies(&lab);
     forge(&lab, |events| {
         events.truncate(5);
         events[4]["findings"][0]["blocking"] = false.into();

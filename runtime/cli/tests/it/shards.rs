@@ -128,7 +128,7 @@ fn merge_takes_only_a_complete_set_for_this_head() {
 fn a_mismatch_in_one_shard_fails_the_merge() {
     let lab = spinning(&[1, 1]);
     forge(&lab, |events| events.last_mut().unwrap()["fuel"] = 5.into());
-    crate::tampering::drop_anchors(&lab);
+    crate::tampering::drop_copies(&lab);
     let lab = exported(lab);
     assert_eq!(shards(&lab, 2).iter().filter(|shard| shard["ok"] == true).count(), 1);
     merge(&lab, "1.json 2.json").exits(1).says("differs in fuel").says("verify: failed");

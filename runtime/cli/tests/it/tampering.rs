@@ -21,7 +21,7 @@ fn with_flipped_bits(path: &Path, count: usize, check: impl Fn()) {
     fs::write(path, intact).unwrap();
 }
 
-pub fn drop_anchors(lab: &Lab) {
+pub fn drop_copies(lab: &Lab) {
     fs::remove_dir_all(lab.path(".git/refs/dda")).unwrap();
     fs::remove_dir_all(&lab.state).ok();
 }
@@ -50,9 +50,9 @@ pub fn forge(lab: &Lab, change: impl FnOnce(&mut Vec<Value>)) {
 }
 
 #[test]
-fn one_flipped_bit_anywhere_is_caught_even_without_anchors() {
+fn one_flipped_bit_anywhere_is_caught_even_without_its_copies() {
     let lab = Lab::with_a_run();
-    drop_anchors(&lab);
+    drop_copies(&lab);
     let caught = || drop(lab.dda("verify").exits(4).hides("verify: ok"));
     with_flipped_bits(&lab.path(JOURNAL), 40, caught);
     for (object, _) in files_in(&lab.path(".analysis/objects")) {
@@ -95,7 +95,7 @@ fn writers_stop_at_altered_evidence_and_recover_replaces_it() {
 }
 
 #[test]
-fn a_rechained_journal_differs_from_its_anchor() {
+fn a_rechained_journal_differs_from_its_git_copy() {
     let lab = Lab::with_a_run();
     lab.run("b.wat", echo("b"), "--why curious").ok();
     forge(&lab, |events| drop(events.drain(2..5)));
@@ -108,7 +108,7 @@ fn a_rechained_journal_differs_from_its_anchor() {
 fn a_forged_result_is_named_by_its_replay() {
     let lab = Lab::with_a_run();
     let run = lab.json("show a")["run"].as_str().unwrap().to_owned();
-    drop_anchors(&lab);
+    drop_copies(&lab);
     let better = Digest::of(br#"{"n":2}"#).to_string();
     lab.write(&format!(".analysis/objects/{better}"), r#"{"n":2}"#);
     forge(&lab, |events| {
@@ -135,7 +135,7 @@ fn a_forged_result_is_named_by_its_replay() {
 #[test]
 fn fuel_is_compared_only_within_one_version_of_wasmtime() {
     let lab = Lab::with_a_run();
-    drop_anchors(&lab);
+    drop_copies(&lab);
     forge(&lab, |events| {
         (events[3]["kernel"]["wasmtime"], events[4]["fuel"]) = ("47.0.0".into(), 1.into())
     });
@@ -149,7 +149,7 @@ fn a_forged_seed_plan_or_module_is_caught_without_a_replay() {
         [(3, "seed", other.clone()), (3, "module", other), (1, "question", "Another?".into())]
     {
         let lab = Lab::with_a_run();
-        drop_anchors(&lab);
+        drop_copies(&lab);
         forge(&lab, |events| events[line][field] = value.into());
         lab.dda("verify-chain").exits(4);
     }
@@ -158,7 +158,7 @@ fn a_forged_seed_plan_or_module_is_caught_without_a_replay() {
 #[test]
 fn a_newer_format_is_no_tampering() {
     let lab = Lab::with_a_run();
-    drop_anchors(&lab);
+    drop_copies(&lab);
     forge(&lab, |events| events[0]["format"] = 99.into());
     lab.dda("verify").exits(2).says("newer dda");
 }

@@ -1,4 +1,4 @@
-//! Floors, what each tier takes, and steps that wait for a person.
+//! The lowest tier allowed, what each tier takes, and steps that wait for a person.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -6,8 +6,8 @@ use std::process::Stdio;
 use crate::lab::{CONFIG, Lab, SPEC, Said};
 
 #[test]
-fn typed_fields_set_a_floor() {
-    for (file, from, to, floor) in [
+fn typed_fields_set_the_lowest_tier() {
+    for (file, from, to, lowest) in [
         (SPEC, "decision: none", "decision: Ship it or not", "DECIDE"),
         (SPEC, "tier:", "topics: [growth, Money]\ntier:", "DECIDE"),
         (CONFIG, "csv]", "csv]\n    pii_columns: [arm]", "DECIDE"),
@@ -16,15 +16,15 @@ fn typed_fields_set_a_floor() {
     ] {
         let lab = Lab::planned("a");
         lab.edit(file, from, to);
-        lab.fails("G2", &format!("set `tier: {floor}`"));
-        lab.dda("approve plan --no-sign").exits(1).says(floor);
-        lab.dda("lock").exits(1).says(floor);
-        lab.edit(SPEC, "EXPLORE", floor);
+        lab.fails("G2", &format!("set `tier: {lowest}`"));
+        lab.dda("approve plan --no-sign").exits(1).says(lowest);
+        lab.dda("lock").exits(1).says(lowest);
+        lab.edit(SPEC, "EXPLORE", lowest);
         lab.fails("G2", "a person has to approve");
     }
     let lab = Lab::planned("a");
     lab.edit(SPEC, "Compare", "Money and health are at stake. Compare");
-    lab.passes("G2").says("floor of EXPLORE");
+    lab.passes("G2").says("lowest allowed is EXPLORE");
 }
 
 #[test]

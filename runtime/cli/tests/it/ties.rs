@@ -3,7 +3,7 @@
 use std::fs;
 
 use dda_core::{ChunkSource, Digest, Engine, Engines, Hashed, Language, Release};
-use dda_engines::Shelf;
+use dda_engines::EngineCache;
 use serde_json::json;
 
 use crate::bundle::exported;
@@ -29,17 +29,17 @@ fn is_incomplete(lab: &Lab, flags: &str, remedy: &str) {
     assert!(verdict["unchecked"][0]["remedy"].as_str().unwrap().contains(remedy), "{verdict}");
 }
 
-/// Puts a module on the shelf as the SQL engine that was made from `recipe`.
-fn shelve(lab: &Lab, text: &str, recipe: Option<Digest>) {
+/// Puts a module in the cache as the SQL engine that was made from `recipe`.
+fn install_as_sql(lab: &Lab, text: &str, recipe: Option<Digest>) {
     let module = Hashed::new(wat::parse_str(text).unwrap());
     let engine = Engine { about: "test".into(), recipe, module: module.digest(), files: [].into() };
-    Shelf::new(None, Some(&lab.cache)).put("sql", engine, &module, &[].into()).unwrap();
+    EngineCache::new(None, Some(&lab.cache)).put("sql", engine, &module, &[].into()).unwrap();
 }
 
 fn on_engine(text: &str) -> Vec<u8> {
     let mut lab = Lab::locked("a");
     lab.cache = lab.outside("cache");
-    shelve(&lab, text, None);
+    install_as_sql(&lab, text, None);
     lab.run("a.sql", "select 1 as n", "").ok();
     lab.dda("report").ok();
     exported(&lab, "")
@@ -60,17 +60,17 @@ fn swapped(shown: &str, module: &str, compiler: &str) -> Vec<u8> {
 
 #[test]
 fn the_engines_that_this_dda_makes_are_listed() {
-    let shelf = Shelf::new(None, Some(&Lab::new().cache));
+    let cache = EngineCache::new(None, Some(&Lab::new().cache));
     let rustc = Said::from(Lab::new().command("rustc").arg("-vV").output().unwrap()).stdout;
     let is_the_listed_build =
         ["rustc 1.95.0 ", "x86_64-unknown-linux-gnu"].map(|it| rustc.contains(it));
     let sql = (is_the_listed_build == [true; 2]).then_some(Language::Sql);
     for language in sql.into_iter().chain([Language::Python]) {
-        let engine = shelf.current(language).unwrap().digest();
-        let release = shelf.release_of(language, engine);
+        let engine = cache.current(language).unwrap().digest();
+        let release = cache.release_of(language, engine);
         assert_eq!(release, Some(Release::This), "put {engine} in engines/src/listed.rs");
-        assert_eq!(shelf.release_of(Language::Rust, engine), None);
-        assert!(shelf.fetch(engine).is_ok());
+        assert_eq!(cache.release_of(Language::Rust, engine), None);
+        assert!(cache.fetch(engine).is_ok());
     }
 }
 
@@ -80,12 +80,12 @@ fn an_engine_that_nobody_knows_is_held_against_the_reviewers_own() {
     for flags in ["", "--deep"] {
         is_incomplete(&lab, flags, "dda engine install sql");
     }
-    shelve(&lab, &echo("patched"), None);
+    install_as_sql(&lab, &echo("patched"), None);
     lab.dda("verify it.zip").exits(1).says("figure n, when you run the source that is shown");
 
     let other_build = echo("a").replacen("(memory", "(global i32 (i32.const 0)) (memory", 1);
     let lab = reviewer(&on_engine(&other_build));
-    shelve(&lab, &echo("a"), Some(Digest::ZERO));
+    install_as_sql(&lab, &echo("a"), Some(Digest::ZERO));
     lab.dda("verify it.zip").ok().says("also replayed with yours");
 }
 
@@ -153,12 +153,12 @@ fn a_bundle_without_data_is_incomplete_until_the_reviewer_brings_it() {
 
 #[test]
 fn an_altered_python_engine_is_not_believed_where_it_is_installed() {
-    let genuine = Shelf::new(None, Some(&Lab::new().cache)).find("python").unwrap().unwrap();
+    let genuine = EngineCache::new(None, Some(&Lab::new().cache)).find("python").unwrap().unwrap();
     let mut lab = Lab::locked("a");
     lab.cache = lab.outside("cache");
     let module = Hashed::new(wat::parse_str(echo("patched")).unwrap());
     let engine = Engine { module: module.digest(), files: [].into(), ..genuine.engine };
-    Shelf::new(None, Some(&lab.cache)).put("python", engine, &module, &[].into()).unwrap();
+    EngineCache::new(None, Some(&lab.cache)).put("python", engine, &module, &[].into()).unwrap();
     lab.run("a.py", "import dda", "").ok();
     lab.write("it.zip", exported(&lab, ""));
     is_incomplete(&lab, "", "dda engine install python");

@@ -3,7 +3,7 @@
 use crate::authority::Authority;
 use crate::lab::{CONFIG, JOURNAL, Lab, echo, files_in};
 use crate::loopback::{HttpResponse, Server};
-use crate::tampering::{drop_anchors, forge};
+use crate::tampering::{drop_copies, forge};
 
 fn with_a_remote() -> Lab {
     let lab = Lab::with_a_run();
@@ -45,7 +45,7 @@ fn a_remote_shows_a_run_that_was_dropped_from_every_local_copy() {
     lab.run("b.wat", echo("b"), "--why curious").ok();
     lab.dda("witness").ok();
     lab.write(JOURNAL, journal);
-    drop_anchors(&lab);
+    drop_copies(&lab);
     lab.dda("verify-chain --offline").ok();
     lab.dda("verify-chain").exits(1).says("behind its witness origin");
     lab.run("c.wat", echo("c"), "--why other").ok();
@@ -126,7 +126,7 @@ fn a_timestamp_covers_the_head_and_checks_with_openssl() {
         .unwrap();
     authority.openssl(&format!("ts -verify -digest {head} -in ../reply.tsr -CAfile ca.pem"));
 
-    drop_anchors(&lab);
+    drop_copies(&lab);
     forge(&lab, |events| events[1]["at"] = "2001-01-01T00:00:00Z".into());
     lab.dda("verify-chain").exits(4).says("the timestamp in line 3");
     forge(&lab, |events| events[2]["head"] = events[2]["prev"].clone());

@@ -63,7 +63,7 @@ fn what_the_replaced_run_showed_decides_the_label_of_its_successor() {
     let crash = end(0, "failed", &["/data/x"]);
     for (end, label) in [
         (end(0, "failed", &[]), "locked"),
-        (End { alike_on_twin: true, ..crash.clone() }, "post-data-code"),
+        (End { alike_on_synthetic: true, ..crash.clone() }, "post-data-code"),
         (crash, "corrected"),
         (end(0, "aborted", &[]), "corrected"),
         (end(0, "completed", &[]), "corrected"),

@@ -95,7 +95,7 @@ impl<'a> Model<'a> {
         };
         let theirs: Vec<_> = self.runs().filter(|one| had_the_role(one.code.0)).collect();
         theirs.iter().all(|one| {
-            self.has_read_nothing(one.run) || self.failed(one.run, |end| end.alike_on_twin)
+            self.has_read_nothing(one.run) || self.failed(one.run, |end| end.alike_on_synthetic)
         }) && (!theirs.is_empty() || self.came_first(run.code))
     }
 

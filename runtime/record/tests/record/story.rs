@@ -45,7 +45,7 @@ pub struct End {
     pub run: usize,
     pub status: Name,
     pub read: Vec<Name>,
-    pub alike_on_twin: bool,
+    pub alike_on_synthetic: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -121,7 +121,7 @@ impl Step {
                 json!({"kind": "end", "run": run_id(end.run), "status": end.status,
                     "stop": (end.status != "completed").then(|| json!({"cause": cause, "detail": ""})),
                     "fuel": 1, "stdout": Digest::ZERO, "stderr": Digest::ZERO, "outputs": {},
-                    "read": end.read, "alike_on_twin": end.alike_on_twin.then_some(1)})
+                    "read": end.read, "alike_on_twin": end.alike_on_synthetic.then_some(1)})
             }
         }
     }
@@ -159,7 +159,7 @@ pub fn start(run: usize, code: Code, lock: usize) -> Start {
 }
 
 pub fn end(run: usize, status: Name, read: &[Name]) -> End {
-    End { run, status, read: read.into(), alike_on_twin: false }
+    End { run, status, read: read.into(), alike_on_synthetic: false }
 }
 
 /// A story that one clone could tell. Runs overlap, and some never end.
@@ -229,9 +229,9 @@ pub fn random(dice: &mut Dice) -> Vec<Step> {
             let status = dice.pick(&["completed", "failed", "failed", "failed", "aborted"]);
             let read =
                 dice.pick::<&[Name]>(&[&[], &["/schema.json"], &["/data/x"], &["/tables/x"]]);
-            let alike_on_twin = status == "failed" && dice.below(2) == 0;
+            let alike_on_synthetic = status == "failed" && dice.below(2) == 0;
             let run = open.swap_remove(dice.below(open.len()));
-            steps.push(Step::End(End { alike_on_twin, ..end(run, status, read) }));
+            steps.push(Step::End(End { alike_on_synthetic, ..end(run, status, read) }));
         }
     }
     steps

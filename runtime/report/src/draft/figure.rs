@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Draft;
 use super::syntax::Reference;
 use crate::decimal::Decimal;
-use crate::dossier::Run;
+use crate::facts::Run;
 use crate::format::Format;
 use crate::ledger::Claim;
 use crate::runs::{bounds, evident_interval, is_companion, title};

@@ -9,8 +9,8 @@ use super::disguised;
 use super::syntax::is_name;
 use super::tokens::Tokens;
 use super::typed::numbers;
-use crate::Dossier;
-use crate::dossier::Run;
+use crate::Facts;
+use crate::facts::Run;
 use crate::runs::{Runs, evident_interval};
 use crate::words::MAX_SHOWN;
 use crate::write::markdown::escape;
@@ -34,9 +34,9 @@ const WITHHELD_HELP: &str = "
 ";
 
 /// An `answer.md` that renders as it is. It depends only on the plan and its results.
-pub fn first_draft(dossier: &Dossier) -> String {
-    let runs = Runs::new(dossier);
-    let mut results = dossier.planned.iter().take(OTHER_VARIANTS + 1).map(|plan| {
+pub fn first_draft(facts: &Facts) -> String {
+    let runs = Runs::new(facts);
+    let mut results = facts.planned.iter().take(OTHER_VARIANTS + 1).map(|plan| {
         let run = runs.find(&plan.variant, &[]).ok().filter(|_| is_citable(&plan.variant));
         (&plan.variant, run.map(|run| findings(&plan.variant, run)).unwrap_or_default())
     });
@@ -59,10 +59,7 @@ pub fn first_draft(dossier: &Dossier) -> String {
         none if none.is_empty() => {}
         others => draft += &format!("\nThe other planned analyses found:\n\n{others}"),
     }
-    if dossier
-        .planned
-        .iter()
-        .any(|plan| runs.result(plan).is_some_and(|run| run.withheld.is_some()))
+    if facts.planned.iter().any(|plan| runs.result(plan).is_some_and(|run| run.withheld.is_some()))
     {
         draft += WITHHELD_HELP;
     }

@@ -70,7 +70,7 @@ pub fn read(
     if masked.citations.len() > MAX_CITATIONS {
         return too_much(count(MAX_CITATIONS, "citation"));
     }
-    let known = Known::new(ledger.runs.dossier);
+    let known = Known::new(ledger.runs.facts);
     let (problems, doubts, shares, failure, exhibits, bytes_read) = Default::default();
     let mut draft =
         Draft { ledger, outputs, known, problems, doubts, shares, failure, exhibits, bytes_read };

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Parser};
 use super::disguised;
 use super::tokens::{Kind, Tokens};
 use super::typed::{Typed, numbers};
-use crate::Dossier;
+use crate::Facts;
 use crate::decimal::Decimal;
 
 pub struct Known<'a> {
@@ -20,22 +20,22 @@ pub struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    pub fn new(dossier: &'a Dossier) -> Self {
-        let variants = dossier.runs.iter().map(|run| &run.variant);
+    pub fn new(facts: &'a Facts) -> Self {
+        let variants = facts.runs.iter().map(|run| &run.variant);
         let names = variants
-            .chain(dossier.sources.iter().map(|source| &source.alias))
+            .chain(facts.sources.iter().map(|source| &source.alias))
             .filter(|name| name.contains(char::is_alphabetic))
-            .chain(dossier.runs.iter().map(|run| &run.id));
+            .chain(facts.runs.iter().map(|run| &run.id));
         let names = names.map(String::as_str).collect();
         let (values, written, in_words) = Default::default();
         let mut known = Self { names, values, written, in_words };
-        for row in dossier.spec_fields.lines().map(without_yaml_comment) {
+        for row in facts.spec_fields.lines().map(without_yaml_comment) {
             known.learn(row);
             if row.contains(['[', '{']) {
                 known.learn(&row.replace(',', ", "));
             }
         }
-        known.learn(&visible(&dossier.spec_prose));
+        known.learn(&visible(&facts.spec_prose));
         known
     }
 

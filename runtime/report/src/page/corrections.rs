@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use similar::TextDiff;
 
 use crate::doc::{Align, Block, heading, line, paragraph, quiet, strong, table, text};
-use crate::dossier::{Code, Run};
+use crate::facts::{Code, Run};
 use crate::ledger::shown;
 use crate::runs::{self, Runs};
 use crate::words::{MAX_SHOWN, clip, exact};
@@ -22,13 +22,13 @@ pub fn diff(old: &str, new: &str) -> String {
 }
 
 pub fn blocks(runs: &Runs) -> Vec<Block> {
-    let corrections = runs.dossier.runs.iter();
+    let corrections = runs.facts.runs.iter();
     let corrections: IndexSet<_> =
         corrections.filter_map(|run| Some((run.supersedes.as_ref()?, &run.variant))).collect();
     let (mut holders, mut blocks) = (BTreeMap::new(), Vec::new());
     for &(role, variant) in corrections.iter().take(MAX_CORRECTIONS) {
         let replaced = holders.insert(role, variant).unwrap_or(role);
-        if runs.dossier.edits.iter().any(|edit| edit.variant == *variant) {
+        if runs.facts.edits.iter().any(|edit| edit.variant == *variant) {
             continue;
         }
         let Some(new) = typical(runs, role, runs.of(variant).iter().copied()) else { continue };
@@ -39,9 +39,8 @@ pub fn blocks(runs: &Runs) -> Vec<Block> {
             Some(old) => {
                 blocks.push(figures(old, new));
                 blocks.extend(knock_on(runs, [replaced, variant]));
-                let code = |run: &Run| {
-                    runs.dossier.code.get(&run.source).filter(|it| !it.files.is_empty())
-                };
+                let code =
+                    |run: &Run| runs.facts.code.get(&run.source).filter(|it| !it.files.is_empty());
                 blocks.extend(code(old).zip(code(new)).map_or_else(
                     || vec![paragraph("A ready module has no source to compare.")],
                     |(old, new)| changes(old, new),
@@ -59,9 +58,9 @@ pub fn blocks(runs: &Runs) -> Vec<Block> {
 
 /// The figures of each planned variant that ran on the outputs of both the old step and the new.
 fn knock_on(runs: &Runs, steps: [&String; 2]) -> Vec<Block> {
-    let later = runs.dossier.planned.iter().filter_map(|plan| {
+    let later = runs.facts.planned.iter().filter_map(|plan| {
         let [old, new] = steps.map(|step| {
-            let in_role = runs.dossier.runs.iter().filter(|run| runs::role(run) == plan.variant);
+            let in_role = runs.facts.runs.iter().filter(|run| runs::role(run) == plan.variant);
             let uses_it =
                 |run: &&Run| runs.with_steps(run)[1..].iter().any(|it| it.variant == *step);
             typical(runs, &plan.variant, in_role.filter(uses_it))

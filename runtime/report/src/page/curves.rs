@@ -6,7 +6,7 @@ use dda_core::text::count;
 
 use crate::chart::{self, Chart, Choice, Curve, Estimate, Fork};
 use crate::doc::{Block, line, paragraph, strong, warnings};
-use crate::dossier::{Planned, Run};
+use crate::facts::{Planned, Run};
 use crate::format::Format;
 use crate::ledger::Ledger;
 use crate::runs::{bounds, evident_interval, is_companion, number};
@@ -27,7 +27,7 @@ struct Subject {
 type Taken<'a> = (&'a Run, Vec<Option<usize>>);
 
 pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
-    let planned = &ledger.runs.dossier.planned;
+    let planned = &ledger.runs.facts.planned;
     let grids: Vec<_> = planned.iter().filter(|plan| !plan.cells.is_empty()).collect();
     let mut blocks: Vec<_> =
         grids.iter().take(MAX_CURVES).filter_map(|plan| of_grid(plan, ledger)).collect();

@@ -3,27 +3,27 @@
 use std::collections::BTreeSet;
 
 use crate::doc::{Block, Line, code, line, paragraph, quiet, strong, text, warnings};
-use crate::dossier::{OTHER_NAMES, Rule, Ruling, Weighed};
+use crate::facts::{OTHER_NAMES, Rule, Ruling, Weighed};
 use crate::ledger::{Claim, Ledger, shown};
 
 pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
-    let dossier = ledger.runs.dossier;
-    let mut facts = Vec::new();
-    facts.extend(dossier.decision.iter().map(|choice| ("To decide".into(), vec![line(choice)])));
-    let lead = match &dossier.ruling {
-        None if facts.is_empty() => return Vec::new(),
+    let facts = ledger.runs.facts;
+    let mut listed = Vec::new();
+    listed.extend(facts.decision.iter().map(|choice| ("To decide".into(), vec![line(choice)])));
+    let lead = match &facts.ruling {
+        None if listed.is_empty() => return Vec::new(),
         None => paragraph("The plan has no rule for turning the figures into a decision."),
         Some(ruling) => {
             let applies = |index| ruling.applies == Some(index);
             let rules = ruling.rules.iter().enumerate().map(|(at, it)| rule(it, applies(at)));
-            facts.push(("The rules, in order".into(), rules.collect()));
+            listed.push(("The rules, in order".into(), rules.collect()));
             let figures = ruling.figures.iter().map(|figure| weighed(figure, ledger));
-            facts.push(("Figures weighed".into(), figures.collect()));
+            listed.push(("Figures weighed".into(), figures.collect()));
             verdict(ruling, ledger)
         }
     };
-    facts.retain(|(_, entries)| !entries.is_empty());
-    vec![lead, Block::Facts(facts)]
+    listed.retain(|(_, entries)| !entries.is_empty());
+    vec![lead, Block::Facts(listed)]
 }
 
 fn verdict(ruling: &Ruling, ledger: &Ledger) -> Block {

@@ -2,13 +2,13 @@
 
 use super::corrections::changes;
 use crate::doc::{Block, heading, paragraph};
-use crate::dossier::{Code, Edit};
+use crate::facts::{Code, Edit};
 use crate::runs::Runs;
 
 const MAX_EDITS: usize = 50;
 
 pub fn blocks(runs: &Runs) -> Vec<Block> {
-    let edits = &runs.dossier.edits;
+    let edits = &runs.facts.edits;
     let mut blocks: Vec<_> = edits.iter().take(MAX_EDITS).flat_map(|it| of(it, runs)).collect();
     if edits.len() > MAX_EDITS {
         blocks.push(paragraph(format!("Only the first {MAX_EDITS} changes of code are shown.")));
@@ -28,7 +28,7 @@ fn of(Edit { variant, repairs, is_late, before, after }: &Edit, runs: &Runs) -> 
     )];
     let why = runs.of(variant).iter().find_map(|run| run.why.as_ref());
     blocks.extend(why.map(|why| paragraph(format!("The analyst's reason: {why}"))));
-    let code = |source| runs.dossier.code.get(source);
+    let code = |source| runs.facts.code.get(source);
     let nothing = code(after).map(|new| Code { files: Vec::new(), ..new.clone() });
     blocks.extend(match (before.as_ref().map_or(nothing.as_ref(), code), code(after)) {
         (Some(old), Some(new)) if !new.files.is_empty() => changes(old, new),

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use dda_core::Tier;
 use dda_core::text::{count, thousands};
 
-use crate::Dossier;
+use crate::Facts;
 use crate::doc::{Block, Inline, Line, code, heading, line, paragraph, quiet, strong, text};
-use crate::dossier::{Approval, Definition, Finding, Lock, Review, Source, Witness};
+use crate::facts::{Approval, Definition, Finding, Lock, Review, Source, Witness};
 use crate::ledger::Ledger;
 use crate::words::when;
 
@@ -23,27 +23,27 @@ fn noted(mut line: Line, notes: impl IntoIterator<Item = impl Into<String>>) -> 
 }
 
 pub fn blocks(ledger: &Ledger) -> Vec<Block> {
-    let dossier = ledger.runs.dossier;
-    let runs = || dossier.runs.iter();
-    let unreviewed = match dossier.tier {
+    let facts = ledger.runs.facts;
+    let runs = || facts.runs.iter();
+    let unreviewed = match facts.tier {
         Tier::Explore => "none: at tier EXPLORE nobody reviews the plan or the results",
         _ => "none",
     };
     let findings = |open: bool| {
-        dossier.findings.iter().filter(move |it| it.answer.is_none() == open).map(finding)
+        facts.findings.iter().filter(move |it| it.answer.is_none() == open).map(finding)
     };
     let seeds: BTreeSet<_> = runs().map(|run| run.seed).collect();
     let fuel = runs().fold(0, |all: u64, run| all.saturating_add(run.fuel));
-    let fuel = format!("{} in {}", thousands(fuel), count(dossier.runs.len(), "run"));
+    let fuel = format!("{} in {}", thousands(fuel), count(facts.runs.len(), "run"));
     let from_spec: Vec<_> = ledger.from_spec.iter().map(String::as_str).collect();
     let journal =
-        format!("{}, up to {}, with the head ", count(dossier.events, "event"), when(&dossier.at));
-    let facts = vec![
-        fact("Question", [line(&dossier.question)], ""),
-        fact("Tier", [line(dossier.tier.to_string())], ""),
-        fact("Lock", dossier.locks.iter().take(1).map(lock), "none"),
-        fact("Amendments", dossier.locks.iter().skip(1).map(lock), "none"),
-        fact("Tried and reported", [line(super::tally(dossier, ledger.reported()))], ""),
+        format!("{}, up to {}, with the head ", count(facts.events, "event"), when(&facts.at));
+    let listed = vec![
+        fact("Question", [line(&facts.question)], ""),
+        fact("Tier", [line(facts.tier.to_string())], ""),
+        fact("Lock", facts.locks.iter().take(1).map(lock), "none"),
+        fact("Amendments", facts.locks.iter().skip(1).map(lock), "none"),
+        fact("Tried and reported", [line(super::tally(facts, ledger.reported()))], ""),
         fact("Literals", ledger.literals.iter().map(line), "none"),
         fact(
             "Typed from the plan",
@@ -51,24 +51,24 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
             "none",
         ),
         fact("Flagged figures", ledger.independent().into_iter().map(line), "none"),
-        fact("Definitions", dossier.definitions.iter().map(definition), "none"),
-        fact("Sources", dossier.sources.iter().map(source), "none"),
-        fact("Drift", dossier.drift.iter().map(line), "none seen when the report was made"),
-        fact("Engine", engines(dossier), "none"),
+        fact("Definitions", facts.definitions.iter().map(definition), "none"),
+        fact("Sources", facts.sources.iter().map(source), "none"),
+        fact("Drift", facts.drift.iter().map(line), "none seen when the report was made"),
+        fact("Engine", engines(facts), "none"),
         fact("Seed", seeds.iter().map(|seed| vec![code(seed)]), "none"),
         fact("Fuel", [line(fuel)], ""),
-        fact("Reviews", dossier.reviews.iter().map(review), unreviewed),
+        fact("Reviews", facts.reviews.iter().map(review), unreviewed),
         fact("Open findings", findings(true), "none"),
         fact("Answered findings", findings(false), "none"),
-        fact("Approvals", dossier.approvals.iter().map(approval), "none"),
-        fact("Witnesses", dossier.witnesses.iter().map(witness), "none"),
-        fact("Disclosures", dossier.disclosures.iter().map(line), "none"),
-        fact("Analysis", [vec![code(&dossier.analysis)]], ""),
-        fact("Journal", [vec![text(journal), code(dossier.head)]], ""),
-        fact("Renderer", [line(format!("version {}", dossier.renderer))], ""),
+        fact("Approvals", facts.approvals.iter().map(approval), "none"),
+        fact("Witnesses", facts.witnesses.iter().map(witness), "none"),
+        fact("Disclosures", facts.disclosures.iter().map(line), "none"),
+        fact("Analysis", [vec![code(&facts.analysis)]], ""),
+        fact("Journal", [vec![text(journal), code(facts.head)]], ""),
+        fact("Renderer", [line(format!("version {}", facts.renderer))], ""),
     ];
     let mut blocks = vec![
-        Block::Facts(facts),
+        Block::Facts(listed),
         heading(3, "Check it yourself"),
         paragraph(
             "This command checks the record, runs the code again, renders this report again and \
@@ -77,7 +77,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         ),
         Block::Code("dda verify".into()),
     ];
-    if dossier.tier == Tier::Publish {
+    if facts.tier == Tier::Publish {
         blocks.push(paragraph(
             "At tier PUBLISH a person must approve this very report. That approval cannot be inside \
              what it approves: it stands beside the report, and the same command shows it.",
@@ -112,13 +112,13 @@ fn source(source: &Source) -> Line {
     noted(line, hidden.iter().chain(&source.notes))
 }
 
-fn engines(dossier: &Dossier) -> Vec<Line> {
-    let kernels = dossier.runs.iter().map(|run| (&run.kernel.wasmtime, run.kernel.behaviour));
+fn engines(facts: &Facts) -> Vec<Line> {
+    let kernels = facts.runs.iter().map(|run| (&run.kernel.wasmtime, run.kernel.behaviour));
     let kernels = kernels.collect::<BTreeSet<_>>().into_iter().map(|(wasmtime, behaviour)| {
         line(format!("wasmtime {wasmtime}, sandbox behaviour {behaviour}"))
     });
-    let sources: BTreeSet<_> = dossier.runs.iter().map(|run| run.source).collect();
-    let makers = sources.iter().filter_map(|source| dossier.code.get(source)).map(|code| {
+    let sources: BTreeSet<_> = facts.runs.iter().map(|run| run.source).collect();
+    let makers = sources.iter().filter_map(|source| facts.code.get(source)).map(|code| {
         let ready =
             if code.files.is_empty() { "a ready module" } else { code.language.extension() };
         (code.made_with.as_deref().unwrap_or(ready), code.engine)

@@ -15,13 +15,13 @@ use dda_core::text::thousands;
 
 pub use corrections::diff;
 
-use crate::Dossier;
+use crate::Facts;
 use crate::doc::{Block, Inline, bullets, heading, line};
 use crate::ledger::Ledger;
 use crate::words::when;
 
 pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
-    let dossier = ledger.runs.dossier;
+    let facts = ledger.runs.facts;
     // The decision claims figures too, so it comes before all that counts the claims.
     let parts = [
         ("answer", "The answer", answer),
@@ -30,14 +30,14 @@ pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
         ("choices", "How much the choices matter", curves::blocks(ledger)),
         ("corrections", "Corrections", corrections::blocks(ledger.runs)),
         ("tries", "Everything that was tried", tried::blocks(ledger)),
-        ("timeline", "What happened when", timeline::blocks(dossier)),
+        ("timeline", "What happened when", timeline::blocks(facts)),
         ("numbers", "Where each number comes from", traces::blocks(ledger)),
         ("record", "The record", footer::blocks(ledger)),
     ];
     let parts: Vec<_> = parts.into_iter().filter(|(.., blocks)| !blocks.is_empty()).collect();
     let links = parts.iter().map(|&(id, ..)| vec![Inline::Jump(id.into(), id.into())]);
     let contents = Block::Group("contents", None, vec![bullets(links)]);
-    let mut page = vec![masthead(dossier, ledger.reported()), contents];
+    let mut page = vec![masthead(facts, ledger.reported()), contents];
     for (id, title, mut blocks) in parts {
         blocks.insert(0, heading(2, title));
         if id == "answer" && ledger.answer().next().is_some() {
@@ -50,30 +50,30 @@ pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
     page
 }
 
-fn masthead(dossier: &Dossier, reported: usize) -> Block {
-    let has = |label| dossier.locks.iter().any(|lock| lock.label == label);
+fn masthead(facts: &Facts, reported: usize) -> Block {
+    let has = |label| facts.locks.iter().any(|lock| lock.label == label);
     let warning = |words: &str| vec![Inline::Warning(words.into())];
-    let open = dossier.findings.iter().any(|finding| finding.answer.is_none());
-    let late_code = dossier.edits.iter().any(|edit| edit.is_late);
+    let open = facts.findings.iter().any(|finding| finding.answer.is_none());
+    let late_code = facts.edits.iter().any(|edit| edit.is_late);
     let is_all_first = !has(LockLabel::PostData) && !has(LockLabel::PriorExposure) && !late_code;
-    let facts = [
+    let points = [
         has(LockLabel::PostData).then(|| warning("Plan changed after a look at the data")),
         has(LockLabel::PriorExposure).then(|| warning("Data seen before the plan")),
         late_code.then(|| warning("Code written or changed after a look at the data")),
         (has(LockLabel::PreData) && is_all_first)
             .then(|| line("Plan locked before the first look")),
-        dossier.reviews.is_empty().then(|| warning("Not reviewed")),
+        facts.reviews.is_empty().then(|| warning("Not reviewed")),
         open.then(|| warning("Review findings are open")),
-        Some(line(tally(dossier, reported))),
+        Some(line(tally(facts, reported))),
     ];
     let blocks = vec![
-        Block::Note(line(format!("Tier {} · {}", dossier.tier, when(&dossier.at)))),
-        heading(1, &dossier.question),
-        bullets(facts.into_iter().flatten()),
+        Block::Note(line(format!("Tier {} · {}", facts.tier, when(&facts.at)))),
+        heading(1, &facts.question),
+        bullets(points.into_iter().flatten()),
     ];
     Block::Group("masthead", None, blocks)
 }
 
-fn tally(dossier: &Dossier, reported: usize) -> String {
-    format!("{} tried, {} reported", thousands(dossier.tried as u64), thousands(reported as u64))
+fn tally(facts: &Facts, reported: usize) -> String {
+    format!("{} tried, {} reported", thousands(facts.tried as u64), thousands(reported as u64))
 }

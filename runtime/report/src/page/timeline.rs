@@ -1,16 +1,16 @@
 use dda_core::text::count;
 
-use crate::Dossier;
+use crate::Facts;
 use crate::doc::{Block, Line, line, quiet, strong, text};
-use crate::dossier::{Mark, Moment};
+use crate::facts::{Mark, Moment};
 use crate::words::when;
 
 /// A longer stretch of routine steps is cut to its ends. The list of runs has them all.
 const MAX_STRETCH: usize = 12;
 
-pub fn blocks(dossier: &Dossier) -> Vec<Block> {
+pub fn blocks(facts: &Facts) -> Vec<Block> {
     let mut steps = Vec::new();
-    for stretch in dossier.timeline.chunk_by(|a, b| a.mark == Mark::Look && b.mark == Mark::Look) {
+    for stretch in facts.timeline.chunk_by(|a, b| a.mark == Mark::Look && b.mark == Mark::Look) {
         if stretch.len() <= MAX_STRETCH {
             steps.extend(stretch.iter().map(step));
             continue;

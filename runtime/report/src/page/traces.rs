@@ -7,7 +7,7 @@ use dda_core::{Digest, RunLabel};
 use indexmap::IndexMap;
 
 use crate::doc::{Align, Block, Inline, Line, code, line, paragraph, quiet, table, text, warnings};
-use crate::dossier::{Code, Run};
+use crate::facts::{Code, Run};
 use crate::ledger::{Claim, Ledger};
 use crate::runs::{Runs, independence, title};
 use crate::words::{exact, when};
@@ -37,7 +37,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
             } else {
                 format!("The code of its step {}", step.variant)
             };
-            match (shown.get(&step.source), ledger.runs.dossier.code.get(&step.source)) {
+            match (shown.get(&step.source), ledger.runs.facts.code.get(&step.source)) {
                 (_, None) => {}
                 (Some((anchor, id)), _) => {
                     let first = Inline::Jump(anchor.clone(), format!("run {id}"));
@@ -72,7 +72,7 @@ fn recorded(claim: &Claim) -> Line {
 
 fn facts(run: &Run, runs: &Runs) -> Block {
     let meaning = match run.label {
-        RunLabel::Locked if runs.dossier.renderer == 1 => {
+        RunLabel::Locked if runs.facts.renderer == 1 => {
             "planned, with its code fixed, before any result was seen"
         }
         RunLabel::Locked => "planned, with this very code, before anything of the data was shown",
@@ -90,7 +90,7 @@ fn facts(run: &Run, runs: &Runs) -> Block {
             .iter()
             .map(|(step, id)| vec![text(format!("the outputs of {step}, run ")), code(id)]),
     );
-    let made_with = runs.dossier.code.get(&run.source).and_then(|code| code.made_with.as_ref());
+    let made_with = runs.facts.code.get(&run.source).and_then(|code| code.made_with.as_ref());
     let replay = format!(
         "{}snapshot {}, source {}, module {}, fuel {}",
         made_with.map(|it| format!("{it}; ")).unwrap_or_default(),

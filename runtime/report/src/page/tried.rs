@@ -7,7 +7,7 @@ use dda_core::{RunLabel, Status};
 use indexmap::IndexMap;
 
 use crate::doc::{Align, Block, Inline, Line, code, line, quiet, strong, table, text, warnings};
-use crate::dossier::Run;
+use crate::facts::Run;
 use crate::format::Format;
 use crate::ledger::{Ledger, shown};
 use crate::runs::{INDEPENDENT, is_companion, number, role, title};
@@ -21,27 +21,27 @@ const MAX_LISTED: usize = 5000;
 const STATUSES: [Status; 3] = [Status::Completed, Status::Failed, Status::Aborted];
 
 pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
-    let dossier = ledger.runs.dossier;
+    let facts = ledger.runs.facts;
     let reported: BTreeSet<&str> = ledger.answer().map(|claim| claim.run.id.as_str()).collect();
-    let outcomes = tally(&dossier.runs.iter().collect::<Vec<_>>());
+    let outcomes = tally(&facts.runs.iter().collect::<Vec<_>>());
     let summary = format!(
         "{}: {} completed, {} failed and {} aborted. Counting each variant with the same \
          parameters once, that is {}. All their figures are in ",
-        count(dossier.runs.len(), "run"),
+        count(facts.runs.len(), "run"),
         outcomes[0],
         outcomes[1],
         outcomes[2],
-        super::tally(dossier, ledger.reported()),
+        super::tally(facts, ledger.reported()),
     );
-    let end = match dossier.runs.iter().any(|run| run.withheld.is_some()) {
+    let end = match facts.runs.iter().any(|run| run.withheld.is_some()) {
         true => ", but for text and cells of the data, which are withheld unless they are cited.",
         false => ".",
     };
     let mut blocks = vec![Block::Paragraph(vec![text(summary), code(FILE), text(end)])];
 
-    let primary = dossier.planned.first().and_then(|plan| ledger.leading(&plan.variant));
+    let primary = facts.planned.first().and_then(|plan| ledger.leading(&plan.variant));
     let mut leading = BTreeMap::new();
-    let rows = dossier.runs.iter().take(MAX_LISTED).map(|run| {
+    let rows = facts.runs.iter().take(MAX_LISTED).map(|run| {
         let own = leading.entry(role(run)).or_insert_with(|| ledger.leading(role(run)));
         let figure = own.iter().chain(&primary).find(|(name, _)| run.figures.contains_key(*name));
         row(run, figure, reported.contains(run.id.as_str()), ledger)
@@ -49,16 +49,16 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
     let list =
         table(&["Run", "What was tried", "Label", "Outcome"].map(|it| (it, Align::Left)), rows);
     let list = Block::Group("runs", None, vec![list]);
-    if dossier.runs.len() <= MAX_OPEN {
+    if facts.runs.len() <= MAX_OPEN {
         blocks.push(list);
     } else {
-        let listed = match dossier.runs.len() {
+        let listed = match facts.runs.len() {
             all @ ..=MAX_LISTED => format!("All {}", count(all, "run")),
             _ => format!("The first {}", count(MAX_LISTED, "run")),
         };
-        blocks.extend([by_variant(&dossier.runs), Block::Fold(listed, vec![list])]);
+        blocks.extend([by_variant(&facts.runs), Block::Fold(listed, vec![list])]);
     }
-    ledger.files.insert(FILE.into(), csv(&dossier.runs, &reported));
+    ledger.files.insert(FILE.into(), csv(&facts.runs, &reported));
     blocks
 }
 

@@ -6,7 +6,7 @@ use dda_core::text::count;
 use dda_core::{LockLabel, RunLabel, Tier};
 
 use super::edits;
-use crate::Dossier;
+use crate::Facts;
 use crate::doc::{Block, Line, bullets, heading, strong, text};
 use crate::ledger::Ledger;
 use crate::words::{list, when};
@@ -18,25 +18,25 @@ struct Panel {
 }
 
 pub fn blocks(ledger: &Ledger) -> Vec<Block> {
-    let (dossier, mut panel) = (ledger.runs.dossier, Panel::default());
+    let (facts, mut panel) = (ledger.runs.facts, Panel::default());
     panel.doubt(
         "That the data or the method is right.",
         "dda proves order, replay and completeness. It cannot tell whether the data are accurate, \
          the method suits the question, or the words are a fair reading of the numbers.",
     );
-    panel.order(dossier);
+    panel.order(facts);
     panel.numbers(ledger);
     panel.runs(ledger);
-    panel.reviews(dossier);
-    panel.people(dossier);
-    if !dossier.drift.is_empty() {
+    panel.reviews(facts);
+    panel.people(facts);
+    if !facts.drift.is_empty() {
         panel.doubt(
             "The source files have changed.",
             "The answer is about the copy that was locked.",
         );
     }
-    if !dossier.disclosures.is_empty() {
-        let more = count(dossier.disclosures.len(), "disclosure");
+    if !facts.disclosures.is_empty() {
+        let more = count(facts.disclosures.len(), "disclosure");
         panel.doubt("There is more to know.", format!("The record, at the end, has {more}."));
     }
     let side =
@@ -57,10 +57,10 @@ impl Panel {
         self.unproven.push(vec![strong(lead), text(format!(" {}", more.as_ref()))]);
     }
 
-    fn order(&mut self, dossier: &Dossier) {
-        let labelled = |label| dossier.locks.iter().filter(move |lock| lock.label == label);
+    fn order(&mut self, facts: &Facts) {
+        let labelled = |label| facts.locks.iter().filter(move |lock| lock.label == label);
         let late = labelled(LockLabel::PostData).count();
-        if let Some(lock) = dossier.locks.iter().rfind(|lock| lock.label != LockLabel::PostData) {
+        if let Some(lock) = facts.locks.iter().rfind(|lock| lock.label != LockLabel::PostData) {
             let lead = if late == 0 { "The plan came first." } else { "A first plan came first." };
             let lead = if lock.label == LockLabel::PreData { lead } else { "A plan was locked." };
             let at = when(&lock.at);
@@ -81,12 +81,12 @@ impl Panel {
             );
             self.doubt("The plan was changed after a look.", more);
         }
-        if dossier.edits.iter().any(|edit| edit.repairs.is_some()) {
+        if facts.edits.iter().any(|edit| edit.repairs.is_some()) {
             self.doubt(
                 "Planned code was repaired.", "The code that it replaced had shown nothing of the data, and gave no number. The change is shown below.",
             );
         }
-        if dossier.ruling.as_ref().is_some_and(|ruling| !ruling.written_beforehand) {
+        if facts.ruling.as_ref().is_some_and(|ruling| !ruling.written_beforehand) {
             self.doubt(
                 "The decision rules came late.",
                 "They were written after a look at the data.",
@@ -95,7 +95,7 @@ impl Panel {
     }
 
     fn numbers(&mut self, ledger: &Ledger) {
-        let late = ledger.runs.dossier.locks.iter().any(|lock| lock.label == LockLabel::PostData);
+        let late = ledger.runs.facts.locks.iter().any(|lock| lock.label == LockLabel::PostData);
         let exceptions = [
             (!ledger.from_spec.is_empty()).then_some("those that stand in the plan"),
             (!ledger.literals.is_empty()).then_some("those marked as literals"),
@@ -128,7 +128,7 @@ impl Panel {
     }
 
     fn runs(&mut self, ledger: &Ledger) {
-        let (runs, dossier) = (ledger.runs, ledger.runs.dossier);
+        let (runs, facts) = (ledger.runs, ledger.runs.facts);
         let cited = || ledger.claims.iter().map(|claim| claim.run);
         for label in cited().map(|run| run.label).collect::<BTreeSet<_>>() {
             let (lead, meaning) = match label {
@@ -155,14 +155,13 @@ impl Panel {
             let more = "Their labels say that the data or the code has been replaced since.";
             self.doubt("Some results are out of date.", more);
         }
-        let primary = dossier.planned.first().and_then(|plan| runs.result(plan));
+        let primary = facts.planned.first().and_then(|plan| runs.result(plan));
         if primary.is_some_and(|primary| !ledger.answer().any(|claim| claim.run.id == primary.id)) {
             let more = "The answer does not cite the run that the plan put first.";
             self.doubt("The primary result is left out.", more);
         }
         let mut sources = cited().flat_map(|run| runs.with_steps(run)).map(|run| run.source);
-        if sources.any(|source| dossier.code.get(&source).is_none_or(|code| code.files.is_empty()))
-        {
+        if sources.any(|source| facts.code.get(&source).is_none_or(|code| code.files.is_empty())) {
             self.doubt("Some code cannot be read.", "It came as a ready module, with no source.");
         }
         self.credit(
@@ -171,14 +170,14 @@ impl Panel {
         );
         let more = format!(
             "The record has {} in all, whatever the outcome. Work outside dda is not on it.",
-            count(dossier.runs.len(), "run")
+            count(facts.runs.len(), "run")
         );
         self.credit("Every try is shown.", more);
     }
 
-    fn reviews(&mut self, dossier: &Dossier) {
+    fn reviews(&mut self, facts: &Facts) {
         let latest: BTreeMap<_, _> =
-            dossier.reviews.iter().map(|it| ((&it.of, &it.reviewer), it.passed)).collect();
+            facts.reviews.iter().map(|it| ((&it.of, &it.reviewer), it.passed)).collect();
         let subjects = |passed: bool| {
             let found = latest.iter().filter(|(_, outcome)| **outcome == passed);
             found.map(|((of, _), _)| format!("the {of}")).collect::<BTreeSet<_>>()
@@ -187,7 +186,7 @@ impl Panel {
         let passed = &subjects(true) - &failed;
         if latest.is_empty() {
             let asks =
-                if dossier.tier == Tier::Explore { ", as tier EXPLORE asks for none" } else { "" };
+                if facts.tier == Tier::Explore { ", as tier EXPLORE asks for none" } else { "" };
             self.doubt(
                 "Nobody reviewed it.",
                 format!("There was no review of the plan or the results{asks}."),
@@ -204,20 +203,20 @@ impl Panel {
             let more = format!("See the last review of {} in the record.", list(failed));
             self.doubt("A review did not pass.", more);
         }
-        for reviewer in &dossier.changed_reviewers {
+        for reviewer in &facts.changed_reviewers {
             let more = format!("The files of {reviewer} changed between its reviews.");
             self.doubt("A reviewer was changed.", more);
         }
-        let open = dossier.findings.iter().filter(|finding| finding.answer.is_none()).count();
+        let open = facts.findings.iter().filter(|finding| finding.answer.is_none()).count();
         if open > 0 {
             let more = format!("The record has {} with no answer.", count(open, "finding"));
             self.doubt("Review findings are open.", more);
         }
     }
 
-    fn people(&mut self, dossier: &Dossier) {
+    fn people(&mut self, facts: &Facts) {
         let of = |assurance: &'static str| {
-            dossier.approvals.iter().filter(move |approval| approval.assurance == assurance)
+            facts.approvals.iter().filter(move |approval| approval.assurance == assurance)
         };
         for (assurance, lead, how) in [
             ("VERIFIED", "An approval is signed.", "with a key that the record names"),
@@ -226,7 +225,7 @@ impl Panel {
             if let Some(last) = of(assurance).next_back() {
                 let who = last.signer.as_deref().unwrap_or("An approver");
                 let but = last.caveat.as_ref().map(|it| format!("; but {it}")).unwrap_or_default();
-                if assurance == "VERIFIED" || dossier.renderer == 1 {
+                if assurance == "VERIFIED" || facts.renderer == 1 {
                     self.credit(lead, format!("{who} approved the {}, {how}{but}.", last.of));
                 } else {
                     let more = format!("The record says that {who} approved the {}{but}.", last.of);
@@ -240,11 +239,11 @@ impl Panel {
                 "It has no signature, so anyone could have given it.",
             );
         }
-        if dossier.approvals.is_empty() {
+        if facts.approvals.is_empty() {
             self.doubt("Nobody approved the plan.", "The record holds no approval.");
         }
-        let vouched = dossier.witnesses.iter().filter_map(|witness| witness.events).max();
-        let to_the_lock = dossier.locks.first().map_or(0, |lock| lock.events);
+        let vouched = facts.witnesses.iter().filter_map(|witness| witness.events).max();
+        let to_the_lock = facts.locks.first().map_or(0, |lock| lock.events);
         let rewrite = "Whoever controls the analyst's account could have rewritten";
         match vouched {
             None => self.doubt(
@@ -256,11 +255,11 @@ impl Panel {
                 format!("{rewrite} it, and all that came after."),
             ),
             Some(events) => {
-                let (all, held) = (count(dossier.events, "event"), events.min(dossier.events));
+                let (all, held) = (count(facts.events, "event"), events.min(facts.events));
                 let more =
                     format!("A witness vouches for {held} of its {all}. The record says which.");
                 self.credit("The record was witnessed.", more);
-                if events < dossier.events {
+                if events < facts.events {
                     self.doubt("The latest events have no witness.", format!("{rewrite} them."));
                 }
             }

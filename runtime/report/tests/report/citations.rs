@@ -7,7 +7,7 @@ use crate::fixture::Fixture;
 #[test]
 fn a_name_means_the_run_that_holds_its_role() {
     let fixture = Fixture::new();
-    let runs = &fixture.dossier.runs;
+    let runs = &fixture.facts.runs;
     let superseded = runs.iter().find(|run| run.variant == "revenue").unwrap();
     for (citation, expected) in [
         ("baseline.lift", "0.0143".to_owned()),
@@ -85,11 +85,11 @@ fn a_citation_is_whole_in_a_table_and_in_emphasis() {
 #[test]
 fn what_is_cited_includes_the_runs_that_the_rules_weigh() {
     let mut fixture = Fixture::new();
-    let ids = [0, 17].map(|index| fixture.dossier.runs[index].id.clone());
-    assert_eq!(cited("{{ mobile.lift }}", &fixture.dossier).unwrap().runs, ids.into());
+    let ids = [0, 17].map(|index| fixture.facts.runs[index].id.clone());
+    assert_eq!(cited("{{ mobile.lift }}", &fixture.facts).unwrap().runs, ids.into());
     assert_eq!(fixture.render("{{ mobile.lift }} {{ mobile.lift }}").unwrap().reported, 1);
     fixture.output("t.csv", "a\n1\n");
-    let outputs = cited("{{ table baseline/t.csv }}", &fixture.dossier).unwrap().outputs;
+    let outputs = cited("{{ table baseline/t.csv }}", &fixture.facts).unwrap().outputs;
     assert_eq!(outputs, [Digest::of(b"a\n1\n")].into());
 }
 
@@ -112,12 +112,12 @@ fn a_run_that_read_nothing_is_flagged_wherever_it_is_claimed() {
 #[test]
 fn the_first_draft_folds_intervals_and_renders_whatever_the_names() {
     let mut fixture = Fixture::new();
-    let draft = first_draft(&fixture.dossier);
+    let draft = first_draft(&fixture.facts);
     assert!(
         draft.contains("- lift: {{ baseline.lift | interval }}\n") && !draft.contains("ci_low")
     );
     assert!(fixture.answer(&draft).contains("From revenue, gain: 0.72 (0.42 to 1.02) (corrected)"));
-    assert!(cited(&draft, &fixture.dossier).unwrap().outputs.is_empty());
+    assert!(cited(&draft, &fixture.facts).unwrap().outputs.is_empty());
     for name in [
         "top 10",
         "95%",
@@ -136,11 +136,11 @@ fn the_first_draft_folds_intervals_and_renders_whatever_the_names() {
     ] {
         fixture.primary().figures =
             [(name.into(), json!(7.25)), ("none".into(), Value::Null)].into();
-        assert!(fixture.answer(&first_draft(&fixture.dossier)).contains(": 7.25\n"), "{name}");
+        assert!(fixture.answer(&first_draft(&fixture.facts)).contains(": 7.25\n"), "{name}");
     }
-    fixture.dossier.runs.clear();
+    fixture.facts.runs.clear();
     assert_eq!(
-        fixture.answer(&first_draft(&fixture.dossier)),
+        fixture.answer(&first_draft(&fixture.facts)),
         "The primary analysis recorded no figure to cite."
     );
 }

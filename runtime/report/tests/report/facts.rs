@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use dda_core::{LockLabel, Tier};
-use dda_report::dossier::*;
+use dda_report::facts::*;
 
 use crate::fixture::{at, digest};
 
-pub fn facts() -> Dossier {
+pub fn facts() -> Facts {
     let moments = [
         (2, Mark::Other, "The plan's review passed."),
         (8, Mark::Other, "lead approved the plan."),
@@ -33,7 +33,7 @@ pub fn facts() -> Dossier {
         text: text.into(),
         answer: answer.map(String::from),
     };
-    Dossier {
+    Facts {
  renderer: dda_report::RENDERER,
  edits: Vec::new(),
  analysis: digest("analysis").short(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dda_core::{
     ChunkSource, Digest, Error, Hashed, KernelVersion, Language, Result, RunLabel, Status,
 };
-use dda_report::dossier::*;
+use dda_report::facts::*;
 use dda_report::{HTML, MARKDOWN, Report, render};
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ pub const ANSWER: &str = include_str!("answer.md");
 const REVENUE: &str = "-- Revenue per visit, by arm\nSELECT welch_t(total - refund - refund, arm = 'new') AS gain\nFROM visits\nWHERE NOT is_bot;\n";
 
 pub struct Fixture {
-    pub dossier: Dossier,
+    pub facts: Facts,
     pub outputs: BTreeMap<Digest, Vec<u8>>,
 }
 
@@ -45,7 +45,7 @@ fn estimate(name: &str, value: f64, reach: f64) -> Vec<(String, Value)> {
 
 impl Fixture {
     pub fn render(&self, draft: &str) -> Result<Report> {
-        render(draft, &self.dossier, self)
+        render(draft, &self.facts, self)
     }
 
     pub fn markdown(&self, draft: &str) -> String {
@@ -76,7 +76,7 @@ impl Fixture {
         label: RunLabel,
         figures: Vec<(String, Value)>,
     ) -> &mut Run {
-        let index = self.dossier.runs.len();
+        let index = self.facts.runs.len();
         let text = match variant {
             "revenue" => REVENUE.into(),
             _ => REVENUE.replace(" - refund - refund", " - refund"),
@@ -89,9 +89,9 @@ impl Fixture {
             made_with: Some("the SQL engine".into()),
             engine,
         };
-        self.dossier.code.insert(digest(variant), code);
-        self.dossier.tried += 1;
-        self.dossier.runs.push(Run {
+        self.facts.code.insert(digest(variant), code);
+        self.facts.tried += 1;
+        self.facts.runs.push(Run {
             id: digest(&index.to_string()).short(),
             variant: variant.into(),
             params: BTreeMap::new(),
@@ -104,7 +104,7 @@ impl Fixture {
             at: at(20 + index),
             figures: figures.into_iter().collect(),
             withheld: None,
-            same_on_twin: Default::default(),
+            same_on_synthetic: Default::default(),
             outputs: BTreeMap::new(),
             read: vec!["visits: arm, converted, day, total".into()],
             snapshot: digest("snapshot"),
@@ -115,11 +115,11 @@ impl Fixture {
             fuel: 81_234_567,
             kernel: KernelVersion { wasmtime: "48.0.11".into(), behaviour: 1 },
         });
-        self.dossier.runs.last_mut().unwrap()
+        self.facts.runs.last_mut().unwrap()
     }
 
     pub fn primary(&mut self) -> &mut Run {
-        &mut self.dossier.runs[0]
+        &mut self.facts.runs[0]
     }
 
     pub fn figure(&mut self, name: &str, value: Value) {
@@ -133,11 +133,11 @@ impl Fixture {
     }
 
     fn plan(&mut self, variant: &str) -> &mut Planned {
-        let last = self.dossier.runs.last().unwrap();
+        let last = self.facts.runs.last().unwrap();
         let (holder, result) = (last.variant.clone(), Some(last.id.clone()));
         let (variant, grid, cells) = (variant.into(), BTreeMap::new(), Vec::new());
-        self.dossier.planned.push(Planned { variant, holder, grid, result, cells });
-        self.dossier.planned.last_mut().unwrap()
+        self.facts.planned.push(Planned { variant, holder, grid, result, cells });
+        self.facts.planned.last_mut().unwrap()
     }
 
     pub fn new() -> Self {
@@ -148,7 +148,7 @@ impl Fixture {
     }
 
     pub fn with_grid(days: Vec<Value>, trim: Vec<Value>) -> Self {
-        let mut it = Self { dossier: facts(), outputs: BTreeMap::new() };
+        let mut it = Self { facts: facts(), outputs: BTreeMap::new() };
         let cells = days.iter().flat_map(|days| trim.iter().map(move |trim| (days, trim)));
         for (index, (days, trim)) in cells.enumerate() {
             let lift = (1_430 + index * 371 % 600 - index % 2 * 450 - index % 3 * 200) as f64 / 1e5;
@@ -159,7 +159,7 @@ impl Fixture {
             );
             run.params = [("days".into(), days.clone()), ("trim".into(), trim.clone())].into();
         }
-        let cells: Vec<_> = it.dossier.runs.iter().map(|run| run.id.clone()).collect();
+        let cells: Vec<_> = it.facts.runs.iter().map(|run| run.id.clone()).collect();
         let plan = it.plan("baseline");
         plan.grid = [("days".into(), days), ("trim".into(), trim)].into();
         (plan.result, plan.cells) = (Some(cells[0].clone()), cells);
@@ -176,7 +176,7 @@ impl Fixture {
         }
         self.figure("visits", json!(48_210));
         self.figure("arms", json!(2));
-        self.primary().same_on_twin.insert("arms".into());
+        self.primary().same_on_synthetic.insert("arms".into());
         self.output(
             "by_arm.csv",
             "arm,visits,rate,ci_low,ci_high,revenue\nOld checkout,24102,0.0912,0.0876,0.0949,131880.4\n\
@@ -207,7 +207,7 @@ impl Fixture {
             },
             Rule { when: None, then: "Keep the old one".into() },
         ];
-        self.dossier.ruling = Some(Ruling {
+        self.facts.ruling = Some(Ruling {
             rules,
             applies: Some(0),
             problem: None,
@@ -234,6 +234,6 @@ impl Fixture {
             (run.status, run.stopped) = (status, stopped.map(String::from));
             run.why = Some("asked for in the results meeting".into());
         }
-        self.dossier.tried -= 1;
+        self.facts.tried -= 1;
     }
 }

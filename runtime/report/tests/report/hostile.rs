@@ -1,4 +1,4 @@
-//! Drafts and dossiers as an untrusted bundle could hold them.
+//! Drafts and facts as an untrusted bundle could hold them.
 
 use dda_report::{HTML, MARKDOWN, cited, first_draft};
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -15,7 +15,7 @@ pub fn infested(text: &str) -> (Fixture, String) {
     fixture.output("t.csv", format!("{cell},v\n{cell},1\n"));
     fixture.figure("words", json!(text));
     fixture.figure(text, json!(1));
-    let it = &mut fixture.dossier;
+    let it = &mut fixture.facts;
     let mut texts = vec![&mut it.question, &mut it.analysis, &mut it.at];
     texts.extend(it.decision.iter_mut().chain(&mut it.disclosures));
     it.drift.push(text.into());
@@ -122,7 +122,7 @@ fn no_draft_panics_or_lets_the_mask_show() {
     let (fixture, mut random, mut accepted) = (Fixture::new(), ChaCha8Rng::seed_from_u64(1), 0);
     for round in 0..4000 {
         let draft: String = (0..2 + round % 12).map(|_| pick(&mut random, &pieces)).collect();
-        if cited(&draft, &fixture.dossier).is_ok() && round % 8 == 0 {
+        if cited(&draft, &fixture.facts).is_ok() && round % 8 == 0 {
             assert!(!fixture.markdown(&draft).contains(r"\u{1}"), "{draft:?}");
             accepted += 1;
         }
@@ -131,7 +131,7 @@ fn no_draft_panics_or_lets_the_mask_show() {
 }
 
 #[test]
-fn no_values_or_gaps_in_a_dossier_break_the_page() {
+fn no_values_or_gaps_in_the_facts_break_the_page() {
     let numbers =
         [0.0, -0.0, 1.0, 1.0 + f64::EPSILON, -3.5, 5e-324, 1e-289, 1e299, -1e299, 1e22, f64::MAX];
     let values: Vec<_> =
@@ -143,7 +143,7 @@ fn no_values_or_gaps_in_a_dossier_break_the_page() {
         let rows =
             (0..4).map(|_| [(); 4].map(|()| pick(&mut random, &few).to_string()).join(",") + "\n");
         fixture.output("t.csv", format!("x,y,y_ci_low,y_ci_high\n{}", rows.collect::<String>()));
-        let it = &mut fixture.dossier;
+        let it = &mut fixture.facts;
         for value in it.runs.iter_mut().flat_map(|run| run.figures.values_mut()) {
             *value = pick(&mut random, &few);
         }
@@ -157,7 +157,7 @@ fn no_values_or_gaps_in_a_dossier_break_the_page() {
             6 => it.runs.iter_mut().for_each(|run| run.supersedes = Some(run.variant.clone())),
             _ => {}
         }
-        let mut pages = vec![fixture.html(&first_draft(&fixture.dossier))];
+        let mut pages = vec![fixture.html(&first_draft(&fixture.facts))];
         let charts = ["table", "bars", "lines", "histogram"]
             .map(|it| format!("{{{{ {it} baseline/t.csv }}}}"));
         let drafts = charts.iter().map(String::as_str).chain([ANSWER]);

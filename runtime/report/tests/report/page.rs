@@ -1,13 +1,13 @@
 use dda_core::{LockLabel, Tier};
-use dda_report::dossier::Lock;
-use dda_report::{Dossier, HTML, diff};
+use dda_report::facts::Lock;
+use dda_report::{Facts, HTML, diff};
 use serde_json::json;
 
 use crate::fixture::{ANSWER, Fixture, file};
 
 #[test]
 fn the_report_says_each_weakness_only_when_it_is_so() {
-    type Weaken = fn(&mut Dossier);
+    type Weaken = fn(&mut Facts);
     let cases: [(Weaken, &str); 12] = [
         (|it| (it.tier, it.reviews) = (Tier::Explore, vec![]), "Nobody reviewed it"),
         (|it| it.reviews[1].passed = false, "A review did not pass"),
@@ -31,7 +31,7 @@ fn the_report_says_each_weakness_only_when_it_is_so() {
     let sound = Fixture::new().markdown(ANSWER);
     for (weaken, expected) in cases {
         let mut fixture = Fixture::new();
-        weaken(&mut fixture.dossier);
+        weaken(&mut fixture.facts);
         assert!(!sound.contains(expected), "{expected}");
         assert!(
             fixture.markdown(ANSWER).contains(expected) && fixture.html(ANSWER).contains(expected),
@@ -59,7 +59,7 @@ fn a_correction_shows_the_diff_and_both_figures() {
 #[test]
 fn the_curve_is_of_the_first_number_that_is_cited() {
     let mut fixture = Fixture::new();
-    for (index, run) in fixture.dossier.runs.iter_mut().take(11).enumerate() {
+    for (index, run) in fixture.facts.runs.iter_mut().take(11).enumerate() {
         run.figures.insert("n".into(), json!(100 - index));
     }
     let summary = "Across 11 estimates, n goes from 90 to 100. The primary is 100. Not drawn, for want of a number: 1 planned run.";
@@ -74,8 +74,8 @@ fn two_thousand_runs_are_all_listed_in_a_small_file() {
     let report = fixture.render(ANSWER).unwrap();
     let (html, tried) = (file(&report, HTML), file(&report, "tried.csv"));
     assert!(html.len() < 800_000, "{}", html.len());
-    assert_eq!(tried.lines().count(), 1 + fixture.dossier.runs.len());
+    assert_eq!(tried.lines().count(), 1 + fixture.facts.runs.len());
     let listed: std::collections::BTreeSet<_> = html.split(['<', '>']).collect();
-    assert!(fixture.dossier.runs.iter().all(|run| listed.contains(run.id.as_str())));
+    assert!(fixture.facts.runs.iter().all(|run| listed.contains(run.id.as_str())));
     assert!(html.contains("<strong>failed</strong>") && html.contains("<strong>aborted</strong>"));
 }

@@ -9,7 +9,7 @@ use crate::fixture::{ANSWER, Fixture};
 #[test]
 fn every_byte_of_a_rich_report_is_pinned() {
     let mut fixture = Fixture::new();
-    fixture.dossier.renderer = 1;
+    fixture.facts.renderer = 1;
     let report = fixture.render(ANSWER).unwrap();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pinned-report");
     std::fs::create_dir_all(&folder).unwrap();

@@ -106,7 +106,7 @@ fn dates_names_and_the_specs_numbers_pass() {
 fn an_intervals_level_passes_only_if_the_spec_states_it() {
     let mut fixture = Fixture::new();
     assert!(fixture.refusal("the 95% interval").contains("its interval's level"));
-    fixture.dossier.spec_prose = "Intervals are at the level 0.95.".into();
+    fixture.facts.spec_prose = "Intervals are at the level 0.95.".into();
     assert!(fixture.markdown("the 95% interval").contains("**Typed from the plan:** 95%"));
 }
 
@@ -128,7 +128,7 @@ fn a_number_in_words_as_a_date_or_with_a_typed_percent_stops_a_new_report() {
     let mut fixture = Fixture::new();
     fixture.figure("share", 0.09.into());
     fixture.figure("share_pct", 0.5.into());
-    fixture.dossier.spec_prose += " It takes twelve weeks.";
+    fixture.facts.spec_prose += " It takes twelve weeks.";
     let doubts = |draft: &str| fixture.render(&format!("Fine.\n\n{draft}")).unwrap().doubts;
     for (typed, words) in [
         ("Sales doubled.", "`doubled` is typed"),

@@ -14,7 +14,7 @@ use super::lines::{self, Lines, last_line_end};
 use super::{Block, Cells, Reader, Records, Sheet, TextCells, Traits};
 use crate::cell::Origin;
 use crate::names::{MAX_COLUMNS, column_name};
-use crate::twin::files::{Twin, Written, as_in_file};
+use crate::synthetic::files::{SyntheticFile, Written, as_in_file};
 use crate::{Progress, Type};
 
 /// Rows that share no keys would otherwise make a vast, empty table.
@@ -32,10 +32,10 @@ impl Reader for JsonLines {
         Cells::Text(self)
     }
 
-    fn write(&self, twin: &Twin) -> Written {
+    fn write(&self, synthetic: &SyntheticFile) -> Written {
         let mut bytes = Vec::new();
-        for row in twin.rows.clone() {
-            let entries = twin.columns().map(|(column, values)| {
+        for row in synthetic.rows.clone() {
+            let entries = synthetic.columns().map(|(column, values)| {
                 let value = match column.kind {
                     _ if !values.valid[row] => "null".into(),
                     Type::Text | Type::Date | Type::Timestamp { .. } => {
@@ -47,7 +47,7 @@ impl Reader for JsonLines {
             });
             writeln!(bytes, "{{{}}}", entries.collect::<Written<Vec<_>>>()?.join(","))?;
         }
-        twin.encoded(bytes)
+        synthetic.encoded(bytes)
     }
 }
 

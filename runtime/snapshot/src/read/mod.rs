@@ -19,7 +19,7 @@ pub use self::jsonl::too_many_keys;
 pub use self::records::{Records, Row, Spread};
 pub use self::sheet::{Block, Sheet, TextCells};
 pub use self::typed::{Emit, Loss, OpenTyped, TypedColumn, TypedFile};
-use crate::twin::files::{Twin, Written};
+use crate::synthetic::files::{SyntheticFile, Written};
 use crate::{Cursor, Format, Input, Source};
 
 static READERS: &[(Format, &dyn Reader)] = &[
@@ -36,7 +36,7 @@ pub trait Reader: Sync {
     fn cells(&self) -> Cells<'_>;
 
     /// A synthetic file in the layout of the real one.
-    fn write(&self, twin: &Twin) -> Written;
+    fn write(&self, synthetic: &SyntheticFile) -> Written;
 }
 
 /// What the shared rules need to know of a format.

@@ -8,7 +8,7 @@ use dda_guest::storage::Chunk;
 use dda_snapshot::{Input, Manifest, capture};
 
 use crate::harness::{Memory, load_all};
-use crate::twins::samples;
+use crate::synthetic::samples;
 
 fn damaged(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
     let mut bytes = bytes.to_vec();

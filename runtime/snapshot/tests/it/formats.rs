@@ -2,8 +2,8 @@ use dda_snapshot::{Format, Schema};
 use rust_xlsxwriter::{Formula, Workbook};
 
 use crate::harness::{assert_has, csv, load_all, load_path, refusal};
-use crate::twins::samples;
-use crate::twins::twin_of;
+use crate::synthetic::samples;
+use crate::synthetic::synthetic_of;
 
 #[test]
 fn json_lines_may_differ_in_their_keys() {
@@ -125,9 +125,11 @@ fn parquet_columns_that_are_read_at_once_do_not_mix() {
     let names: Vec<_> = (0..200).map(|column| format!("c{column}")).collect();
     let schema =
         csv(format!("{}\n{}\n", names.join(","), ["0.5"; 200].join(",")), "").schema().clone();
-    let twin = twin_of(&Schema { format: Format::Parquet, ..schema }, "t.parquet", "{}");
+    let synthetic = synthetic_of(&Schema { format: Format::Parquet, ..schema }, "t.parquet", "{}");
     for _ in 0..5 {
-        let read = load_path(&twin.root.path().join("data/t/t.parquet"), "").unwrap();
-        assert!(read.source.table.unwrap().chunks == twin.source.table.as_ref().unwrap().chunks);
+        let read = load_path(&synthetic.root.path().join("data/t/t.parquet"), "").unwrap();
+        assert!(
+            read.source.table.unwrap().chunks == synthetic.source.table.as_ref().unwrap().chunks
+        );
     }
 }

@@ -7,7 +7,7 @@ use dda_core::{ChunkSink, Digest, ErrorKind, Hashed, Result};
 use dda_snapshot::{Input, Located, RawFile, SourceManifest, capture, describe};
 
 use crate::harness::Memory;
-use crate::twins::samples;
+use crate::synthetic::samples;
 
 /// In chunks so small that every reader crosses many.
 fn stored(name: &str, bytes: &[u8]) -> (RawFile, Arc<Memory>) {

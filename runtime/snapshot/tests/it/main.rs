@@ -16,6 +16,6 @@ mod parquets;
 mod partitions;
 mod rows;
 mod saved;
-mod twins;
+mod synthetic;
 mod types;
 mod workbooks;

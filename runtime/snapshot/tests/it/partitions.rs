@@ -1,6 +1,6 @@
 //! Folders named `key=value` are columns.
 
-use dda_snapshot::{Expectation, twin};
+use dda_snapshot::{Expectation, synthesize};
 
 use crate::harness::{Memory, Mounted, assert_has, frozen, load_all, load_path, refusal};
 
@@ -47,12 +47,12 @@ fn a_column_in_both_the_files_and_the_folders_has_to_agree() {
 }
 
 #[test]
-fn the_twins_files_lie_in_the_folders_of_their_rows() {
+fn the_synthetic_files_lie_in_the_folders_of_their_rows() {
     let csvs = load_all(&[("k=1/j=a/t.csv", ONE), ("k=2/j=b/t.csv", ONE)], "");
     for real in [load_path(&frozen("sales/*/*/*.parquet"), "").unwrap(), csvs.unwrap()] {
         let names: Vec<_> = real.source.files.iter().map(|file| file.name.clone()).collect();
         let chunks = Memory::default();
-        let made = twin("t", &names, Some(real.schema()), &Expectation::default(), &chunks);
+        let made = synthesize("t", &names, Some(real.schema()), &Expectation::default(), &chunks);
         let made = Mounted::new(made.unwrap(), &chunks);
         let again =
             load_path(&made.root.path().join("data/t/*/*/*"), r#""skip_footer":0"#).unwrap();

@@ -4,7 +4,7 @@ use dda_core::Result;
 use rust_xlsxwriter::{Format, Formula, Workbook, Worksheet};
 
 use crate::harness::{Mounted, assert_has, frozen, load_all, load_path, refusal};
-use crate::twins::twin_of;
+use crate::synthetic::synthetic_of;
 
 fn load(mut book: Workbook, options: &str) -> Result<Mounted> {
     load_all(&[("t.xlsx", &book.save_to_buffer().unwrap())], options)
@@ -138,7 +138,7 @@ fn dates_times_and_durations_go_by_their_format() {
 }
 
 #[test]
-fn openpyxls_cells_read_as_they_were_given_and_so_does_their_twin() {
+fn openpyxls_cells_read_as_they_were_given_and_so_does_their_synthetic_data() {
     let table = load_path(&frozen("cells.xlsx"), "")
         .unwrap()
         .notes("`shift` holds durations, read as seconds");
@@ -151,6 +151,9 @@ fn openpyxls_cells_read_as_they_were_given_and_so_does_their_twin() {
             "founded date: 1850-06-01|1999-02-03"
         ]
     );
-    let twin = twin_of(table.schema(), "t.xlsx", "{}");
-    assert_eq!(load_path(&twin.root.path().join("data/t/t.xlsx"), "").unwrap().dump(), twin.dump());
+    let synthetic = synthetic_of(table.schema(), "t.xlsx", "{}");
+    assert_eq!(
+        load_path(&synthetic.root.path().join("data/t/t.xlsx"), "").unwrap().dump(),
+        synthetic.dump()
+    );
 }

@@ -10,14 +10,15 @@ use dda_record::journal::{FORMAT, Journal};
 use dda_record::plan::Plan;
 use dda_record::report::Reported;
 use dda_record::sources::locked_sources;
-use dda_report::dossier::Source;
+use dda_report::facts::Source;
 
+use crate::bundle::OBJECTS;
 use crate::bundle::data;
 use crate::bundle::reader::Reader;
 use crate::bundle::statement::statement;
 use crate::bundle::{AFRESH, JOURNAL, LABEL, Label, STATEMENT};
-use crate::report::dossier::sources_of;
-use crate::supply::Supply;
+use crate::report::facts::sources_of;
+use crate::stores::Stores;
 use crate::verdict::{Depth, Verdict, verify};
 
 /// A bundle that holds together, and has not been replayed yet.
@@ -48,7 +49,7 @@ impl Bundle {
             |what: String| Error::input(format!("{name} is not a whole bundle: {what}"), AFRESH);
         if let Some(digest) = found.journal.objects_from(0).into_iter().find(|it| !zip.has(*it)) {
             return Err(lacking(format!(
-                "its journal names the object {digest}, which is missing"
+                "its journal names the entry {OBJECTS}{digest}, which is missing"
             )));
         }
 
@@ -88,11 +89,11 @@ impl Bundle {
     }
 
     /// Derives the columns from the raw bytes, replays every run, and renders the report again.
-    pub fn verify(&self, supply: &Arc<Supply>, host: &Host, depth: &Depth) -> Result<Verdict> {
+    pub fn verify(&self, stores: &Arc<Stores>, host: &Host, depth: &Depth) -> Result<Verdict> {
         // What an account has derived before is no word for a bundle.
         let derived = Default::default();
         let depth = Depth { in_bundle: true, report: true, derived, ..depth.clone() };
-        verify(&self.chain, supply, host, &depth).map_err(|error| match error.kind {
+        verify(&self.chain, stores, host, &depth).map_err(|error| match error.kind {
             ErrorKind::Altered => for_the_reader(error),
             _ => error,
         })
@@ -123,11 +124,11 @@ fn require_approval(
     Ok(())
 }
 
-/// No command of the reader's can mend a bundle, and nobody is waited for.
+/// No command of the reader's can fix a bundle, and nobody is waited for.
 fn for_the_reader(error: Error) -> Error {
     match error.kind {
-        ErrorKind::Parked => Error::refused(error.cause, AFRESH),
-        ErrorKind::Refused | ErrorKind::Altered => Error { remedy: AFRESH.into(), ..error },
+        ErrorKind::Waiting => Error::refused(error.cause, AFRESH),
+        ErrorKind::Refused | ErrorKind::Altered => error.with_remedy(AFRESH),
         _ => error,
     }
 }

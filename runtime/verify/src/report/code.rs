@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::{ChunkSource, Digest, Engine, Result, RunLabel};
 use dda_record::event::Freeze;
 use dda_record::state::State;
-use dda_report::dossier as facts;
+use dda_report::facts;
 
 /// Longer code is shown only in part.
 const MAX_CODE_BYTES: usize = 200_000;

@@ -3,11 +3,11 @@
 
 use dda_core::Result;
 use dda_record::state::State;
-use dda_report::Dossier;
+use dda_report::Facts;
 
-pub(crate) fn reword(dossier: &mut Dossier, state: &State) {
-    dossier.edits.clear();
-    for (told, run) in dossier.runs.iter_mut().zip(&state.runs) {
+pub(crate) fn reword(facts: &mut Facts, state: &State) {
+    facts.edits.clear();
+    for (told, run) in facts.runs.iter_mut().zip(&state.runs) {
         told.label = state.label_in_format_1(run);
     }
 }

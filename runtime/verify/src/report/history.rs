@@ -12,7 +12,7 @@ use dda_record::plan::Plan;
 use dda_record::review::{Call, Stage};
 use dda_record::state::State;
 use dda_record::witness::{Witness, testimonies};
-use dda_report::dossier::{self as facts, Mark, Moment};
+use dda_report::facts::{self, Mark, Moment};
 
 fn of(stage: Stage) -> &'static str {
     if stage == Stage::Teardown { "plan" } else { "results" }

@@ -5,27 +5,27 @@ use std::sync::Arc;
 
 use dda_core::{Host, Result, Status};
 use dda_record::figures::{self, all_figures};
-use dda_record::report::SameOnTwin;
+use dda_record::report::SameOnSynthetic;
 use dda_record::state::State;
 use rayon::prelude::*;
 
 use crate::replay::Replayer;
-use crate::supply::Supply;
+use crate::stores::Stores;
 
 /// Makes each of `runs` again on synthetic data, and lists what comes out the same.
-pub fn same_on_twin(
-    (host, supply): (&Host, &Arc<Supply>),
+pub fn same_on_synthetic(
+    (host, stores): (&Host, &Arc<Stores>),
     state: &State,
     (runs, renderer): (&BTreeSet<String>, u32),
-) -> Result<SameOnTwin> {
-    host.progress.doing("trying the cited runs on the synthetic twin");
-    let replayer = Replayer::new(host, state, Arc::clone(supply));
+) -> Result<SameOnSynthetic> {
+    host.progress.doing("trying the cited runs on the synthetic data");
+    let replayer = Replayer::new(host, state, Arc::clone(stores));
     let found = runs.par_iter().map(|id| {
         let run = state.find_run(id)?;
         let Some(end) = run.result() else {
             return Ok((id.clone(), BTreeSet::new()));
         };
-        let played = replayer.on_twin(&run.start, end.fuel)?;
+        let played = replayer.on_synthetic(&run.start, end.fuel)?;
         let played = played.filter(|played| played.end.status == Status::Completed);
         let Some(played) = played else { return Ok((id.clone(), BTreeSet::new())) };
         let made_up = played.parsed_figures();
@@ -34,12 +34,12 @@ pub fn same_on_twin(
             renderer > 1 && *name != figures::FILE && played.end.outputs.get(*name) == Some(digest)
         });
         let outputs = outputs.map(|(name, _)| format!("/{name}"));
-        let same = all_figures(&**supply, end)?
+        let same = all_figures(&**stores, end)?
             .into_iter()
             .filter(|(name, value)| made_up.get(name) == Some(value));
         Ok((id.clone(), same.map(|(name, _)| name).chain(outputs).collect()))
     });
-    let mut found = found.collect::<Result<SameOnTwin>>()?;
+    let mut found = found.collect::<Result<SameOnSynthetic>>()?;
     found.retain(|_, same| !same.is_empty());
     Ok(found)
 }

@@ -1,7 +1,7 @@
 //! Rendering a recorded report again.
 
 mod code;
-pub mod dossier;
+pub mod facts;
 mod first;
 mod history;
 pub mod independence;
@@ -13,12 +13,11 @@ use dda_record::journal::Journal;
 use dda_record::layout::REPORTS;
 use dda_record::report::Reported;
 use dda_record::state::State;
-use dda_report::{Cited, Dossier, RENDERER, Report};
+use dda_report::{Cited, Facts, RENDERER, Report};
 
 use crate::compare::{Findings, Mismatch};
-use crate::supply::Supply;
-use dossier::dossier;
-use independence::same_on_twin;
+use crate::stores::Stores;
+use independence::same_on_synthetic;
 
 /// The runs that a report cites.
 pub struct Citing {
@@ -46,7 +45,7 @@ pub struct Again<'a> {
     reported: &'a Reported,
     draft: String,
     /// The facts.
-    pub dossier: Dossier,
+    pub facts: Facts,
 }
 
 impl<'a> Again<'a> {
@@ -79,13 +78,19 @@ impl<'a> Again<'a> {
         Ok(Self {
             reported,
             draft: String::from_utf8_lossy(draft.bytes()).into(),
-            dossier: dossier(objects, &then, renderer, &reported.drift, &reported.same_on_twin)?,
+            facts: facts::of(
+                objects,
+                &then,
+                renderer,
+                &reported.drift,
+                &reported.same_on_synthetic,
+            )?,
         })
     }
 
     /// The runs and outputs that it rests on.
     pub fn cited(&self) -> Result<Cited> {
-        dda_report::cited(&self.draft, &self.dossier)
+        dda_report::cited(&self.draft, &self.facts)
     }
 
     /// The same draft at the same head, for today's renderer.
@@ -96,7 +101,7 @@ impl<'a> Again<'a> {
     /// From the record as it is now, and not from the report's own words.
     pub fn citing(&self, state: &State) -> Result<Citing> {
         let cited = self.cited()?.runs;
-        let runs = self.dossier.runs.iter().filter(|told| cited.contains(&told.id)).map(|told| {
+        let runs = self.facts.runs.iter().filter(|told| cited.contains(&told.id)).map(|told| {
             let label = state.run_label(state.find_run(&told.id)?);
             Ok(CitedRun {
                 run: told.id.clone(),
@@ -109,17 +114,17 @@ impl<'a> Again<'a> {
         Ok(Citing { runs: runs.collect::<Result<_>>()?, is_older })
     }
 
-    /// Its files; `supply` has to hold the cited outputs.
-    pub fn render(&self, supply: &Supply) -> Result<Report> {
-        dda_report::render(&self.draft, &self.dossier, supply)
+    /// Its files; `stores` has to hold the cited outputs.
+    pub fn render(&self, stores: &Stores) -> Result<Report> {
+        dda_report::render(&self.draft, &self.facts, stores)
     }
 
     /// With the rules weighed anew: a clone or a bundle has withheld figures only after a replay.
-    pub(crate) fn with_replayed(mut self, journal: &Journal, supply: &Supply) -> Result<Self> {
-        let may_differ = self.dossier.ruling.is_some()
-            && self.dossier.runs.iter().any(|run| run.withheld.is_some());
+    pub(crate) fn with_replayed(mut self, journal: &Journal, stores: &Stores) -> Result<Self> {
+        let may_differ =
+            self.facts.ruling.is_some() && self.facts.runs.iter().any(|run| run.withheld.is_some());
         if let Some(then) = journal.up_to(self.reported.head).filter(|_| may_differ) {
-            self.dossier.ruling = ruling::ruling(supply, &State::fold(&then)?)?;
+            self.facts.ruling = ruling::ruling(stores, &State::fold(&then)?)?;
         }
         Ok(self)
     }
@@ -127,15 +132,18 @@ impl<'a> Again<'a> {
     /// How the record of the report differs from what is rendered now.
     pub fn compare(
         &self,
-        (host, supply): (&Host, &std::sync::Arc<Supply>),
+        (host, stores): (&Host, &std::sync::Arc<Stores>),
         state: &State,
         found: &mut Findings,
     ) -> Result<()> {
-        let Reported { files, twin, same_on_twin: recorded, .. } = self.reported;
-        let flagged =
-            same_on_twin((host, supply), state, (&self.cited()?.runs, self.reported.renderer))?;
+        let Reported { files, synthetic, same_on_synthetic: recorded, .. } = self.reported;
+        let flagged = same_on_synthetic(
+            (host, stores),
+            state,
+            (&self.cited()?.runs, self.reported.renderer),
+        )?;
         let what = "the figures that do not depend on the data";
-        if flagged != *recorded && *twin == dda_snapshot::TWIN {
+        if flagged != *recorded && *synthetic == dda_snapshot::SYNTHETIC_RULES {
             let [was, now] = [recorded, &flagged].map(|flags| format!("{flags:?}"));
             found.mismatches.push(Mismatch::of_report(what.into(), was, now));
         } else if flagged != *recorded {
@@ -145,7 +153,7 @@ impl<'a> Again<'a> {
                 "verify with the dda that made the report",
             );
         }
-        let rendered = self.render(supply)?.files;
+        let rendered = self.render(stores)?.files;
         for name in files.keys().chain(rendered.keys().filter(|name| !files.contains_key(*name))) {
             let digests =
                 [files.get(name).copied(), rendered.get(name).map(|bytes| Digest::of(bytes))];

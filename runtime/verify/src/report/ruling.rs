@@ -4,7 +4,7 @@ use dda_core::{ChunkSource, Result};
 use dda_record::figures::named_figure;
 use dda_record::plan::Plan;
 use dda_record::state::State;
-use dda_report::dossier::{self, Ruling, Weighed};
+use dda_report::facts::{self, Ruling, Weighed};
 
 /// The rules of the lock in force, held against the results. `None` if it has none.
 pub fn ruling(objects: &dyn ChunkSource, state: &State) -> Result<Option<Ruling>> {
@@ -17,7 +17,7 @@ pub fn ruling(objects: &dyn ChunkSource, state: &State) -> Result<Option<Ruling>
     let mut ruling = Ruling {
         rules: rules
             .iter()
-            .map(|rule| dossier::Rule {
+            .map(|rule| facts::Rule {
                 when: rule.when.as_ref().map(ToString::to_string),
                 then: rule.then.trim().into(),
             })

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use dda_core::text::shell_word;
-use dda_core::{Cause, Limits, Result};
+use dda_core::{Cause, Limits, Remedy, Result, Step};
 use dda_evidence::Workdir;
 use dda_record::event::Params;
 use dda_record::plan::Plan;
@@ -44,8 +44,9 @@ fn successor(state: &State, id: &str, path: &str, params: &Params) -> String {
     command(&state.unused_id(id), path, params, planned.then_some(role), &[]) + " --why REASON"
 }
 
-pub fn under_a_new_id(state: &State, id: &str, path: &str, params: &Params) -> String {
-    format!("run the changed code under a new id: `{}`", successor(state, id, path, params))
+pub fn under_a_new_id(state: &State, id: &str, path: &str, params: &Params) -> Remedy {
+    Step::Suggested(successor(state, id, path, params))
+        .amid("run the changed code under a new id: ", "")
 }
 
 /// A variant in a planned role whose file is no longer what was frozen.

@@ -96,10 +96,9 @@ pub fn that_ran(workdir: &Workdir, state: &State) -> Result<Vec<String>> {
     };
     Err(Error::refused(
         format!("{path} was edited after `{}` ran, and the edit has not been run", freeze.variant),
-        format!(
-            "{}; or undo it with `cp {ANALYSIS}/objects/{digest} {}`",
-            advice::under_a_new_id(state, &freeze.variant, &freeze.path, &BTreeMap::new()),
-            shell_word(path)
+        advice::under_a_new_id(state, &freeze.variant, &freeze.path, &BTreeMap::new()).amid(
+            "",
+            format!("; or undo it with `cp {ANALYSIS}/objects/{digest} {}`", shell_word(path)),
         ),
     ))
 }

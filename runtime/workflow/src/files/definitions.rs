@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use dda_core::{Error, Hashed, Result};
+use dda_core::{Error, Hashed, Result, Step};
 use dda_evidence::Workdir;
 use dda_record::definition::Definition;
 use dda_record::layout::DEFINITIONS;
@@ -26,7 +26,8 @@ pub(crate) fn of(workdir: &Workdir, spec: &Spec) -> Result<BTreeMap<String, Hash
         let file = file_of(workdir, name).ok_or_else(|| {
             Error::refused(
                 format!("the metric `{name}` has no definition"),
-                format!("draft {DEFINITIONS}/{name}.yaml with `dda define {name}`"),
+                Step::Define(name.clone())
+                    .amid(format!("draft {DEFINITIONS}/{name}.yaml with "), ""),
             )
         })?;
         at(workdir, &file)

@@ -1,7 +1,7 @@
 //! The spec and the config, as their files have them now.
 
 use dda_core::text::shell_word;
-use dda_core::{Error, Hashed, Result};
+use dda_core::{Error, Hashed, Result, Step};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 use dda_record::config::Config;
 use dda_record::layout::DEFINITIONS;
@@ -14,7 +14,10 @@ use crate::files::{definitions, documents};
 /// A file in `.analysis`, with its line ends normalised.
 pub(crate) fn read_text(workdir: &Workdir, name: &str) -> Result<Hashed> {
     let bytes = workdir.read_file_up_to(name, documents::MAX_BYTES + 1)?.ok_or_else(|| {
-        Error::input(format!("{ANALYSIS}/{name} is missing"), "run `dda init`, which puts it back")
+        Error::input(
+            format!("{ANALYSIS}/{name} is missing"),
+            Step::Init.amid("run ", ", which puts it back"),
+        )
     })?;
     documents::decode(&bytes, &format!("{ANALYSIS}/{name}"))
 }
@@ -33,9 +36,9 @@ pub(crate) fn require_unchanged(workdir: &Workdir, lock: &Lock) -> Result<()> {
     let changed = |path: &str, locked| {
         Err(Error::refused(
             format!("{path} has changed since the lock"),
-            format!(
-                "record the change with `dda lock --amend REASON`, or undo it with `cp {ANALYSIS}/objects/{locked} {}`",
-                shell_word(path)
+            Step::Amend.amid(
+                "record the change with ",
+                format!(", or undo it with `cp {ANALYSIS}/objects/{locked} {}`", shell_word(path)),
             ),
         ))
     };

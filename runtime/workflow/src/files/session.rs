@@ -1,7 +1,7 @@
 //! A writer together with the state that its journal folds to.
 
 use dda_core::text::inert;
-use dda_core::{Cause, Error, Hashed, Outcome, Result, Stop};
+use dda_core::{Cause, Hashed, Outcome, Result, Step, Stop};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir, Writer};
 use dda_record::approval::Kind;
 use dda_record::chain::{Chain, check};
@@ -27,16 +27,16 @@ impl<'w> Session<'w> {
 
     /// Opens it again, and folds only what came after [`Session::into_state`].
     pub fn resume(workdir: &'w Workdir, state: State) -> Result<Self> {
-        Self { workdir, writer: workdir.resume()?, state }.mended()
+        Self { workdir, writer: workdir.resume()?, state }.recovered()
     }
 
     pub fn over(workdir: &'w Workdir, writer: Writer<'w>) -> Result<Self> {
-        Self { workdir, writer, state: State::default() }.mended()
+        Self { workdir, writer, state: State::default() }.recovered()
     }
 
-    /// Finishes the mending that needs to know what the events mean.
-    fn mended(mut self) -> Result<Self> {
-        self.workdir.notes.extend(std::mem::take(&mut self.writer.mended));
+    /// Finishes the recovery that needs to know what the events mean.
+    fn recovered(mut self) -> Result<Self> {
+        self.workdir.notes.extend(std::mem::take(&mut self.writer.recovered));
         self.state.catch_up(self.writer.journal())?;
         self.inherit_exposure()?;
         self.close_killed_runs()?;
@@ -71,9 +71,9 @@ impl<'w> Session<'w> {
         let subject = format!("{action} (version {}, {label})", lock.version);
         let code = committed_code::unchanged(self.workdir, &lock.event.code)?;
         // To repeat an amendment would make another.
-        self.commit_with((&subject, &body), code, &[]).map(|()| true).map_err(|error| Error {
-            remedy: error.remedy.replace("run the command again", "run `dda lock`"),
-            ..error
+        self.commit_with((&subject, &body), code, &[]).map(|()| true).map_err(|error| {
+            let before = format!("{}; to commit this lock, run ", error.remedy);
+            error.with_remedy(Step::Lock.amid(before, ""))
         })
     }
 

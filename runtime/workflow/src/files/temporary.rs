@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use dda_core::{ChunkSink, ChunkSource, Digest, Error, Hashed, Host, IoContext, Result, Store};
 use dda_evidence::{Objects, Workdir};
 use dda_scratch::Scratch;
-use dda_verify::supply::Supply;
+use dda_verify::stores::Stores;
 
 /// A temporary folder, made on first use, for what must not be written to the repository.
 #[derive(Default)]
@@ -40,8 +40,8 @@ impl ChunkSink for Temporary {
 }
 
 /// What the runs of `workdir` can find.
-pub fn supply_of(workdir: &Workdir, host: &Host) -> Arc<Supply> {
-    Supply::new(
+pub fn stores_of(workdir: &Workdir, host: &Host) -> Arc<Stores> {
+    Stores::new(
         vec![Arc::new(workdir.store()), Arc::new(workdir.objects())],
         Temporary::default(),
         host,

@@ -13,7 +13,7 @@ use dda_record::event::Freeze;
 use dda_record::layout::VARIANTS;
 use dda_record::state::State;
 use dda_verify::code::Code;
-use dda_verify::supply::Supply;
+use dda_verify::stores::Stores;
 
 use crate::files::secrets;
 
@@ -168,11 +168,11 @@ pub fn to_commit<'a>(
 }
 
 /// Copies the engine into the store, so that no upgrade can strand a run.
-pub fn keep_engine(code: &Code, workdir: &Workdir, supply: &Supply) -> Result<()> {
+pub fn keep_engine(code: &Code, workdir: &Workdir, stores: &Stores) -> Result<()> {
     let batch = Batch::into(workdir.store());
     let objects = code.engine().into_iter().flat_map(Engine::objects);
     for digest in objects.filter(|digest| !workdir.store().has(*digest)) {
-        batch.keep(&supply.fetch(digest)?)?;
+        batch.keep(&stores.fetch(digest)?)?;
     }
     batch.finish()
 }

@@ -1,6 +1,6 @@
 //! G9: what may be committed.
 
-use dda_core::{Digest, Error, Result};
+use dda_core::{Digest, Error, Result, Step};
 
 use crate::files::committed_code;
 use crate::gates::Judge;
@@ -11,10 +11,7 @@ impl Judge<'_> {
         committed_code::that_ran(self.workdir, self.state)?;
         let (seq, line) = self.state.last_needed.unwrap_or((0, Digest::ZERO));
         if !self.workdir.has_committed(seq, line)? {
-            return Err(Error::refused(
-                "the branch lacks the latest evidence",
-                "run `dda archive`",
-            ));
+            return Err(Error::refused("the branch lacks the latest evidence", Step::Archive));
         }
         let mut clean = String::new();
         if scan {

@@ -84,9 +84,8 @@ impl Forbidden<'_> {
     /// Data is looked for in all that git tracks, and secrets in what it tracks of the workdir.
     pub fn require_untracked(&self) -> Result<()> {
         self.workdir.tracked()?.iter().try_for_each(|file| {
-            self.require_harmless(file).map_err(|error| Error {
-                remedy: untrack(&file.path),
-                ..error.within("git tracks what it must not")
+            self.require_harmless(file).map_err(|error| {
+                error.within("git tracks what it must not").with_remedy(untrack(&file.path))
             })
         })
     }

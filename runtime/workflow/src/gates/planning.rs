@@ -74,7 +74,7 @@ impl Judge<'_> {
             let source = plan
                 .config
                 .source(alias)
-                .map_err(|error| Error::refused(error.cause, error.remedy))?;
+                .map_err(|error| Error { kind: dda_core::ErrorKind::Refused, ..error })?;
             if source.paths.iter().any(|path| is_unwritten(path)) {
                 return Err(Error::refused(
                     format!("the paths of `{alias}` are not written yet"),
@@ -114,7 +114,7 @@ impl Judge<'_> {
                 .all(|line| line.trim().is_empty() || line.starts_with('#'))
         {
             return Err(in_spec(
-                "the rung `quick` needs some prose, and there is none",
+                "`rung: quick` needs some prose, and there is none",
                 "say how you will answer the question",
             ));
         }
@@ -122,7 +122,7 @@ impl Judge<'_> {
             SECTIONS.iter().find(|section| rung >= Rung::Full && !spec.has_section(section))
         {
             return Err(in_spec(
-                format!("this rung needs a section on {section}"),
+                format!("the spec's `rung` needs a section on {section}"),
                 &format!("write one under `## {section}`"),
             ));
         }
@@ -169,45 +169,45 @@ impl Judge<'_> {
     }
 
     /// The lowest tier that the typed fields allow, if the spec's is not below it.
-    pub(crate) fn floor(&self) -> Result<Tier> {
+    pub(crate) fn lowest_tier(&self) -> Result<Tier> {
         let plan = self.plan()?;
         let spec = &plan.spec;
         let decides = |topic: &&String| {
             TOPICS_THAT_DECIDE.iter().any(|known| topic.trim().eq_ignore_ascii_case(known))
         };
-        let mut floors = vec![(Tier::Explore, String::new())];
+        let mut minimums = vec![(Tier::Explore, String::new())];
         for (alias, source) in plan.sources() {
-            floors.extend(source.min_tier.map(|tier| (tier, format!("`min_tier` of `{alias}`"))));
-            floors.extend(
+            minimums.extend(source.min_tier.map(|tier| (tier, format!("`min_tier` of `{alias}`"))));
+            minimums.extend(
                 (!source.pii_columns.is_empty())
                     .then(|| (Tier::Decide, format!("`pii_columns` in `{alias}`"))),
             );
         }
-        floors.extend(
+        minimums.extend(
             spec.topics
                 .iter()
                 .find(decides)
                 .map(|topic| (Tier::Decide, format!("the topic {topic}"))),
         );
-        floors.extend(
+        minimums.extend(
             spec.informs_a_decision()
                 .then(|| (Tier::Decide, "a `decision` other than none".into())),
         );
-        floors.extend(
+        minimums.extend(
             (spec.audience == Audience::External)
                 .then(|| (Tier::Publish, "`audience: external`".into())),
         );
-        let (floor, reason) = floors
+        let (lowest, reason) = minimums
             .into_iter()
             .max_by_key(|(tier, _)| *tier)
             .unwrap_or((Tier::Explore, String::new()));
-        if spec.tier < floor {
+        if spec.tier < lowest {
             return Err(in_spec(
-                format!("{reason} puts this analysis at {floor}, and its tier is {}", spec.tier),
-                &format!("set `tier: {floor}`"),
+                format!("{reason} puts this analysis at {lowest}, and its tier is {}", spec.tier),
+                &format!("set `tier: {lowest}`"),
             ));
         }
-        Ok(floor)
+        Ok(lowest)
     }
 
     /// The higher of the spec's tier and the lock's: what an approval has to be good enough for.
@@ -220,8 +220,9 @@ impl Judge<'_> {
     }
 
     pub(crate) fn tiered(&self) -> Result<String> {
-        let (floor, tier, was) = (self.floor()?, self.plan()?.spec.tier, self.ledger.tier_so_far());
-        let reason = format!("{tier}, with a floor of {floor}");
+        let (lowest, tier, was) =
+            (self.lowest_tier()?, self.plan()?.spec.tier, self.ledger.tier_so_far());
+        let reason = format!("{tier}, and the lowest allowed is {lowest}");
         if tier.max(was) == Tier::Explore {
             return Ok(reason);
         }
@@ -234,7 +235,7 @@ impl Judge<'_> {
         if plan.spec.tier == Tier::Explore {
             return self.reviewed(Stage::Teardown);
         }
-        self.seats_are_listed()?;
+        self.reviewers_are_listed()?;
         self.require_approved_config()?;
         let reviewed = self.reviewed(Stage::Teardown)?;
         let approval = self.require_approval(&Subject::of(Kind::Spec, plan.spec_text.digest()))?;

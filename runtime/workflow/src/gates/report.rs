@@ -1,20 +1,19 @@
 //! G8: whether the latest report is still what the record gives.
 
 use dda_core::text::count;
-use dda_core::{Error, Hashed, Host, Result, Tier};
+use dda_core::{Error, Hashed, Host, Result, Step, Tier};
 use dda_record::approval::{Kind, Subject};
 use dda_record::journal::Journal;
 use dda_record::layout::DRAFT;
-use dda_record::report::{AGAIN, Reported, SameOnTwin};
+use dda_record::report::{Reported, SameOnSynthetic};
 use dda_record::sources;
 use dda_report::RENDERER;
 use dda_verify::compare::Findings;
-use dda_verify::report::dossier::dossier;
-use dda_verify::report::{Again, dossier};
+use dda_verify::report::{Again, facts};
 
 use crate::files::documents;
 use crate::files::outputs::changed_files;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::gates::Judge;
 
 impl Judge<'_> {
@@ -22,10 +21,11 @@ impl Judge<'_> {
         let reported = &self.state.current_report()?.event;
         if self.draft()?.is_none_or(|draft| draft.digest() != reported.draft) {
             let remedy = match self.state.archived {
-                Some(_) => format!(
-                    "the analysis is archived, so move that file away, and {AGAIN}, which puts it back"
+                Some(_) => Step::Report.amid(
+                    "the analysis is archived, so move that file away, and run ",
+                    ", which puts it back",
                 ),
-                None => AGAIN.into(),
+                None => Step::Report.into(),
             };
             return Err(Error::refused(format!("{DRAFT} has changed since the report"), remedy));
         }
@@ -37,13 +37,15 @@ impl Judge<'_> {
         let reported = self.report_of_the_draft()?;
         match changed_files(self.workdir, reported)?.first() {
             None => Ok(reported),
-            Some((path, _, None)) => Err(Error::refused(format!("{path} is missing"), AGAIN)),
+            Some((path, _, None)) => {
+                Err(Error::refused(format!("{path} is missing"), Step::Report))
+            }
             Some((path, _, Some(found))) if self.state.once_reported(*found) => {
-                Err(Error::refused(format!("{path} is of an earlier report"), AGAIN))
+                Err(Error::refused(format!("{path} is of an earlier report"), Step::Report))
             }
             Some((path, ..)) => Err(Error::refused(
                 format!("{path} was edited, so its numbers trace to no run"),
-                format!("make your changes in {DRAFT}, and {AGAIN}"),
+                Step::Report.amid(format!("make your changes in {DRAFT}, and run "), ""),
             )),
         }
     }
@@ -73,7 +75,7 @@ impl Judge<'_> {
         let mut reason = format!("{} as rendered", count(reported.files.len(), "file"));
         if let Some(host) = host {
             let again = Again::of(workdir, &workdir.read()?.sound()?.journal, reported, None)?;
-            let supplies = (host, &supply_of(workdir, host));
+            let supplies = (host, &stores_of(workdir, host));
             let mut found = Findings::default();
             again.compare(supplies, self.state, &mut found)?;
             if let Some(open) = found.unchecked.pop() {
@@ -85,7 +87,7 @@ impl Judge<'_> {
                         "the record does not give this report: it differs in {}",
                         mismatch.what
                     ),
-                    format!("do not rely on it; {AGAIN}"),
+                    Step::Report.amid("do not rely on it; run ", ""),
                 ));
             }
             reason = "every number traces to a run, and the footer recomputes".into();
@@ -113,12 +115,12 @@ impl Judge<'_> {
     /// Any draft has to pass what `report` checks of its text.
     pub(crate) fn require_sound_draft(&self) -> Result<()> {
         let Some(draft) = self.draft()? else { return Ok(()) };
-        let facts = dossier(
+        let facts = facts::of(
             self.workdir,
             &self.workdir.read()?.journal,
             RENDERER,
             &[],
-            &SameOnTwin::new(),
+            &SameOnSynthetic::new(),
         )?;
         let cited = dda_report::cited(&String::from_utf8_lossy(draft.bytes()), &facts)?;
         cited.doubts.first().map_or(Ok(()), |doubt| {
@@ -129,7 +131,7 @@ impl Judge<'_> {
     /// The draft, unless it is dda's own: that claims nothing beyond the figures.
     pub(crate) fn written_draft(&self) -> Result<Option<Hashed>> {
         let Some(draft) = self.draft()? else { return Ok(None) };
-        let own = dda_report::first_draft(&dossier::of_results(self.workdir, self.state)?);
+        let own = dda_report::first_draft(&facts::of_results(self.workdir, self.state)?);
         Ok((draft.bytes() != own.as_bytes()).then_some(draft))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use dda_core::text::count;
-use dda_core::{Error, Host, Result, RunLabel, Status};
+use dda_core::{Error, Host, Result, RunLabel, Status, Step};
 use dda_record::figures::{named_figure, recorded_figures};
 use dda_record::plan::Plan;
 use dda_record::review::Stage;
@@ -32,7 +32,7 @@ impl Judge<'_> {
         if !self.workdir.is_committed(lock.event.lock)? {
             return Err(Error::refused(
                 "the branch lacks the commit of the lock",
-                "run `dda lock`, which commits it",
+                Step::Lock.amid("run ", ", which commits it"),
             ));
         }
         Ok(format!(
@@ -53,7 +53,7 @@ impl Judge<'_> {
         {
             return Err(Error::refused(
                 format!("the store does not hold the whole snapshot of `{alias}`"),
-                "put its files where the config names them, then run `dda recover`",
+                Step::Recover.amid("put its files where the config names them, then run ", ""),
             ));
         }
         let expected =
@@ -87,10 +87,10 @@ impl Judge<'_> {
                     profile.start.run,
                     count(unmet, "expectation")
                 ),
-                "correct the data, the config or `expect`, then run `dda lock --amend REASON`",
+                Step::Amend.amid("correct the data, the config or `expect`, then run ", ""),
             ));
         }
-        Err(Error::refused("no profile has checked the spec's `expect`", "run `dda profile`"))
+        Err(Error::refused("no profile has checked the spec's `expect`", Step::Profile))
     }
 
     pub(crate) fn analysed(&self) -> Result<String> {
@@ -109,7 +109,7 @@ impl Judge<'_> {
                     if waiting.len() == 1 { "variant was" } else { "variants were" },
                     waiting.join(", ")
                 ),
-                "run `dda run --all`",
+                Step::RunPlanned,
             ));
         }
         let pair = |run: &'_ Run| (run.start.variant.clone(), run.start.params.clone());
@@ -124,7 +124,7 @@ impl Judge<'_> {
                     "run {} of `{}` is unplanned, and has no reason",
                     run.start.run, run.start.variant
                 ),
-                format!("give it one: `{command} --why REASON`"),
+                Step::Suggested(format!("{command} --why REASON")).amid("give it one: ", ""),
             ));
         }
         let failed = state
@@ -143,7 +143,7 @@ impl Judge<'_> {
         // The tier and the reviewers are read from the files, so an edit must not stand in for the lock.
         require_unchanged(self.workdir, self.state.require_lock()?)?;
         if !self.state.runs.iter().any(|run| run.result().is_some()) {
-            return Err(Error::refused("there is no run to replay", "run `dda run --all`"));
+            return Err(Error::refused("there is no run to replay", Step::RunPlanned));
         }
         let mut reasons = vec![self.replayed(host)?];
         let cases = self.cases()?;
@@ -162,12 +162,9 @@ impl Judge<'_> {
                 Some(true) => Ok("the last `dda verify` replayed every run".into()),
                 Some(false) => Err(Error::refused(
                     "a run did not replay to its record",
-                    "run `dda verify`, which says how",
+                    Step::Verify.amid("run ", ", which says how"),
                 )),
-                None => Err(Error::refused(
-                    "these runs have not been replayed here",
-                    "run `dda verify`",
-                )),
+                None => Err(Error::refused("these runs have not been replayed here", Step::Verify)),
             };
         };
         let verdict = verify(self.workdir, host, &check_chain(self.workdir)?, Depth::default())?;
@@ -184,7 +181,7 @@ impl Judge<'_> {
                     mismatch.variant.as_deref().unwrap_or("the snapshot"),
                     mismatch.what
                 ),
-                "do not rely on its numbers; `dda verify` says more",
+                Step::Verify.amid("do not rely on its numbers; ", " says more"),
             )),
         }
     }
@@ -206,14 +203,17 @@ impl Judge<'_> {
             let (variant, _) = lock.event.summary.split_name(name);
             advice::once_repaired(state, state.result_of(state.role_of(variant), lock.snapshot?)?)
         });
-        let how = culprit.map_or(" with --supersedes".into(), |command| format!(": `{command}`"));
+        let fix = "fix the variant, and run it under a new id";
+        let remedy = culprit.map_or(format!("{fix} with --supersedes").into(), |command| {
+            Step::Suggested(command).amid(format!("{fix}: "), "")
+        });
         Err(Error::refused(
             format!(
                 "the correction `{}` ({}) needs `{check}`, and {found}",
                 adopted.name,
                 case.what.trim()
             ),
-            format!("mend the variant, and run it under a new id{how}"),
+            remedy,
         ))
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use dda_core::text::{count, shell_word};
-use dda_core::{Digest, Error, Result, Tier};
+use dda_core::text::count;
+use dda_core::{Digest, Error, Remedy, Result, Step, Tier};
 use dda_record::approval::{Kind, Subject};
 use dda_record::config;
 use dda_record::config::Config;
@@ -19,14 +19,14 @@ const MAX_FAILED_ROUNDS: usize = 2;
 
 /// A reviewer whom the tier requires.
 #[derive(Clone)]
-pub(crate) struct Seat {
+pub(crate) struct Assigned {
     pub reviewer: Reviewer,
     pub identity: Digest,
     /// A person's.
     pub key: Option<String>,
 }
 
-impl Seat {
+impl Assigned {
     fn of(reviewer: &Reviewer, config: &Config) -> Self {
         let key = config.key_of(reviewer).map(|key| key.to_string());
         Self { identity: reviewer.identity(), key, reviewer: reviewer.clone() }
@@ -49,7 +49,7 @@ pub(crate) enum Heard<'a> {
     Blocked,
     /// They may be asked.
     Due,
-    Parked,
+    FailedTwice,
 }
 
 impl Judge<'_> {
@@ -93,33 +93,35 @@ impl Judge<'_> {
     /// Those among them whose reviewer the config or the tier no longer asks.
     pub(crate) fn unheard(&self, stage: Stage) -> Result<Vec<&Review>> {
         let config = &self.plan()?.config;
-        let seated = config.reviewers.iter().take(self.reviewers_needed(stage)?.max(1));
-        let seats: Vec<_> = seated.map(|reviewer| Seat::of(reviewer, config)).collect();
+        let listed = config.reviewers.iter().take(self.reviewers_needed(stage)?.max(1));
+        let reviewers: Vec<_> = listed.map(|reviewer| Assigned::of(reviewer, config)).collect();
         let mut blocks = self.blocks(stage)?;
-        blocks.retain(|review| seats.iter().all(|seat| seat.author() != author_of(review)));
+        blocks.retain(|review| {
+            reviewers.iter().all(|assigned| assigned.author() != author_of(review))
+        });
         Ok(blocks)
     }
 
     /// Neither another config nor a lower tier shakes off a reviewer who has found fault.
     pub(crate) fn require_all_heard(&self, stage: Stage) -> Result<()> {
         let Some(review) = self.unheard(stage)?.pop() else { return Ok(()) };
-        Err(Error::parked(
+        Err(Error::waiting(
             format!(
                 "{} blocked the {stage} review, and the config or the tier no longer asks them",
                 review.call.event.reviewer
             ),
-            format!("put them back; or {}", self.how_to_decide("config")?),
+            self.how_to_decide("config")?.amid("put them back; or ", ""),
         ))
     }
 
-    fn how_to_decide(&self, what: &str) -> Result<String> {
+    fn how_to_decide(&self, what: &str) -> Result<Remedy> {
         let plan = self.plan()?;
         let deciding = self.ledger.deciding(Some(&plan.config));
         Ok(deciding.how_to_approve_at(plan.spec.tier, what, &plan.config))
     }
 
     /// The first reviewers in the config, so that the builder has none to choose from.
-    pub(crate) fn seats(&self, stage: Stage) -> Result<Vec<Seat>> {
+    pub(crate) fn reviewers(&self, stage: Stage) -> Result<Vec<Assigned>> {
         let (config, needed) = (&self.plan()?.config, self.reviewers_needed(stage)?.max(1));
         let listed = config.reviewers.get(..needed).ok_or_else(|| {
             Error::refused(
@@ -134,11 +136,11 @@ impl Judge<'_> {
                 ),
             )
         })?;
-        Ok(listed.iter().map(|reviewer| Seat::of(reviewer, config)).collect())
+        Ok(listed.iter().map(|reviewer| Assigned::of(reviewer, config)).collect())
     }
 
-    pub(crate) fn seats_are_listed(&self) -> Result<()> {
-        self.seats(Stage::Teardown).map(drop)
+    pub(crate) fn reviewers_are_listed(&self) -> Result<()> {
+        self.reviewers(Stage::Teardown).map(drop)
     }
 
     /// From DECIDE up, the reviewers have to be those that a person approved.
@@ -152,22 +154,27 @@ impl Judge<'_> {
 
     fn calls_to<'a>(
         &'a self,
-        seat: &Seat,
+        assigned: &Assigned,
         stage: Stage,
     ) -> impl DoubleEndedIterator<Item = &'a Review> {
         let reviews = self.state.reviews.iter();
         reviews.filter(move |review| {
-            review.call.event.stage == stage && author_of(review) == seat.author()
+            review.call.event.stage == stage && author_of(review) == assigned.author()
         })
     }
 
     /// The latest verdict on `subject`, or else none.
-    fn verdict_on(&self, seat: &Seat, stage: Stage, subject: Digest) -> Option<&Review> {
-        self.calls_to(seat, stage)
+    fn verdict_on(&self, assigned: &Assigned, stage: Stage, subject: Digest) -> Option<&Review> {
+        self.calls_to(assigned, stage)
             .rfind(|review| review.call.event.subject == subject && review.findings().is_some())
     }
 
-    pub(crate) fn heard(&self, seat: &Seat, stage: Stage, subject: Digest) -> Result<Heard<'_>> {
+    pub(crate) fn heard(
+        &self,
+        assigned: &Assigned,
+        stage: Stage,
+        subject: Digest,
+    ) -> Result<Heard<'_>> {
         let tier = self.plan()?.spec.tier;
         let decisions =
             self.ledger.entries.iter().filter(|entry| entry.assurance().counts_at(tier));
@@ -179,7 +186,7 @@ impl Judge<'_> {
                 ))
             })
             .collect();
-        let verdict = self.verdict_on(seat, stage, subject);
+        let verdict = self.verdict_on(assigned, stage, subject);
         if verdict.is_some_and(Review::passed) {
             return Ok(Heard::Passed);
         }
@@ -192,7 +199,8 @@ impl Judge<'_> {
         let undecided = |review: &&Review| {
             !decisions.iter().any(|(entry, _)| entry.came_after(review.call.seq))
         };
-        let since_a_pass = self.calls_to(seat, stage).rev().take_while(|review| !review.passed());
+        let since_a_pass =
+            self.calls_to(assigned, stage).rev().take_while(|review| !review.passed());
         let failed = since_a_pass.filter(undecided).filter(|review| review.call.event.attempt == 1);
         let is_open = |call: &String| {
             self.state.findings().iter().any(|finding| {
@@ -200,7 +208,7 @@ impl Judge<'_> {
             })
         };
         Ok(if failed.count() >= MAX_FAILED_ROUNDS {
-            Heard::Parked
+            Heard::FailedTwice
         } else if verdict.is_some_and(|review| is_open(&review.call.event.call)) {
             Heard::Blocked
         } else {
@@ -210,8 +218,9 @@ impl Judge<'_> {
 
     /// The calls whose verdicts block the subject as it is now.
     pub(crate) fn blocking_calls(&self, stage: Stage) -> Result<Vec<String>> {
-        let (subject, seats) = (self.subject_of(stage)?, self.seats(stage)?);
-        let verdicts = seats.iter().filter_map(|seat| self.verdict_on(seat, stage, subject));
+        let (subject, reviewers) = (self.subject_of(stage)?, self.reviewers(stage)?);
+        let verdicts =
+            reviewers.iter().filter_map(|assigned| self.verdict_on(assigned, stage, subject));
         Ok(verdicts
             .filter(|review| !review.passed())
             .map(|review| review.call.event.call.clone())
@@ -219,23 +228,23 @@ impl Judge<'_> {
     }
 
     pub(crate) fn require_a_failure(&self, stage: Stage) -> Result<()> {
-        let failed = |seat: &Seat| {
-            self.calls_to(seat, stage).next_back().is_some_and(|review| !review.passed())
+        let failed = |assigned: &Assigned| {
+            self.calls_to(assigned, stage).next_back().is_some_and(|review| !review.passed())
         };
-        if self.seats(stage)?.iter().any(failed) || !self.blocking_calls(stage)?.is_empty() {
+        if self.reviewers(stage)?.iter().any(failed) || !self.blocking_calls(stage)?.is_empty() {
             return Ok(());
         }
         Err(Error::refused(
             format!("the {stage} review has not failed, so there is nothing to decide"),
-            format!("run `dda review run {stage}`"),
+            Step::AskReviewers(stage.to_string()),
         ))
     }
 
-    pub(crate) fn parked(&self, seat: &Seat, stage: Stage) -> Error {
-        Error::parked(
+    pub(crate) fn failed_twice(&self, assigned: &Assigned, stage: Stage) -> Error {
+        Error::waiting(
             format!(
                 "the {stage} review by {} has failed twice, so a person decides how to go on",
-                seat.reviewer.label()
+                assigned.reviewer.label()
             ),
             self.how_to_decide(&stage.to_string()).unwrap_or_default(),
         )
@@ -251,24 +260,27 @@ impl Judge<'_> {
 
     pub(crate) fn passed_by_all(&self, stage: Stage) -> Result<String> {
         self.require_all_heard(stage)?;
-        let (seats, subject) = (self.seats(stage)?, self.subject_of(stage)?);
-        let heard = seats.iter().map(|seat| Ok((seat, self.heard(seat, stage, subject)?)));
+        let (reviewers, subject) = (self.reviewers(stage)?, self.subject_of(stage)?);
+        let heard =
+            reviewers.iter().map(|assigned| Ok((assigned, self.heard(assigned, stage, subject)?)));
         let heard = heard.collect::<Result<Vec<_>>>()?;
-        if let Some((seat, _)) = heard.iter().find(|(_, heard)| matches!(heard, Heard::Parked)) {
-            return Err(self.parked(seat, stage));
+        if let Some((assigned, _)) =
+            heard.iter().find(|(_, heard)| matches!(heard, Heard::FailedTwice))
+        {
+            return Err(self.failed_twice(assigned, stage));
         }
         self.require_answers(stage)?;
         let mut due: Vec<_> =
             heard.iter().filter(|(_, heard)| matches!(heard, Heard::Due)).collect();
-        due.sort_by_key(|(seat, _)| seat.reviewer.api == Api::Person);
-        if let Some((seat, _)) = due.first() {
-            return Err(self.still_to_ask(seat, stage, subject));
+        due.sort_by_key(|(assigned, _)| assigned.reviewer.api == Api::Person);
+        if let Some((assigned, _)) = due.first() {
+            return Err(self.still_to_ask(assigned, stage, subject));
         }
-        let said = heard.iter().map(|(seat, heard)| match heard {
+        let said = heard.iter().map(|(assigned, heard)| match heard {
             Heard::Overruled(entry) => {
-                format!("{} was overruled ({})", seat.reviewer.label(), entry.by())
+                format!("{} was overruled ({})", assigned.reviewer.label(), entry.by())
             }
-            _ => format!("{} found nothing that blocks it", seat.reviewer.label()),
+            _ => format!("{} found nothing that blocks it", assigned.reviewer.label()),
         });
         Ok(said.collect::<Vec<_>>().join(", and "))
     }
@@ -287,20 +299,18 @@ impl Judge<'_> {
                     count(open.len(), "open finding"),
                     open.join(", ")
                 ),
-                format!(
-                    "mend what is right in each, and say so with `dda review answer {} TEXT`",
-                    open[0]
-                ),
+                Step::Answer(open[0].clone())
+                    .amid("fix what is right in each, and say so with ", ""),
             )),
         }
     }
 
-    fn still_to_ask(&self, seat: &Seat, stage: Stage, subject: Digest) -> Error {
+    fn still_to_ask(&self, assigned: &Assigned, stage: Stage, subject: Digest) -> Error {
         let (who, what) = (
-            seat.reviewer.label(),
+            assigned.reviewer.label(),
             if stage == Stage::Teardown { "the plan" } else { "the results" },
         );
-        let last = self.calls_to(seat, stage).next_back();
+        let last = self.calls_to(assigned, stage).next_back();
         let fault = last.and_then(Review::fault);
         let cause = match (last, fault) {
             (None, _) => format!("{who} has not reviewed {what}"),
@@ -310,22 +320,25 @@ impl Judge<'_> {
             (Some(last), _) if last.verdict.is_none() => {
                 format!("the last call to {who} has no end")
             }
-            _ if self.verdict_on(seat, stage, subject).is_some() => {
+            _ if self.verdict_on(assigned, stage, subject).is_some() => {
                 format!("{who} has not seen the answers to their findings")
             }
             _ => format!("{who} has not reviewed {what} since the last change"),
         };
-        if seat.reviewer.api == Api::Person {
-            return Error::parked(
+        if assigned.reviewer.api == Api::Person {
+            return Error::waiting(
                 cause,
-                format!(
-                    "{who} reads `dda review packet {stage} --reviewer {}`, and signs their findings with `dda review submit {stage}`",
-                    shell_word(&who)
+                Step::ReadPacket((stage.to_string(), who.clone()).into()).amid(
+                    format!("{who} reads "),
+                    format!(", and signs their findings with `dda review submit {stage}`"),
                 ),
             );
         }
         let first =
             fault.map(|fault| format!("{}; then ", fault.kind.remedy())).unwrap_or_default();
-        Error::refused(cause, format!("{first}run `dda review run {stage}`"))
+        Error::refused(
+            cause,
+            Step::AskReviewers(stage.to_string()).amid(format!("{first}run "), ""),
+        )
     }
 }

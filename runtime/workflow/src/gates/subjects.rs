@@ -56,7 +56,7 @@ impl Judge<'_> {
         }
         match kind {
             Kind::Spec => self.intake().and_then(|_| self.written_plan()).map(drop),
-            Kind::Tier => self.floor().map(drop),
+            Kind::Tier => self.lowest_tier().map(drop),
             Kind::Teardown => self.require_a_failure(Stage::Teardown),
             Kind::Results => self.require_a_failure(Stage::Results),
             Kind::Report => self.intact_report().map(drop),

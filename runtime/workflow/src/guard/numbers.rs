@@ -5,7 +5,7 @@ use dda_evidence::{CONFIG, SPEC, Workdir};
 use dda_record::plan::Plan;
 use dda_record::state::State;
 use dda_record::{figures, spec};
-use dda_verify::report::dossier::sources_of;
+use dda_verify::report::facts::sources_of;
 
 use crate::files::outputs::figures_at_hand;
 use crate::files::plan::read_text;

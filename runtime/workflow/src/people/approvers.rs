@@ -77,9 +77,10 @@ pub fn add_approver(
     list_first(&mut session, &wanted)?;
     let authority = Ledger::of(&session.state, workdir)?.authority;
     if !authority.approvers.contains(&approver) {
-        workdir
-            .notes
-            .push(format!("the word of {name} counts once {}", authority.how_to_change_the_list()));
+        workdir.notes.push(format!(
+            "the word of {name} counts once {}",
+            authority.how_to_change_the_list().words
+        ));
     }
     Ok((approver, file))
 }

@@ -12,7 +12,7 @@ use dda_review::{Fault, Request};
 
 use crate::files::session::Session;
 use crate::gates::Judge;
-use crate::gates::reviews::{Heard, Seat};
+use crate::gates::reviews::{Assigned, Heard};
 use crate::people::brief::{brief, schema};
 use crate::people::packet::Packet;
 use crate::people::reply;
@@ -29,7 +29,7 @@ impl Judge<'_> {
             Stage::Teardown => self
                 .intake()
                 .and_then(|_| self.written_plan())
-                .and_then(|_| self.floor())
+                .and_then(|_| self.lowest_tier())
                 .map(drop)?,
             Stage::Results => {
                 self.lock_holds()?;
@@ -37,7 +37,7 @@ impl Judge<'_> {
                 self.require_sound_draft()?;
             }
         }
-        self.seats(stage)?;
+        self.reviewers(stage)?;
         self.require_approved_config()?;
         self.require_all_heard(stage)
     }
@@ -51,23 +51,25 @@ pub fn run_review(workdir: &Workdir, host: &Host, stage: Stage) -> Result<(State
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;
     let (subject, mut due) = (judge.subject_of(stage)?, Vec::new());
-    for seat in judge.seats(stage)?.into_iter().filter(|seat| seat.reviewer.api != Api::Person) {
-        match judge.heard(&seat, stage, subject)? {
+    for assigned in
+        judge.reviewers(stage)?.into_iter().filter(|assigned| assigned.reviewer.api != Api::Person)
+    {
+        match judge.heard(&assigned, stage, subject)? {
             Heard::Due => {
-                dda_review::require_ready(&seat.reviewer, workdir.root())?;
-                due.push((judge.packet_for(&seat, stage, host)?, seat));
+                dda_review::require_ready(&assigned.reviewer, workdir.root())?;
+                due.push((judge.packet_for(&assigned, stage, host)?, assigned));
             }
-            Heard::Parked => {}
+            Heard::FailedTwice => {}
             _ => workdir.notes.push(format!(
                 "{} has given a verdict on this, and it stands",
-                seat.reviewer.label()
+                assigned.reviewer.label()
             )),
         }
     }
-    for (packet, seat) in &due {
+    for (packet, assigned) in &due {
         for attempt in 1..=MAX_ATTEMPTS {
             host.progress.doing(&format!("asking {}", packet.reviewer));
-            let Some(fault) = call(workdir, (seat, stage, attempt), packet)? else { break };
+            let Some(fault) = call(workdir, (assigned, stage, attempt), packet)? else { break };
             workdir
                 .notes
                 .push(format!("attempt {attempt} to ask {}: {}", packet.reviewer, fault.kind));
@@ -90,7 +92,7 @@ pub fn run_review(workdir: &Workdir, host: &Host, stage: Stage) -> Result<(State
 
 pub(crate) fn new_call(
     id: &str,
-    (seat, stage, attempt): (&Seat, Stage, u32),
+    (assigned, stage, attempt): (&Assigned, Stage, u32),
     packet: &Packet,
     brief: &Hashed,
 ) -> Call {
@@ -99,8 +101,8 @@ pub(crate) fn new_call(
         stage,
         attempt,
         reviewer: packet.reviewer.clone(),
-        api: seat.reviewer.api,
-        identity: seat.identity,
+        api: assigned.reviewer.api,
+        identity: assigned.identity,
         program: None,
         subject: packet.subject,
         brief: brief.digest(),
@@ -109,12 +111,16 @@ pub(crate) fn new_call(
 }
 
 /// Journals one call, makes it, and journals its end. Returns its fault, if it had one.
-fn call(workdir: &Workdir, turn: (&Seat, Stage, u32), packet: &Packet) -> Result<Option<Fault>> {
-    let (seat, stage, _) = turn;
+fn call(
+    workdir: &Workdir,
+    turn: (&Assigned, Stage, u32),
+    packet: &Packet,
+) -> Result<Option<Fault>> {
+    let (assigned, stage, _) = turn;
     let id = random_id::<6>()?;
     let brief = brief(stage, Some((&id, &packet.cases)));
     let objects = [Hashed::new(brief.as_str()), Hashed::new(packet.text.as_str())];
-    let program = dda_review::program(&seat.reviewer, workdir.root());
+    let program = dda_review::program(&assigned.reviewer, workdir.root());
     let call = Call { program, ..new_call(&id, turn, packet, &objects[0]) };
     Session::open(workdir)?.record(Event::Review(call), &objects.each_ref())?;
 
@@ -124,18 +130,17 @@ fn call(workdir: &Workdir, turn: (&Seat, Stage, u32), packet: &Packet) -> Result
         packet: &packet.text,
         schema: &schema(&id, &packet.cases),
     };
-    let outcome =
-        dda_review::ask(&seat.reviewer, &request, workdir.root()).and_then(
-            |text| match reply::parse(&text, &id, &packet.cases) {
-                Ok(findings) => Ok((text, findings)),
-                Err(detail) => Err(Fault {
-                    kind: FaultKind::Malformed,
-                    detail,
-                    retry_after: None,
-                    partial: Some(text),
-                }),
-            },
-        );
+    let outcome = dda_review::ask(&assigned.reviewer, &request, workdir.root()).and_then(|text| {
+        match reply::parse(&text, &id, &packet.cases) {
+            Ok(findings) => Ok((text, findings)),
+            Err(detail) => Err(Fault {
+                kind: FaultKind::Malformed,
+                detail,
+                retry_after: None,
+                partial: Some(text),
+            }),
+        }
+    });
     let (text, findings, fault) = match outcome {
         Ok((text, findings)) => (Some(text), findings, None),
         Err(mut fault) => (fault.partial.take(), Vec::new(), Some(fault)),

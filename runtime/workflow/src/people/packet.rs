@@ -18,7 +18,7 @@ use crate::files::documents::without_advice;
 use crate::files::session::check_chain;
 use crate::files::variant::{planned_file, read_variant};
 use crate::gates::Judge;
-use crate::gates::reviews::Seat;
+use crate::gates::reviews::Assigned;
 use crate::people::brief::brief;
 use crate::people::page::Page;
 use crate::run::meta;
@@ -47,7 +47,12 @@ impl Packet {
 }
 
 impl Judge<'_> {
-    pub(crate) fn packet_for(&self, seat: &Seat, stage: Stage, host: &Host) -> Result<Packet> {
+    pub(crate) fn packet_for(
+        &self,
+        assigned: &Assigned,
+        stage: Stage,
+        host: &Host,
+    ) -> Result<Packet> {
         let (plan, mut page) = (self.plan()?, Page::default());
         page.heading("The spec").quote(&without_advice(&plan.spec_text, spec::TEMPLATE));
         for (name, text) in definitions::of(self.workdir, &plan.spec)? {
@@ -79,10 +84,10 @@ impl Judge<'_> {
         }
         // Reviewers are asked apart: none sees what another of them found.
         let others: Vec<_> = self
-            .seats(stage)?
+            .reviewers(stage)?
             .iter()
             .map(|other| other.identity)
-            .filter(|other| *other != seat.identity)
+            .filter(|other| *other != assigned.identity)
             .collect();
         for finding in
             self.state.findings().iter().filter(|finding| !others.contains(&finding.identity))
@@ -99,8 +104,8 @@ impl Judge<'_> {
             };
         }
         Ok(Packet {
-            reviewer: seat.reviewer.label(),
-            for_a_person: seat.reviewer.api == Api::Person,
+            reviewer: assigned.reviewer.label(),
+            for_a_person: assigned.reviewer.api == Api::Person,
             brief: brief(stage, None),
             text: format!("# Packet for the {stage} review\n{}\n# End of the packet\n", page.0),
             subject: self.subject_of(stage)?,
@@ -206,17 +211,17 @@ impl Judge<'_> {
         })
     }
 
-    /// The seat of the reviewer called `name`, or else of the first person, or else the first.
-    pub(crate) fn seat_named(&self, stage: Stage, name: Option<&str>) -> Result<Seat> {
-        let mut seats = self.seats(stage)?;
+    /// The reviewer called `name`, or else of the first person, or else the first.
+    pub(crate) fn assigned_named(&self, stage: Stage, name: Option<&str>) -> Result<Assigned> {
+        let mut reviewers = self.reviewers(stage)?;
         // A whole name comes before a longer one that it begins.
-        seats.sort_by_key(|seat| {
-            (name != Some(seat.reviewer.label().as_str()), seat.reviewer.api != Api::Person)
+        reviewers.sort_by_key(|assigned| {
+            (name != Some(assigned.reviewer.label().as_str()), assigned.reviewer.api != Api::Person)
         });
-        let labels: Vec<_> = seats.iter().map(|seat| seat.reviewer.label()).collect();
-        seats
+        let labels: Vec<_> = reviewers.iter().map(|assigned| assigned.reviewer.label()).collect();
+        reviewers
             .into_iter()
-            .find(|seat| name.is_none_or(|name| seat.reviewer.label().starts_with(name)))
+            .find(|assigned| name.is_none_or(|name| assigned.reviewer.label().starts_with(name)))
             .ok_or_else(|| {
                 Error::input(
                     "this review has no such reviewer",
@@ -235,5 +240,5 @@ pub fn packet(
 ) -> Result<Packet> {
     let state = check_chain(workdir)?.state;
     let judge = Judge::of(workdir, &state)?;
-    judge.packet_for(&judge.seat_named(stage, reviewer)?, stage, host)
+    judge.packet_for(&judge.assigned_named(stage, reviewer)?, stage, host)
 }

@@ -44,7 +44,7 @@ impl Proposal<'_> {
     /// looks for a reply.
     ///
     /// # Errors
-    /// `Parked` until there is one.
+    /// `Waiting` until there is one.
     pub fn ask_by_phone(self) -> Result<Entry> {
         let state = Session::open(self.workdir)?.state;
         let reviewed = state.reviews.last().map_or(0, |review| review.call.seq);
@@ -74,7 +74,7 @@ impl Proposal<'_> {
                 return Ok(entry);
             }
         }
-        Err(Error::parked(
+        Err(Error::waiting(
             format!("{} was asked on Telegram, and has not replied yet", self.deciding.names()),
             "once they have, run this command or the next step again; --wait waits for the reply",
         ))

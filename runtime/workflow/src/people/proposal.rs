@@ -119,7 +119,7 @@ impl Proposal<'_> {
                 "no approver's key was found on this machine",
                 match deciding.has_a_key() {
                     true => format!("{} gives theirs with --key PATH", deciding.names()),
-                    false => deciding.how_to_approve(&Kind::word_for(&self.subjects)),
+                    false => deciding.how_to_approve(&Kind::word_for(&self.subjects)).words,
                 },
             )),
             _ => Err(Error::input(

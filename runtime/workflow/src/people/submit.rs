@@ -55,15 +55,15 @@ pub fn submission<'w>(
     let judge = Judge::of(workdir, &state)?;
     judge.require_reviewable(stage)?;
     let given = key_file.map(dda_keys::public_key).transpose()?;
-    let theirs = judge.seats(stage)?.into_iter().filter_map(|seat| {
-        let key = PublicKey::parse(seat.key.as_ref()?).ok()?;
+    let theirs = judge.reviewers(stage)?.into_iter().filter_map(|assigned| {
+        let key = PublicKey::parse(assigned.key.as_ref()?).ok()?;
         let file = match key_file {
             Some(file) => (given.as_ref() == Some(&key)).then(|| file.into()),
             None => key_file_of(workdir, home, &key),
         };
-        Some((seat, file?))
+        Some((assigned, file?))
     });
-    let Ok([(seat, key_file)]) = <[_; 1]>::try_from(theirs.collect::<Vec<_>>()) else {
+    let Ok([(assigned, key_file)]) = <[_; 1]>::try_from(theirs.collect::<Vec<_>>()) else {
         return Err(Error::refused(
             format!(
                 "no key was found that belongs to just one person among the {stage} review's reviewers"
@@ -71,7 +71,7 @@ pub fn submission<'w>(
             "give the key of a reviewer with `api: person` with --key PATH",
         ));
     };
-    let packet = judge.packet_for(&seat, stage, host)?;
+    let packet = judge.packet_for(&assigned, stage, host)?;
     if read.is_some_and(|read| !packet.digest().to_string().starts_with(read)) {
         return Err(Error::refused(
             "the analysis has changed since that packet",
@@ -82,15 +82,15 @@ pub fn submission<'w>(
         ));
     }
     // A person may always raise more; only a pass has to wait its turn.
-    match judge.heard(&seat, stage, packet.subject)? {
+    match judge.heard(&assigned, stage, packet.subject)? {
         _ if findings.iter().any(|finding| finding.blocking) => {}
-        Heard::Parked => return Err(judge.parked(&seat, stage)),
+        Heard::FailedTwice => return Err(judge.failed_twice(&assigned, stage)),
         Heard::Blocked => judge.passed_by_all(stage).map(drop)?,
         _ => {}
     }
     let call = new_call(
         &random_id::<6>()?,
-        (&seat, stage, 1),
+        (&assigned, stage, 1),
         &packet,
         &Hashed::new(packet.brief.as_str()),
     );

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dda_core::{Digest, Error, LockLabel, Progress, Result};
+use dda_core::{Digest, Error, LockLabel, Progress, Result, Step};
 use dda_evidence::Workdir;
 use dda_record::event::{Event, LockEvent, Summary};
 use dda_record::layout::VARIANTS;
@@ -45,7 +45,7 @@ pub fn lock(workdir: &Workdir, amend: Option<&str>, progress: &dyn Progress) -> 
     let earlier = session.state.lock().cloned();
     match (&earlier, amend) {
         (None, Some(_)) => {
-            return Err(Error::refused("there is no lock to amend", "run `dda lock`"));
+            return Err(Error::refused("there is no lock to amend", Step::Lock));
         }
         (Some(earlier), None) => {
             require_unchanged(workdir, earlier)?;
@@ -152,7 +152,7 @@ pub fn snapshot(workdir: &Workdir, progress: &dyn Progress) -> Result<Locked> {
         if let Some(drift) = sources::drift(workdir, &plan, &manifest).first() {
             return Err(Error::refused(
                 format!("the lock has its snapshot already ({drift})"),
-                "taking another is an amendment: run `dda lock --amend REASON`",
+                Step::Amend.amid("taking another is an amendment: run ", ""),
             ));
         }
         workdir.notes.push("the lock has its snapshot already, and the files are unchanged".into());
@@ -160,12 +160,16 @@ pub fn snapshot(workdir: &Workdir, progress: &dyn Progress) -> Result<Locked> {
     }
     workdir.require_committable()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| lock.event.pending.contains(alias)) {
-        let source = sources::capture(workdir, (alias, root), None, progress)?.ok_or_else(|| {
-            Error::input(
-                format!("source `{alias}` does not exist yet: {}", root.paths.join(", ")),
-                "put the files there and run `dda snapshot`, or correct the config and run `dda lock --amend REASON`",
-            )
-        })?;
+        let source =
+            sources::capture(workdir, (alias, root), None, progress)?.ok_or_else(|| {
+                Error::input(
+                    format!("source `{alias}` does not exist yet: {}", root.paths.join(", ")),
+                    Step::Snapshot.amid(
+                        "put the files there and run ",
+                        ", or correct the config and run `dda lock --amend REASON`",
+                    ),
+                )
+            })?;
         manifest.sources.insert(alias.clone(), source);
     }
     let snapshot = manifest.to_object();

@@ -26,7 +26,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::files::session::check_chain;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::gates::{Gate, Judge};
 use crate::run::verify::bytes_of;
 
@@ -163,12 +163,12 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
     let mut add =
         |entry| zip.merge_archive(entry).map_err(io::Error::from).or_cannot("write", file);
     named.iter().try_for_each(|(name, bytes)| add(compressed(name, bytes)?))?;
-    let supply = supply_of(workdir, host);
+    let stores = stores_of(workdir, host);
     host.progress.doing("packing");
     host.progress.begin(objects.len() as u64);
     for batch in objects.chunks(AT_ONCE) {
         let entries = batch.par_iter().map(|(folder, digest)| {
-            compressed(&format!("{folder}{digest}"), supply.fetch(**digest)?.bytes())
+            compressed(&format!("{folder}{digest}"), stores.fetch(**digest)?.bytes())
         });
         entries.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(&mut add)?;
         host.progress.advance(batch.len() as u64);

@@ -6,16 +6,15 @@ use dda_core::{Digest, Error, Hashed, Host, Result};
 use dda_evidence::Workdir;
 use dda_record::event::Event;
 use dda_record::layout::{DRAFT, REPORTS};
-use dda_record::report::{Reported, SameOnTwin};
+use dda_record::report::{Reported, SameOnSynthetic};
 use dda_record::review::Stage;
 use dda_report::RENDERER;
-use dda_report::dossier::Ruling;
-use dda_verify::report::dossier::dossier;
-use dda_verify::report::{Again, dossier, independence};
+use dda_report::facts::Ruling;
+use dda_verify::report::{Again, facts, independence};
 
 use crate::files::secrets::Scanner;
 use crate::files::session::Session;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::files::{committed_code, sources};
 use crate::gates::{Gate, Judge};
 
@@ -53,9 +52,7 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
         None => {
             let draft = match state.reports.last().filter(|_| state.archived.is_some()) {
                 Some(last) => workdir.object(last.event.draft)?,
-                None => {
-                    Hashed::new(dda_report::first_draft(&dossier::of_results(workdir, &state)?))
-                }
+                None => Hashed::new(dda_report::first_draft(&facts::of_results(workdir, &state)?)),
             };
             workdir.write_file(DRAFT, draft.bytes())?;
             workdir.notes.push(match (&state.archived, judge.reviewed(Stage::Results)) {
@@ -66,7 +63,7 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
             draft
         }
     };
-    let (text, supply) = (String::from_utf8_lossy(draft.bytes()), supply_of(workdir, host));
+    let (text, stores) = (String::from_utf8_lossy(draft.bytes()), stores_of(workdir, host));
     let scanner = Scanner::of(&judge.plan()?.config);
     scanner.require_none(DRAFT, draft.bytes())?;
 
@@ -81,7 +78,7 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
             state.require_open()?;
             let cited = dda_report::cited(
                 &text,
-                &dossier(workdir, &journal, RENDERER, &drift, &SameOnTwin::new())?,
+                &facts::of(workdir, &journal, RENDERER, &drift, &SameOnSynthetic::new())?,
             )?;
             judge.require(&[Gate::G7], Some(host))?;
             Reported {
@@ -90,9 +87,9 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
                 renderer: RENDERER,
                 files: BTreeMap::new(),
                 drift,
-                twin: dda_snapshot::TWIN,
-                same_on_twin: independence::same_on_twin(
-                    (host, &supply),
+                synthetic: dda_snapshot::SYNTHETIC_RULES,
+                same_on_synthetic: independence::same_on_synthetic(
+                    (host, &stores),
                     &state,
                     (&cited.runs, RENDERER),
                 )?,
@@ -100,7 +97,7 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
         }
     };
     let again = Again::of(workdir, &journal, &reported, Some(draft.clone()))?;
-    let (rendered, ruling) = (again.render(&supply)?, again.dossier.ruling);
+    let (rendered, ruling) = (again.render(&stores)?, again.facts.ruling);
     let files: BTreeMap<_, _> =
         rendered.files.iter().map(|(name, bytes)| (name.clone(), Digest::of(bytes))).collect();
     for (name, bytes) in &rendered.files {

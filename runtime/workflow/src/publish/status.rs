@@ -1,7 +1,7 @@
 //! Where an analysis stands, and the one command to run next.
 
 use dda_core::text::shell_word;
-use dda_core::{Error, ErrorKind, Result, Status};
+use dda_core::{Error, ErrorKind, Result, Status, Step};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 use dda_record::journal::Journal;
 use dda_record::layout::{DRAFT, VARIANTS};
@@ -25,16 +25,32 @@ pub struct Standing {
     pub problem: Option<Error>,
     /// By the quick rules. None if there is a problem.
     pub gates: Vec<(Gate, Result<String>)>,
-    /// What has to be done by hand before `next`.
-    pub first: Option<String>,
-    /// The command to run next.
-    pub next: String,
+    /// What to do next.
+    pub next: Next,
     /// What is amiss, and is no failure.
     pub notes: Vec<String>,
 }
 
-/// What has to be done by hand first, if anything, and the command to run next.
-pub type Step = (Option<String>, String);
+/// What to do next.
+#[derive(Clone, Debug)]
+pub struct Next {
+    /// What has to be done by hand before `step`.
+    pub first: Option<String>,
+    /// The step itself.
+    pub step: Step,
+    /// The refusal that it gets past.
+    pub past: Option<Error>,
+}
+
+impl From<Step> for Next {
+    fn from(step: Step) -> Self {
+        Self { first: None, step, past: None }
+    }
+}
+
+fn suggested(command: impl Into<String>) -> Next {
+    Step::Suggested(command.into()).into()
+}
 
 /// Judges every gate by the quick rules and advises the next step. It changes no evidence.
 pub fn status(workdir: &Workdir) -> Result<Standing> {
@@ -45,29 +61,21 @@ pub fn status(workdir: &Workdir) -> Result<Standing> {
     let rulings = judge.map(Rulings::by);
     let ruled = |rulings: &Rulings| Gate::ALL.map(|gate| (gate, rulings.on(gate).clone()));
     let gates = rulings.iter().flat_map(ruled).collect();
-    let (first, next) = match rulings {
-        _ if reading.is_copy => (None, "dda init".into()),
-        None => (None, "dda recover".into()),
+    let next = match rulings {
+        _ if reading.is_copy => Step::Init.into(),
+        None => Step::Recover.into(),
         Some(rulings) => next_by(&rulings, &reading.journal, Some(&mut notes))?,
     };
-    Ok(Standing {
-        id: state.id.clone(),
-        state,
-        problem: reading.problem,
-        gates,
-        first,
-        next,
-        notes,
-    })
+    Ok(Standing { id: state.id.clone(), state, problem: reading.problem, gates, next, notes })
 }
 
 /// What [`status`] would advise, from the `state` in which this process has just left the analysis.
-pub fn next_step(workdir: &Workdir, state: &State) -> Result<Step> {
+pub fn next_step(workdir: &Workdir, state: &State) -> Result<Next> {
     next_by(&Rulings::by(Judge::of(workdir, state)?), &workdir.last_written(), None)
 }
 
 /// With no `notes` it does not look for changes that would only be told of.
-fn next_by(gates: &Rulings, journal: &Journal, notes: Option<&mut Vec<String>>) -> Result<Step> {
+fn next_by(gates: &Rulings, journal: &Journal, notes: Option<&mut Vec<String>>) -> Result<Next> {
     let Judge { workdir, state, .. } = gates.judge;
     let (is_told, mut untold) = (notes.is_some(), Vec::new());
     let notes = notes.unwrap_or(&mut untold);
@@ -75,19 +83,21 @@ fn next_by(gates: &Rulings, journal: &Journal, notes: Option<&mut Vec<String>>) 
     Ok(match state.lock() {
         _ if joined == Some(true) => {
             notes.push("the journal has the events of both sides of git's conflict; add it, and go on as `git status` says".into());
-            (None, format!("git add {ANALYSIS}"))
+            suggested(format!("git add {ANALYSIS}"))
         }
         _ if joined == Some(false) => {
             notes.push("git could not merge two journals; `dda recover` joins them, and then `git add .analysis` ends the conflict".into());
-            (None, "dda recover".into())
+            Step::Recover.into()
         }
         _ if !workdir.git_is_at_rest() => {
             notes.push("git is in the middle of a merge, rebase or the like, and dda commits nothing until that ends".into());
-            (None, "git status".into())
+            suggested("git status")
         }
-        _ if state.abandoned.is_some() => (None, "dda log".into()),
-        _ if state.archived.is_some() => past(gates, &[Gate::G8], &export_command(workdir, state)),
-        None => past(gates, &Gate::BEFORE_THE_LOCK, "dda lock"),
+        _ if state.abandoned.is_some() => suggested("dda log"),
+        _ if state.archived.is_some() => {
+            past(gates, &[Gate::G8], Step::Suggested(export_command(workdir, state)))
+        }
+        None => past(gates, &Gate::BEFORE_THE_LOCK, Step::Lock),
         Some(lock) => {
             if is_told {
                 notes.extend(changes_since_lock(workdir, state)?);
@@ -105,48 +115,48 @@ fn export_command(workdir: &Workdir, state: &State) -> String {
 
 /// The step that gets past the first of `wanted` that fails, or else `then`. What needs no person
 /// comes first, since it could make their approval stale.
-fn past(gates: &Rulings, wanted: &[Gate], then: &str) -> Step {
+fn past(gates: &Rulings, wanted: &[Gate], then: Step) -> Next {
     let error_of = |gate: &Gate| gates.on(*gate).as_ref().err();
     let mut early = wanted.iter().filter(|gate| **gate <= Gate::G3).filter_map(error_of);
-    let urgent = early.find(|error| error.kind != ErrorKind::Parked);
+    let urgent = early.find(|error| error.kind != ErrorKind::Waiting);
     let Some(error) = urgent.or_else(|| wanted.iter().find_map(error_of)) else {
-        return (None, then.into());
+        return then.into();
     };
-    let next = error.command().unwrap_or(then);
-    let by_hand = error.remedy != format!("run `{next}`");
-    (by_hand.then(|| format!("{}: {}", error.cause, error.remedy)), next.into())
+    let first =
+        (!error.needs_only_its_step()).then(|| format!("{}: {}", error.cause, error.remedy));
+    Next { first, step: error.step.clone().unwrap_or(then), past: Some(error.clone()) }
 }
 
-fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Step> {
+fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Next> {
     let Judge { workdir, state, .. } = gates.judge;
     if !workdir.has_file(SPEC) || !workdir.has_file(CONFIG) {
-        return Ok((None, "dda recover".into()));
+        return Ok(Step::Recover.into());
     }
     if require_unchanged(workdir, lock).is_err() {
-        return Ok(past(gates, &Gate::BEFORE_THE_LOCK, "dda lock --amend REASON"));
+        return Ok(past(gates, &Gate::BEFORE_THE_LOCK, Step::Amend));
     }
     if gates.on(Gate::G4).is_err() {
-        return Ok(past(gates, &[Gate::G4], "dda lock"));
+        return Ok(past(gates, &[Gate::G4], Step::Lock));
     }
     let Some(snapshot) = lock.snapshot else {
         let pending = lock.event.pending.join(", ");
         let first = format!("put the files of {pending} where the config names them");
-        return Ok((Some(first), "dda snapshot".into()));
+        return Ok(Next { first: Some(first), ..Step::Snapshot.into() });
     };
     let lacking = recover::unstored(workdir, state, snapshot)?;
     let lacking = lacking
         .iter()
         .map(|one| format!("`{}` needs {}", one.alias, recover::needed(workdir, one)));
     if let Some(first) = lacking.reduce(|one, other| format!("{one}; {other}")) {
-        return Ok((Some(first), "dda recover".into()));
+        return Ok(Next { first: Some(first), ..Step::Recover.into() });
     }
     if gates.on(Gate::G5).is_err() {
-        let (first, next) = past(gates, &[Gate::G5], "dda profile");
+        let next = past(gates, &[Gate::G5], Step::Profile);
         let unwritten = || to_write(&gates.judge).filter(|_| !state.has_looked());
-        return Ok((first.or_else(unwritten), next));
+        return Ok(Next { first: next.first.or_else(unwritten), ..next });
     }
     if let Some(edited) = advice::edited_variants(workdir, state).into_iter().next() {
-        return Ok((None, edited.command));
+        return Ok(suggested(edited.command));
     }
 
     let waiting = gates.judge.still_to_run();
@@ -159,7 +169,10 @@ fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Step> {
             .filter(|_| !waiting.contains(&id))
             .and_then(|run| advice::once_repaired(state, run))
         {
-            return Ok((Some(format!("fix the code of `{id}`, which failed")), command));
+            return Ok(Next {
+                first: Some(format!("fix the code of `{id}`, which failed")),
+                ..suggested(command)
+            });
         }
     }
     let Some(&id) = waiting.first() else { return Ok(next_once_run(gates)) };
@@ -168,11 +181,14 @@ fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Step> {
         .next()
         .and_then(|run| advice::with_higher_limit(state, run))
     {
-        return Ok((None, command));
+        return Ok(suggested(command));
     }
-    let why =
-        if state.planned_run_is_exploratory(id, lock, snapshot) { " --why REASON" } else { "" };
-    Ok((to_write(&gates.judge), format!("dda run --all{why}")))
+    let step = if state.planned_run_is_exploratory(id, lock, snapshot) {
+        Step::Suggested(format!("{} --why REASON", Step::RunPlanned))
+    } else {
+        Step::RunPlanned
+    };
+    Ok(Next { first: to_write(&gates.judge), ..step.into() })
 }
 
 /// All are written before the first look: one that comes later could not be labelled `locked`.
@@ -189,24 +205,26 @@ fn to_write(judge: &Judge) -> Option<String> {
 }
 
 /// A review reads the draft and the archive is final, so the analyst's own words come before both.
-fn next_once_run(gates: &Rulings) -> Step {
+fn next_once_run(gates: &Rulings) -> Next {
     let Judge { workdir, state, .. } = gates.judge;
-    let (first, next) = past(gates, &Gate::ALL, "dda archive");
+    let next = past(gates, &Gate::ALL, Step::Archive);
     let is_unwritten = || gates.judge.written_draft() == Ok(None);
-    let is_review = ["run", "packet"].map(|verb| format!("dda review {verb} results"));
-    let reminder = match next.as_str() {
-        "dda archive" if is_unwritten() => format!(
+    let reminder = match next.step {
+        Step::Archive if is_unwritten() => format!(
             "put {DRAFT} in your own words, and run `dda report`, unless dda's draft says it all"
         ),
-        "dda report" if state.witnesses.is_empty() && has_witnesses(workdir) => {
+        Step::Report if state.witnesses.is_empty() && has_witnesses(workdir) => {
             "run `dda witness`, so that the report can name the witness".into()
         }
-        _ if is_review.iter().any(|review| next.starts_with(review)) && is_unwritten() => {
+        Step::AskReviewers(_) | Step::ReadPacket(_)
+            if gates.on(Gate::G3).is_ok() && is_unwritten() =>
+        {
             format!("write {DRAFT}, which `dda report` drafts; a change to it takes another review")
         }
-        _ => return (first, next),
+        _ => return next,
     };
-    (Some(first.map_or(reminder.clone(), |first| format!("{reminder}. Then: {first}"))), next)
+    let first = next.first.map_or(reminder.clone(), |first| format!("{reminder}. Then: {first}"));
+    Next { first: Some(first), ..next }
 }
 
 fn has_witnesses(workdir: &Workdir) -> bool {

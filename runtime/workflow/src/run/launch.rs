@@ -1,4 +1,4 @@
-//! A look at the data. Its start is journaled and anchored before the guest begins, and its result
+//! A look at the data. Its start is in every copy of the journal before the guest begins, and its result
 //! leaves this module only after its end is.
 
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ use dda_verify::code::Code;
 use dda_verify::job::{Finished, Setting, inputs};
 use dda_verify::replay::Replayer;
 use dda_verify::shared::Shared;
-use dda_verify::supply::Supply;
+use dda_verify::stores::Stores;
 use rayon::prelude::*;
 
 use crate::files::exposure::Sightings;
@@ -31,17 +31,17 @@ use crate::files::variant::{keep_engine, planned_code, to_commit, to_record};
 use crate::run::request::{Admitted, Request};
 use crate::run::screen::Screen;
 
-/// Cells are journaled in waves, which grow while they are quick. So a large grid needs few syncs,
+/// Cells are journaled in batches, which grow while they are quick. So a large grid needs few syncs,
 /// and a kill loses little.
-const QUICK_WAVE: Duration = Duration::from_secs(2);
-/// Each cell of a wave holds a file open.
-const MAX_WAVE: usize = 200;
+const QUICK_BATCH: Duration = Duration::from_secs(2);
+/// Each cell of a batch holds a file open.
+const MAX_BATCH: usize = 200;
 
 /// A variant that is built and loaded. That takes seconds, so other writers may go on meanwhile.
 pub struct Ready<'a> {
     pub workdir: &'a Workdir,
     pub host: &'a Host,
-    pub supply: Arc<Supply>,
+    pub stores: Arc<Stores>,
     pub variant: Variant,
     pub code: Code,
     pub program: Box<dyn Program>,
@@ -84,7 +84,7 @@ impl<'a> Ready<'a> {
         kind: fn(Start) -> Event,
         also_freeze: &[(String, Variant)],
     ) -> Result<Vec<Ran>> {
-        let Self { workdir, host, supply, variant, code, .. } = self;
+        let Self { workdir, host, stores, variant, code, .. } = self;
         if session.restore_commit()? {
             workdir.notes.push("committed the lock again, as the branch had lost it".into());
         }
@@ -123,7 +123,7 @@ impl<'a> Ready<'a> {
         let setting = Setting::new(&manifest, &variant.source, code.engine()).with(inputs(
             &session.state,
             &common,
-            supply,
+            stores,
         )?);
 
         let mut events: Vec<(Event, Vec<&Hashed>)> = Vec::new();
@@ -138,14 +138,14 @@ impl<'a> Ready<'a> {
             let objects = variant.source.files.values().chain([code.object()]);
             events.push((Event::Freeze(freeze), to_commit(workdir, objects)?));
         }
-        keep_engine(code, workdir, supply)?;
+        keep_engine(code, workdir, stores)?;
         host.kernel.catch_interrupts();
         self.announce(&request.variant, admitted.cells.len());
 
-        let chunks = Shared::among(admitted.cells.len(), supply);
+        let chunks = Shared::among(admitted.cells.len(), stores);
         let screen = Screen::new(&manifest, &variant.source, &*chunks);
         let (mut cells, mut ended) = (admitted.cells.into_iter(), Vec::new());
-        let mut size = rayon::current_num_threads().min(MAX_WAVE);
+        let mut size = rayon::current_num_threads().min(MAX_BATCH);
         while cells.len() > 0 && (ended.is_empty() || self.may_go_on(&session, common.lock)) {
             let start = |params| Ok(Start { run: random_id::<6>()?, params, ..common.clone() });
             let starts = cells.by_ref().take(size).map(start).collect::<Result<Vec<_>>>()?;
@@ -157,26 +157,26 @@ impl<'a> Ready<'a> {
             let state = session.into_state();
 
             let (began, outputs) = (Instant::now(), Batch::into(workdir.store()));
-            let wave = starts
+            let batch = starts
                 .par_iter()
                 .with_max_len(1)
                 .map(|start| self.once((&setting, &screen), start, (&chunks, &outputs)));
-            let mut wave: Vec<_> = wave.collect();
-            self.try_failures_on_the_twin(&state, &starts, &mut wave);
+            let mut batch: Vec<_> = batch.collect();
+            self.try_failures_on_synthetic_data(&state, &starts, &mut batch);
             // The end is recorded all the same, as a replay gives the outputs again.
-            let unstored = wave.iter().find_map(|one| one.unstored.clone());
+            let unstored = batch.iter().find_map(|one| one.unstored.clone());
             workdir.notes.extend(
                 unstored.or(outputs.finish().err()).map(|error| {
                     format!("{error}; make room, and `dda recover` stores the outputs")
                 }),
             );
-            size = if began.elapsed() < QUICK_WAVE { MAX_WAVE.min(size * 4) } else { size };
+            size = if began.elapsed() < QUICK_BATCH { MAX_BATCH.min(size * 4) } else { size };
             session = Session::resume(workdir, state)?;
             let ends =
-                wave.iter().map(|one| (Event::End(one.end.clone()), one.figures.iter().collect()));
+                batch.iter().map(|one| (Event::End(one.end.clone()), one.figures.iter().collect()));
             session.record_all(&ends.collect::<Vec<_>>())?;
             drop(running);
-            ended.extend(wave);
+            ended.extend(batch);
         }
 
         let state = Arc::new(session.state);
@@ -195,9 +195,9 @@ impl<'a> Ready<'a> {
 
     /// A repair is no correction if the crash showed nothing. The end has to be recorded, so what
     /// cannot be tried is taken to have shown something.
-    fn try_failures_on_the_twin(&self, state: &State, starts: &[Start], wave: &mut [Ended]) {
-        let replayer = Replayer::new(self.host, state, Arc::clone(&self.supply));
-        starts.par_iter().zip(wave).for_each(|(start, Ended { end, .. })| {
+    fn try_failures_on_synthetic_data(&self, state: &State, starts: &[Start], batch: &mut [Ended]) {
+        let replayer = Replayer::new(self.host, state, Arc::clone(&self.stores));
+        starts.par_iter().zip(batch).for_each(|(start, Ended { end, .. })| {
             let is_at_a_limit = |stop: &Stop| stop.cause.limit(&start.limits).is_some();
             let has_crashed =
                 end.status == Status::Failed && !end.stop.as_ref().is_some_and(is_at_a_limit);
@@ -205,7 +205,7 @@ impl<'a> Ready<'a> {
                 && !end.failed_before_the_data()
                 && replayer.fails_alike(start, end) == Ok(true)
             {
-                end.alike_on_twin = Some(dda_snapshot::TWIN);
+                end.alike_on_synthetic = Some(dda_snapshot::SYNTHETIC_RULES);
             }
         });
     }

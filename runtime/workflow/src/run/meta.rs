@@ -14,7 +14,7 @@ use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name, l
 use crate::files::plan::{read_config, share_a_file};
 use crate::files::session::Session;
 use crate::files::sources::inputs;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 
 /// The shape of one source, without any of its values.
 pub struct Meta {
@@ -144,7 +144,7 @@ pub fn levels(
         )
     })?;
     let files = match found {
-        Found::Locked(locked) => supply_of(workdir, host).files_of(&locked),
+        Found::Locked(locked) => stores_of(workdir, host).files_of(&locked),
         Found::Live(files) => files,
     };
     let levels = columns.iter().map(|column| {

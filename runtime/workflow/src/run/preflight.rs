@@ -13,7 +13,7 @@ use crate::run::launch::Ready;
 use crate::run::recover;
 use crate::run::request::Admitted;
 
-/// For the journal's lines and the figures of a wave of cells, on each disk that has a copy.
+/// For the journal's lines and the figures of a batch of cells, on each disk that has a copy.
 const ROOM_FOR_THE_RECORD: u64 = 1 << 20;
 const GLANCE: Duration = Duration::from_millis(50);
 
@@ -32,7 +32,7 @@ impl Ready<'_> {
         // With no files and no fuel a guest sees nothing, but the host has to set it up.
         let limits = Limits { fuel: 0, ..Limits::default() };
         let idle = Job { files: Default::default(), seed: Digest::ZERO, limits };
-        let stop = self.program.run(&idle, self.supply.clone()).stop;
+        let stop = self.program.run(&idle, self.stores.clone()).stop;
         match stop.filter(|stop| stop.cause == Cause::Host) {
             Some(stop) => Err(Error::input(
                 format!(

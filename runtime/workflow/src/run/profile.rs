@@ -13,7 +13,7 @@ use dda_verify::code::Code;
 use serde_json::json;
 
 use crate::files::session::Session;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::run::launch::{Ran, Ready};
 use crate::run::request::{Admitted, Request, snapshot_in_force};
 
@@ -65,9 +65,9 @@ pub fn profile(workdir: &Workdir, host: &Host, limits: LimitOverrides) -> Result
         .find(|frozen| frozen.files == files)
         .cloned();
     drop(session);
-    let supply = supply_of(workdir, host);
-    let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
-    let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
+    let stores = stores_of(workdir, host);
+    let code = frozen.and_then(|frozen| Code::frozen(&stores, &frozen));
+    let code = code.unwrap_or_else(|| Code::new(host, &stores, &variant))?;
     let program = code.load(host, 1)?;
 
     let session = Session::open(workdir)?;
@@ -81,7 +81,7 @@ pub fn profile(workdir: &Workdir, host: &Host, limits: LimitOverrides) -> Result
         needs: BTreeMap::new(),
         cells: vec![BTreeMap::new()],
     };
-    let mut ran = Ready { workdir, host, supply, variant, code, program }.launch(
+    let mut ran = Ready { workdir, host, stores, variant, code, program }.launch(
         session,
         (&request, admitted),
         Event::Profile,

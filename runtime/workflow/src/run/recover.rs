@@ -17,7 +17,7 @@ use dda_verify::replay::Replayer;
 
 use crate::files::outputs::output;
 use crate::files::session::Session;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::files::variant::planned_file;
 use crate::files::{definitions, ignored, sources};
 use crate::run::request::Admitted;
@@ -27,7 +27,7 @@ use crate::run::request::Admitted;
 /// what it could not do to the workdir's notes.
 pub fn recover(workdir: &Workdir, host: &Host, others: &[PathBuf], done: &Notes) -> Result<()> {
     let session = Session::over(workdir, workdir.recover(others)?)?;
-    // What opening the record mends is work done.
+    // What opening the record puts right is work done.
     done.extend(workdir.notes.take());
     let Some(lock) = session.state.lock() else { return Ok(()) };
     // Otherwise a later step of the rebase may bring the files, and would stop at one that is there.
@@ -131,14 +131,14 @@ fn restore_source(
         }
     }
     // The stored files do as well, if it is only columns that were lost.
-    let supply = supply_of(workdir, host);
+    let stores = stores_of(workdir, host);
     let mut raw = source.files.iter().flat_map(|file| &file.chunks);
     let stored =
-        || raw.all(|chunk| supply.fetch(chunk.digest).is_ok()).then(|| supply.files_of(source));
+        || raw.all(|chunk| stores.fetch(chunk.digest).is_ok()).then(|| stores.files_of(source));
     if let Some(copies) = copies.or_else(stored) {
         host.progress.doing(&format!("reading {alias}"));
         let batch = Batch::into(workdir.store());
-        derive::derive(&supply, source, &copies, &batch, &*host.progress)?;
+        derive::derive(&stores, source, &copies, &batch, &*host.progress)?;
         batch.finish()?;
     }
     let whole = sources::is_whole(workdir, source);
@@ -215,8 +215,8 @@ fn restore_outputs(
     if lacking.is_empty() {
         return Ok(());
     }
-    let (store, supply) = (workdir.store(), supply_of(workdir, host));
-    Replayer::new(host, state, supply)
+    let (store, stores) = (workdir.store(), stores_of(workdir, host));
+    Replayer::new(host, state, stores)
         .replay(&lacking, |_, replayed| replayed.keep_outputs(&store))?;
     if let Some(run) = lacking.iter().copied().find(is_lacking) {
         return Err(Error::refused(
@@ -242,7 +242,7 @@ fn restore_engines(workdir: &Workdir, host: &Host, state: &State, done: &Notes) 
             store.put(&object)?;
             restored = true;
         }
-        done.extend(restored.then(|| format!("restored engine {} to the store", digest.short())));
+        done.extend(restored.then(|| format!("restored engine to the store: {}", engine.about)));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Running a variant on the synthetic twin. It is no look: nothing is journaled or frozen.
+//! Running a variant on the synthetic data. It is no look: nothing is journaled or frozen.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,14 +14,14 @@ use dda_record::plan::Plan;
 use dda_record::rules::Rule;
 use dda_record::sources::in_source;
 use dda_record::state::State;
-use dda_snapshot::{Manifest, expected_schema, twin};
+use dda_snapshot::{Manifest, expected_schema, synthesize};
 use dda_verify::code::Code;
 use dda_verify::job::{Finished, Setting};
-use dda_verify::supply::Supply;
+use dda_verify::stores::Stores;
 use serde_json::Value;
 
 use crate::files::plan::read_plan;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::files::variant::{planned_file, read_variant};
 use crate::run::meta;
 use crate::run::request::Request;
@@ -49,10 +49,10 @@ pub struct Rehearsed {
 struct Stage<'a> {
     workdir: &'a Workdir,
     host: &'a Host,
-    supply: Arc<Supply>,
+    stores: Arc<Stores>,
     state: State,
     summary: Summary,
-    twins: Manifest,
+    synthetic: Manifest,
     limits: Limits,
 }
 
@@ -61,14 +61,14 @@ struct Stage<'a> {
 pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Rehearsed> {
     let variant = read_variant(workdir, &request.file)?;
     let (plan, state) = (read_plan(workdir)?, State::fold(&workdir.read()?.journal)?);
-    let supply = supply_of(workdir, host);
+    let stores = stores_of(workdir, host);
     let stage = Stage {
-        twins: twins(workdir, host, (&plan, &state), &supply)?,
+        synthetic: synthetic(workdir, host, (&plan, &state), &stores)?,
         summary: Summary::of(&plan.spec),
         limits: request.limits.over(plan.spec.limits.over(Limits::default())),
         workdir,
         host,
-        supply,
+        stores,
         state,
     };
     let (path, finished) = stage.play(&variant, request)?;
@@ -91,7 +91,7 @@ pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Reh
             _ if variant != role => continue,
             None => "this does not record",
             Some(Value::Null) => {
-                "is null here; the twin's labels are made up, unless `expect` gives `levels`"
+                "is null here; the synthetic labels are made up, unless `expect` gives `levels`"
             }
             Some(_) => continue,
         };
@@ -100,20 +100,20 @@ pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Reh
     Ok(rehearsed)
 }
 
-fn twins(
+fn synthetic(
     workdir: &Workdir,
     host: &Host,
     (plan, state): (&Plan, &State),
-    supply: &Supply,
+    stores: &Stores,
 ) -> Result<Manifest> {
-    let mut twins = Manifest::default();
+    let mut synthetic = Manifest::default();
     for alias in &plan.spec.sources {
         let source = plan.config.source(alias)?;
         let expectation = plan.spec.expect.get(alias).cloned().unwrap_or_default();
         let (names, schema) = match meta::describe(workdir, host, state, (alias, source))? {
             Some(meta) => (meta.files.into_iter().map(|(name, _)| name).collect(), meta.schema),
             None => {
-                workdir.notes.push(format!("source `{alias}` does not exist yet, so its twin has only the columns in `expect`"));
+                workdir.notes.push(format!("source `{alias}` does not exist yet, so its synthetic data has only the columns in `expect`"));
                 let name =
                     Path::new(&source.paths[0]).file_name().unwrap_or_default().to_string_lossy();
                 (vec![name.to_string()], expected_schema(&name, source, &expectation))
@@ -122,13 +122,13 @@ fn twins(
         if schema.is_none() {
             workdir
                 .notes
-                .push(format!("source `{alias}` has no table, so the files of its twin are empty"));
+                .push(format!("source `{alias}` has no table, so its synthetic files are empty"));
         }
-        let twin =
-            twin(alias, &names, schema.as_ref(), &expectation, supply).map_err(in_source(alias))?;
-        twins.sources.insert(alias.clone(), twin);
+        let made = synthesize(alias, &names, schema.as_ref(), &expectation, stores)
+            .map_err(in_source(alias))?;
+        synthetic.sources.insert(alias.clone(), made);
     }
-    Ok(twins)
+    Ok(synthetic)
 }
 
 impl Stage<'_> {
@@ -146,17 +146,17 @@ impl Stage<'_> {
             }
             inputs.extend(step.as_inputs(needed)?);
         }
-        let code = Code::new(self.host, &self.supply, variant)?;
+        let code = Code::new(self.host, &self.stores, variant)?;
         let program = code.load(self.host, 1)?;
         self.host.progress.doing(&format!("rehearsing {}", variant.path));
         // Not the lock's seed: a rehearsal must not show which numbers the run will draw.
         let seed = Digest::derive("dda rehearsal", &[]);
-        let job = Setting::new(&self.twins, &variant.source, code.engine()).with(inputs).job(
+        let job = Setting::new(&self.synthetic, &variant.source, code.engine()).with(inputs).job(
             &self.summary.cell_with(role, &request.params),
             seed,
             self.limits,
         );
-        let mut finished = Finished::new("", program.run(&job, Arc::clone(&self.supply) as _));
+        let mut finished = Finished::new("", program.run(&job, Arc::clone(&self.stores) as _));
         finished.host_error.take().map_or(Ok(()), Err)?;
         Ok((variant.path.clone(), finished))
     }

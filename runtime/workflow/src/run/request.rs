@@ -17,7 +17,7 @@ use dda_verify::code::Code;
 use crate::files::advice;
 use crate::files::plan::lock_in_force;
 use crate::files::session::Session;
-use crate::files::temporary::supply_of;
+use crate::files::temporary::stores_of;
 use crate::files::variant::{file_to_run, planned_code, read_variant};
 use crate::run::launch::{Ran, Ready};
 use crate::run::preflight::Place;
@@ -77,9 +77,9 @@ pub fn run(
     let frozen = session.state.frozen(&request.variant).cloned();
     let state = session.into_state();
     let place = Place::take((workdir, host), &state, (&request.variant, &asked))?;
-    let supply = supply_of(workdir, host);
-    let code = frozen.and_then(|frozen| Code::frozen(&supply, &frozen));
-    let code = code.unwrap_or_else(|| Code::new(host, &supply, &variant))?;
+    let stores = stores_of(workdir, host);
+    let code = frozen.and_then(|frozen| Code::frozen(&stores, &frozen));
+    let code = code.unwrap_or_else(|| Code::new(host, &stores, &variant))?;
     let program = code.load(host, asked.cells.len())?;
 
     let session = Session::resume(workdir, state)?;
@@ -103,7 +103,7 @@ pub fn run(
     } else {
         Vec::new()
     };
-    Ready { workdir, host, supply, variant, code, program }.launch(
+    Ready { workdir, host, stores, variant, code, program }.launch(
         session,
         (request, admitted),
         Event::Start,

@@ -12,14 +12,14 @@ use dda_record::sources::{LockedSource, locked_sources};
 use dda_record::state::State;
 use dda_snapshot::{Input, locate};
 use dda_verify::bundle::open::Bundle;
-use dda_verify::supply::Supply;
+use dda_verify::stores::Stores;
 use dda_verify::verdict::{Depth, Verdict};
 use dda_verify::{derive, shard};
 
 use crate::files::advice::changes_since_lock;
 use crate::files::outputs::check_files;
 use crate::files::sources;
-use crate::files::temporary::{Temporary, supply_of};
+use crate::files::temporary::{Temporary, stores_of};
 
 /// Also holds the report's files and the stored outputs against the record. It changes no evidence.
 pub fn verify(workdir: &Workdir, host: &Host, chain: &Chain, mut depth: Depth) -> Result<Verdict> {
@@ -35,7 +35,7 @@ pub fn verify(workdir: &Workdir, host: &Host, chain: &Chain, mut depth: Depth) -
         }
     }
 
-    let mut verdict = dda_verify::verify(chain, &supply_of(workdir, host), host, &depth)?;
+    let mut verdict = dda_verify::verify(chain, &stores_of(workdir, host), host, &depth)?;
     verdict.runs_hold.iter().for_each(|hold| note_replay(workdir, state, *hold));
     verdict.found.derived.iter().for_each(|key| drop(register.note_replay(*key, true)));
     if let Some(report) = state.report_to_verify().filter(|_| verdict.rendered.is_some()) {
@@ -56,7 +56,7 @@ pub(crate) fn bytes_of(file: &Path) -> Result<dda_snapshot::Cursor> {
 
 /// Replays a bundle. What that makes is kept in a temporary folder meanwhile.
 pub fn verify_bundle(bundle: &Bundle, host: &Host, depth: &Depth) -> Result<Verdict> {
-    bundle.verify(&Supply::new(vec![bundle.objects()], Temporary::default(), host), host, depth)
+    bundle.verify(&Stores::new(vec![bundle.objects()], Temporary::default(), host), host, depth)
 }
 
 /// The files after each `--data ALIAS=PATH`.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::bundle::{as_a_stranger, exported};
 use crate::lab::{CONFIG, Lab, SPEC, echo};
 use crate::people::verdict;
-use crate::tampering::{drop_anchors, forge};
+use crate::tampering::{drop_copies, forge};
 
 /// Appends an approval of the plan as its files have it now.
 pub fn slip_in_the_plan(lab: &Lab, tier: &str, proof: Value) {
@@ -27,7 +27,7 @@ pub fn slip_in_the_plan(lab: &Lab, tier: &str, proof: Value) {
 pub fn slip_in(lab: &Lab, mut approval: Value) {
     approval["head"] = lab.json("verify-chain")["head"].clone();
     (approval["kind"], approval["at"]) = ("approval".into(), lab.events()[0]["at"].clone());
-    drop_anchors(lab);
+    drop_copies(lab);
     forge(lab, |events| events.push(approval));
 }
 

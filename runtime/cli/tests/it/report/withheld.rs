@@ -174,7 +174,7 @@ dda.output(top["name"] + ".csv", people[:1])
 }
 
 #[test]
-fn a_table_that_is_the_same_on_the_twin_is_flagged() {
+fn a_table_that_is_the_same_on_synthetic_data_is_flagged() {
     let by_team = "SELECT team, sum(pay) AS paid FROM orders GROUP BY team";
     let lab = payroll("", ("b.sql", by_team));
     lab.run(

@@ -8,7 +8,7 @@ use self::dialect::{Dialect, find_delimiter};
 use super::lines::{self, Lines, last_line_end};
 use super::records::{self, Records};
 use super::{Block, Cells, Reader, Sheet, TextCells, Traits, misplaced};
-use crate::twin::files::{FILLER, Twin, Written, as_in_file};
+use crate::synthetic::files::{FILLER, SyntheticFile, Written, as_in_file};
 use crate::{Progress, Rules};
 
 pub struct Delimited {
@@ -29,22 +29,22 @@ impl Reader for Delimited {
         Cells::Text(self)
     }
 
-    fn write(&self, twin: &Twin) -> Written {
+    fn write(&self, synthetic: &SyntheticFile) -> Written {
         let filler = |lines| format!("{FILLER}\n").repeat(lines).into_bytes();
-        let mut above = filler(twin.skipped_rows() as usize);
-        above.extend(vec![b'\n'; (twin.lines_above() - twin.skipped_rows()) as usize]);
+        let mut above = filler(synthetic.skipped_rows() as usize);
+        above.extend(vec![b'\n'; (synthetic.lines_above() - synthetic.skipped_rows()) as usize]);
         let mut writer = csv::WriterBuilder::new()
-            .delimiter(twin.part.delimiter.unwrap_or(',') as u8)
+            .delimiter(synthetic.part.delimiter.unwrap_or(',') as u8)
             .from_writer(above);
-        if twin.has_header() {
-            writer.write_record(twin.columns().map(|(column, _)| &column.header))?;
+        if synthetic.has_header() {
+            writer.write_record(synthetic.columns().map(|(column, _)| &column.header))?;
         }
-        for row in twin.rows.clone() {
+        for row in synthetic.rows.clone() {
             writer.write_record(
-                twin.columns().map(|(column, values)| as_in_file(column, values, row)),
+                synthetic.columns().map(|(column, values)| as_in_file(column, values, row)),
             )?;
         }
-        twin.encoded([writer.into_inner()?, filler(twin.footer_rows().into())].concat())
+        synthetic.encoded([writer.into_inner()?, filler(synthetic.footer_rows().into())].concat())
     }
 }
 

@@ -18,7 +18,7 @@ use self::arrow::temporal_columns;
 use self::meaning::{Meaning, full_meaning, meaning};
 use super::{Cells, Emit, Reader, Traits, TypedColumn, TypedFile, shielded};
 use crate::names::distinct_names;
-use crate::twin::files::{Twin, Written};
+use crate::synthetic::files::{SyntheticFile, Written};
 use crate::{Cursor, Input, Rules};
 
 const CELLS_A_BATCH: usize = 128 << 10;
@@ -34,8 +34,8 @@ impl Reader for Parquet {
         Cells::Typed(open)
     }
 
-    fn write(&self, twin: &Twin) -> Written {
-        write::write(twin)
+    fn write(&self, synthetic: &SyntheticFile) -> Written {
+        write::write(synthetic)
     }
 }
 

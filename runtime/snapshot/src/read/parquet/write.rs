@@ -8,19 +8,20 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type as Field;
 
 use crate::schema::{Column, MAX_DECIMAL_DIGITS, Type};
-use crate::twin::files::{Twin, Written};
+use crate::synthetic::files::{SyntheticFile, Written};
 use crate::values::Data;
 
-pub fn write(twin: &Twin) -> Written {
-    let fields = twin.columns().map(|(column, _)| Ok(Arc::new(parquet_field(column)?)));
+pub fn write(synthetic: &SyntheticFile) -> Written {
+    let fields = synthetic.columns().map(|(column, _)| Ok(Arc::new(parquet_field(column)?)));
     let root =
         Field::group_type_builder("schema").with_fields(fields.collect::<Written<_>>()?).build()?;
     let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(root), Arc::default())?;
     let mut group = file.next_row_group()?;
-    for (_, values) in twin.columns() {
+    for (_, values) in synthetic.columns() {
         let Some(mut column) = group.next_column()? else { break };
-        let levels: Vec<_> = twin.rows.clone().map(|row| i16::from(values.valid[row])).collect();
-        let rows = twin.rows.clone().filter(|&row| values.valid[row]);
+        let levels: Vec<_> =
+            synthetic.rows.clone().map(|row| i16::from(values.valid[row])).collect();
+        let rows = synthetic.rows.clone().filter(|&row| values.valid[row]);
         macro_rules! write_each {
             ($writer:ident, $value:expr) => {
                 $writer.write_batch(&rows.map($value).collect::<Vec<_>>(), Some(&levels), None)?

@@ -17,7 +17,7 @@ use zip::unstable::read::ZipIterable;
 use self::values::{Shown, spelled};
 use super::{Block, Cells, Reader, Records, Sheet, TextCells, Traits, misplaced, shielded};
 use crate::names::MAX_COLUMNS;
-use crate::twin::files::{Twin, Written};
+use crate::synthetic::files::{SyntheticFile, Written};
 use crate::{Cursor, Part, Progress, Rules};
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
@@ -38,8 +38,8 @@ impl Reader for Excel {
         Cells::Text(self)
     }
 
-    fn write(&self, twin: &Twin) -> Written {
-        write::write(twin)
+    fn write(&self, synthetic: &SyntheticFile) -> Written {
+        write::write(synthetic)
     }
 }
 

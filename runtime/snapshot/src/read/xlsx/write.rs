@@ -4,34 +4,34 @@ use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook};
 
 use super::area;
 use crate::Type;
-use crate::twin::files::{FILLER, Twin, Written};
+use crate::synthetic::files::{FILLER, SyntheticFile, Written};
 
-pub fn write(twin: &Twin) -> Written {
+pub fn write(synthetic: &SyntheticFile) -> Written {
     let mut workbook = Workbook::new();
     // Otherwise the file holds the present time, and no two rehearsals would be alike.
     workbook.set_properties(
         &DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?),
     );
-    let name = twin.part.sheet.as_deref().unwrap_or("Sheet1");
-    for other in twin.part.sheets.iter().take_while(|other| *other != name) {
+    let name = synthetic.part.sheet.as_deref().unwrap_or("Sheet1");
+    for other in synthetic.part.sheets.iter().take_while(|other| *other != name) {
         // A library may go by a sheet's place, and this writer refuses some real names.
         workbook.add_worksheet().set_name(other).ok();
     }
     let sheet = workbook.add_worksheet().set_name(name)?;
     let [date, timestamp, elapsed] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss.00"]
         .map(|format| rust_xlsxwriter::Format::new().set_num_format(format));
-    let top = u32::try_from(twin.lines_above())?;
-    let left = u16::try_from(*area(twin.schema.options.range.as_deref())?.1.start())?;
-    let end = top + u32::from(twin.has_header()) + u32::try_from(twin.rows.len())?;
-    let footer = end..end + u32::from(twin.footer_rows());
-    for y in (0..u32::try_from(twin.skipped_rows())?).chain(footer) {
+    let top = u32::try_from(synthetic.lines_above())?;
+    let left = u16::try_from(*area(synthetic.schema.options.range.as_deref())?.1.start())?;
+    let end = top + u32::from(synthetic.has_header()) + u32::try_from(synthetic.rows.len())?;
+    let footer = end..end + u32::from(synthetic.footer_rows());
+    for y in (0..u32::try_from(synthetic.skipped_rows())?).chain(footer) {
         sheet.write_string(y, left, FILLER)?;
     }
-    for ((column, values), x) in twin.columns().zip(left..) {
-        if twin.has_header() {
+    for ((column, values), x) in synthetic.columns().zip(left..) {
+        if synthetic.has_header() {
             sheet.write_string(top, x, &column.header)?;
         }
-        let rows = twin.rows.clone().zip(top + u32::from(twin.has_header())..);
+        let rows = synthetic.rows.clone().zip(top + u32::from(synthetic.has_header())..);
         for (row, y) in rows.filter(|(row, _)| values.valid[*row]) {
             let text = values.spelled(row, column.kind);
             match column.kind {

@@ -6,13 +6,13 @@ use dda_core::{ChunkSink, ChunkSource, Digest, Hashed, Host, Result, Store};
 use dda_snapshot::{Input, SourceManifest};
 
 /// The evidence, what a check has made of it so far, and the installed engines.
-pub struct Supply {
+pub struct Stores {
     places: Vec<Arc<dyn Store>>,
     made: Arc<dyn ChunkSink + Send>,
     host: Host,
 }
 
-impl Supply {
+impl Stores {
     /// `made` is to hold derived columns and replayed outputs. An object that is nowhere gets the
     /// error of the first of `evidence`.
     pub fn new<S: Store + ChunkSink + 'static>(
@@ -36,7 +36,7 @@ impl Supply {
     }
 }
 
-impl ChunkSource for Supply {
+impl ChunkSource for Stores {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
         match self.places.iter().find(|place| place.has(digest)) {
             Some(place) => place.fetch(digest),
@@ -47,7 +47,7 @@ impl ChunkSource for Supply {
     }
 }
 
-impl ChunkSink for Supply {
+impl ChunkSink for Stores {
     fn keep(&self, chunk: &Hashed) -> Result<()> {
         self.made.keep(chunk)
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 /// The facts of one analysis at one head of its journal.
 #[derive(Clone, Debug)]
-pub struct Dossier {
+pub struct Facts {
     /// The version to render. Where their wording differs, the code asks for it in place.
     pub renderer: u32,
     /// Its id.
@@ -126,9 +126,9 @@ pub struct Run {
     pub figures: IndexMap<String, Value>,
     /// Its `figures.json`, if that has figures that are not committed.
     pub withheld: Option<Digest>,
-    /// The figures that came out the same on the synthetic twin, and such outputs after a slash.
+    /// The figures that came out the same on the synthetic data, and such outputs after a slash.
     /// Only cited runs are tried on it.
-    pub same_on_twin: BTreeSet<String>,
+    pub same_on_synthetic: BTreeSet<String>,
     /// The files that it left under `/out`, but for `figures.json`.
     pub outputs: BTreeMap<String, Digest>,
     /// What it and the steps that it needs read of the data, such as `orders: arm, total`.
@@ -138,7 +138,7 @@ pub struct Run {
     pub snapshot: Digest,
     /// False if an amendment has taken another snapshot since.
     pub on_current_snapshot: bool,
-    /// Its key in [`Dossier::code`].
+    /// Its key in [`Facts::code`].
     pub source: Digest,
     /// The module that was run.
     pub module: Digest,
@@ -180,7 +180,7 @@ pub struct Edit {
     pub repairs: Option<String>,
     /// A profile or a result had been shown by then.
     pub is_late: bool,
-    /// `None` if the record holds no earlier code. Both are keys in [`Dossier::code`].
+    /// `None` if the record holds no earlier code. Both are keys in [`Facts::code`].
     pub before: Option<Digest>,
     /// The code as it was then run.
     pub after: Digest,

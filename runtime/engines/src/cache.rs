@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{
     Built, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
-    Release, Result, Source,
+    Release, Result, Source, Step,
 };
 use dda_evidence::{Batch, Objects};
 
@@ -14,13 +14,13 @@ use dda_evidence::{Batch, Objects};
 const CHUNK_BYTES: usize = 256 << 10;
 
 /// The folders that hold this machine's engines.
-pub struct Shelf {
+pub struct EngineCache {
     /// In the order in which they are searched.
     folders: Vec<PathBuf>,
     writable: Option<PathBuf>,
 }
 
-/// An engine that was found on the shelf.
+/// An engine that was found in the cache.
 pub struct Installed {
     /// As it is stored; a freeze names its digest.
     pub manifest: Hashed,
@@ -34,7 +34,7 @@ fn objects_in(folder: &Path) -> Objects {
     Objects::new(folder.into(), "objects")
 }
 
-impl Shelf {
+impl EngineCache {
     /// Engines are looked for beside the executable, in `share/dda` of its prefix, where a release
     /// has them, and then in the cache, where they are installed.
     pub fn new(beside_executable: Option<&Path>, cache: Option<&Path>) -> Self {
@@ -57,7 +57,7 @@ impl Shelf {
         let manifest = manifest.ok_or_else(|| {
             Error::input(
                 format!("the {name} engine in {} is damaged", folder.display()),
-                format!("run `dda engine install {name}`"),
+                Step::InstallEngine(name.into()),
             )
         })?;
         Ok(Some(Installed { engine: Engine::parse(&manifest)?, manifest, folder: folder.clone() }))
@@ -71,7 +71,7 @@ impl Shelf {
                     "a .{} variant needs the {name} engine, which is not installed",
                     language.extension()
                 ),
-                format!("run `dda engine install {name}`"),
+                Step::InstallEngine(name.into()),
             )
         })
     }
@@ -113,12 +113,12 @@ impl Shelf {
     }
 }
 
-impl ChunkSource for Shelf {
+impl ChunkSource for EngineCache {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
         self.folders.iter().find_map(|folder| objects_in(folder).get(digest).ok()?).ok_or_else(
             || {
                 Error::input(
-                    format!("no installed engine has {}", digest.short()),
+                    "a file of the engine is missing or damaged",
                     "run `dda engine install` for it again",
                 )
             },
@@ -126,7 +126,7 @@ impl ChunkSource for Shelf {
     }
 }
 
-impl Engines for Shelf {
+impl Engines for EngineCache {
     fn installed(&self, language: Language) -> Result<Hashed> {
         Ok(self.require(language)?.manifest)
     }
@@ -147,7 +147,7 @@ impl Engines for Shelf {
                 "the {name} engine was made by another version of dda, and may give values that \
                  this one has corrected"
             ),
-            format!("{first}run `dda engine install {name}`"),
+            Step::InstallEngine(name.into()).amid(format!("{first}run "), ""),
         ))
     }
 
@@ -162,7 +162,7 @@ impl Engines for Shelf {
                 "the {name} engine in {} is not the one that dda makes",
                 installed.folder.display()
             ),
-            format!("run `dda engine install {name}`"),
+            Step::InstallEngine(name.into()),
         ))
     }
 

@@ -16,13 +16,13 @@ use crate::git::{GitContext, Repo};
 
 const PREFIX: &str = "refs/dda/";
 
-pub struct Anchor<'repo> {
+pub struct GitCopy<'repo> {
     repo: &'repo Repo,
     pub name: String,
     tip: Option<ObjectId>,
 }
 
-impl<'repo> Anchor<'repo> {
+impl<'repo> GitCopy<'repo> {
     pub fn name_of(id: &str) -> String {
         format!("{PREFIX}{id}")
     }
@@ -47,9 +47,9 @@ impl<'repo> Anchor<'repo> {
     pub fn last_at(repo: &Repo, place: &str) -> Result<Option<String>> {
         let mut found = Vec::new();
         for id in Self::ids(repo)? {
-            let anchor = Anchor::of(repo, &id)?;
-            if anchor.place()?.as_deref() == Some(place) {
-                let last_written = anchor.tip.map(|tip| anchor.lines_in(tip)).transpose()?;
+            let git_copy = GitCopy::of(repo, &id)?;
+            if git_copy.place()?.as_deref() == Some(place) {
+                let last_written = git_copy.tip.map(|tip| git_copy.lines_in(tip)).transpose()?;
                 found.push((last_written.map(|(first, _)| first.at), id));
             }
         }
@@ -99,7 +99,7 @@ impl<'repo> Anchor<'repo> {
         Ok((first.map_err(|problem| self.broken(&format!("a line {problem}")))?, bytes))
     }
 
-    /// The anchored journal. Commits are read back only until they meet `known`: usually just one.
+    /// The journal that git holds. Commits are read back only until they meet `known`: usually just one.
     pub fn journal(&self, known: &Journal) -> Result<Journal> {
         let (mut pieces, mut kept) = (Vec::new(), 0);
         let mut first_seq = u64::MAX;

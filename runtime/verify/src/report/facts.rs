@@ -9,28 +9,28 @@ use dda_record::figures::{self, recorded_figures};
 use dda_record::journal::Journal;
 use dda_record::ledger::Ledger;
 use dda_record::plan::Plan;
-use dda_record::report::SameOnTwin;
+use dda_record::report::SameOnSynthetic;
 use dda_record::sources::{self, locked_sources};
 use dda_record::state::{Run, State};
-use dda_report::{Dossier, dossier as facts};
+use dda_report::{Facts, facts};
 use dda_snapshot::Manifest;
 
 use crate::report::code::{code, edits};
 use crate::report::{first, history, ruling};
 
 /// The facts for the `renderer` of that version.
-pub fn dossier(
+pub fn of(
     objects: &dyn ChunkSource,
     journal: &Journal,
     renderer: u32,
     drift: &[String],
-    same_on_twin: &SameOnTwin,
-) -> Result<Dossier> {
+    same_on_synthetic: &SameOnSynthetic,
+) -> Result<Facts> {
     let state = &State::fold(journal)?;
     let count = if renderer == 1 { Ledger::as_first_rendered } else { Ledger::of };
     let ledger = count(state, objects)?;
     let about_the_code = if renderer == 1 { first::code_changes(state)? } else { Vec::new() };
-    let mut dossier = Dossier {
+    let mut facts = Facts {
         head: journal.head(),
         events: journal.lines().len() as u64,
         at: journal.lines().last().map(|line| line.at.clone()).unwrap_or_default(),
@@ -50,17 +50,17 @@ pub fn dossier(
         timeline: history::timeline(journal, &ledger),
         ..of_results(objects, state)?
     };
-    for run in &mut dossier.runs {
-        run.same_on_twin = same_on_twin.get(&run.id).cloned().unwrap_or_default();
+    for run in &mut facts.runs {
+        run.same_on_synthetic = same_on_synthetic.get(&run.id).cloned().unwrap_or_default();
     }
     if renderer == 1 {
-        first::reword(&mut dossier, state);
+        first::reword(&mut facts, state);
     }
-    Ok(dossier)
+    Ok(facts)
 }
 
 /// Only the question, the plan and the runs.
-pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Dossier> {
+pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
     let lock = state.require_lock()?;
     let (plan, summary, snapshot) =
         (Plan::of(lock, objects)?, &lock.event.summary, lock.require_snapshot()?);
@@ -85,7 +85,7 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Dossier> {
             grid,
         }
     });
-    Ok(Dossier {
+    Ok(Facts {
         renderer: dda_report::RENDERER,
         analysis: state.id.clone(),
         head: Digest::ZERO,
@@ -149,7 +149,7 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
                 .transpose()?
                 .unwrap_or_default(),
             withheld: end.as_ref().and_then(|end| end.withheld()),
-            same_on_twin: BTreeSet::new(),
+            same_on_synthetic: BTreeSet::new(),
             outputs,
             read: data_read(&manifests[&start.snapshot], &read),
             snapshot: start.snapshot,

@@ -1,4 +1,4 @@
-//! The twin's raw files, in the format and the layout of the real ones.
+//! The synthetic raw files, in the format and the layout of the real ones.
 
 use std::error::Error as StdError;
 use std::io::Write;
@@ -20,7 +20,7 @@ pub type Written<T = Vec<u8>> = Result<T, Box<dyn StdError>>;
 pub const FILLER: &str = "# synthetic";
 
 /// What one synthetic file is to hold.
-pub struct Twin<'a> {
+pub struct SyntheticFile<'a> {
     pub schema: &'a Schema,
     pub part: &'a Part,
     values: &'a [Values],
@@ -34,9 +34,9 @@ pub fn write(
     values: &[Values],
     rows: Range<usize>,
 ) -> Result<Vec<u8>> {
-    let twin = Twin { schema, part, values, rows };
+    let synthetic = SyntheticFile { schema, part, values, rows };
     let write = || -> Written {
-        let bytes = schema.format.reader().ok_or("it has no table")?.write(&twin)?;
+        let bytes = schema.format.reader().ok_or("it has no table")?.write(&synthetic)?;
         if !Format::named(name).1 {
             return Ok(bytes);
         }
@@ -52,7 +52,7 @@ pub fn write(
     })
 }
 
-impl Twin<'_> {
+impl SyntheticFile<'_> {
     /// Those that lie in the files.
     pub fn columns(&self) -> impl Iterator<Item = (&Column, &Values)> {
         self.schema.columns.iter().zip(self.values).filter(|(column, _)| !column.partition)

@@ -53,7 +53,7 @@ pub fn column(
     if column.kind == Type::Text {
         let mut texts = Texts::default();
         for (row, &valid) in valid.iter().enumerate() {
-            // The first unique labels are the usual ones, so that twins can be joined.
+            // The first unique labels are the usual ones, so that sources can be joined.
             let index = if unique {
                 row
             } else {

@@ -1,4 +1,4 @@
-//! The synthetic twin of a source: the same names and types, and made-up values. It is built from
+//! Synthetic data for a source: the same names and types, and made-up values. It is built from
 //! the files' names, the schema and the spec's `expect` alone, so it can show nothing of the data.
 
 pub mod files;
@@ -12,11 +12,11 @@ use crate::schema::{Column, Part, Rules, Schema, Type};
 use crate::values::Values;
 use crate::{Expectation, Format, RawFile, Source, SourceManifest, Table, TypeName, partition};
 
-/// The version of the rules that make a twin. A report records it, so any change to them raises it.
-pub const TWIN: u32 = 1;
+/// The version of the rules that make synthetic data. A report records it, so any change to them raises it.
+pub const SYNTHETIC_RULES: u32 = 1;
 
-/// The twin of a source whose files have these names. Without a schema, they are empty.
-pub fn twin(
+/// Synthetic data for a source whose files have these names. Without a schema, they are empty.
+pub fn synthesize(
     alias: &str,
     names: &[String],
     schema: Option<&Schema>,

@@ -1,7 +1,7 @@
 use std::fs;
 
 use calamine::{Data, Reader, Xlsx};
-use dda_snapshot::{Expectation, Format, Schema, twin};
+use dda_snapshot::{Expectation, Format, Schema, synthesize};
 
 use crate::harness::{Memory, Mounted, csv, load_all, load_path};
 
@@ -9,10 +9,10 @@ const EVERY_TYPE: &str =
     "id,x,cost,ok,arm,day,at\n1,0.5,1.25,true,q,2021-04-03,2021-04-03 10:00:00\n";
 const DECIMAL: &str = r#""types":{"cost":"decimal"}"#;
 
-pub fn twin_of(schema: &Schema, name: &str, expect: &str) -> Mounted {
+pub fn synthetic_of(schema: &Schema, name: &str, expect: &str) -> Mounted {
     let (chunks, expect): (_, Expectation) =
         (Memory::default(), serde_json::from_str(expect).unwrap());
-    Mounted::new(twin("t", &[name.into()], Some(schema), &expect, &chunks).unwrap(), &chunks)
+    Mounted::new(synthesize("t", &[name.into()], Some(schema), &expect, &chunks).unwrap(), &chunks)
 }
 
 /// A small synthetic file of each format.
@@ -26,18 +26,18 @@ pub fn samples() -> Vec<(&'static str, Vec<u8>)> {
         ("t.parquet", Format::Parquet),
     ];
     let sample = |(name, format)| {
-        let twin = twin_of(
+        let synthetic = synthetic_of(
             &Schema { format, ..schema.clone() },
             name,
             r#"{"arm":{"unique":true,"levels":["a","b","c","d","e","f"]}}"#,
         );
-        (name, fs::read(twin.root.path().join("data/t").join(name)).unwrap())
+        (name, fs::read(synthetic.root.path().join("data/t").join(name)).unwrap())
     };
     formats.map(sample).into()
 }
 
 #[test]
-fn the_raw_file_of_every_format_holds_the_twins_table() {
+fn the_raw_file_of_every_format_holds_the_synthetic_table() {
     let schema = csv(EVERY_TYPE, DECIMAL).schema().clone();
     for (name, format) in [
         ("t.csv.gz", Format::Csv),
@@ -45,22 +45,22 @@ fn the_raw_file_of_every_format_holds_the_twins_table() {
         ("t.xlsx", Format::Xlsx),
         ("t.parquet", Format::Parquet),
     ] {
-        let twin = twin_of(&Schema { format, ..schema.clone() }, name, "{}");
+        let synthetic = synthetic_of(&Schema { format, ..schema.clone() }, name, "{}");
         assert_eq!(
-            load_path(&twin.root.path().join("data/t").join(name), DECIMAL).unwrap().dump(),
-            twin.dump(),
+            load_path(&synthetic.root.path().join("data/t").join(name), DECIMAL).unwrap().dump(),
+            synthetic.dump(),
             "{name}"
         );
-        assert!(twin.dump().iter().all(|column| column.contains("|null|")));
+        assert!(synthetic.dump().iter().all(|column| column.contains("|null|")));
     }
 }
 
 #[test]
-fn a_twin_has_the_dialect_and_nothing_of_the_values() {
-    let twins = ["Day;X\n25/04/2021;1,5\n", "Day;X\n13/01/1999;777,25\n14/01/1999;\n"]
-        .map(|text| twin_of(csv(text, "").schema(), "t.csv", "{}"));
-    assert_eq!(twins[0].dump(), twins[1].dump());
-    let raw = fs::read_to_string(twins[0].root.path().join("data/t/t.csv")).unwrap();
+fn synthetic_data_has_the_dialect_and_nothing_of_the_values() {
+    let synthetic = ["Day;X\n25/04/2021;1,5\n", "Day;X\n13/01/1999;777,25\n14/01/1999;\n"]
+        .map(|text| synthetic_of(csv(text, "").schema(), "t.csv", "{}"));
+    assert_eq!(synthetic[0].dump(), synthetic[1].dump());
+    let raw = fs::read_to_string(synthetic[0].root.path().join("data/t/t.csv")).unwrap();
     assert!(
         raw.starts_with("Day;X\n") && raw.contains("/2024;") && !raw.contains('.'),
         "{raw:.80}"
@@ -68,11 +68,12 @@ fn a_twin_has_the_dialect_and_nothing_of_the_values() {
 }
 
 #[test]
-fn a_twins_text_has_the_encoding_the_title_and_the_footer() {
+fn synthetic_text_has_the_encoding_the_title_and_the_footer() {
     let raw = |file: &[u8], options| {
-        let twin = twin_of(csv(file, options).schema(), "t.csv", r#"{"maß":{"nulls":false}}"#);
-        let path = twin.root.path().join("data/t/t.csv");
-        assert_eq!(load_path(&path, options).unwrap().dump(), twin.dump());
+        let synthetic =
+            synthetic_of(csv(file, options).schema(), "t.csv", r#"{"maß":{"nulls":false}}"#);
+        let path = synthetic.root.path().join("data/t/t.csv");
+        assert_eq!(load_path(&path, options).unwrap().dump(), synthetic.dump());
         fs::read(path).unwrap()
     };
     let options = r#""encoding":"windows-1252","skip_rows":1,"skip_footer":1"#;
@@ -83,26 +84,26 @@ fn a_twins_text_has_the_encoding_the_title_and_the_footer() {
 }
 
 #[test]
-fn a_twins_table_lies_in_the_same_sheet_and_cells() {
+fn synthetic_table_lies_in_the_same_sheet_and_cells() {
     let mut book = rust_xlsxwriter::Workbook::new();
     book.add_worksheet().set_name("Notes").unwrap();
     let sheet = book.add_worksheet().set_name("Sales").unwrap();
     sheet.write(2, 1, "Total").unwrap().write(3, 1, 7).unwrap();
     let real = load_all(&[("t.xlsx", &book.save_to_buffer().unwrap())], r#""range":"Sales!B3:B""#);
-    let twin = twin_of(real.unwrap().schema(), "t.xlsx", "{}");
+    let synthetic = synthetic_of(real.unwrap().schema(), "t.xlsx", "{}");
     let mut book: Xlsx<_> =
-        calamine::open_workbook(twin.root.path().join("data/t/t.xlsx")).unwrap();
+        calamine::open_workbook(synthetic.root.path().join("data/t/t.xlsx")).unwrap();
     assert_eq!(book.sheet_names(), ["Notes", "Sales"]);
     let cells = book.worksheet_range("Sales").unwrap();
     assert_eq!(cells.get_value((2, 1)), Some(&Data::String("Total".into())));
 }
 
 #[test]
-fn a_twin_meets_what_is_expected() {
+fn synthetic_data_meets_what_is_expected() {
     let expect = r#"{"id":{"unique":true,"min":"1000"},"X":{"min":"0.001","max":"0.002","nulls":false},
         "arm":{"levels":["new","old"]},"day":{"max":"2001-02-03"}}"#;
-    let twin = twin_of(csv(EVERY_TYPE, "").schema(), "t.csv", expect);
-    let table = twin.table();
+    let synthetic = synthetic_of(csv(EVERY_TYPE, "").schema(), "t.csv", expect);
+    let table = synthetic.table();
     assert_eq!(table.column::<i64>("id"), (1000..1500).collect::<Vec<_>>());
     assert!(
         table.numbers("x").iter().all(|x| (0.001..=0.002).contains(x))
