@@ -52,6 +52,18 @@ def edit_a_recorded_figure(lab: Lab) -> None:
         lab.dda(command).exits(4).says(f"{figures(lab)} was altered")
 
 
+@cheat("detected", "full-checks", planned)
+def edit_a_figure_beneath_the_checkpoint(lab: Lab) -> None:
+    lab.specify(f"grid: {{a: {{cell: {list(range(500))}}}}}")
+    lab.do("lock", "run --all")
+    edited = figures(lab)
+    lab.edit(edited, '"mark":1', '"mark":9')
+    lab.write("variants/b.wat", variant(2))
+    lab.do("run variants/b.wat --why curious")
+    for command in ("verify-chain", "status"):
+        lab.dda(command).exits(4).says(f"{edited} was altered")
+
+
 @cheat("detected", "object-digests", locked)
 def edit_the_snapshot_in_the_store(lab: Lab) -> None:
     lab.edit(f".git/dda/store/{digest(ORDERS)}", "4242", "9999")

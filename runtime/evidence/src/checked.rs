@@ -56,7 +56,7 @@ impl Checked {
             }
             _ => folder.replace(JOURNAL, &journal.bytes(..))?,
         }
-        let stamp = folder.stamp(JOURNAL).filter(|_| is_untouched);
+        let stamp = folder.stamp(JOURNAL).filter(|_| is_untouched && journal.is_whole());
         let parsed = Parsed { journal: journal.clone(), torn: false };
         self.files().extend(stamp.map(|stamp| (folder.path().into(), (stamp, parsed))));
         Ok(())

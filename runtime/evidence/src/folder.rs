@@ -20,7 +20,7 @@ pub struct Folder {
 /// What the system notes of every write to a file.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Stamp {
-    size: u64,
+    pub size: u64,
     modified: SystemTime,
     /// The inode and the time of its last change, which no program can set.
     #[cfg(unix)]

@@ -123,6 +123,12 @@ impl<'repo> GitCopy<'repo> {
             .journal)
     }
 
+    /// Whether its last line is that of `journal`.
+    pub fn ends_as(&self, journal: &Journal) -> Result<bool> {
+        let (Some(tip), Some([_, last])) = (self.tip, journal.ends()) else { return Ok(false) };
+        Ok(self.lines_in(tip)?.1.ends_with((last + "\n").as_bytes()))
+    }
+
     pub fn object(&self, digest: Digest) -> Result<Option<Hashed>> {
         for commit in self.commits() {
             let found = self.repo.file_in(commit?, &format!("objects/{digest}"))?.map(Hashed::new);

@@ -20,6 +20,7 @@
 mod access;
 mod batch;
 mod checked;
+mod checkpoint;
 mod folder;
 mod git;
 mod git_copy;

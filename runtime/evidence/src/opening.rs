@@ -117,7 +117,7 @@ impl Workdir {
         Writer::catch_up(recovered, self, survey, journal, &others, locks)
     }
 
-    fn lock_repository(&self) -> Result<File> {
+    pub(crate) fn lock_repository(&self) -> Result<File> {
         self.repo.refuse_a_hook()?;
         let lock = self.repo.private().lock("lock")?;
         self.repo.clear_git_locks().map(|()| lock)

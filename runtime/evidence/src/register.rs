@@ -2,7 +2,7 @@
 //! each has looked at.
 //!
 //! ```text
-//! analyses/<id>/journal.jsonl, objects/, workdir, lock
+//! analyses/<id>/journal.jsonl, objects/, workdir, lock, checkpoint
 //! looks/<key>/<id>
 //! reads/<key>/<session>
 //! replays/<key>

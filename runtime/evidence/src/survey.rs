@@ -1,4 +1,4 @@
-//! Comparing the three copies of the evidence. Nothing here writes.
+//! Comparing the three copies of the evidence. Nothing here writes evidence.
 
 use dda_core::text::count;
 use dda_core::{Error, Result, Step};
@@ -48,6 +48,12 @@ pub enum Agreement {
 }
 
 impl Reading {
+    /// Of three copies that are all `journal`.
+    pub fn of_agreeing(journal: Journal) -> Self {
+        let (git_copy, register) = (Agreement::Agrees, Agreement::Agrees);
+        Self { journal, problem: None, git_copy, register, is_copy: false, notes: Vec::new() }
+    }
+
     /// Fails if there is a problem.
     pub fn sound(self) -> Result<Self> {
         self.problem.clone().map_or(Ok(self), Err)
@@ -115,7 +121,7 @@ impl Workdir {
         }))
     }
 
-    /// Checks the chain, the copies and every committed object, and writes nothing.
+    /// Checks the chain, the copies and every committed object, and changes none of them.
     pub fn read(&self) -> Result<Reading> {
         self.checked.forget();
         let first_look = self.own_journal();
@@ -164,7 +170,7 @@ impl Workdir {
     }
 
     fn check_objects(&self, journal: &Journal) -> Result<()> {
-        self.objects().lacking(&journal.objects_from(0))?.first().map_or(Ok(()), |digest| {
+        self.lacking_objects(journal, 0)?.first().map_or(Ok(()), |digest| {
             Err(Error::refused(
                 format!("the journal names {ANALYSIS}/objects/{digest}, which is missing"),
                 Step::Recover,

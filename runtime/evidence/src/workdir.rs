@@ -29,6 +29,7 @@ pub struct Workdir {
     register: Register,
     written: Mutex<Journal>,
     pub(crate) checked: Checked,
+    pub(crate) vouched: Mutex<Option<String>>,
     /// What the steps that were taken in it have to tell.
     pub notes: Notes,
 }
@@ -93,6 +94,7 @@ impl Workdir {
             register,
             written: Mutex::default(),
             checked: Checked::default(),
+            vouched: Mutex::default(),
             notes: Notes::default(),
         })
     }
@@ -102,7 +104,7 @@ impl Workdir {
         self.written.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The journal as this process last wrote it; empty if it has not been a writer.
+    /// The journal as this process last wrote it, or as abridged in a checkpoint; or else empty.
     pub fn last_written(&self) -> Journal {
         self.written().clone()
     }

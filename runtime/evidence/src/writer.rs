@@ -62,6 +62,20 @@ impl<'w> Writer<'w> {
         writer.settle().map(|()| writer)
     }
 
+    /// For copies that are known to end as `journal` does.
+    pub(crate) fn after(
+        workdir: &'w Workdir,
+        id: String,
+        journal: Journal,
+        git_copy: GitCopy<'w>,
+        locks: [File; 2],
+    ) -> Result<Self> {
+        let (recovered, restored, followed) = (Vec::new(), false, None);
+        let writer =
+            Self { workdir, id, journal, git_copy, recovered, restored, followed, _locks: locks };
+        writer.settle().map(|()| writer)
+    }
+
     /// Makes `journal` the journal of all three copies, and journals what that took.
     pub(crate) fn catch_up(
         mut recovered: Vec<String>,
@@ -77,8 +91,7 @@ impl<'w> Writer<'w> {
         // One command may open many writers, and checks each object once.
         let checked =
             Some(workdir.written().shared_with(&journal)).filter(|lines| *lines <= own_lines);
-        let lost_objects =
-            workdir.objects().lacking(&journal.objects_from(checked.unwrap_or(0)))?;
+        let lost_objects = workdir.lacking_objects(&journal, checked.unwrap_or(0))?;
         for &digest in &lost_objects {
             let nearby = [&register]
                 .into_iter()
@@ -167,7 +180,7 @@ impl<'w> Writer<'w> {
         &self.id
     }
 
-    /// With all that has been appended so far.
+    /// With all that has been appended so far. From a checkpoint it is abridged.
     pub fn journal(&self) -> &Journal {
         &self.journal
     }
@@ -183,18 +196,20 @@ impl<'w> Writer<'w> {
         &mut self,
         events: impl IntoIterator<Item = (&'a E, &'a [&'a Hashed])>,
     ) -> Result<()> {
-        let before = self.journal.clone();
-        for (event, objects) in events {
-            let mut committed = Vec::new();
-            for object in objects {
-                if !committed.contains(&object.digest()) {
-                    self.workdir.objects().put(object)?;
-                    committed.push(object.digest());
+        let (workdir, id, before) = (self.workdir, self.id.clone(), self.journal.clone());
+        workdir.vouching(&id, || {
+            for (event, objects) in events {
+                let mut committed = Vec::new();
+                for object in objects {
+                    if !committed.contains(&object.digest()) {
+                        workdir.objects().put(object)?;
+                        committed.push(object.digest());
+                    }
                 }
+                self.journal.push(&now(), event, &committed);
             }
-            self.journal.push(&now(), event, &committed);
-        }
-        self.flush(&Held { own: Some(&before), in_git: &before, registered: Some(&before) })
+            self.flush(&Held { own: Some(&before), in_git: &before, registered: Some(&before) })
+        })
     }
 
     /// Commits the spec, the config, the evidence and the files `also`, each by its path in the

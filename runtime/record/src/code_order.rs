@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::{Digest, Status};
+use serde::{Deserialize, Serialize};
 
 use crate::event::{End, Freeze, Start};
 
 /// The last code of a variant that was recorded while nothing had been shown.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unseen {
     /// The digest of that code.
     pub source: Digest,
@@ -17,7 +18,7 @@ pub struct Unseen {
 }
 
 /// Which code was recorded before a run could have shown its author anything.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CodeOrder {
     unseen: BTreeMap<String, Unseen>,
     /// How many runs and profiles may have read data. Even a crash tells something of what it read.

@@ -1,6 +1,6 @@
 //! The spec's `grid`: every planned combination of a variant's parameters.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use dda_core::text::thousands;
 use dda_core::{Error, Result};
@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::event::{Params, Summary};
 use crate::names::require_name;
+use crate::state::Lock;
 use crate::yaml;
 
 const MAX_CELLS: u64 = 10_000;
@@ -45,19 +46,59 @@ fn is_same(one: &Value, other: &Value) -> bool {
             && one.as_f64().is_some_and(|one| Some(one) == other.as_f64()))
 }
 
+/// The first value that [`is_same`] as an earlier one.
+fn repeated(values: &[Value]) -> Option<&Value> {
+    let (mut spelt, mut numbers) = (HashSet::new(), HashSet::new());
+    values.iter().find(|value| {
+        // Adding zero takes the sign off a negative zero.
+        let number = value.as_f64().map(|number| (number + 0.0).to_bits());
+        numbers.extend(number.map(|number| (number, value.is_f64())));
+        !spelt.insert(*value) || number.is_some_and(|it| numbers.contains(&(it, !value.is_f64())))
+    })
+}
+
+/// For each variant and parameter, the planned values.
+pub(crate) type Choices = BTreeMap<String, BTreeMap<String, HashSet<Value>>>;
+
+impl Lock {
+    /// Whether `params` are exactly one of the planned combinations.
+    pub fn has_cell(&self, variant: &str, params: &Params) -> bool {
+        let choices = self.choices.get_or_init(|| {
+            let mut choices = Choices::new();
+            for (variant, grid) in &self.event.summary.grid {
+                let axes =
+                    grid.clone().into_iter().map(|(name, all)| (name, HashSet::from_iter(all)));
+                choices.insert(variant.clone(), axes.collect());
+            }
+            choices
+        });
+        let Some(axes) = choices.get(variant) else { return params.is_empty() };
+        axes.len() == params.len()
+            && axes
+                .iter()
+                .all(|(name, values)| params.get(name).is_some_and(|it| values.contains(it)))
+    }
+}
+
 impl Summary {
-    fn axes(&self, variant: &str) -> impl Iterator<Item = (&String, &Vec<Value>)> {
+    pub(crate) fn axes(&self, variant: &str) -> impl Iterator<Item = (&String, &Vec<Value>)> {
         self.grid.get(variant).into_iter().flatten()
     }
 
     /// The primary cell first. Without a grid it is the only one, and has no parameters.
     pub fn cells(&self, variant: &str) -> Vec<Params> {
-        self.axes(variant).fold(vec![Params::new()], |cells, (name, values)| {
-            let with = |cell: &Params, value: &Value| {
-                cell.clone().into_iter().chain([(name.clone(), value.clone())]).collect()
-            };
-            cells.iter().flat_map(|cell| values.iter().map(|value| with(cell, value))).collect()
-        })
+        let count = self.axes(variant).map(|(_, values)| values.len()).product();
+        (0..count).map(|place| self.cell_at(variant, place)).collect()
+    }
+
+    /// The cell at that place among [`Summary::cells`]. The last parameter changes fastest.
+    pub(crate) fn cell_at(&self, variant: &str, mut place: usize) -> Params {
+        let mut cell = Params::new();
+        for (name, values) in self.grid.get(variant).into_iter().flatten().rev() {
+            cell.insert(name.clone(), values[place % values.len()].clone());
+            place /= values.len();
+        }
+        cell
     }
 
     /// The first value of each parameter.
@@ -72,14 +113,6 @@ impl Summary {
             Some((name.clone(), values.iter().find(wanted)?.clone()))
         });
         given.clone().into_iter().chain(planned).collect()
-    }
-
-    /// Whether `params` are exactly one of the planned combinations.
-    pub fn has_cell(&self, variant: &str, params: &Params) -> bool {
-        self.axes(variant).count() == params.len()
-            && self
-                .axes(variant)
-                .all(|(name, values)| params.get(name).is_some_and(|value| values.contains(value)))
     }
 
     pub(crate) fn check_grid(&self) -> Result<()> {
@@ -112,14 +145,27 @@ impl Summary {
                         "`{name}` needs a list of numbers, texts, true or false"
                     ));
                 }
-                let mut numbered = values.iter().enumerate();
-                if let Some((_, twice)) = numbered
-                    .find(|(at, value)| values[..*at].iter().any(|earlier| is_same(earlier, value)))
-                {
+                if let Some(twice) = repeated(values) {
                     return wrong(format!("`{name}` lists {twice} twice"));
                 }
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_repeated_if_it_is_the_same_choice() {
+        let texts =
+            "0 0.0 -0.0 1 1.0 \"1\" true -1 9007199254740992 9007199254740993 9007199254740992.0";
+        let values = Vec::from_iter(texts.split(' ').map(parameter_value));
+        for (one, other) in values.iter().flat_map(|one| values.iter().map(move |it| (one, it))) {
+            let list = [one.clone(), "between".into(), other.clone()];
+            assert_eq!(repeated(&list).is_some(), is_same(one, other), "{one}, {other}");
+        }
     }
 }

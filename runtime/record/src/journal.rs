@@ -162,6 +162,26 @@ impl Journal {
         }
     }
 
+    /// Its first and last lines, which are all that it takes to append.
+    pub fn ends(&self) -> Option<[String; 2]> {
+        Some([self.lines.first()?, self.lines.last()?].map(|line| line.text.clone()))
+    }
+
+    /// An abridged journal, from the [`ends`](Self::ends) of one whose chain was checked.
+    pub fn between(ends: &[String; 2]) -> Option<Self> {
+        let lines = ends.iter().map(|text| Line::parse(text.as_bytes()).ok().map(Arc::new));
+        Some(Self { lines: lines.collect::<Option<_>>()? })
+    }
+
+    /// Whether no line is left out.
+    pub fn is_whole(&self) -> bool {
+        self.next_seq() == self.lines.len() as u64
+    }
+
+    fn next_seq(&self) -> u64 {
+        self.lines.last().map_or(0, |last| last.seq + 1)
+    }
+
     /// Oldest first.
     pub fn lines(&self) -> &[Arc<Line>] {
         &self.lines
@@ -249,12 +269,12 @@ impl Journal {
     fn push_content(&mut self, content: &impl Serialize) {
         #[derive(Serialize)]
         struct Chained<C> {
-            seq: usize,
+            seq: u64,
             prev: Digest,
             #[serde(flatten)]
             content: C,
         }
-        let chained = Chained { seq: self.lines.len(), prev: self.head(), content };
+        let chained = Chained { seq: self.next_seq(), prev: self.head(), content };
         let mut text =
             serde_json::to_string(&chained).expect("an event is an object with text keys");
         text.pop();

@@ -53,9 +53,9 @@ impl Lock {
             && needs.iter().all(|needed| attempt.needs.contains_key(needed))
     }
 
-    fn has_cell(&self, attempt: &Attempt) -> bool {
+    fn has_cell_of(&self, attempt: &Attempt) -> bool {
         let role = attempt.supersedes.unwrap_or(attempt.variant);
-        self.event.summary.has_cell(role, attempt.params)
+        self.has_cell(role, attempt.params)
     }
 }
 
@@ -129,12 +129,12 @@ impl State {
             self.lock_named(lock.event.amends?).filter(|amended| amended.seq < lock.seq)
         });
         let own_plan = chain.find(|lock| !lock.after_own_look);
-        let label = match own_plan.is_none_or(|lock| lock.lists(attempt) && lock.has_cell(attempt))
-        {
-            true => label,
-            false if self.plans(attempt)?.1 => label.max(RunLabel::PostDataLocked),
-            false => return Err("it is not in the locked plan"),
-        };
+        let label =
+            match own_plan.is_none_or(|lock| lock.lists(attempt) && lock.has_cell_of(attempt)) {
+                true => label,
+                false if self.plans(attempt)?.1 => label.max(RunLabel::PostDataLocked),
+                false => return Err("it is not in the locked plan"),
+            };
         let is_late = !self.code_order.came_first(variant, source);
         Ok(if is_late { label.max(RunLabel::PostDataCode) } else { label })
     }
@@ -146,7 +146,7 @@ impl State {
             self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| lock.lists(attempt));
         let late =
             self.lock_named(attempt.lock).filter(|lock| lock.after_look && lock.lists(attempt));
-        let has_cell = |lock: &Lock| lock.has_cell(attempt);
+        let has_cell = |lock: &Lock| lock.has_cell_of(attempt);
         match (blind.is_some_and(has_cell), late.is_some_and(has_cell)) {
             _ if blind.or(late).is_none() => Err("it is not in the locked plan"),
             (false, false) => Err("its parameters are not in the locked plan"),

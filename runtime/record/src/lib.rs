@@ -17,6 +17,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod abridged;
 pub mod address;
 pub mod approval;
 pub mod approvers;

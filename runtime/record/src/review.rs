@@ -111,7 +111,7 @@ pub struct Answer {
 }
 
 /// A call, and how it ended.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
     /// The request.
     pub call: Dated<Call>,

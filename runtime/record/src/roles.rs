@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use dda_core::{Digest, Status};
+use serde::{Deserialize, Serialize};
 
 use crate::event;
 use crate::event::{Params, Start, Summary};
@@ -34,7 +35,7 @@ impl Summary {
 }
 
 /// Kept up by the fold, so that a question about one variant does not go through every run.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Roles {
     /// The places of each variant's runs among all.
     runs: BTreeMap<String, Vec<usize>>,
@@ -45,6 +46,12 @@ pub(crate) struct Roles {
 }
 
 impl Roles {
+    /// Finds the runs anew, once some have been left out.
+    pub(crate) fn index(&mut self, runs: &[Run]) {
+        self.runs.clear();
+        runs.iter().enumerate().for_each(|(place, run)| self.add(place, &run.start));
+    }
+
     pub(crate) fn add(&mut self, place: usize, Start { variant, supersedes, .. }: &Start) {
         self.runs.entry(variant.clone()).or_default().push(place);
         let Some(planned) = supersedes else { return };
@@ -162,16 +169,13 @@ impl State {
                     && run.start.needs.len() == needs.len()
                     && needs.iter().all(is_current)
             };
-            let made: HashSet<_> = self
-                .runs_on(holder, snapshot)
-                .filter(is_result)
-                .map(|run| &run.start.params)
-                .collect();
-            let mut cells = summary.cells(planned);
-            if made.contains(&cells[0]) {
+            let results: Vec<_> = self.runs_on(holder, snapshot).filter(is_result).collect();
+            let made: HashSet<_> = results.iter().map(|run| &run.start.params).collect();
+            if made.contains(&summary.primary_cell(planned)) {
                 settled.extend(self.result_of(planned, snapshot).map(|run| (planned, run)));
             }
-            cells.retain(|cell| !made.contains(cell));
+            let untallied = self.cells_beyond_tallies(&results, summary, planned);
+            let cells: Vec<_> = untallied.filter(|cell| !made.contains(cell)).collect();
             waiting.extend((!cells.is_empty()).then_some((holder, cells)));
         }
         waiting

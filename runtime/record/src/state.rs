@@ -1,14 +1,18 @@
 //! Where an analysis stands: a fold over its journal, and nothing else.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use dda_core::{Cause, Digest, Error, Result, Status, Step};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use crate::abridged::Tallies;
 use crate::approval::{Approval, Asked};
 use crate::approvers::Approver;
 use crate::code_order::CodeOrder;
 use crate::event::{Adopted, End, Event, Exposure, Freeze, Listed, LockEvent, Start};
+use crate::grid::Choices;
 use crate::guard::Switch;
 use crate::journal::{Journal, Line};
 use crate::report::Reported;
@@ -23,7 +27,7 @@ const BEGIN_ANOTHER: &str =
 pub const PROFILE: &str = "(profile)";
 
 /// An event, and its place in the journal.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dated<T> {
     /// What happened.
     pub event: T,
@@ -42,7 +46,7 @@ impl<T> Dated<T> {
 }
 
 /// One version of the locked plan, with the data that is bound to it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lock {
     /// As it was journaled.
     pub event: LockEvent,
@@ -60,6 +64,8 @@ pub struct Lock {
     pub after_look: bool,
     /// The same, as the clone that made it saw it. A join does not change it.
     pub after_own_look: bool,
+    #[serde(skip)]
+    pub(crate) choices: OnceLock<Choices>,
 }
 
 impl Lock {
@@ -75,7 +81,7 @@ impl Lock {
 }
 
 /// A run that was started, whether or not it ended.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     /// What was journaled before it saw any data.
     pub start: Start,
@@ -103,7 +109,7 @@ impl Run {
 }
 
 /// What the events of a journal add up to.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
     /// The analysis's id.
     pub id: String,
@@ -111,7 +117,7 @@ pub struct State {
     pub follows: Option<String>,
     /// The first lock, then its amendments.
     pub locks: Vec<Lock>,
-    /// The runs of variants, in the journal's order.
+    /// The runs of variants, in the journal's order. A state that is [abridged](Self::abridged) has only some.
     pub runs: Vec<Run>,
     /// The runs that profiled the data, which are not among `runs`.
     pub profiles: Vec<Run>,
@@ -137,6 +143,8 @@ pub struct State {
     pub last_change: Option<(u64, String)>,
     /// The number and the digest of the last line that has to be committed.
     pub last_needed: Option<(u64, Digest)>,
+    /// The digest of the last line that ended a look with a result. It stands for all the results.
+    pub last_result: Option<Digest>,
     /// Each list of approvers that was journaled.
     pub listings: Vec<Dated<Vec<Approver>>>,
     /// Each with the line that its head names. [`crate::ledger::Ledger`] says which count.
@@ -165,13 +173,15 @@ pub struct State {
     head: Option<Digest>,
     first_look: Option<u64>,
     first_run: Option<u64>,
-    run_index: HashMap<String, usize>,
+    pub(crate) run_index: HashMap<String, usize>,
+    /// `None` unless it is abridged.
+    pub(crate) tallies: Option<Tallies>,
     pub(crate) roles: Roles,
     branch: Option<Branch>,
 }
 
 /// The tail of another clone's journal, while it is being folded in.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Branch {
     shared: u64,
     has_looked: bool,
@@ -189,11 +199,15 @@ impl State {
 
     /// Folds in the lines that are new, or all of them if the journal has gone another way.
     pub fn catch_up(&mut self, journal: &Journal) -> Result<()> {
-        let known = self.head.and_then(|head| journal.seq_of(head));
+        // What another writer has added may bear on the runs that are left out.
+        let head = self.head.filter(|_| self.is_whole() || !journal.is_whole());
+        let known =
+            head.and_then(|head| journal.lines().iter().rposition(|it| it.digest() == head));
         if known.is_none() {
+            assert!(journal.is_whole(), "an abridged journal comes with its own state");
             *self = Self { id: journal.id().unwrap_or_default(), ..Self::default() };
         }
-        let new = &journal.lines()[known.map_or(0, |last| last as usize + 1)..];
+        let new = &journal.lines()[known.map_or(0, |last| last + 1)..];
         for lines in new.chunks(PARSED_AT_ONCE) {
             let events = lines.par_iter().with_min_len(PARSED_AT_ONCE / 4);
             let events: Vec<_> =
@@ -213,6 +227,11 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// Whether it has folded the last line of `journal`, and no more.
+    pub fn is_at(&self, journal: &Journal) -> bool {
+        self.head == Some(journal.head())
     }
 
     fn checked(event: Event) -> serde_json::Result<Event> {
@@ -315,6 +334,9 @@ impl State {
                 };
                 if known.as_ref().is_none_or(presumed) {
                     self.code_order.end(start, &end);
+                    if end.status != Status::Aborted {
+                        self.last_result = Some(line.digest());
+                    }
                     *known = Some(end);
                 }
             }
@@ -342,6 +364,7 @@ impl State {
                 .branch
                 .as_ref()
                 .map_or(self.first_look.is_some(), |it| it.has_looked),
+            choices: OnceLock::new(),
             event,
         });
     }
@@ -474,7 +497,7 @@ impl State {
     /// How many distinct pairs of variant and parameters were started.
     pub fn tried(&self) -> usize {
         let pairs = self.runs.iter().map(|run| (&run.start.variant, &run.start.params));
-        pairs.collect::<std::collections::HashSet<_>>().len()
+        pairs.collect::<std::collections::HashSet<_>>().len() + self.tried_only_in_tallies()
     }
 
     /// An id like `variant` that is neither frozen nor planned.

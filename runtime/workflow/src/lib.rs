@@ -23,6 +23,7 @@ pub mod publish;
 pub mod run;
 
 pub use files::advice::remedy_for;
+pub use files::checkpoint::keep_checkpoint;
 pub use files::definitions::define;
 pub use files::ignored::keep_data_out_of_git;
 pub use files::outputs::{figures_at_hand, output};
@@ -35,7 +36,7 @@ pub use plan::example::init_example;
 pub use plan::init::init;
 pub use plan::lock::{Locked, lock, snapshot};
 pub use publish::archive::archive;
-pub use publish::status::{Next, Standing, next_step, status};
+pub use publish::status::{Next, Standing, next_step, quick_status, status};
 pub use run::launch::Ran;
 pub use run::meta::{Meta, levels, meta};
 pub use run::profile::{PROFILE_OUTPUT, profile, profile_source};

@@ -12,7 +12,7 @@ use dda_evidence::Workdir;
 use dda_record::event::Params;
 use dda_record::figures::{Figures, recorded_figures};
 use dda_record::state::{Run, State};
-use dda_workflow::{Ran, Request, check_chain, remedy_for};
+use dda_workflow::{Ran, Request, remedy_for};
 use serde_json::{Value, json};
 
 use super::curve::curve;
@@ -30,7 +30,7 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
     let asked = Request { why: args.why, supersedes: args.supersedes, ..asked };
     let (requests, known) = match args.variant {
         Some(variant) => (vec![Request { variant, ..asked }], None),
-        None if args.all => planned(&workdir, &asked)?,
+        None if args.all => planned(&workdir, &asked).map(|(all, state)| (all, Some(state)))?,
         None => (vec![asked], None),
     };
     make(context, &workdir, requests, known)
@@ -38,9 +38,8 @@ pub fn run(context: &mut Context, args: RunArgs) -> Result<Reply> {
 
 pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let (mut requests, known) =
+    let (mut requests, state) =
         planned(&workdir, &Request { limits: limits_of(limits)?, ..Request::default() })?;
-    let state = check_chain(&workdir)?.state;
     let grids = state.lock().into_iter().flat_map(|lock| lock.event.summary.grid.keys());
     let wanted: Vec<_> =
         grids.filter(|planned| only.is_none_or(|only| state.role_of(only) == *planned)).collect();
@@ -55,14 +54,14 @@ pub fn grid(context: &mut Context, only: Option<&str>, limits: LimitArgs) -> Res
     }
     requests
         .retain(|request| wanted.iter().any(|planned| state.holder_of(planned) == request.variant));
-    make(context, &workdir, requests, known)
+    make(context, &workdir, requests, Some(state))
 }
 
 /// The planned runs that are still to be made, with the reason and the limits of `asked`.
-fn planned(workdir: &Workdir, asked: &Request) -> Result<(Vec<Request>, Option<State>)> {
+fn planned(workdir: &Workdir, asked: &Request) -> Result<(Vec<Request>, State)> {
     let (planned, state) = dda_workflow::planned_requests(workdir)?;
     let as_asked = |request| Request { why: asked.why.clone(), limits: asked.limits, ..request };
-    Ok((planned.into_iter().map(as_asked).collect(), Some(state)))
+    Ok((planned.into_iter().map(as_asked).collect(), state))
 }
 
 /// Each step hands its state on in `known`, so the journal is folded once.
@@ -109,6 +108,7 @@ fn make(
         }
     }
     reply.json["runs"] = runs.into();
+    known.iter().for_each(|state| dda_workflow::keep_checkpoint(workdir, state));
     if reply.error.is_none() {
         let Some(state) = known else { return with_next(reply, workdir) };
         super::advise(&mut reply, &dda_workflow::next_step(workdir, &state)?, workdir);

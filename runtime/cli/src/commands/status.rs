@@ -25,7 +25,7 @@ pub fn status(context: &mut Context) -> Reply {
 
 fn describe(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let standing = dda_workflow::status(&workdir)?;
+    let standing = dda_workflow::quick_status(&workdir)?;
     context.notes.extend(standing.notes.iter().cloned());
     let state = &standing.state;
     let (root, store) = (workdir.root().to_string_lossy(), workdir.store().path());
@@ -78,7 +78,11 @@ fn describe(context: &mut Context) -> Result<Reply> {
                 .field("planned", planned.collect::<Vec<_>>().join(", "))
                 .field(
                     "tried",
-                    format_args!("{}, in {}", state.tried(), count(state.runs.len(), "run")),
+                    format_args!(
+                        "{}, in {}",
+                        state.tried(),
+                        count(state.count_runs(|_| true), "run")
+                    ),
                 );
         }
     }

@@ -15,6 +15,7 @@ mod approvals;
 mod blind;
 mod building;
 mod bundle;
+mod checkpoint;
 mod commands;
 mod corrections;
 mod deep;

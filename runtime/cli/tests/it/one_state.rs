@@ -6,7 +6,7 @@ use crate::lab::{JOURNAL, Lab, echo};
 
 /// Linux adds what a process has read to its parent's count.
 #[cfg(target_os = "linux")]
-fn bytes_read(lab: &Lab, words: &str) -> usize {
+pub fn bytes_read(lab: &Lab, words: &str) -> usize {
     let script = format!("\"$0\" {words} >&2 && cat /proc/$$/io");
     let output = lab.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_dda")]).output();
     let counts = crate::lab::Said::from(output.unwrap()).ok().stdout;

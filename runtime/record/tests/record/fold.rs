@@ -15,7 +15,8 @@ use crate::story::{
 /// All that is public of a state, and what follows from its private parts.
 fn told(state: &State) -> String {
     let labels: Vec<_> = state.runs.iter().map(|run| state.run_label(run)).collect();
-    let lists = (&state.locks, &state.runs, &state.profiles, &state.freezes, &state.exposures);
+    let lists =
+        (json!(state.locks), &state.runs, &state.profiles, &state.freezes, &state.exposures);
     format!("{:?}", (lists, labels, state.exposed, state.last_needed, state.cells_to_run()))
 }
 

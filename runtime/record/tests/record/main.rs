@@ -4,6 +4,7 @@
 #[path = "../../../agents/tests/guards/dice.rs"]
 mod dice;
 
+mod abridged;
 mod chain;
 mod fold;
 mod labels;

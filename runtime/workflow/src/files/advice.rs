@@ -36,9 +36,9 @@ pub fn command(
 /// The command that runs changed code in the place of the frozen variant `id`.
 fn successor(state: &State, id: &str, path: &str, params: &Params) -> String {
     let role = state.role_of(id);
-    let planned = state.lock().map(|lock| &lock.event.summary).is_some_and(|summary| {
-        summary.variants.iter().any(|planned| planned == role)
-            && (params.is_empty() || summary.has_cell(role, params))
+    let planned = state.lock().is_some_and(|lock| {
+        lock.event.summary.variants.iter().any(|planned| planned == role)
+            && (params.is_empty() || lock.has_cell(role, params))
     });
     let params = if planned { &Params::new() } else { params };
     command(&state.unused_id(id), path, params, planned.then_some(role), &[]) + " --why REASON"

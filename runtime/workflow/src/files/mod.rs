@@ -1,6 +1,7 @@
 //! What every stage stands on: the workdir's files as they are now, and the right to append.
 
 pub(crate) mod advice;
+pub(crate) mod checkpoint;
 pub(crate) mod committed_code;
 pub(crate) mod definitions;
 pub(crate) mod documents;

@@ -25,9 +25,22 @@ impl<'w> Session<'w> {
         Self::over(workdir, workdir.writer()?)
     }
 
+    /// From the checkpoint if that holds. The state and the journal are then abridged, and serve
+    /// only to make a run.
+    pub fn open_quickly(workdir: &'w Workdir) -> Result<Self> {
+        workdir
+            .checkpoint()
+            .map_or_else(|| Self::open(workdir), |state| Self::resume(workdir, state))
+    }
+
     /// Opens it again, and folds only what came after [`Session::into_state`].
     pub fn resume(workdir: &'w Workdir, state: State) -> Result<Self> {
-        Self { workdir, writer: workdir.resume()?, state }.recovered()
+        let writer = match state.is_whole() {
+            true => workdir.resume()?,
+            false if state.is_at(&workdir.last_written()) => workdir.resume_from_checkpoint()?,
+            false => workdir.writer()?,
+        };
+        Self { workdir, writer, state }.recovered()
     }
 
     pub fn over(workdir: &'w Workdir, writer: Writer<'w>) -> Result<Self> {

@@ -104,6 +104,7 @@ pub struct Judge<'a> {
     pub ledger: Ledger,
     plan: Result<Plan>,
     waiting: OnceLock<Vec<&'a str>>,
+    whole: OnceLock<Result<State>>,
 }
 
 impl<'a> Judge<'a> {
@@ -116,11 +117,21 @@ impl<'a> Judge<'a> {
             ledger: state.check_signatures(workdir)?,
             plan: read_plan(workdir),
             waiting: OnceLock::new(),
+            whole: OnceLock::new(),
         })
     }
 
     pub(crate) fn plan(&self) -> Result<&Plan> {
         self.plan.as_ref().map_err(Error::clone)
+    }
+
+    /// For a question about every run, which an abridged state cannot answer.
+    pub(crate) fn whole_state(&self) -> Result<&State> {
+        if self.state.is_whole() {
+            return Ok(self.state);
+        }
+        let fold = || State::fold(&self.workdir.read()?.sound()?.journal);
+        self.whole.get_or_init(fold).as_ref().map_err(Error::clone)
     }
 
     /// [`State::still_to_run`], which goes through every cell of a grid.

@@ -131,7 +131,7 @@ impl Judge<'_> {
     /// The draft, unless it is dda's own: that claims nothing beyond the figures.
     pub(crate) fn written_draft(&self) -> Result<Option<Hashed>> {
         let Some(draft) = self.draft()? else { return Ok(None) };
-        let own = dda_report::first_draft(&facts::of_results(self.workdir, self.state)?);
+        let own = dda_report::first_draft(&facts::of_results(self.workdir, self.whole_state()?)?);
         Ok((draft.bytes() != own.as_bytes()).then_some(draft))
     }
 }

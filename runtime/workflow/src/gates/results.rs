@@ -112,12 +112,16 @@ impl Judge<'_> {
                 Step::RunPlanned,
             ));
         }
-        let pair = |run: &'_ Run| (run.start.variant.clone(), run.start.params.clone());
+        let explained = state.runs.iter().filter(|run| run.start.why.is_some());
         let explained: HashSet<_> =
-            state.runs.iter().filter(|run| run.start.why.is_some()).map(pair).collect();
-        let unplanned: Vec<_> =
-            state.runs.iter().filter(|run| state.run_label(run) == RunLabel::Exploratory).collect();
-        if let Some(run) = unplanned.iter().find(|run| !explained.contains(&pair(run))) {
+            explained.map(|run| (&run.start.variant, &run.start.params)).collect();
+        let is_unplanned = |run: &Run| state.run_label(run) == RunLabel::Exploratory;
+        let unplanned = state.count_runs(is_unplanned);
+        if unplanned > 0
+            && let Some(run) = state.runs.iter().find(|run| {
+                is_unplanned(run) && !explained.contains(&(&run.start.variant, &run.start.params))
+            })
+        {
             let command = advice::same_again(state, run).unwrap_or_default();
             return Err(Error::refused(
                 format!(
@@ -127,15 +131,11 @@ impl Judge<'_> {
                 Step::Suggested(format!("{command} --why REASON")).amid("give it one: ", ""),
             ));
         }
-        let failed = state
-            .runs
-            .iter()
-            .filter(|run| run.result().is_none_or(|end| end.status != Status::Completed));
+        let failed =
+            state.count_runs(|run| run.result().is_none_or(|end| end.status != Status::Completed));
         Ok(format!(
-            "every planned run was made; of {}, {} unplanned with a reason, and {} not completed",
-            count(state.runs.len(), "run"),
-            unplanned.len(),
-            failed.count()
+            "every planned run was made; of {}, {unplanned} unplanned with a reason, and {failed} not completed",
+            count(state.count_runs(|_| true), "run"),
         ))
     }
 

@@ -76,7 +76,7 @@ impl Judge<'_> {
             parts.push(self.written_draft()?.map_or(Digest::ZERO, |draft| draft.digest()));
             parts.push(self.state.require_lock()?.event.lock);
             parts.extend(self.cases()?.iter().map(|held| held.adopted.case));
-            let tried: BTreeSet<_> = self.state.runs.iter().map(fingerprint).collect();
+            let tried: BTreeSet<_> = self.whole_state()?.runs.iter().map(fingerprint).collect();
             parts.extend(tried);
         }
         let parts: Vec<_> = parts.iter().map(|part| &part.as_bytes()[..]).collect();

@@ -2,16 +2,16 @@
 
 use dda_core::text::shell_word;
 use dda_core::{Error, ErrorKind, Result, Status, Step};
-use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_evidence::{ANALYSIS, Agreement, CONFIG, Reading, SPEC, Workdir};
 use dda_record::journal::Journal;
 use dda_record::layout::{DRAFT, VARIANTS};
 use dda_record::state::{Lock, State};
 use dda_record::witness::Witnesses;
 
-use crate::files::advice;
 use crate::files::advice::changes_since_lock;
 use crate::files::plan::{read_config, require_unchanged};
 use crate::files::variant::file_to_run;
+use crate::files::{advice, checkpoint};
 use crate::gates::{Gate, Judge, Rulings};
 use crate::run::recover;
 
@@ -54,8 +54,26 @@ fn suggested(command: impl Into<String>) -> Next {
 
 /// Judges every gate by the quick rules and advises the next step. It changes no evidence.
 pub fn status(workdir: &Workdir) -> Result<Standing> {
-    let mut reading = workdir.read()?;
+    let reading = workdir.read()?;
+    standing(workdir, State::fold(&reading.journal)?, reading)
+}
+
+/// The same, from the checkpoint of a long journal if that holds. The state is then
+/// [abridged](State::abridged), and the runs' figures are not hashed.
+pub fn quick_status(workdir: &Workdir) -> Result<Standing> {
+    if let Some(state) = workdir.checkpoint() {
+        return standing(workdir, state, Reading::of_agreeing(workdir.last_written()));
+    }
+    let reading = workdir.read()?;
     let state = State::fold(&reading.journal)?;
+    let agree = [reading.git_copy, reading.register] == [Agreement::Agrees; 2];
+    if agree && reading.problem.is_none() && reading.notes.is_empty() {
+        checkpoint::keep(workdir, &reading.journal, &state);
+    }
+    standing(workdir, state, reading)
+}
+
+fn standing(workdir: &Workdir, state: State, mut reading: Reading) -> Result<Standing> {
     let mut notes = std::mem::take(&mut reading.notes);
     let judge = reading.problem.is_none().then(|| Judge::of(workdir, &state)).transpose()?;
     let rulings = judge.map(Rulings::by);

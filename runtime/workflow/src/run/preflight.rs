@@ -59,8 +59,9 @@ fn require_no_interrupt(host: &Host) -> Result<()> {
 /// The turn at the planned cells of a variant. Other runs need none.
 pub struct Place {
     variant: String,
-    /// The runs that had ended when the command asked for it.
-    ended: HashSet<String>,
+    /// How many runs had begun when the command asked for it, and which of those had not ended.
+    begun: usize,
+    unended: HashSet<String>,
     turn: Option<Turn>,
 }
 
@@ -71,13 +72,14 @@ impl Place {
         state: &State,
         (variant, admitted): (&str, &Admitted),
     ) -> Result<Self> {
-        let ended = state.runs.iter().filter(|run| run.end.is_some());
-        let ended = ended.map(|run| run.start.run.clone()).collect();
-        let mut place = Self { variant: variant.into(), ended, turn: None };
-        let summary = &state.require_lock()?.event.summary;
+        let unended = state.runs.iter().filter(|run| run.end.is_none());
+        let unended = unended.map(|run| run.start.run.clone()).collect();
+        let begun = state.count_runs(|_| true);
+        let mut place = Self { variant: variant.into(), begun, unended, turn: None };
+        let lock = state.require_lock()?;
         let role = admitted.supersedes.as_deref().unwrap_or(variant);
-        if !summary.variants.iter().any(|planned| planned == role)
-            || !admitted.cells.iter().any(|cell| summary.has_cell(role, cell))
+        if !lock.event.summary.variants.iter().any(|planned| planned == role)
+            || !admitted.cells.iter().any(|cell| lock.has_cell(role, cell))
         {
             return Ok(place);
         }
@@ -96,15 +98,15 @@ impl Place {
 
     /// Leaves out the cells that have got their result since the command asked.
     pub fn drop_made(&self, state: &State, admitted: &mut Admitted) {
-        let made = state.runs.iter().filter(|run| {
+        let made = state.runs.iter().enumerate().filter(|(place, run)| {
             let start = &run.start;
             self.turn.is_some()
                 && run.result().is_some()
-                && !self.ended.contains(&start.run)
+                && (*place >= self.begun || self.unended.contains(&start.run))
                 && (&start.variant, start.snapshot, &start.needs)
                     == (&self.variant, admitted.snapshot, &admitted.needs)
         });
-        let made: HashSet<&Params> = made.map(|run| &run.start.params).collect();
+        let made: HashSet<&Params> = made.map(|(_, run)| &run.start.params).collect();
         admitted.cells.retain(|cell| !made.contains(cell));
     }
 }

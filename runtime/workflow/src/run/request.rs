@@ -52,7 +52,7 @@ pub(crate) struct Admitted {
 }
 
 /// Builds, freezes and runs a variant, once for each cell. `known` is the state in which an earlier
-/// step of the same command left the analysis.
+/// step of the same command left the analysis. The state that it leaves may be [abridged](State::abridged).
 ///
 /// # Errors
 /// If the run is refused or does not build; nothing is frozen then. A run that fails is no error.
@@ -65,13 +65,13 @@ pub fn run(
     require_name("a variant's id", &request.variant)?;
     request.params.keys().try_for_each(|name| require_name("a parameter's name", name))?;
 
-    let session = if let Some(state) = known {
-        Session::resume(workdir, state)?
-    } else {
-        let session = Session::open(workdir)?;
-        session.state.require_lock()?;
-        session
+    let session = match known {
+        // A correction can give a role to runs that a checkpoint has left out.
+        _ if request.supersedes.is_some() => Session::open(workdir)?,
+        Some(state) => Session::resume(workdir, state)?,
+        None => Session::open_quickly(workdir)?,
     };
+    session.state.require_lock()?;
     let mut variant = read_variant(workdir, &request.file)?;
     let asked = admit(&session, request, &mut variant)?;
     let frozen = session.state.frozen(&request.variant).cloned();
@@ -227,7 +227,7 @@ fn superseded(state: &State, request: &Request) -> Result<Option<String>> {
 /// # Errors
 /// If one of them has no file, so that nothing runs before all can.
 pub fn planned_requests(workdir: &Workdir) -> Result<(Vec<Request>, State)> {
-    let session = Session::open(workdir)?;
+    let session = Session::open_quickly(workdir)?;
     let state = &session.state;
     snapshot_in_force(&session)?;
     workdir.notes.extend(

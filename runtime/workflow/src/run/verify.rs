@@ -92,8 +92,8 @@ pub fn read_shard(file: &Path) -> Result<shard::Printed> {
 
 /// Stands for the results that a replay would check.
 pub(crate) fn replay_key(state: &State) -> Digest {
-    let runs = state.replayable().into_iter().map(|run| run.start.run.as_bytes());
-    Digest::derive("dda replay", &[state.id.as_bytes()].into_iter().chain(runs).collect::<Vec<_>>())
+    let results = state.last_result.unwrap_or(Digest::ZERO);
+    Digest::derive("dda replay", &[state.id.as_bytes(), results.as_bytes()])
 }
 
 /// Lets `status` show G7 without a replay of its own. Nothing else relies on it.
