@@ -56,11 +56,11 @@ test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
 test: engines programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
 	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; cargo test $(ALL)
 
-# The slow part of the comparison with native Python.
+# The slow part of the comparison with native Python, and that of real packages.
 .PHONY: python-sweep
 python-sweep: build
 	DDA_CACHE_DIR="$(CARGO_TARGET_DIR)/tmp/cache" "$(DDA)" engine install python
-	cargo test $(ALL) --test it python:: -- --ignored
+	cargo test $(ALL) --test it -- --ignored python:: packages::
 
 # ONLY=WORDS picks the rows that hold those words, or the protections to certify.
 redteam: build programs

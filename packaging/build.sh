@@ -38,6 +38,9 @@ wheel=$stage/wheel/dda-$version
 mkdir -p "$wheel.data/data" "$wheel.dist-info"
 mv "$tree/bin" "$wheel.data/scripts"
 mv "$share" "$wheel.data/data"
+# The module, for work on synthetic data in the analyst's own Python.
+mkdir "$stage/wheel/dda"
+cp "$project"/guest-sdk/python/dda/*.py "$project/guest-sdk/python/dda/py.typed" "$stage/wheel/dda"
 cat > "$wheel.dist-info/WHEEL" <<END
 Wheel-Version: 1.0
 Generator: dda
@@ -50,6 +53,9 @@ Name: dda
 Version: $version
 Summary: Make a data analysis provable
 License: MIT
+Provides-Extra: notebook
+Requires-Dist: pandas>=3; extra == "notebook"
+Requires-Dist: matplotlib; extra == "notebook"
 Description-Content-Type: text/markdown
 
 END

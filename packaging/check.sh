@@ -20,6 +20,7 @@ archive)
 wheel)
     python3 -m venv --without-pip "$prefix"
     python3 -m pip --python "$prefix/bin/python" install --quiet --no-index "$dist"/dda-*.whl
+    (cd "$home" && "$prefix/bin/python" -c 'import dda; dda.figure("n", 1)') | grep -q 'n = 1 (made up)'
     ;;
 cargo)
     # It installs the last commit, and not the files as they are now.
@@ -49,11 +50,7 @@ cat > "$scratch/example.sh" <<END
 dda init --example demo
 cd demo
 test -f variants/baseline.$language
-dda rehearse variants/baseline.$language
-dda lock
-dda profile
-dda run --all
-dda report
+dda go
 dda export ../demo.zip
 dda verify --deep
 cd ..

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import history, ingest, rust, small, sql
+from . import history, ingest, notebook, rust, small, sql
 from .analysis import Bench
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "scan": rust.scan,
     "grid": small.grid,
     "pandas": small.pandas_variant,
+    "notebook": notebook.three_commands,
     "history": history.many_runs,
     "ingest": ingest.against_duckdb,
 }

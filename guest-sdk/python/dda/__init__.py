@@ -4,6 +4,8 @@ import dda
 
 orders = dda.table("orders", ["total"])
 dda.figure("mean_total", orders["total"].mean())
+
+Outside the sandbox, as in Jupyter, the tables are synthetic and the results are only displayed.
 """
 
 from dda._inputs import params, rng

@@ -8,6 +8,8 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from dda import _outside
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -21,6 +23,8 @@ class _Params(dict[str, Any]):
 
 def params() -> dict[str, Any]:
     """The parameters of this run: numbers, booleans or text, by name."""
+    if _outside.IS_HERE:
+        return _Params(_outside.synthetic().params)
     with open("/variant/params.json", "rb") as file:
         return _Params(json.load(file))
 

@@ -7,10 +7,13 @@ import json
 import math
 import numbers
 import os
+import posixpath
 import re
 import sys
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, SupportsFloat
+
+from dda import _outside
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +27,11 @@ _QUOTE_THIS = "\ufffe,"
 _MAX_TEXT_BYTES = 200
 
 _recorded: set[str] = set()
+_written: set[str] = set()
+
+
+def were_made() -> bool:
+    return bool(_recorded or _written)
 
 
 def figure(name: str, value: SupportsFloat | str | None) -> None:
@@ -36,6 +44,8 @@ def figure(name: str, value: SupportsFloat | str | None) -> None:
     if name in _recorded:
         raise ValueError(f"the figure `{name}` was recorded twice; give each its own name")
     entry = f"{_quoted(name, 'the name of a figure')}:{_as_json(name, value)}}}".encode()
+    if _outside.IS_HERE:
+        return _outside.show(f"{name} = {_as_json(name, value)} (made up)")
     # The file is whole after every call, so there is nothing to flush at the end.
     with open(_FIGURES, "r+b" if _recorded else "wb") as file:
         if _recorded:
@@ -83,10 +93,19 @@ def output(name: str, contents: str | bytes | pd.DataFrame | pd.Series[Any]) -> 
     Text is written as UTF-8. A frame or a series is written as CSV, with its index unless that
     is only unnamed row numbers.
     """
-    path = os.path.normpath(os.path.join("/out", name))
+    path = posixpath.normpath(posixpath.join("/out", name))
     if not path.startswith("/out/") or path == _FIGURES:
         raise ValueError(f"`{name}` cannot be an output; give a name such as `result.csv`")
     data = _as_bytes(name, contents)
+    if _outside.IS_HERE:
+        frames = [contents] if hasattr(contents, "to_csv") else []
+        return _outside.show(f"{name}: {len(data):,} bytes (made up, and not kept)", *frames)
+    _written.add(path)
+    write(name, data)
+
+
+def write(name: str, data: bytes) -> None:
+    path = os.path.normpath(os.path.join("/out", name))
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "wb") as file:
         file.write(data)
@@ -140,9 +159,17 @@ def chart(name: str, drawing: Figure | Axes | None = None) -> None:
             f"the chart `{name}` is a {type(drawing).__name__}; pass a matplotlib figure or axes"
         )
     stem = name.removesuffix(".svg")
+    if _outside.IS_HERE:
+        _outside.show(f"{stem}.svg (made up, and not kept)", whole)
+        pyplot.close(whole)
+        return
     svg = io.BytesIO()
     # Without a salt the ids are random. The name keeps two charts on one page from sharing any.
     with matplotlib.rc_context({"svg.hashsalt": stem}):
         whole.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
     output(f"{stem}.svg", svg.getvalue())
+    if os.path.exists("/variant/main.ipynb"):
+        from dda._engine import shown
+
+        shown.picture(whole)
     pyplot.close(whole)

@@ -8,10 +8,10 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
+from dda import _outside
+
 if TYPE_CHECKING:
     import pandas as pd
-
-_TABLES = "/tables"
 
 
 class Column(TypedDict):
@@ -35,13 +35,16 @@ def table(alias: str, columns: Iterable[str] | None = None, *, exact: bool = Fal
     """
     import pandas as pd
 
+    if int(pd.__version__.split(".")[0]) < 3:
+        raise ImportError("dda.table needs pandas 3, as the sandbox has; upgrade pandas")
     from dda import _columns, _spellings
 
-    aliases = os.listdir(_TABLES) if os.path.isdir(_TABLES) else []
+    tables = _outside.synthetic().tables if _outside.IS_HERE else "/tables"
+    aliases = os.listdir(tables) if os.path.isdir(tables) else []
     if alias not in aliases:
         listed = ", ".join(aliases) or "none; a raw source's files are under /data"
         raise LookupError(f"there is no table `{alias}`; the tables are: {listed}")
-    folder = f"{_TABLES}/{alias}"
+    folder = f"{tables}/{alias}"
     with open(f"{folder}/table.json", "rb") as file:
         layout = json.load(file)
     chosen = _choose(alias, layout["columns"], columns)

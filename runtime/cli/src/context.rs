@@ -47,16 +47,22 @@ impl Context {
         }
     }
 
+    /// The answer, or `None` if there is no terminal to ask at.
+    pub fn ask(&self, question: &str) -> Result<Option<String>> {
+        if self.json || !io::stdin().is_terminal() {
+            return Ok(None);
+        }
+        self.tell([question]);
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).or_cannot("read", "the terminal")?;
+        Ok(Some(answer.trim().into()))
+    }
+
     /// Shows what is about to be signed. At a terminal it also asks.
     pub fn put_to_the_person(&self, heading: &str, lines: &[String]) -> Result<()> {
         self.tell([heading].into_iter().chain(lines.iter().map(String::as_str)));
-        if self.json || !io::stdin().is_terminal() {
-            return Ok(());
-        }
-        self.tell(["Go on? Type yes or no."]);
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer).or_cannot("read", "the terminal")?;
-        match answer.trim().to_lowercase().as_str() {
+        let Some(answer) = self.ask("Go on? Type yes or no.")? else { return Ok(()) };
+        match answer.to_lowercase().as_str() {
             "y" | "yes" => Ok(()),
             _ => Err(Error::refused(
                 "you did not say yes, so nothing was recorded",
@@ -136,6 +142,7 @@ impl Context {
     pub fn engines(&self) -> EngineCache {
         let executable = env::current_exe().and_then(dunce::canonicalize).ok();
         EngineCache::new(executable.as_deref().and_then(Path::parent), cache_folder().as_deref())
+            .keeping_in(state_folder().ok())
     }
 }
 

@@ -52,6 +52,10 @@ impl Text {
         self
     }
 
+    pub fn append(&mut self, more: &Self) {
+        self.0 += &more.0;
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Built, Chunk, ChunkSource, Digest, Error, Hashed, Kernel, Language, Result, Source};
+use crate::{
+    Built, Chunk, ChunkSource, Digest, Error, Hashed, Kernel, Language, Result, Source, Store,
+};
 
 /// What the steps of an analysis need from the machine that they run on.
 #[derive(Clone)]
@@ -29,7 +31,7 @@ pub trait Progress: Sync {
 impl Progress for () {}
 
 /// The installed engines. As a source, it has the objects that they name.
-pub trait Engines: ChunkSource {
+pub trait Engines: Store {
     /// The manifest of the engine for `language`.
     ///
     /// # Errors
@@ -51,6 +53,24 @@ pub trait Engines: ChunkSource {
 
     /// The module of this very source, if it came built with dda.
     fn prebuilt(&self, source: &Source) -> Option<Built>;
+
+    /// Keeps one copy of `engine` for this user, where no upgrade or clearing of the cache reaches.
+    fn keep(&self, engine: &Engine, from: &dyn ChunkSource) -> Result<()>;
+
+    /// The wheels of these Python requirements and of what they need. They are fetched only once.
+    fn wheels(&self, requirements: &[String], progress: &dyn Progress) -> Result<Vec<Wheel>>;
+
+    /// What `make` gives for `key`, which has to be the same every time. It may be an earlier copy.
+    fn cached(&self, key: Digest, make: &dyn Fn() -> Result<Hashed>) -> Result<Hashed>;
+}
+
+/// A Python package.
+#[derive(Clone, Debug)]
+pub struct Wheel {
+    /// The name of its file, which has its version.
+    pub name: String,
+    /// The zip archive.
+    pub file: Hashed,
 }
 
 /// Which release of dda lists an engine.

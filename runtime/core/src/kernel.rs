@@ -54,6 +54,8 @@ pub enum Language {
     Sql,
     /// Interpreted by the Python engine.
     Python,
+    /// A Jupyter notebook without its outputs, interpreted by the Python engine.
+    Notebook,
     /// Compiled to a module.
     Rust,
     /// WebAssembly text.
@@ -64,13 +66,17 @@ pub enum Language {
 
 impl Language {
     /// Every one.
-    pub const ALL: [Self; 5] = [Self::Sql, Self::Python, Self::Rust, Self::Wat, Self::Wasm];
+    pub const ALL: [Self; 6] =
+        [Self::Sql, Self::Python, Self::Notebook, Self::Rust, Self::Wat, Self::Wasm];
+    /// The name of each engine.
+    pub const ENGINES: [&str; 2] = ["sql", "python"];
 
     /// Without the dot.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Sql => "sql",
             Self::Python => "py",
+            Self::Notebook => "ipynb",
             Self::Rust => "rs",
             Self::Wat => "wat",
             Self::Wasm => "wasm",
@@ -81,7 +87,7 @@ impl Language {
     pub fn engine(self) -> Option<&'static str> {
         match self {
             Self::Sql => Some("sql"),
-            Self::Python => Some("python"),
+            Self::Python | Self::Notebook => Some("python"),
             Self::Rust | Self::Wat | Self::Wasm => None,
         }
     }

@@ -21,7 +21,7 @@ mod tier;
 
 pub use digest::{Digest, Hashed, Hasher};
 pub use error::{Error, ErrorKind, IoContext, Result};
-pub use host::{Engine, Engines, Host, Progress, Release};
+pub use host::{Engine, Engines, Host, Progress, Release, Wheel};
 pub use job::{Chunk, ChunkSink, ChunkSource, Content, Job, Store};
 pub use kernel::{Built, Kernel, KernelVersion, Language, Program, Source};
 pub use label::{LockLabel, RunLabel};

@@ -23,6 +23,8 @@ pub enum Step {
     ReadPacket(Box<(String, String)>),
     /// Answer this finding.
     Answer(String),
+    /// Do every next step that needs no person.
+    Go,
     /// Lock the plan.
     Lock,
     /// Lock a changed plan, with a reason.
@@ -60,6 +62,7 @@ impl fmt::Display for Step {
                 write!(f, "dda review packet {} --reviewer {}", of.0, shell_word(&of.1))
             }
             Self::Answer(finding) => write!(f, "dda review answer {finding} TEXT"),
+            Self::Go => f.write_str("dda go"),
             Self::Lock => f.write_str("dda lock"),
             Self::Amend => f.write_str("dda lock --amend REASON"),
             Self::Snapshot => f.write_str("dda snapshot"),

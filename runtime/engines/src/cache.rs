@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{
     Built, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
-    Release, Result, Source, Step,
+    Progress, Release, Result, Source, Step, Store, Wheel,
 };
 use dda_evidence::{Batch, Objects};
+use dda_scratch::Scratch;
 
 /// A guest's small read costs the hashing of one chunk.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -18,6 +19,8 @@ pub struct EngineCache {
     /// In the order in which they are searched.
     folders: Vec<PathBuf>,
     writable: Option<PathBuf>,
+    /// Outside the cache: the objects of every engine that this user's runs were made on.
+    kept: Option<PathBuf>,
 }
 
 /// An engine that was found in the cache.
@@ -42,7 +45,32 @@ impl EngineCache {
             beside_executable.and_then(Path::parent).map(|prefix| prefix.join("share/dda"));
         let folders = [beside_executable, shipped.as_deref(), cache].into_iter().flatten();
         let folders = folders.map(|folder| folder.join("engines"));
-        Self { folders: folders.collect(), writable: cache.map(|cache| cache.join("engines")) }
+        let writable = cache.map(|cache| cache.join("engines"));
+        Self { folders: folders.collect(), writable, kept: None }
+    }
+
+    /// The same, keeping engines that were run below the user's `state` folder.
+    pub fn keeping_in(self, state: Option<PathBuf>) -> Self {
+        Self { kept: state.map(|state| state.join("engines")), ..self }
+    }
+
+    fn places(&self) -> impl Iterator<Item = Objects> {
+        self.folders.iter().chain(&self.kept).map(|folder| objects_in(folder))
+    }
+
+    fn recall(&self, key: Digest) -> Option<Hashed> {
+        let digest =
+            fs::read_to_string(self.writable.as_ref()?.join(format!("made-{key}"))).ok()?;
+        self.fetch(digest.parse().ok()?).ok()
+    }
+
+    /// A cache that cannot be written costs only time.
+    fn remember(&self, key: Digest, made: &Hashed) {
+        if let Some(folder) = &self.writable
+            && objects_in(folder).put_unsynced(made).is_ok()
+        {
+            fs::write(folder.join(format!("made-{key}")), made.digest().to_string()).ok();
+        }
     }
 
     /// The first engine of that name, or an error if its manifest is damaged.
@@ -115,14 +143,18 @@ impl EngineCache {
 
 impl ChunkSource for EngineCache {
     fn fetch(&self, digest: Digest) -> Result<Hashed> {
-        self.folders.iter().find_map(|folder| objects_in(folder).get(digest).ok()?).ok_or_else(
-            || {
-                Error::input(
-                    "a file of the engine is missing or damaged",
-                    "run `dda engine install` for it again",
-                )
-            },
-        )
+        self.places().find_map(|objects| objects.get(digest).ok()?).ok_or_else(|| {
+            Error::input(
+                "a file of the engine is missing or damaged",
+                "run `dda engine install` for it again",
+            )
+        })
+    }
+}
+
+impl Store for EngineCache {
+    fn has(&self, digest: Digest) -> bool {
+        self.places().any(|objects| objects.has(digest))
     }
 }
 
@@ -172,5 +204,58 @@ impl Engines for EngineCache {
 
     fn prebuilt(&self, source: &Source) -> Option<Built> {
         crate::prebuilt::find(self, source)
+    }
+
+    fn keep(&self, engine: &Engine, from: &dyn ChunkSource) -> Result<()> {
+        let missing =
+            || Error::input("there is no folder to keep the engine in", "set DDA_STATE_DIR");
+        let kept = objects_in(self.kept.as_ref().ok_or_else(missing)?);
+        fs::create_dir_all(kept.path()).or_cannot("make", kept.path())?;
+        let chunks = engine.files.values().flatten();
+        let lacking = chunks.clone().filter(|chunk| !kept.has_chunk(chunk)).map(|it| it.digest);
+        let batch = Batch::into(kept.clone());
+        for digest in lacking.chain((!kept.has(engine.module)).then_some(engine.module)) {
+            // A second name for the cache's file takes no room, and outlasts the first.
+            let [file, name] =
+                [self.folder().map(objects_in).unwrap_or(kept.clone()), kept.clone()]
+                    .map(|objects| objects.path().join(digest.to_string()));
+            if fs::hard_link(file, name).is_err() {
+                batch.keep(&from.fetch(digest)?)?;
+            }
+        }
+        batch.finish()?;
+        chunks
+            .filter(|chunk| !kept.has_chunk(chunk))
+            .try_for_each(|it| kept.put(&from.fetch(it.digest)?))
+    }
+
+    fn wheels(&self, requirements: &[String], progress: &dyn Progress) -> Result<Vec<Wheel>> {
+        let key = Digest::derive(
+            "dda packages",
+            &Vec::from_iter(requirements.iter().map(|it| it.as_bytes())),
+        );
+        let recall = || {
+            let listed: Vec<(String, Digest)> =
+                serde_json::from_slice(self.recall(key)?.bytes()).ok()?;
+            let wheel = |(name, digest)| Some(Wheel { name, file: self.fetch(digest).ok()? });
+            listed.into_iter().map(wheel).collect::<Option<Vec<_>>>()
+        };
+        if let Some(wheels) = recall() {
+            return Ok(wheels);
+        }
+        let scratch = Scratch::new().or_cannot("make a folder in", std::env::temp_dir())?;
+        let folder = scratch.path().join("wheels");
+        fs::create_dir(&folder).or_cannot("make", &folder)?;
+        let wheels = dda_python::wheels(requirements, &folder, progress)?;
+        for (folder, wheel) in self.writable.iter().cycle().zip(&wheels) {
+            objects_in(folder).put_unsynced(&wheel.file).ok();
+        }
+        let listed: Vec<_> = wheels.iter().map(|it| (&it.name, it.file.digest())).collect();
+        self.remember(key, &Hashed::new(serde_json::json!(listed).to_string()));
+        Ok(wheels)
+    }
+
+    fn cached(&self, key: Digest, make: &dyn Fn() -> Result<Hashed>) -> Result<Hashed> {
+        self.recall(key).map_or_else(|| make().inspect(|made| self.remember(key, made)), Ok)
     }
 }

@@ -5,21 +5,23 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use dda_core::text::one_line;
-use dda_core::{Error, Hashed, Result};
+use dda_core::{Digest, Error, Hashed, Result};
 use wasmtime::{Engine, Module};
 
 pub struct Cache {
     root: Option<PathBuf>,
     /// Made on first use, so that commands which compile nothing touch nothing.
     private: OnceLock<Option<PathBuf>>,
+    /// One command may rehearse, run and replay on an engine, whose code takes long to check.
+    largest: Mutex<Option<(usize, Digest, Module)>>,
 }
 
 impl Cache {
     pub fn new(root: Option<PathBuf>) -> Self {
-        Self { root, private: OnceLock::new() }
+        Self { root, private: OnceLock::new(), largest: Mutex::default() }
     }
 
     fn path(&self, name: &str) -> Option<PathBuf> {
@@ -29,6 +31,22 @@ impl Cache {
 
     /// The module as native code.
     pub fn module(&self, engine: &Engine, wasm: &Hashed) -> Result<Module> {
+        let largest = || self.largest.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, digest, module)) = &*largest()
+            && *digest == wasm.digest()
+            && Engine::same(module.engine(), engine)
+        {
+            return Ok(module.clone());
+        }
+        let (module, size) = (self.read_or_compile(engine, wasm)?, wasm.bytes().len());
+        let mut largest = largest();
+        if largest.as_ref().is_none_or(|(held, ..)| *held <= size) {
+            *largest = Some((size, wasm.digest(), module.clone()));
+        }
+        Ok(module)
+    }
+
+    fn read_or_compile(&self, engine: &Engine, wasm: &Hashed) -> Result<Module> {
         let mut compatibility = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut compatibility);
         let name = format!("{}-{:016x}.cwasm", wasm.digest(), compatibility.finish());

@@ -73,7 +73,7 @@ impl Kernel for SealedKernel {
         let ready = |module: Vec<u8>| Built { module: Hashed::new(module), compiler: None };
         match source.language {
             Language::Rust => Rustc::find()?.build(source, shown_as, &self.cache),
-            Language::Sql | Language::Python => Err(Error::input(
+            Language::Sql | Language::Python | Language::Notebook => Err(Error::input(
                 format!("{shown_as} is run by an engine, and is not built"),
                 "run it with `dda run`",
             )),

@@ -18,6 +18,8 @@
 mod graft;
 mod images;
 mod module;
+mod packages;
+mod pip;
 mod wheel;
 
 use std::collections::BTreeMap;
@@ -26,6 +28,7 @@ use std::path::Path;
 use dda_core::{Content, Digest, Error, Hashed, Kernel, Result};
 
 use module::{Module, Problem};
+pub use packages::wheels;
 pub use wheel::fetch;
 
 /// Raise it when a change to this crate's Rust, or to the kernel's behaviour, changes what
@@ -51,6 +54,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "dda/_engine/generators.py",
     "dda/_engine/hooks.py",
     "dda/_engine/images.py",
+    "dda/_engine/magics.py",
     "dda/_engine/mends/__init__.py",
     "dda/_engine/mends/counts.py",
     "dda/_engine/mends/draws.py",
@@ -58,12 +62,18 @@ const SOURCES: &[(&str, &str)] = sources![
     "dda/_engine/mends/formulas.py",
     "dda/_engine/mends/integers.py",
     "dda/_engine/mends/methods.py",
+    "dda/_engine/mends/notebooks.py",
     "dda/_engine/mends/ranks.py",
     "dda/_engine/mends/selectors.py",
+    "dda/_engine/notebook.py",
+    "dda/_engine/paths.py",
+    "dda/_engine/rows.py",
     "dda/_engine/runner.py",
+    "dda/_engine/shown.py",
     "dda/_engine/tracebacks.py",
     "dda/_inputs.py",
     "dda/_outputs.py",
+    "dda/_outside.py",
     "dda/_spellings.py",
     "dda/_tables.py",
 ];
@@ -72,7 +82,7 @@ const SOURCES: &[(&str, &str)] = sources![
 pub struct Parts {
     /// One line that names the interpreter and its libraries.
     pub about: String,
-    /// A WASI command that interprets `/variant/main.py`.
+    /// A WASI command that interprets `/variant/main.py` or `main.ipynb`.
     pub module: Vec<u8>,
     /// What must be mounted read-only for it, by path without the leading slash.
     pub files: BTreeMap<String, Vec<u8>>,

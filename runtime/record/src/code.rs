@@ -4,6 +4,7 @@ use dda_core::{ChunkSource, Digest, Hashed, Language, Result, Source};
 
 use crate::event::Freeze;
 use crate::layout::VARIANTS;
+use crate::notebook::Notebook;
 
 /// A variant's source, and where its main file is.
 pub struct Variant {
@@ -46,6 +47,13 @@ impl Variant {
 /// What decides the module that runs, as recorded and as this machine would make it.
 pub type ProgramKey = (&'static str, Option<Digest>, Option<Digest>, Option<Digest>);
 
+/// One of a variant's files, as people read it.
+pub fn readable(name: &str, file: &Hashed) -> String {
+    let is_notebook = name == Language::Notebook.main_file();
+    let notebook = is_notebook.then(|| Notebook::of_stored(file.bytes())).flatten();
+    notebook.map_or_else(|| String::from_utf8_lossy(file.bytes()).into(), |it| it.as_script())
+}
+
 fn is_shared(name: &str) -> bool {
     name.contains('/')
 }
@@ -73,8 +81,7 @@ impl Freeze {
     pub fn texts(&self, objects: &dyn ChunkSource) -> Result<Vec<(String, String)>> {
         let mut texts = Vec::new();
         for (name, digest) in self.files.iter().filter(|_| self.language != Language::Wasm) {
-            let text = String::from_utf8_lossy(objects.fetch(*digest)?.bytes()).into_owned();
-            texts.push((self.path_of(name), text));
+            texts.push((self.path_of(name), readable(name, &objects.fetch(*digest)?)));
         }
         texts.sort_by_key(|(path, _)| *path != self.path);
         Ok(texts)

@@ -148,6 +148,9 @@ pub struct LockEvent {
     /// Of each of the spec's metrics.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub definitions: BTreeMap<String, Digest>,
+    /// The wheels of the spec's `packages` and of what they need, by the names of their files.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub packages: BTreeMap<String, Digest>,
     /// The analysis that the spec's `follows` named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follows: Option<String>,
@@ -175,7 +178,9 @@ impl LockEvent {
             reason,
         ];
         let definitions = self.definitions.values().map(|digest| &digest.as_bytes()[..]);
-        Digest::derive("dda lock", &parts.into_iter().chain(definitions).collect::<Vec<_>>())
+        let packages = self.packages.iter().flat_map(|(name, it)| [name.as_bytes(), it.as_bytes()]);
+        let parts = parts.into_iter().chain(definitions).chain(packages);
+        Digest::derive("dda lock", &parts.collect::<Vec<_>>())
     }
 }
 
@@ -219,8 +224,8 @@ impl Summary {
     }
 }
 
-/// Another analysis, or an agent, has looked at this data.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Another analysis, an agent or a notebook has looked at this data.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exposure {
     /// The id of whoever looked.
     pub analysis: String,
@@ -230,12 +235,20 @@ pub struct Exposure {
     /// `analysis` stands for an agent's session, which read the files round the kernel.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub agent: bool,
+    /// `analysis` is the path of a notebook that had saved outputs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub notebook: bool,
 }
 
 impl Exposure {
-    /// `analysis …` or `agent session …`.
+    /// `analysis …`, `agent session …` or `notebook …`.
     pub fn who(&self) -> String {
-        format!("{} {}", if self.agent { "agent session" } else { "analysis" }, self.analysis)
+        let kind = match self {
+            Self { notebook: true, .. } => "notebook",
+            Self { agent: true, .. } => "agent session",
+            _ => "analysis",
+        };
+        format!("{kind} {}", self.analysis)
     }
 }
 

@@ -142,8 +142,12 @@ impl State {
     /// Whether the last lock before the first look plans it, and whether its own later one does.
     fn plans(&self, attempt: &Attempt) -> Result<(bool, bool), &'static str> {
         // Only the last one counts, or amending before the first look would plan everything.
-        let blind =
-            self.locks.iter().rfind(|lock| !lock.after_look).filter(|lock| lock.lists(attempt));
+        let blind = self.locks.iter().rfind(|lock| !lock.after_look);
+        // Packages are code too.
+        let packages = self.lock_named(attempt.lock).map(|lock| &lock.event.packages);
+        let blind = blind.filter(|lock| {
+            lock.lists(attempt) && packages.is_none_or(|it| *it == lock.event.packages)
+        });
         let late =
             self.lock_named(attempt.lock).filter(|lock| lock.after_look && lock.lists(attempt));
         let has_cell = |lock: &Lock| lock.has_cell_of(attempt);

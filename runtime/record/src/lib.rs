@@ -38,6 +38,7 @@ pub mod labels;
 pub mod layout;
 pub mod ledger;
 pub mod names;
+pub mod notebook;
 pub mod plan;
 pub mod report;
 pub mod review;

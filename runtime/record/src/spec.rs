@@ -49,6 +49,9 @@ pub struct Spec {
     pub metrics: Vec<String>,
     /// The folder or the id of an earlier analysis, or `none`.
     pub follows: Option<String>,
+    /// What Python variants may import besides the engine's own libraries, as pip names it.
+    #[serde(default)]
+    pub packages: Vec<String>,
     /// For every run.
     #[serde(default)]
     pub limits: LimitOverrides,
@@ -131,6 +134,12 @@ impl Spec {
                     return Err(Error::input(format!("{FILE} lists `{name}` twice"), "remove one"));
                 }
             }
+        }
+        if let Some(odd) = spec.packages.iter().find(|package| !is_requirement(package)) {
+            return Err(Error::input(
+                format!("{FILE}: `{odd}` in `packages` is not a name with a version"),
+                "write it like `packages: [linearmodels==7.1]`; pip's own settings say where to look",
+            ));
         }
         if let Some(alias) = spec.expect.keys().find(|alias| !spec.sources.contains(alias)) {
             return Err(Error::input(
@@ -251,6 +260,17 @@ impl Spec {
     pub fn informs_a_decision(&self) -> bool {
         !is_none(&self.decision)
     }
+}
+
+/// No path, address or option, as it becomes an argument of pip.
+fn is_requirement(text: &str) -> bool {
+    let (name, version) = text.split_at(text.find(['=', '<', '>', '~', '!']).unwrap_or(text.len()));
+    let is_made_of = |text: &str, marks: &str| {
+        text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+    };
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && is_made_of(name.trim_end(), "._-")
+        && is_made_of(version, "=<>~!.,*+ ")
 }
 
 fn is_none(answer: &str) -> bool {

@@ -45,6 +45,8 @@ pub struct Facts {
     pub edits: Vec<Edit>,
     /// Of the lock in force first, and then any that only an earlier lock held.
     pub sources: Vec<Source>,
+    /// The Python packages of every lock, by the names of their wheels.
+    pub packages: BTreeSet<(String, Digest)>,
     /// How the live files differed from the snapshot when the report was made.
     pub drift: Vec<String>,
     /// Of the spec's metrics.
@@ -97,6 +99,8 @@ pub struct Planned {
     pub result: Option<String>,
     /// The same for each cell of the grid that has one, the primary too. Empty without a grid.
     pub cells: Vec<String>,
+    /// The prose of the notebook that gave `result`, by the numbers of its cells.
+    pub markdown: BTreeMap<usize, String>,
 }
 
 /// One try, however it ended.
@@ -131,6 +135,8 @@ pub struct Run {
     pub same_on_synthetic: BTreeSet<String>,
     /// The files that it left under `/out`, but for `figures.json`.
     pub outputs: BTreeMap<String, Digest>,
+    /// Those of them in which no row of a source was found.
+    pub summaries: BTreeSet<String>,
     /// What it and the steps that it needs read of the data, such as `orders: arm, total`.
     /// Empty if they read none.
     pub read: Vec<String>,

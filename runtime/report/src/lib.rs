@@ -32,7 +32,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::text::inert;
 use dda_core::{ChunkSource, Digest, Result};
 
-pub use draft::first_draft;
+pub use draft::{first_draft, held_back, is_unedited};
 pub use facts::Facts;
 pub use page::diff;
 

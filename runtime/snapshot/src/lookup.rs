@@ -11,8 +11,8 @@ use crate::names::is_address;
 use crate::{Table, Type};
 
 /// A label names a group: it is one of few in its column, and several rows share it.
-const MOST_LABELS: usize = 50;
-const LEAST_ROWS_OF_A_LABEL: u64 = 5;
+pub(crate) const MOST_LABELS: usize = 50;
+pub(crate) const LEAST_ROWS_OF_A_LABEL: u64 = 5;
 
 /// Runs of letters and digits, in lower case.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
@@ -30,7 +30,7 @@ pub struct Found {
 
 /// A number is the bits of its nearest float, as a row of a data frame may have made it one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Cell<'a> {
+pub(crate) enum Cell<'a> {
     Number(u64),
     Text(&'a str),
 }
@@ -46,7 +46,7 @@ impl<'a> Cell<'a> {
     }
 }
 
-fn cells(bytes: &[u8], kind: Type) -> Result<Vec<Option<Cell<'_>>>> {
+pub(crate) fn cells(bytes: &[u8], kind: Type) -> Result<Vec<Option<Cell<'_>>>> {
     let chunk = Chunk::parse(bytes)
         .ok_or_else(|| Error::altered("a chunk cannot be read", "run `dda verify --deep`"))?;
     let (mut codes, mut floats, mut exact) = (Vec::new(), Vec::new(), Vec::new());

@@ -69,10 +69,7 @@ impl Code {
     pub(crate) fn is_at_hand(stores: &Stores, frozen: &Freeze) -> Result<bool> {
         let engine =
             frozen.engine.map(|engine| Engine::parse(&stores.fetch(engine)?)).transpose()?;
-        Ok(engine
-            .iter()
-            .flat_map(Engine::objects)
-            .all(|object| stores.has(object) || stores.fetch(object).is_ok()))
+        Ok(engine.iter().flat_map(Engine::objects).all(|object| stores.can_fetch(object)))
     }
 
     fn of_engine(stores: &Stores, manifest: Hashed) -> Result<Self> {

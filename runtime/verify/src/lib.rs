@@ -16,6 +16,7 @@ pub mod code;
 pub mod compare;
 pub mod derive;
 pub mod job;
+pub mod python;
 pub mod replay;
 pub mod report;
 pub mod shard;

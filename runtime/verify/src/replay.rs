@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::job::{Finished, Setting, inputs};
+use crate::python;
 use crate::shared::Shared;
 use crate::stores::Stores;
 
@@ -92,15 +93,15 @@ impl<'a> Replayer<'a> {
             |run| sources::manifest(&*self.stores, run.start.snapshot),
         )?;
         let setting_of = |Run { start, .. }: &Run| {
-            (start.snapshot, start.variant.clone(), start.source, start.engine)
+            (start.lock, start.snapshot, start.variant.clone(), start.source, start.engine)
         };
         let settings = once_each(runs, setting_of, |run| {
             let (_, engine) = program_of(run)?;
-            Ok(Setting::new(
-                &manifests[&run.start.snapshot],
-                &self.freeze_of(run)?.load(&*self.stores)?,
-                engine.as_ref(),
-            ))
+            let (manifest, engine) = (&manifests[&run.start.snapshot], engine.as_ref());
+            let more =
+                python::as_locked((self.state, &run.start), (manifest, engine), &*self.stores)?;
+            Ok(Setting::new(manifest, &self.freeze_of(run)?.load(&*self.stores)?, engine)
+                .with(more))
         })?;
 
         self.host.progress.doing(&format!("replaying {}", count(runs.len(), "run")));

@@ -30,6 +30,11 @@ impl Stores {
         source.files.iter().map(|file| Input::stored(file, self.clone())).collect()
     }
 
+    /// Whether it is here or among the engines.
+    pub(crate) fn can_fetch(&self, digest: Digest) -> bool {
+        self.has(digest) || self.host.engines.has(digest) || digest == Digest::of(b"")
+    }
+
     /// Whether it is here, the engines aside.
     pub fn has(&self, digest: Digest) -> bool {
         self.places.iter().any(|place| place.has(digest))

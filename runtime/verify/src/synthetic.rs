@@ -10,7 +10,7 @@ use dda_record::event::{End, Start};
 use dda_record::plan::Plan;
 use dda_record::sources::{self, in_source};
 use dda_record::state::Run;
-use dda_snapshot::{Manifest, SYNTHETIC_RULES, synthesize};
+use dda_snapshot::{Manifest, SYNTHETIC_ROWS, SYNTHETIC_RULES, synthesize};
 
 use crate::code::Code;
 use crate::compare::{Findings, Mismatch};
@@ -68,8 +68,9 @@ impl Replayer<'_> {
             let names: Vec<_> = source.files.iter().map(|file| file.name.clone()).collect();
             let schema = source.table.as_ref().map(|table| &table.schema);
             let expectation = expect.get(alias).cloned().unwrap_or_default();
-            *source = synthesize(alias, &names, schema, &expectation, &*self.stores)
-                .map_err(in_source(alias))?;
+            *source =
+                synthesize(alias, &names, schema, (&expectation, SYNTHETIC_ROWS), &*self.stores)
+                    .map_err(in_source(alias))?;
         }
         Ok(synthetic)
     }
@@ -99,6 +100,8 @@ impl Replayer<'_> {
         let code = code.unwrap_or_else(|| self.own_code(freeze))?;
         let fuel = start.limits.fuel.min(spent.saturating_mul(2).saturating_add(SPARE_FUEL));
         let limits = Limits { fuel, ..Self::patient(start.limits) };
+        let mounted = (synthetic, code.engine());
+        inputs.extend(crate::python::as_locked((self.state, start), mounted, &*self.stores)?);
         let setting =
             Setting::new(synthetic, &freeze.load(&*self.stores)?, code.engine()).with(inputs);
         let outcome = code

@@ -47,7 +47,7 @@ impl Study {
     }
 
     fn lock(&self, amend: Option<&str>) -> dda_core::Result<dda_record::state::Lock> {
-        dda_workflow::lock(&self.0, amend, &()).map(|locked| locked.lock)
+        dda_workflow::lock(&self.0, amend, &|_| Ok(Vec::new()), &()).map(|locked| locked.lock)
     }
 
     /// The first gate that fails, and why, if the journal went on with `events`.

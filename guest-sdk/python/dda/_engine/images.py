@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from dda._engine import generators, mends, runner
+from dda._engine import generators, mends, paths, runner
 
 
 class Image(NamedTuple):
@@ -33,12 +33,12 @@ IMAGES = {
         "pandas.io.formats.string pandas.core.reshape.reshape dda._columns dda._spellings",
     ),
     "everything": Image(
-        rb"\b(scipy|statsmodels|sklearn|matplotlib|seaborn|chart)\b",
+        rb"\b(scipy|statsmodels|sklearn|matplotlib|seaborn|chart|plot|hist|boxplot)\b",
         "scipy.stats statsmodels.api statsmodels.formula.api statsmodels.stats.api "
         "sklearn.cluster sklearn.decomposition sklearn.ensemble sklearn.linear_model "
         "sklearn.metrics sklearn.model_selection sklearn.pipeline sklearn.preprocessing "
         "matplotlib.pyplot matplotlib.backends.backend_agg matplotlib.backends.backend_svg "
-        "pandas.plotting._matplotlib seaborn",
+        "pandas.plotting._matplotlib seaborn PIL.PngImagePlugin",
     ),
 }
 
@@ -57,7 +57,10 @@ held: str | None = None
 
 
 def for_the_variant() -> str:
-    source = b"\n".join(map(Path.read_bytes, Path(runner.FOLDER).rglob("*.py")))
+    if os.path.exists(runner.PACKAGES):
+        return "everything"
+    folder = Path(runner.FOLDER)
+    source = b"\n".join(map(Path.read_bytes, [*folder.rglob("*.py"), *folder.glob("*.ipynb")]))
     return next(name for name, image in reversed(IMAGES.items()) if re.search(image.signs, source))
 
 
@@ -67,6 +70,7 @@ def prepare() -> None:
     with open("/engine/make-image") as order:
         held = order.read()
     os.environ.update(_ENVIRONMENT)
+    paths.install()
     mends.install()
     for image in list(IMAGES.values())[: list(IMAGES).index(held) + 1]:
         for module in image.modules.split():

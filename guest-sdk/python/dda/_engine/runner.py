@@ -1,20 +1,23 @@
-"""Runs the variant as `python main.py` would, and ends the process."""
+"""Runs the variant as `python main.py` or a fresh Jupyter kernel would, and ends the process."""
 
 import atexit
 import builtins
 import contextlib
 import gc
 import io
+import json
 import os
 import sys
 import traceback
 from types import ModuleType
 from typing import NoReturn
 
-from dda._engine import generators, tracebacks
+from dda._engine import generators, magics, notebook, paths, rows, shown, tracebacks
 
 FOLDER = "/variant"
 _MAIN = f"{FOLDER}/main.py"
+PACKAGES = "/packages"
+_NOTEBOOK = f"{FOLDER}/main.ipynb"
 _LIBRARY = f"{FOLDER}/lib"
 #: The base of every file. `io.IOBase` would ask each object's class, which is far slower.
 _FILE = io.IOBase.__base__ or io.IOBase
@@ -22,12 +25,15 @@ _FILE = io.IOBase.__base__ or io.IOBase
 
 def run() -> NoReturn:
     generators.reseed()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # So that what was printed survives a run that a limit stops.
-        sys.stdout.reconfigure(line_buffering=True)
+    with open(f"{FOLDER}/sources.json", "rb") as file:
+        sources = json.load(file)
+    paths.enter(sources["paths"])
+    rows.in_sources.extend(sources["rows"])
+    shown.begin()
+    magics.install()
     sys.argv = [_MAIN]
     # Last, so that a file in lib/ hides no library, whichever image this is.
-    sys.path += [FOLDER, _LIBRARY]
+    sys.path += [PACKAGES, FOLDER, _LIBRARY]
     code = _execute()
     atexit._run_exitfuncs()
     _close_files()
@@ -45,17 +51,27 @@ def fail(error: Exception) -> NoReturn:
 
 def _execute() -> int:
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(main).update(__file__=_MAIN, __builtins__=builtins)
+    vars(main).update(__builtins__=builtins, print=shown.print_apart)
+    is_notebook = os.path.exists(_NOTEBOOK)
     try:
-        with open(_MAIN, "rb") as file:
-            code = compile(file.read(), _MAIN, "exec", dont_inherit=True)
-        exec(code, vars(main))
-    except SystemExit as request:
-        return _exit_code(request.code)
+        try:
+            notebook.run(_NOTEBOOK, vars(main)) if is_notebook else _run_script(vars(main))
+        except SystemExit as request:
+            if code := _exit_code(request.code):
+                return code
+        if is_notebook or not shown.has_results_of_its_own():
+            shown.save()
     except BaseException as error:
         tracebacks.show(error)
         return 1
     return 0
+
+
+def _run_script(names: dict[str, object]) -> None:
+    names["__file__"] = _MAIN
+    with open(_MAIN, "rb") as file:
+        code = compile(file.read(), _MAIN, "exec", dont_inherit=True)
+    exec(code, names)
 
 
 def _exit_code(code: object) -> int:

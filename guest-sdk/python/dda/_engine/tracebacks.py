@@ -4,6 +4,8 @@ import errno
 import sys
 from traceback import StackSummary, TracebackException
 
+from dda._engine import paths
+
 _NOT_THE_VARIANTS = ("/engine/", "<frozen importlib")
 
 
@@ -13,8 +15,15 @@ def show(error: BaseException, stack: StackSummary | None = None) -> None:
         error.add_note(hint)
     report = TracebackException.from_exception(error)
     report.stack = stack or report.stack
+    if isinstance(error, SyntaxError) and (error.filename or "").startswith("cell "):
+        report.stack.clear()
     _drop_the_runners_frames(report)
     print("".join(report.format()), end="", file=sys.__stderr__)
+    places = [(frame.filename, frame.lineno) for frame in report.stack]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+    if in_cells := [place for place in places if place[0].startswith("cell ")]:
+        print("in {}, line {}".format(*in_cells[-1]), file=sys.__stderr__)
 
 
 def _drop_the_runners_frames(report: TracebackException) -> None:
@@ -29,9 +38,18 @@ def _drop_the_runners_frames(report: TracebackException) -> None:
 def _hint(error: BaseException) -> str | None:
     match error:
         case OSError(errno=errno.EROFS):
-            return "a variant can write only under /out, which is kept, and /tmp"
+            return (
+                "a variant can write only under /out, which is kept, and /tmp; use a relative path"
+            )
         case FileNotFoundError():
-            return "the locked files are under /data/<alias>/, and earlier steps' under /in/<id>/"
+            return (
+                f"the config names these locked files: {paths.listed()}. They are also under "
+                "/data/<alias>/, and earlier steps' outputs under /in/<id>/. A source with "
+                "personal data has no files, and is read by dda.table"
+            )
         case ModuleNotFoundError():
-            return "a variant can import only the engine's libraries and the files in variants/lib"
+            return (
+                "a variant can import only the engine's libraries, the files in variants/lib, and "
+                "the `packages` of the spec"
+            )
     return None

@@ -21,11 +21,9 @@ pub use people::{ApproveArgs, ApproverCommand, Artifact, CorrectArgs, ReviewComm
     version,
     after_help = "\
 Example:
-  dda init --example demo && cd demo   # or `dda init DIR`, for an analysis of your own
-  dda lock
-  dda profile
-  dda run --all
-  dda report
+  dda init study --data visits.csv --code analysis.ipynb --question \"Did it help?\" --seen none
+  cd study && dda go
+  dda export ../study.zip
   dda status                           # always gives the command to run next
 
 Exit codes: 0 fine; 1 a check or a variant failed, or the step was refused;
@@ -55,14 +53,25 @@ pub struct Place {
 pub enum Command {
     /// Begin an analysis, and a git repository if there is none
     #[command(
-        after_help = "Example:\n  dda init checkout-test\n  dda init --example demo\n  dda init --example=python demo"
+        after_help = "Example:\n  dda init study --data visits.csv --code analysis.ipynb --question \"Did it help?\" --seen none\n  dda init checkout-test\n  dda init --example demo\n  dda init --example=python demo"
     )]
     Init {
         #[command(flatten)]
         place: Place,
+        #[command(flatten)]
+        own: OwnFiles,
         /// Fill it with a small synthetic analysis. `auto` is SQL if that engine is here, and else Rust
-        #[arg(long, value_name = "LANGUAGE", num_args = 0..=1, require_equals = true, default_missing_value = "auto")]
+        #[arg(long, value_name = "LANGUAGE", num_args = 0..=1, require_equals = true, default_missing_value = "auto", conflicts_with_all = ["data", "code", "question", "seen"])]
         example: Option<Example>,
+    },
+    /// Rehearse, lock, profile, run and report, as far as that needs no person. It is safe to repeat
+    #[command(after_help = "Example:\n  dda go")]
+    Go {
+        #[command(flatten)]
+        place: Place,
+        /// Go on with code whose rehearsal failed by the fault of the made-up values
+        #[arg(long)]
+        anyway: bool,
     },
     /// Show the files, columns, types and row count of a source, and no values
     #[command(after_help = "Example:\n  dda meta orders\n  dda meta orders --levels arm")]
@@ -76,6 +85,12 @@ pub enum Command {
     /// Try a variant on made-up data. Nothing is recorded or frozen
     #[command(after_help = "Example:\n  dda rehearse variants/baseline.sql")]
     Rehearse(RehearseArgs),
+    /// Write the made-up data as files, for work in any other tool. Nothing is recorded
+    #[command(after_help = "Example:\n  dda synthetic ../made-up")]
+    Synthetic {
+        /// A new or empty folder
+        folder: PathBuf,
+    },
     /// Fix the question, the plan and the data, and commit them
     #[command(
         after_help = "Example:\n  dda lock\n  dda lock --amend \"add a variant without refunds\""
@@ -315,6 +330,22 @@ pub enum Command {
     Engine(EngineCommand),
 }
 
+#[derive(Clone, Default, PartialEq, clap::Args)]
+pub struct OwnFiles {
+    /// A file of data, or a glob in quotes. Its alias is its name without the ending, unless you give one
+    #[arg(long, value_name = "[ALIAS=]PATH", num_args = 1..)]
+    pub data: Vec<String>,
+    /// A notebook, a script or a query, which is copied to variants/. The first is the primary
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub code: Vec<PathBuf>,
+    /// What the analysis is to answer, in one sentence
+    #[arg(long, value_name = "TEXT")]
+    pub question: Option<String>,
+    /// `none`, or what you have already seen of this data
+    #[arg(long, value_name = "TEXT")]
+    pub seen: Option<String>,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Example {
     Auto,
@@ -352,7 +383,7 @@ pub struct RunArgs {
     /// The id that this code is frozen under [default: the file's name, without its ending]
     #[arg(long, value_name = "ID")]
     pub variant: Option<String>,
-    /// Its file: .sql, .py, .rs, .wat or .wasm. A bare name means that file in variants/
+    /// Its file: .sql, .py, .ipynb, .rs, .wat or .wasm. A bare name means that file in variants/
     #[arg(required_unless_present = "all")]
     pub file: Option<PathBuf>,
     /// Make every planned run that has not been made
@@ -370,7 +401,7 @@ pub struct RunArgs {
 
 #[derive(Clone, clap::Args)]
 pub struct RehearseArgs {
-    /// The variant: .sql, .py, .rs, .wat or .wasm. A bare name means that file in variants/
+    /// The variant: .sql, .py, .ipynb, .rs, .wat or .wasm. A bare name means that file in variants/
     pub file: PathBuf,
     #[command(flatten)]
     pub inputs: InputArgs,

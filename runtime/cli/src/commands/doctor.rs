@@ -31,7 +31,7 @@ pub fn doctor(context: &mut Context) -> Reply {
         ("cache", Need::Optional, cache(workdir.as_ref().ok())),
         ("register", Need::Required, register(workdir.as_ref().ok())),
     ];
-    for name in Language::ALL.into_iter().filter_map(Language::engine) {
+    for name in Language::ENGINES {
         checks.push((name, Need::Optional, engine(context, name)));
     }
     checks.extend(hooks(context).into_iter().map(|live| ("hooks", Need::Optional, live)));

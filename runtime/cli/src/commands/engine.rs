@@ -13,7 +13,7 @@ use crate::text::Text;
 
 pub fn list(context: &Context) -> Result<Reply> {
     let (cache, mut reply) = (context.engines(), Reply::new(json!({})));
-    let names = Language::ALL.into_iter().filter_map(Language::engine);
+    let names = Language::ENGINES.into_iter();
     let engines = names.map(|name| Ok(describe(name, cache.find(name)?.as_ref(), &mut reply.text)));
     reply.json["engines"] = engines.collect::<Result<_>>()?;
     Ok(reply)

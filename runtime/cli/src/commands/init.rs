@@ -1,16 +1,70 @@
-use dda_core::{Engines, Language, Result};
+use dda_core::{Engines, Error, Language, Result, Step};
 use dda_evidence::Workdir;
 use dda_kernel::Rustc;
+use dda_workflow::Beginning;
 use serde_json::json;
 
 use super::{say_next, with_next};
-use crate::args::Example;
+use crate::args::{Example, OwnFiles};
 use crate::context::{Context, from_here, state_folder};
 use crate::reply::Reply;
 
-pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
+fn create(context: &Context) -> Result<Workdir> {
     let mut workdir = Workdir::create(context.folder(), &state_folder()?)?;
     workdir.notes = context.notes.clone();
+    Ok(workdir)
+}
+
+fn begun(context: &Context, workdir: &Workdir, id: &str) -> Reply {
+    context.keep_data_out_of_git(workdir);
+    let root = workdir.root().to_string_lossy();
+    let mut reply = Reply::new(json!({"analysis": id, "workdir": root}));
+    reply
+        .text
+        .line(format_args!("analysis {id} in {root}"))
+        .line("  .analysis/spec.md      the question and the plan")
+        .line("  .analysis/config.yaml  where the data is, and who reviews and approves");
+    reply
+}
+
+pub fn from_files(context: &mut Context, own: OwnFiles) -> Result<Reply> {
+    let OwnFiles { mut data, mut code, question, seen } = own;
+    let ask = |flag: &str, question: &str| {
+        let missing =
+            || Error::input(format!("{flag} is missing. {question}"), format!("add {flag}"));
+        context.ask(question)?.filter(|answer| !answer.is_empty()).ok_or_else(missing)
+    };
+    if data.is_empty() {
+        data.push(ask("--data PATH", "Which file holds the data?")?);
+    }
+    if code.is_empty() {
+        code.push(ask("--code FILE", "Which notebook, script or query analyses it?")?.into());
+    }
+    let question = question
+        .map_or_else(|| ask("--question TEXT", "What is the question, in one sentence?"), Ok)?;
+    let ask_what_was_seen = || {
+        ask("--seen none|TEXT", "What have you already seen of this data? If nothing, say `none`.")
+    };
+    let beginning =
+        Beginning::new(&data, &code, &question, &seen.map_or_else(ask_what_was_seen, Ok)?)?;
+
+    let workdir = create(context)?;
+    let mut reply = begun(context, &workdir, &beginning.write(&workdir)?);
+    for copy in &beginning.variants {
+        reply.text.line(format_args!(
+            "  {:<22} a copy of {}; edit this one from now on",
+            copy.path,
+            copy.from.display()
+        ));
+    }
+    reply.json["sources"] = beginning.sources.keys().map(String::as_str).collect();
+    reply.json["variants"] = beginning.variants.iter().map(|copy| copy.path.as_str()).collect();
+    say_next(&mut reply, None, &from_here(&Step::Go.to_string(), &workdir));
+    Ok(reply)
+}
+
+pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
+    let workdir = create(context)?;
     let cache = context.engines();
     let language = example.map(|example| match example {
         Example::Sql => Language::Sql,
@@ -22,14 +76,7 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
         Some(language) => dda_workflow::init_example(&workdir, language)?,
         None => dda_workflow::init(&workdir)?,
     };
-    context.keep_data_out_of_git(&workdir);
-    let root = workdir.root().to_string_lossy();
-    let mut reply = Reply::new(json!({"analysis": id, "workdir": root}));
-    reply
-        .text
-        .line(format_args!("analysis {id} in {root}"))
-        .line("  .analysis/spec.md      the question and the plan")
-        .line("  .analysis/config.yaml  where the data is, and who reviews and approves");
+    let mut reply = begun(context, &workdir, &id);
     let Some(language) = language else {
         reply.text.line("  variants/              the code");
         return with_next(reply, &workdir);

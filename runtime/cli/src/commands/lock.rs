@@ -1,8 +1,8 @@
 //! `lock`, `snapshot` and `abandon`.
 
-use dda_core::LockLabel;
-use dda_core::Result;
 use dda_core::text::count;
+use dda_core::{Engines, LockLabel, Result};
+use dda_evidence::Workdir;
 use dda_record::state::Lock;
 use dda_workflow::Locked;
 use serde_json::{Value, json};
@@ -15,7 +15,12 @@ use crate::text::size;
 
 pub fn lock(context: &mut Context, amend: Option<&str>) -> Result<Reply> {
     let workdir = context.workdir()?;
-    with_next(describe(&dda_workflow::lock(&workdir, amend, &context.bar)?), &workdir)
+    with_next(locked(context, &workdir, amend)?, &workdir)
+}
+
+pub fn locked(context: &Context, workdir: &Workdir, amend: Option<&str>) -> Result<Reply> {
+    let fetch = |requirements: &[String]| context.engines().wheels(requirements, &context.bar);
+    Ok(describe(&dda_workflow::lock(workdir, amend, &fetch, &context.bar)?))
 }
 
 pub fn snapshot(context: &mut Context) -> Result<Reply> {
@@ -43,10 +48,11 @@ pub fn lock_json(lock: &Lock, label: LockLabel) -> Value {
         "reason": lock.event.reason,
         "seed": lock.seed,
         "definitions": lock.event.definitions,
+        "packages": lock.event.packages,
     })
 }
 
-fn describe(Locked { lock, label, manifest }: &Locked) -> Reply {
+pub fn describe(Locked { lock, label, manifest }: &Locked) -> Reply {
     let mut reply = Reply::new(lock_json(lock, *label));
     reply
         .text
@@ -57,6 +63,9 @@ fn describe(Locked { lock, label, manifest }: &Locked) -> Reply {
             "snapshot",
             lock.snapshot.map_or("not bound yet".into(), |snapshot| snapshot.short()),
         );
+    for (wheel, digest) in &lock.event.packages {
+        reply.text.field("package", format_args!("{wheel}, SHA-256 {}", digest.short()));
+    }
     reply.json["sources"] = json!({});
     for (alias, source) in &manifest.sources {
         let files = source

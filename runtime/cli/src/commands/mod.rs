@@ -8,6 +8,7 @@ mod doctor;
 mod drafts;
 mod engine;
 mod gate;
+mod go;
 mod hosts;
 mod init;
 mod lock;
@@ -37,6 +38,8 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
     context.only_judges = !matches!(
         command,
         Command::Init { .. }
+            | Command::Go { .. }
+            | Command::Synthetic { .. }
             | Command::Meta { .. }
             | Command::Rehearse(_)
             | Command::Lock { .. }
@@ -52,7 +55,12 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         context.data_in_git.get_or_init(|| Ok(()));
     }
     match command {
-        Command::Init { place, example } => init::init(context.at(place)?, example),
+        Command::Init { place, own, .. } if own != Default::default() => {
+            init::from_files(context.at(place)?, own)
+        }
+        Command::Init { place, example, .. } => init::init(context.at(place)?, example),
+        Command::Go { place, anyway } => Ok(go::go(context.at(place)?, anyway)),
+        Command::Synthetic { folder } => rehearse::synthetic(context, &folder),
         Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),
         Command::Rehearse(args) => rehearse::rehearse(context, args),
         Command::Lock { place, amend } => lock::lock(context.at(place)?, amend.as_deref()),

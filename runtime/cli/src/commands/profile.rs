@@ -1,5 +1,6 @@
 use dda_core::text::{count, thousands};
-use dda_core::{Error, Result, Step};
+use dda_core::{Error, Host, LimitOverrides, Result, Step};
+use dda_evidence::Workdir;
 use dda_workflow::{PROFILE_OUTPUT, output};
 use serde_json::{Value, json};
 
@@ -14,12 +15,17 @@ const LEVELS_SHOWN: usize = 12;
 
 pub fn profile(context: &mut Context, limits: LimitArgs) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let ran = dda_workflow::profile(&workdir, &context.host(&workdir)?, limits_of(limits)?)?;
+    let reply = profiled(&workdir, &context.host(&workdir)?, limits_of(limits)?)?;
+    if reply.error.is_some() { Ok(reply) } else { with_next(reply, &workdir) }
+}
+
+pub fn profiled(workdir: &Workdir, host: &Host, limits: LimitOverrides) -> Result<Reply> {
+    let ran = dda_workflow::profile(workdir, host, limits)?;
     if let Some(error) = failure_of(&ran) {
         return Err(error.with_detail(String::from_utf8_lossy(&ran.stderr)));
     }
     let digest = ran.run.outputs().and_then(|outputs| outputs.get(PROFILE_OUTPUT));
-    let bytes = digest.map(|digest| output(&workdir, *digest)).transpose()?.unwrap_or_default();
+    let bytes = digest.map(|digest| output(workdir, *digest)).transpose()?.unwrap_or_default();
     let found: Value = serde_json::from_slice(&bytes).unwrap_or_default();
 
     let mut reply = Reply::new(
@@ -38,7 +44,7 @@ pub fn profile(context: &mut Context, limits: LimitArgs) -> Result<Reply> {
             "profile {}: nothing goes against the spec's `expect`",
             ran.run.start.run
         ));
-        return with_next(reply, &workdir);
+        return Ok(reply);
     }
     reply.error = Some(Error::refused(
         format!("the data misses {} of the spec", count(unmet.len(), "expectation")),

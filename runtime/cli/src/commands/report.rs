@@ -5,8 +5,9 @@ use dda_workflow::publish::export::Leaving;
 use dda_workflow::publish::{export, report};
 use std::path::Path;
 
-use dda_core::Result;
 use dda_core::text::{count, shell_word};
+use dda_core::{Host, Result};
+use dda_evidence::Workdir;
 
 use serde_json::json;
 
@@ -18,7 +19,11 @@ use crate::text::size;
 
 pub fn report(context: &mut Context) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let written = report::report(&workdir, &context.host(&workdir)?)?;
+    with_next(reported(&workdir, &context.host(&workdir)?)?, &workdir)
+}
+
+pub fn reported(workdir: &Workdir, host: &Host) -> Result<Reply> {
+    let written = report::report(workdir, host)?;
     let [markdown, html] = [dda_report::MARKDOWN, dda_report::HTML]
         .map(|name| workdir.root().join(REPORTS).join(name).to_string_lossy().into_owned());
     let ruling = written.ruling.as_ref();
@@ -49,7 +54,7 @@ pub fn report(context: &mut Context) -> Result<Reply> {
         (None, None) => &mut reply.text,
     };
     reply.text.field("markdown", markdown).field("html", html);
-    with_next(reply, &workdir)
+    Ok(reply)
 }
 
 pub fn export(context: &mut Context, file: &Path, data: bool) -> Result<Reply> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use dda_core::RunLabel;
 use dda_core::text::{count, shell_word, thousands};
-use dda_core::{Error, LimitOverrides, Result, Status};
+use dda_core::{Error, Host, LimitOverrides, Result, Status};
 use dda_evidence::Workdir;
 use dda_record::event::Params;
 use dda_record::figures::{Figures, recorded_figures};
@@ -64,21 +64,34 @@ fn planned(workdir: &Workdir, asked: &Request) -> Result<(Vec<Request>, State)> 
     Ok((planned.into_iter().map(as_asked).collect(), state))
 }
 
-/// Each step hands its state on in `known`, so the journal is folded once.
 fn make(
     context: &mut Context,
     workdir: &Workdir,
     requests: Vec<Request>,
-    mut known: Option<State>,
+    known: Option<State>,
 ) -> Result<Reply> {
     if requests.is_empty() {
         context.notes.push("every planned run has been made".into());
     }
-    let host = context.host(workdir)?;
+    let (mut reply, known) = made(context, (workdir, &context.host(workdir)?), requests, known);
+    if reply.error.is_none() {
+        let Some(state) = known else { return with_next(reply, workdir) };
+        super::advise(&mut reply, &dda_workflow::next_step(workdir, &state)?, workdir);
+    }
+    Ok(reply)
+}
+
+/// Each step hands its state on in `known`, so the journal is folded once.
+pub fn made(
+    context: &Context,
+    (workdir, host): (&Workdir, &Host),
+    requests: Vec<Request>,
+    mut known: Option<State>,
+) -> (Reply, Option<State>) {
     let mut reply = Reply::new(json!({}));
     let mut runs = Vec::new();
     for request in requests {
-        let cells = match dda_workflow::run(workdir, &host, &request, known.take()) {
+        let cells = match dda_workflow::run(workdir, host, &request, known.take()) {
             Ok(cells) => cells,
             // A step that failed is the cause, and not the one that needed it.
             Err(error) => {
@@ -109,11 +122,7 @@ fn make(
     }
     reply.json["runs"] = runs.into();
     known.iter().for_each(|state| dda_workflow::keep_checkpoint(workdir, state));
-    if reply.error.is_none() {
-        let Some(state) = known else { return with_next(reply, workdir) };
-        super::advise(&mut reply, &dda_workflow::next_step(workdir, &state)?, workdir);
-    }
-    Ok(reply)
+    (reply, known)
 }
 
 fn in_brief(text: &mut Text, cells: &[Ran]) {

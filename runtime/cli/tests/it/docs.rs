@@ -12,6 +12,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMer
 
 use crate::args::Args;
 use crate::lab::{Lab, Said, project};
+use crate::study;
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -82,6 +83,8 @@ impl Page {
 /// what the block before it prints, and a block whose last line ends in `# refused` has to exit 1.
 fn follow(page: &str) -> usize {
     let mut lab = Lab::new();
+    lab.write("nsw.csv", study::data());
+    lab.write("analysis.ipynb", study::notebook(&[study::READ, study::ESTIMATE]).to_string());
     let bin = Path::new(env!("CARGO_BIN_EXE_dda")).with_file_name("");
     let (mut printed, mut commands) = (String::new(), 0);
     for Block { language, file, text } in
@@ -116,7 +119,7 @@ fn the_readme_can_be_followed() {
 
 #[test]
 fn the_tutorial_can_be_followed() {
-    assert!(follow("docs/tutorial.md") >= 15);
+    assert!(follow("docs/tutorial.md") >= 10);
 }
 
 /// Words as a shell would split them, up to a comment, a pipe or a redirection.

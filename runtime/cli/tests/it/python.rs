@@ -35,7 +35,7 @@ fn locked_on(alias: &str, file: &Path, variants: &str) -> Lab {
 }
 
 #[track_caller]
-fn assert_close(figures: &Value, expected: &Value) {
+pub fn assert_close(figures: &Value, expected: &Value) {
     let (figures, expected) = (figures.as_object().unwrap(), expected.as_object().unwrap());
     assert!(figures.keys().eq(expected.keys()), "{figures:?}");
     for (name, expected) in expected {

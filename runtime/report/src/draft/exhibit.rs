@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use dda_core::text::inert;
 use dda_core::{Digest, Hashed};
 
 use super::figure::numeric;
 use super::syntax::{Exhibit, Reference};
-use super::{Draft, image, plot, table};
+use super::{Draft, cells, image, plot, table};
 use crate::chart::{self, Bar, Bars, Chart, Estimate};
 use crate::doc::{Block, Inline, Line, strong, text, warnings};
 use crate::format::Format;
@@ -15,7 +16,8 @@ use crate::runs::{evident_interval, title};
 use crate::sheet::Sheet;
 use crate::words::unknown;
 
-const MAX_EXHIBITS: usize = 50;
+pub const MAX_EXHIBITS: usize = 200;
+const MAX_TEXT: usize = 256 << 10;
 const MAX_OUTPUT: usize = 16 << 20;
 const MAX_READ: usize = 64 << 20;
 
@@ -32,6 +34,16 @@ fn options(kind: &str) -> &'static [&'static str] {
 fn framed(heading: &str, labels: Vec<String>, body: Block, note: Line) -> Block {
     let heading = [strong(heading)].into_iter().chain(warnings(labels)).collect();
     Block::Group("exhibit", None, vec![Block::Paragraph(heading), body, Block::Note(note)])
+}
+
+fn printed(exhibit: &Exhibit, bytes: &[u8]) -> Result<Block, String> {
+    if exhibit.format != Format::default() || !exhibit.column_formats.is_empty() {
+        return Err("a text takes no format".into());
+    }
+    let text = str::from_utf8(bytes).ok().filter(|_| bytes.len() <= MAX_TEXT);
+    let text =
+        text.ok_or(format!("the output is not UTF-8 text of at most {} KiB", MAX_TEXT >> 10))?;
+    Ok(Block::Code(text.trim_matches('\n').lines().map(|line| inert(line) + "\n").collect()))
 }
 
 impl Draft<'_, '_> {
@@ -97,8 +109,10 @@ impl Draft<'_, '_> {
         let Some(output) = self.fetch(digest)? else { return Ok(Block::Rule) };
 
         let mut note = vec![text("From "), claim.remove(0), text(format!(" of {}. ", title(run)))];
-        let mut heading = heading.map(str::to_owned);
+        let cell = cells::place_of(name).filter(|_| run.summaries.contains(name));
+        let mut heading = heading.map(str::to_owned).or(cell.map(|it| format!("Cell {}", it.0)));
         let body = match exhibit.kind.as_str() {
+            "text" => printed(exhibit, output.bytes())?,
             "image" => {
                 let heading = heading.get_or_insert(name.clone());
                 image::embed(exhibit, output.bytes(), heading, self.ledger)?

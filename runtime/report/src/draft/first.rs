@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use dda_core::text::inert;
 use serde_json::Value;
 
-use super::disguised;
 use super::syntax::is_name;
 use super::tokens::Tokens;
 use super::typed::numbers;
+use super::{cells, disguised};
 use crate::Facts;
 use crate::facts::Run;
 use crate::runs::{Runs, evident_interval};
@@ -40,12 +40,19 @@ pub fn first_draft(facts: &Facts) -> String {
         let run = runs.find(&plan.variant, &[]).ok().filter(|_| is_citable(&plan.variant));
         (&plan.variant, run.map(|run| findings(&plan.variant, run)).unwrap_or_default())
     });
+    let mut shown = 0;
+    let of_cells = facts.planned.iter().filter(|plan| is_citable(&plan.variant)).map(|plan| {
+        let of_run = |run| cells::of(plan, run, &word(&plan.variant), &mut shown);
+        runs.result(plan).map(of_run).unwrap_or_default()
+    });
+    let of_cells: String = of_cells.collect();
     let mut draft = match results.next() {
         Some((variant, found)) if !found.is_empty() => {
             let items = found.iter().take(PRIMARY_FIGURES).map(|it| format!("- {it}\n"));
             format!("The primary analysis, {}, found:\n\n", label(variant))
                 + &items.collect::<String>()
         }
+        _ if shown > 0 => String::new(),
         _ => "The primary analysis recorded no figure to cite.\n".into(),
     };
     let others = results.filter(|(_, found)| !found.is_empty()).map(|(variant, found)| {
@@ -63,7 +70,10 @@ pub fn first_draft(facts: &Facts) -> String {
     {
         draft += WITHHELD_HELP;
     }
-    draft + "\n" + HELP
+    match of_cells.as_str() {
+        "" => draft + "\n" + HELP,
+        _ => cells::signed(&format!("{of_cells}{draft}\n{HELP}")),
+    }
 }
 
 fn is_citable(name: &str) -> bool {

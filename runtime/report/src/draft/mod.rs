@@ -1,5 +1,6 @@
 //! Reads `answer.md`: resolves what it cites, and refuses what it merely asserts.
 
+mod cells;
 mod dates;
 mod disguised;
 mod exhibit;
@@ -19,6 +20,7 @@ mod typed;
 use dda_core::text::{count, inert, normalise};
 use dda_core::{ChunkSource, Error, Result};
 
+pub use cells::{held_back, is_unedited};
 pub use first::first_draft;
 
 use crate::MARKDOWN;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::format::Format;
 use crate::words::{MAX_SHOWN, unknown};
 
-const KEYWORDS: [&str; 6] = ["bars", "histogram", "image", "lines", "literal", "table"];
+const KEYWORDS: [&str; 7] = ["bars", "histogram", "image", "lines", "literal", "table", "text"];
 
 pub enum Citation {
     Figure(Reference, Format),
@@ -52,7 +52,9 @@ pub fn parse(inner: &str) -> Result<Citation, String> {
     } else {
         let (reference, mut format) = (cursor.reference()?, Format::default());
         if reference.is_output {
-            return Err("an output needs `table`, `bars`, `lines`, `histogram` or `image`".into());
+            return Err(
+                "an output needs `table`, `bars`, `lines`, `histogram`, `image` or `text`".into()
+            );
         }
         while cursor.eat('|') {
             let filter = cursor.word("", "a format after `|`")?;

@@ -38,7 +38,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
     let from_spec: Vec<_> = ledger.from_spec.iter().map(String::as_str).collect();
     let journal =
         format!("{}, up to {}, with the head ", count(facts.events, "event"), when(&facts.at));
-    let listed = vec![
+    let mut listed = vec![
         fact("Question", [line(&facts.question)], ""),
         fact("Tier", [line(facts.tier.to_string())], ""),
         fact("Lock", facts.locks.iter().take(1).map(lock), "none"),
@@ -67,6 +67,13 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         fact("Journal", [vec![text(journal), code(facts.head)]], ""),
         fact("Renderer", [line(format!("version {}", facts.renderer))], ""),
     ];
+    if !facts.packages.is_empty() {
+        let wheel = |(name, digest): &(String, _)| {
+            vec![text(format!("{name}, SHA-256")), Inline::Break, code(digest)]
+        };
+        let place = listed.iter().position(|(term, _)| term == "Seed").unwrap_or(0);
+        listed.insert(place, fact("Packages", facts.packages.iter().map(wheel), ""));
+    }
     let mut blocks = vec![
         Block::Facts(listed),
         heading(3, "Check it yourself"),

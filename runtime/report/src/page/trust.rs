@@ -164,6 +164,13 @@ impl Panel {
         if sources.any(|source| facts.code.get(&source).is_none_or(|code| code.files.is_empty())) {
             self.doubt("Some code cannot be read.", "It came as a ready module, with no source.");
         }
+        if !facts.packages.is_empty() {
+            let more = format!(
+                "The analyst chose {}, whose code is not shown here. The record lists each with its digest, to compare with its publisher's.",
+                count(facts.packages.len(), "Python package")
+            );
+            self.doubt("Some code came in packages.", more);
+        }
         self.credit(
             "It can be checked.",
             "With the locked data, anyone can run the same code again and compare every byte.",

@@ -47,6 +47,7 @@ pub fn facts() -> Facts {
         spec_prose: "Orders over $10,000 before 2025-11-23 are left out. <!-- 62 -->\n\n63. Budget: 3 million, or 8%.".into(),
         locks: vec![Lock { version: 1, digest: digest("lock"), label: LockLabel::PreData, at: at(10), events: 9, reason: None }],
         planned: Vec::new(),
+packages: Default::default(),
         runs: Vec::new(),
         tried: 0,
         code: BTreeMap::new(),

@@ -92,6 +92,7 @@ impl Fixture {
         self.facts.code.insert(digest(variant), code);
         self.facts.tried += 1;
         self.facts.runs.push(Run {
+            summaries: Default::default(),
             id: digest(&index.to_string()).short(),
             variant: variant.into(),
             params: BTreeMap::new(),
@@ -136,7 +137,14 @@ impl Fixture {
         let last = self.facts.runs.last().unwrap();
         let (holder, result) = (last.variant.clone(), Some(last.id.clone()));
         let (variant, grid, cells) = (variant.into(), BTreeMap::new(), Vec::new());
-        self.facts.planned.push(Planned { variant, holder, grid, result, cells });
+        self.facts.planned.push(Planned {
+            variant,
+            holder,
+            grid,
+            result,
+            cells,
+            markdown: Default::default(),
+        });
         self.facts.planned.last_mut().unwrap()
     }
 

@@ -10,19 +10,18 @@ use crate::schema::{Column, Schema, Type};
 use crate::values::{Data, Texts, Values};
 use crate::{Expectation, Expected, Source};
 
-const ROWS: usize = 500;
 const ONE_NULL_IN: usize = 20;
 const LABELS: [&str; 4] = ["a", "b", "c", "d"];
 /// 2024-01-01, in days.
 const FIRST_DAY: i128 = 19_723;
 
 /// A unique column has no more rows than it has levels.
-pub fn rows(schema: &Schema, expectation: &Expectation) -> usize {
+pub fn rows(schema: &Schema, expectation: &Expectation, wanted: usize) -> usize {
     let expected = schema.columns.iter().filter_map(|column| expectation.columns.get(&column.name));
     let unique = expected.filter(|expected| expected.unique == Some(true));
     unique
         .filter_map(|expected| Some(expected.levels.as_ref()?.len()))
-        .fold(ROWS, usize::min)
+        .fold(wanted, usize::min)
         .max(1)
 }
 

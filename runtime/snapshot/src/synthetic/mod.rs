@@ -14,13 +14,15 @@ use crate::{Expectation, Format, RawFile, Source, SourceManifest, Table, TypeNam
 
 /// The version of the rules that make synthetic data. A report records it, so any change to them raises it.
 pub const SYNTHETIC_RULES: u32 = 1;
+/// How many rows it has, under those rules.
+pub const SYNTHETIC_ROWS: usize = 500;
 
 /// Synthetic data for a source whose files have these names. Without a schema, they are empty.
 pub fn synthesize(
     alias: &str,
     names: &[String],
     schema: Option<&Schema>,
-    expectation: &Expectation,
+    (expectation, rows): (&Expectation, usize),
     sink: &dyn ChunkSink,
 ) -> Result<SourceManifest> {
     let file = |name: &String, bytes| {
@@ -37,7 +39,7 @@ pub fn synthesize(
         return Ok(SourceManifest { files: files.collect::<Result<_>>()?, table: None });
     };
 
-    let rows = invent::rows(schema, expectation);
+    let rows = invent::rows(schema, expectation, rows);
     let share = |number: usize| number * rows / names.len()..(number + 1) * rows / names.len();
     let values = schema.columns.iter().map(|column| {
         if !column.partition {

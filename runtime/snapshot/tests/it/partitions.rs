@@ -52,7 +52,8 @@ fn the_synthetic_files_lie_in_the_folders_of_their_rows() {
     for real in [load_path(&frozen("sales/*/*/*.parquet"), "").unwrap(), csvs.unwrap()] {
         let names: Vec<_> = real.source.files.iter().map(|file| file.name.clone()).collect();
         let chunks = Memory::default();
-        let made = synthesize("t", &names, Some(real.schema()), &Expectation::default(), &chunks);
+        let made =
+            synthesize("t", &names, Some(real.schema()), (&Expectation::default(), 500), &chunks);
         let made = Mounted::new(made.unwrap(), &chunks);
         let again =
             load_path(&made.root.path().join("data/t/*/*/*"), r#""skip_footer":0"#).unwrap();

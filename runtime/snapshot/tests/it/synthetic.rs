@@ -12,7 +12,10 @@ const DECIMAL: &str = r#""types":{"cost":"decimal"}"#;
 pub fn synthetic_of(schema: &Schema, name: &str, expect: &str) -> Mounted {
     let (chunks, expect): (_, Expectation) =
         (Memory::default(), serde_json::from_str(expect).unwrap());
-    Mounted::new(synthesize("t", &[name.into()], Some(schema), &expect, &chunks).unwrap(), &chunks)
+    Mounted::new(
+        synthesize("t", &[name.into()], Some(schema), (&expect, 500), &chunks).unwrap(),
+        &chunks,
+    )
 }
 
 /// A small synthetic file of each format.

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dda_core::{ChunkSource, Digest, Engine, Result, RunLabel};
+use dda_core::{ChunkSource, Digest, Engine, Language, Result, RunLabel};
 use dda_record::event::Freeze;
+use dda_record::notebook::{Kind, Notebook};
 use dda_record::state::State;
 use dda_report::facts;
 
@@ -38,6 +39,14 @@ pub fn code(objects: &dyn ChunkSource, state: &State) -> Result<BTreeMap<Digest,
         );
     }
     Ok(code)
+}
+
+/// A notebook's cells of Markdown, by their numbers.
+pub fn markdown(objects: &dyn ChunkSource, code: &Freeze) -> Result<BTreeMap<usize, String>> {
+    let file = code.files.get(&Language::Notebook.main_file()).map(|it| objects.fetch(*it));
+    let notebook = file.transpose()?.and_then(|file| Notebook::of_stored(file.bytes()));
+    let cells = (1..).zip(notebook.into_iter().flat_map(|notebook| notebook.cells));
+    Ok(cells.filter(|(_, it)| it.kind == Kind::Markdown).map(|(at, it)| (at, it.text)).collect())
 }
 
 /// One for each variant in a planned role that is a repair, or whose code came after a look.

@@ -15,7 +15,7 @@ use dda_record::state::{Run, State};
 use dda_report::{Facts, facts};
 use dda_snapshot::Manifest;
 
-use crate::report::code::{code, edits};
+use crate::report::code::{code, edits, markdown};
 use crate::report::{first, history, ruling};
 
 /// The facts for the `renderer` of that version.
@@ -77,13 +77,16 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         let results: Vec<_> =
             results.iter().map(|run| run.map(|run| run.start.run.clone())).collect();
         let grid = summary.grid.get(variant).cloned().unwrap_or_default();
-        facts::Planned {
+        let run = results[0].as_ref().and_then(|run| state.find_run(run).ok());
+        let code = run.and_then(|run| state.freeze_of(&run.start));
+        Ok(facts::Planned {
+            markdown: code.map(|code| markdown(objects, code)).transpose()?.unwrap_or_default(),
             variant: variant.clone(),
             holder: state.holder_of(variant).into(),
             result: results[0].clone(),
             cells: results.into_iter().flatten().filter(|_| !grid.is_empty()).collect(),
             grid,
-        }
+        })
     });
     Ok(Facts {
         renderer: dda_report::RENDERER,
@@ -97,7 +100,8 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         spec_fields: plan.spec.fields.clone(),
         spec_prose: plan.spec.own_prose(),
         locks: locks.collect(),
-        planned: planned.collect(),
+        planned: planned.collect::<Result<_>>()?,
+        packages: state.locks.iter().flat_map(|lock| lock.event.packages.clone()).collect(),
         runs: runs(objects, state, snapshot)?,
         tried: state.tried(),
         code: BTreeMap::new(),
@@ -151,6 +155,7 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
             withheld: end.as_ref().and_then(|end| end.withheld()),
             same_on_synthetic: BTreeSet::new(),
             outputs,
+            summaries: end.as_ref().and_then(|end| end.summaries.clone()).unwrap_or_default(),
             read: data_read(&manifests[&start.snapshot], &read),
             snapshot: start.snapshot,
             on_current_snapshot: start.snapshot == current,

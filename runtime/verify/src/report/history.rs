@@ -111,6 +111,9 @@ pub(crate) fn disclosures(
         state.follows.iter().map(|earlier| format!("This analysis follows analysis {earlier}.")),
     );
     said.extend(state.exposures.iter().map(|exposure| {
+        if exposure.notebook {
+            return format!("The {} had saved outputs, so it had been run before.", exposure.who());
+        }
         let data = exposure
             .source
             .as_ref()

@@ -7,6 +7,7 @@ use dda_core::{Digest, Error, Language, Result};
 use dda_evidence::{ANALYSIS, Workdir};
 use dda_record::event::Freeze;
 use dda_record::layout::VARIANTS;
+use dda_record::notebook::Notebook;
 use dda_record::state::State;
 
 use crate::files::advice;
@@ -19,6 +20,8 @@ struct File<'a> {
     /// The last of the given freezes to name it, and what it held then.
     last: (&'a Freeze, Digest),
     is_as_recorded: bool,
+    /// A notebook as Jupyter saves it may hold data, which is never committed.
+    holds_more: bool,
 }
 
 /// Each version that `code` has of each file in `variants/`.
@@ -41,10 +44,15 @@ fn files<'a>(workdir: &Workdir, code: impl Iterator<Item = &'a Freeze>) -> Resul
     let mut files = Vec::new();
     for (path, versions) in named(code) {
         let Some((bytes, &last)) = workdir.read_path(&path)?.zip(versions.last()) else { continue };
-        let text = normalise(&bytes).map(|text| Digest::of(text.as_bytes()));
-        let found: BTreeSet<_> = text.into_iter().chain([Digest::of(&bytes)]).collect();
+        let text = normalise(&bytes);
+        let is_notebook = Language::of(path.as_ref()) == Some(Language::Notebook);
+        let cells = text.as_deref().filter(|_| is_notebook).and_then(|it| Notebook::parse(it).ok());
+        let cells = cells.map(|notebook| notebook.stored());
+        let holds_more = is_notebook && cells != text;
+        let texts = [text, cells].into_iter().flatten().map(|text| Digest::of(text.as_bytes()));
+        let found: BTreeSet<_> = texts.chain([Digest::of(&bytes)]).collect();
         let is_as_recorded = versions.iter().any(|(_, digest)| found.contains(digest));
-        files.push(File { path, size: bytes.len(), last, is_as_recorded });
+        files.push(File { path, size: bytes.len(), last, is_as_recorded, holds_more });
     }
     Ok(files)
 }
@@ -55,7 +63,7 @@ fn paths(files: Vec<File>) -> Vec<String> {
     };
     files
         .into_iter()
-        .filter(|file| file.is_as_recorded && is_code(file))
+        .filter(|file| file.is_as_recorded && !file.holds_more && is_code(file))
         .map(|it| it.path)
         .collect()
 }
@@ -77,10 +85,12 @@ pub fn as_run(workdir: &Workdir, state: &State) -> Result<Vec<String>> {
     files(workdir, of_runs(state)).map(paths)
 }
 
-/// Files that were run and then deleted. The branch may have an earlier text, which never ran.
-pub fn deleted(workdir: &Workdir, state: &State) -> Vec<String> {
-    let paths = named(of_runs(state)).into_keys();
-    paths.filter(|path| workdir.read_path(path) == Ok(None)).collect()
+/// Files that were run, and are now deleted or cannot be committed. The branch may have an earlier
+/// text, which never ran.
+pub fn off_the_branch(workdir: &Workdir, state: &State) -> Result<Vec<String>> {
+    let deleted = named(of_runs(state)).into_keys().filter(|it| workdir.read_path(it) == Ok(None));
+    let notebooks = files(workdir, of_runs(state))?.into_iter().filter(|file| file.holds_more);
+    Ok(deleted.chain(notebooks.map(|file| file.path)).collect())
 }
 
 /// Every file whose code was run.

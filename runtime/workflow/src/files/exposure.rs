@@ -1,16 +1,19 @@
 //! Finding out whether another analysis has seen this data.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use dda_core::{ChunkSource, Digest, Error, Result};
+use dda_core::{ChunkSource, Digest, Error, Language, Result};
 use dda_evidence::Notes;
 use dda_evidence::{Sighting, Workdir};
 use dda_record::event::{Event, Exposure};
+use dda_record::layout::VARIANTS;
 use dda_record::plan::Plan;
 use dda_record::state::State;
 use dda_snapshot::{Manifest, SourceManifest, locate};
 
 use crate::files::session::Session;
+use crate::files::variant::read_notebook;
 
 /// Each source, by its contents and by where its files lie.
 pub struct Sightings(Vec<(String, Sighting)>);
@@ -68,7 +71,8 @@ impl Sightings {
             for (analysis, agent) in
                 analyses.chain(register.readers(sighting).into_iter().map(|id| (id, true)))
             {
-                let exposure = Exposure { analysis, source: Some(alias.clone()), agent };
+                let exposure =
+                    Exposure { analysis, source: Some(alias.clone()), agent, notebook: false };
                 let known =
                     session.state.exposures.contains(&exposure) || found.contains(&exposure);
                 if exposure.analysis != session.writer.id() && !known {
@@ -94,6 +98,33 @@ impl Sightings {
             session.workdir.register().note_look(session.writer.id(), sighting)
         })
     }
+}
+
+/// Journals each notebook in `variants/` that holds outputs, and the file `also` under its name.
+/// Nothing can show what data those came from.
+pub(crate) fn record_saved_outputs(
+    session: &mut Session,
+    also: Option<(&Path, &str)>,
+) -> Result<()> {
+    let folder = std::fs::read_dir(session.workdir.root().join(VARIANTS));
+    let files = folder.into_iter().flatten().flatten();
+    let files = files.map(|it| (it.path(), format!("{VARIANTS}/{}", it.file_name().display())));
+    let files: BTreeSet<_> =
+        files.chain(also.map(|(file, name)| (file.into(), name.into()))).collect();
+    for (file, analysis) in files {
+        let exposure = Exposure { analysis, notebook: true, ..Exposure::default() };
+        if Language::of(&file) == Some(Language::Notebook)
+            && !session.state.exposures.contains(&exposure)
+            && read_notebook(&file).is_ok_and(|notebook| notebook.had_outputs)
+        {
+            session.workdir.notes.push(format!(
+                "the {} has saved outputs; they are left out, and that it had them is disclosed as exposure",
+                exposure.who()
+            ));
+            session.record(Event::Exposure(exposure), &[])?;
+        }
+    }
+    Ok(())
 }
 
 /// The analysis that the spec follows. One that a lock has bound need not be at hand any more.

@@ -8,6 +8,7 @@ pub(crate) mod documents;
 pub(crate) mod exposure;
 pub(crate) mod ignored;
 pub(crate) mod outputs;
+pub(crate) mod packages;
 pub(crate) mod plan;
 pub(crate) mod secrets;
 pub(crate) mod session;

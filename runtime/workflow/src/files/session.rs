@@ -137,7 +137,7 @@ impl<'w> Session<'w> {
 
     /// Whatever an analysis that this one follows has seen, this one has seen.
     pub fn inherit_from(&mut self, earlier: &State) -> Result<()> {
-        let exposure = Exposure { analysis: earlier.id.clone(), source: None, agent: false };
+        let exposure = Exposure { analysis: earlier.id.clone(), ..Exposure::default() };
         if (earlier.has_looked() || earlier.exposed) && !self.state.exposures.contains(&exposure) {
             self.record(Event::Exposure(exposure), &[])?;
         }

@@ -5,42 +5,68 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dda_core::{
-    ChunkSink, ChunkSource, Engine, Error, Hashed, IoContext, Language, MIB, Result, Source, text,
+    ChunkSource, Engine, Error, Hashed, Host, IoContext, Language, MIB, Result, Source, text,
 };
-use dda_evidence::{Batch, Workdir};
+use dda_evidence::Workdir;
 use dda_record::code::Variant;
 use dda_record::event::Freeze;
 use dda_record::layout::VARIANTS;
+use dda_record::notebook::Notebook;
 use dda_record::state::State;
-use dda_verify::code::Code;
 use dda_verify::stores::Stores;
 
 use crate::files::secrets;
 
 const SHARED: &str = "lib";
+const NO_DATA: &str = "keep data out of a variant: name it as a source in the config";
 const MAX_MODULE_MB: u64 = 256;
 const MAX_TEXT_MB: u64 = 16;
 const MAX_SHARED_FILES: usize = 1000;
 /// Larger modules and sources go to the store, to keep the repository small.
 pub const MAX_COMMITTED_BYTES: usize = 4 << 20;
 
-/// The variant in `file`, with the shared code.
-pub fn read_variant(workdir: &Workdir, file: &Path) -> Result<Variant> {
-    let language = Language::of(file).ok_or_else(|| {
+/// The language of the variant in `file`.
+pub(crate) fn language_of(file: &Path) -> Result<Language> {
+    Language::of(file).ok_or_else(|| {
         let known = Language::ALL.map(|language| format!(".{}", language.extension()));
         Error::input(
             format!("{} is not a kind of variant that this dda runs", file.display()),
             format!("give a file that ends in {}", known.join(", ")),
         )
-    })?;
-    let main = match language {
-        Language::Wasm => read_up_to(file, MAX_MODULE_MB)?,
-        _ => text::normalise(&read_up_to(file, MAX_TEXT_MB)?)
-            .ok_or_else(|| {
-                Error::input(format!("{} is not UTF-8 text", file.display()), "save it as UTF-8")
-            })?
-            .into(),
+    })
+}
+
+fn read_text(file: &Path, megabytes: u64) -> Result<String> {
+    text::normalise(&read_up_to(file, megabytes)?).ok_or_else(|| {
+        Error::input(format!("{} is not UTF-8 text", file.display()), "save it as UTF-8")
+    })
+}
+
+/// Its saved outputs may make it far larger than its code.
+pub(crate) fn read_notebook(file: &Path) -> Result<Notebook> {
+    let refused = |problem: &str, remedy: &str| {
+        Error::input(format!("{}: {problem}", file.display()), remedy)
     };
+    let notebook = Notebook::parse(&read_text(file, MAX_MODULE_MB)?)
+        .map_err(|problem| refused(&problem, "save it again from Jupyter, with a Python kernel"))?;
+    if notebook.cells.iter().map(|cell| cell.text.len() as u64).sum::<u64>() > MAX_TEXT_MB * MIB {
+        return Err(refused(&format!("its cells have over {MAX_TEXT_MB} MiB"), NO_DATA));
+    }
+    Ok(notebook)
+}
+
+/// The bytes that are recorded of a variant's main file.
+pub(crate) fn read_main(file: &Path) -> Result<Vec<u8>> {
+    Ok(match language_of(file)? {
+        Language::Wasm => read_up_to(file, MAX_MODULE_MB)?,
+        Language::Notebook => read_notebook(file)?.stored().into(),
+        _ => read_text(file, MAX_TEXT_MB)?.into(),
+    })
+}
+
+/// The variant in `file`, with the shared code.
+pub fn read_variant(workdir: &Workdir, file: &Path) -> Result<Variant> {
+    let (language, main) = (language_of(file)?, read_main(file)?);
     let mut files = BTreeMap::from([(language.main_file(), Hashed::new(main))]);
     if !matches!(language, Language::Wasm | Language::Wat) {
         read_shared(&workdir.root().join(VARIANTS), SHARED, &mut files)?;
@@ -110,7 +136,7 @@ fn read_up_to(file: &Path, megabytes: u64) -> Result<Vec<u8>> {
     if !metadata.is_file() || metadata.len() > megabytes * MIB {
         return Err(Error::input(
             format!("{} is not a regular file of at most {megabytes} MiB", file.display()),
-            "keep data out of a variant: name it as a source in the config",
+            NO_DATA,
         ));
     }
     fs::read(file).or_cannot("read", file)
@@ -167,12 +193,12 @@ pub fn to_commit<'a>(
     Ok(small)
 }
 
-/// Copies the engine into the store, so that no upgrade can strand a run.
-pub fn keep_engine(code: &Code, workdir: &Workdir, stores: &Stores) -> Result<()> {
-    let batch = Batch::into(workdir.store());
-    let objects = code.engine().into_iter().flat_map(Engine::objects);
-    for digest in objects.filter(|digest| !workdir.store().has(*digest)) {
-        batch.keep(&stores.fetch(digest)?)?;
+/// Copies the engine to where no upgrade can strand a run. One that is only a module is small
+/// enough for each repository's store.
+pub fn keep_engine(engine: &Engine, workdir: &Workdir, host: &Host, stores: &Stores) -> Result<()> {
+    if !engine.files.is_empty() {
+        return host.engines.keep(engine, stores);
     }
-    batch.finish()
+    let store = workdir.store();
+    if store.has(engine.module) { Ok(()) } else { store.put(&stores.fetch(engine.module)?) }
 }

@@ -32,7 +32,7 @@ fn require_written(field: &str, text: &str) -> Result<()> {
 
 /// A full stop ends a sentence only after a whole word in lower case, and before a capital: "U.S.",
 /// "vs." and "approx. 3" do not.
-fn is_one_sentence(text: &str) -> bool {
+pub(crate) fn is_one_sentence(text: &str) -> bool {
     let words: Vec<_> = text.split_whitespace().collect();
     let breaks = |pair: &[&str]| {
         let whole_word = |word: &str| {

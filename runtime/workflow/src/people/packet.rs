@@ -204,7 +204,12 @@ impl Judge<'_> {
             }
             for (name, file) in source.files.iter().rev() {
                 if !name.contains('/') || shown.insert(file.digest()) {
-                    page.heading(&title).quote(&format!("({name})")).file(file);
+                    page.heading(&title).quote(&format!("({name})")).file(&match source.language {
+                        Language::Notebook => {
+                            dda_core::Hashed::new(dda_record::code::readable(name, file))
+                        }
+                        _ => file.clone(),
+                    });
                 }
             }
             Ok(())

@@ -5,8 +5,8 @@ use dda_record::spec;
 
 use crate::files::session::Session;
 
-const TEMPLATES: [(&str, &str); 2] =
-    [(CONFIG, include_str!("../../templates/config.yaml")), (SPEC, spec::TEMPLATE)];
+pub(crate) const CONFIG_TEMPLATE: &str = include_str!("../../templates/config.yaml");
+const TEMPLATES: [(&str, &str); 2] = [(CONFIG, CONFIG_TEMPLATE), (SPEC, spec::TEMPLATE)];
 
 /// Begins an analysis, or adds what an existing one lacks. No file is overwritten. Returns its id.
 pub fn init(workdir: &Workdir) -> Result<String> {

@@ -15,7 +15,7 @@ use crate::files::exposure::Sightings;
 use crate::files::plan::{lock_in_force, require_unchanged};
 use crate::files::session::Session;
 use crate::files::variant::{planned_code, to_record};
-use crate::files::{definitions, exposure, sources};
+use crate::files::{definitions, exposure, packages, sources};
 use crate::gates::{Gate, Judge, binding};
 
 /// The lock that is in force after the step.
@@ -33,7 +33,12 @@ pub struct Locked {
 ///
 /// # Errors
 /// If one of G0 to G3 fails, or the plan differs from an earlier lock and `amend` gives no reason.
-pub fn lock(workdir: &Workdir, amend: Option<&str>, progress: &dyn Progress) -> Result<Locked> {
+pub fn lock(
+    workdir: &Workdir,
+    amend: Option<&str>,
+    fetch: packages::Fetch,
+    progress: &dyn Progress,
+) -> Result<Locked> {
     if amend.is_some_and(|reason| reason.trim().is_empty()) {
         return Err(Error::input(
             "the reason for the amendment is empty",
@@ -72,6 +77,8 @@ pub fn lock(workdir: &Workdir, amend: Option<&str>, progress: &dyn Progress) -> 
         ));
     }
 
+    let wheels = packages::of(workdir, (&plan, &session.state), fetch)?;
+
     let before = earlier
         .as_ref()
         .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
@@ -87,6 +94,7 @@ pub fn lock(workdir: &Workdir, amend: Option<&str>, progress: &dyn Progress) -> 
         snapshot: snapshot.digest(),
         pending,
         definitions: definitions.iter().map(|(name, text)| (name.clone(), text.digest())).collect(),
+        packages: wheels.iter().map(|wheel| (wheel.name.clone(), wheel.file.digest())).collect(),
         follows: followed.as_ref().map(|followed| followed.id.clone()),
         code,
         drafts: BTreeMap::new(),
@@ -105,7 +113,10 @@ pub fn lock(workdir: &Workdir, amend: Option<&str>, progress: &dyn Progress) -> 
         cases.iter().map(|(event, text)| (event.clone(), vec![text])).collect();
     let objects =
         [&plan.spec_text, &plan.config_text, &snapshot].into_iter().chain(definitions.values());
-    events.push((Event::Lock(event), objects.chain(texts).collect()));
+    events.push((
+        Event::Lock(event),
+        objects.chain(texts).chain(wheels.iter().map(|it| &it.file)).collect(),
+    ));
     session.record_all(&events)?;
     finish(session)
 }
@@ -186,6 +197,7 @@ fn finish(mut session: Session) -> Result<Locked> {
     let sightings = Sightings::of(&session, &plan, &manifest);
     sightings.learn_from_the_repository(session.workdir)?;
     sightings.record_exposure(&mut session)?;
+    exposure::record_saved_outputs(&mut session, None)?;
     session.commit_lock()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| !manifest.sources.contains_key(*alias))
     {

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{ChunkSource, Digest, Engine, Error, Host, IoContext, Result};
+use dda_core::{ChunkSource, Digest, Engine, Error, Hashed, Host, IoContext, Result};
 use dda_evidence::Workdir;
 use dda_record::chain::Chain;
 use dda_record::journal::FORMAT;
@@ -19,6 +19,7 @@ use dda_verify::bundle::{
     JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE, data,
 };
 use dda_verify::report;
+use dda_verify::stores::Stores;
 use rayon::prelude::*;
 use serde::Serialize;
 use zip::result::ZipResult;
@@ -64,16 +65,54 @@ pub struct Leaving {
     pub pseudonymised: Vec<String>,
 }
 
-/// The objects that the store holds of the code: engines, and large sources and modules.
-fn code_objects(workdir: &Workdir, state: &State) -> Result<BTreeSet<Digest>> {
-    let mut objects = BTreeSet::new();
-    for freeze in state.freezes.values().flatten() {
-        objects.extend(freeze.files.values().chain(&freeze.module));
-        let engine =
-            freeze.engine.map(|engine| Engine::parse(&workdir.object(engine)?)).transpose()?;
-        objects.extend(engine.iter().flat_map(Engine::objects));
+/// The objects of each engine, but for those that an earlier one has.
+fn engine_objects(workdir: &Workdir, state: &State) -> Result<Vec<BTreeSet<Digest>>> {
+    let engines: BTreeSet<_> =
+        state.freezes.values().flatten().filter_map(|it| it.engine).collect();
+    let mut seen = BTreeSet::new();
+    let objects = engines.into_iter().map(|engine| {
+        Ok(Engine::parse(&workdir.object(engine)?)?
+            .objects()
+            .filter(|it| seen.insert(*it))
+            .collect())
+    });
+    objects.collect()
+}
+
+type Archive = ZipArchive<Cursor<Vec<u8>>>;
+
+/// Hands `add` an archive of each object, under the name of its folder.
+fn pack(
+    objects: &[(&str, &Digest)],
+    (host, stores): (&Host, &Stores),
+    mut add: impl FnMut(Archive) -> Result<()>,
+) -> Result<()> {
+    host.progress.doing("packing");
+    host.progress.begin(objects.len() as u64);
+    for batch in objects.chunks(AT_ONCE) {
+        let entries = batch.par_iter().map(|(folder, digest)| {
+            compressed(&format!("{folder}{digest}"), stores.fetch(**digest)?.bytes())
+        });
+        entries.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(&mut add)?;
+        host.progress.advance(batch.len() as u64);
     }
-    Ok(objects)
+    Ok(())
+}
+
+/// An engine takes seconds to compress, and is the same in every bundle.
+fn packed_engine(objects: &BTreeSet<Digest>, (host, stores): (&Host, &Stores)) -> Result<Archive> {
+    let names: Vec<_> = objects.iter().map(|digest| &digest.as_bytes()[..]).collect();
+    let packed = host.engines.cached(Digest::derive("dda packed", &names), &|| {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        let objects: Vec<_> = objects.iter().map(|digest| (STORE, digest)).collect();
+        pack(&objects, (host, stores), |entry| in_memory(zip.merge_archive(entry)))?;
+        Ok(Hashed::new(in_memory(zip.finish())?.into_inner()))
+    })?;
+    in_memory(ZipArchive::new(Cursor::new(packed.into_bytes())))
+}
+
+fn in_memory<T>(result: ZipResult<T>) -> Result<T> {
+    result.map_err(io::Error::from).or_cannot("compress", "the engine")
 }
 
 fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, Vec<Leaving>)> {
@@ -137,7 +176,13 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
         journal.lines().iter().flat_map(|line| &line.objects).copied().collect();
     let (mut stored, leaving) =
         if data { data_objects(workdir, &state)? } else { Default::default() };
-    stored.extend(code_objects(workdir, &state)?);
+    let code = state.freezes.values().flatten();
+    stored.extend(code.flat_map(|freeze| freeze.files.values().chain(&freeze.module)));
+    let mut engines = engine_objects(workdir, &state)?;
+    for engine in &mut engines {
+        engine.retain(|digest| !committed.contains(digest));
+        stored.retain(|digest| !engine.contains(digest));
+    }
     let freezes = state.freezes.values().flatten().filter(|freeze| freeze.engine.is_some());
     for engine in BTreeSet::from_iter(freezes.filter_map(|freeze| freeze.language.engine())) {
         workdir.notes.push(format!(
@@ -149,7 +194,8 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
         .map(|digest| (OBJECTS, digest))
         .chain(stored.difference(&committed).map(|digest| (STORE, digest)))
         .collect();
-    if named.len() + objects.len() > MAX_ENTRIES {
+    if named.len() + objects.len() + engines.iter().map(BTreeSet::len).sum::<usize>() > MAX_ENTRIES
+    {
         return Err(Error::refused(
             format!("the bundle would have over {}", count(MAX_ENTRIES, "file")),
             "export it with --no-data",
@@ -164,15 +210,8 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
         |entry| zip.merge_archive(entry).map_err(io::Error::from).or_cannot("write", file);
     named.iter().try_for_each(|(name, bytes)| add(compressed(name, bytes)?))?;
     let stores = stores_of(workdir, host);
-    host.progress.doing("packing");
-    host.progress.begin(objects.len() as u64);
-    for batch in objects.chunks(AT_ONCE) {
-        let entries = batch.par_iter().map(|(folder, digest)| {
-            compressed(&format!("{folder}{digest}"), stores.fetch(**digest)?.bytes())
-        });
-        entries.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(&mut add)?;
-        host.progress.advance(batch.len() as u64);
-    }
+    pack(&objects, (host, &stores), &mut add)?;
+    engines.iter().try_for_each(|engine| add(packed_engine(engine, (host, &stores))?))?;
     let finished = zip.finish().map_err(io::Error::from).and_then(|mut buffer| buffer.flush());
     finished.and_then(|()| written.sync_all()).or_cannot("write", file)?;
     Workdir::keep_bundle_out_of_git(&target)?;
@@ -218,7 +257,7 @@ fn require_replaceable(file: &Path) -> Result<()> {
 }
 
 /// An archive of one entry.
-fn compressed(name: &str, bytes: &[u8]) -> Result<ZipArchive<Cursor<Vec<u8>>>> {
+fn compressed(name: &str, bytes: &[u8]) -> Result<Archive> {
     if bytes.len() as u64 > MAX_ENTRY_BYTES {
         return Err(Error::refused(
             format!("{name} is over 1 GiB, the most that a bundle takes in one file"),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use dda_core::text::count;
 use dda_core::{Digest, Error, Hashed, Host, Result};
 use dda_evidence::Workdir;
 use dda_record::event::Event;
@@ -47,14 +48,23 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
     let (journal, state) = (session.writer.journal().clone(), session.into_state());
     let judge = Judge::of(workdir, &state)?;
     judge.require(&[Gate::G4, Gate::G5, Gate::G6], Some(host))?;
-    let draft = match judge.draft()? {
+    let own =
+        || facts::of_results(workdir, &state).map(|it| Hashed::new(dda_report::first_draft(&it)));
+    // Another run of a notebook may have other cells.
+    let is_outdated = |draft: &Hashed| {
+        state.archived.is_none()
+            && dda_report::is_unedited(&String::from_utf8_lossy(draft.bytes()))
+            && own().is_ok_and(|own| own != *draft)
+    };
+    let draft = match judge.draft()?.filter(|draft| !is_outdated(draft)) {
         Some(draft) => draft,
         None => {
             let draft = match state.reports.last().filter(|_| state.archived.is_some()) {
                 Some(last) => workdir.object(last.event.draft)?,
-                None => Hashed::new(dda_report::first_draft(&facts::of_results(workdir, &state)?)),
+                None => own()?,
             };
             workdir.write_file(DRAFT, draft.bytes())?;
+            workdir.notes.extend(left_out(&draft));
             workdir.notes.push(match (&state.archived, judge.reviewed(Stage::Results)) {
                 (Some(_), _) => format!("put back the archived {DRAFT}"),
                 (_, Ok(_)) => format!("wrote {DRAFT}; put it in your own words, and run `dda report` again"),
@@ -80,7 +90,17 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
                 &text,
                 &facts::of(workdir, &journal, RENDERER, &drift, &SameOnSynthetic::new())?,
             )?;
-            judge.require(&[Gate::G7], Some(host))?;
+            let (replayed, same_on_synthetic) = rayon::join(
+                || judge.require(&[Gate::G7], Some(host)),
+                || {
+                    independence::same_on_synthetic(
+                        (host, &stores),
+                        &state,
+                        (&cited.runs, RENDERER),
+                    )
+                },
+            );
+            replayed?;
             Reported {
                 head: journal.head(),
                 draft: draft.digest(),
@@ -88,11 +108,7 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
                 files: BTreeMap::new(),
                 drift,
                 synthetic: dda_snapshot::SYNTHETIC_RULES,
-                same_on_synthetic: independence::same_on_synthetic(
-                    (host, &stores),
-                    &state,
-                    (&cited.runs, RENDERER),
-                )?,
+                same_on_synthetic: same_on_synthetic?,
             }
         }
     };
@@ -129,6 +145,13 @@ pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
     Ok(Written { tried: state.tried(), cited: rendered.reported, ruling, reported })
 }
 
+fn left_out(draft: &Hashed) -> Option<String> {
+    let held = dda_report::held_back(&String::from_utf8_lossy(draft.bytes()));
+    (held > 0).then(|| {
+        format!("the report leaves out {} that may show rows of the data; {DRAFT} says how to publish one", count(held, "output"))
+    })
+}
+
 /// Commits the evidence, the latest report and `also`, and removes what only earlier reports had.
 pub(crate) fn commit(session: &Session, subject: &str, also: &[String]) -> Result<()> {
     let Some((last, earlier)) = session.state.reports.split_last() else { return Ok(()) };
@@ -140,7 +163,7 @@ pub(crate) fn commit(session: &Session, subject: &str, also: &[String]) -> Resul
         .collect();
     gone.iter().try_for_each(|path| session.workdir.remove_file(path))?;
     if session.state.archived.is_some() {
-        gone.extend(committed_code::deleted(session.workdir, &session.state));
+        gone.extend(committed_code::off_the_branch(session.workdir, &session.state)?);
     }
     paths.extend([DRAFT, ATTRIBUTES.0].map(String::from).into_iter().chain(also.iter().cloned()));
     let body = format!("dda-report: {}", last.event.digest());

@@ -18,16 +18,17 @@ use dda_record::sources;
 use dda_record::state::{PROFILE, Run, State};
 use dda_verify::code::Code;
 use dda_verify::job::{Finished, Setting, inputs};
+use dda_verify::python;
 use dda_verify::replay::Replayer;
 use dda_verify::shared::Shared;
 use dda_verify::stores::Stores;
 use rayon::prelude::*;
 
-use crate::files::exposure::Sightings;
+use crate::files::exposure::{Sightings, record_saved_outputs};
 use crate::files::outputs::figures_at_hand;
 use crate::files::secrets;
 use crate::files::session::Session;
-use crate::files::variant::{keep_engine, planned_code, to_commit, to_record};
+use crate::files::variant::{planned_code, to_commit, to_record};
 use crate::run::request::{Admitted, Request};
 use crate::run::screen::Screen;
 
@@ -94,6 +95,7 @@ impl<'a> Ready<'a> {
             (Plan::of(&lock, *workdir)?, sources::manifest(*workdir, admitted.snapshot)?);
         let sightings = Sightings::of(&session, &plan, &manifest);
         sightings.record_exposure(&mut session)?;
+        record_saved_outputs(&mut session, Some((&request.file, &variant.path)))?;
         workdir.notes.extend(crate::files::sources::drift(workdir, &plan, &manifest));
 
         let freeze = code.freeze(variant.freeze(&request.variant));
@@ -120,11 +122,10 @@ impl<'a> Ready<'a> {
             code: planned,
             drafts: BTreeMap::new(),
         };
-        let setting = Setting::new(&manifest, &variant.source, code.engine()).with(inputs(
-            &session.state,
-            &common,
-            stores,
-        )?);
+        let mounted = (&manifest, code.engine());
+        let setting = Setting::new(&manifest, &variant.source, code.engine())
+            .with(inputs(&session.state, &common, stores)?)
+            .with(python::as_locked((&session.state, &common), mounted, &**stores)?);
 
         let mut events: Vec<(Event, Vec<&Hashed>)> = Vec::new();
         for (id, other) in also_freeze {
@@ -138,7 +139,6 @@ impl<'a> Ready<'a> {
             let objects = variant.source.files.values().chain([code.object()]);
             events.push((Event::Freeze(freeze), to_commit(workdir, objects)?));
         }
-        keep_engine(code, workdir, stores)?;
         host.kernel.catch_interrupts();
         self.announce(&request.variant, admitted.cells.len());
 

@@ -45,6 +45,29 @@ fn find(workdir: &Workdir, state: &State, alias: &str, source: &Source) -> Resul
 }
 
 impl Found {
+    fn levels(
+        self,
+        workdir: &Workdir,
+        host: &Host,
+        meta: &Meta,
+        columns: &[String],
+    ) -> Vec<Result<(String, Levels)>> {
+        let files = match self {
+            Self::Locked(locked) => stores_of(workdir, host).files_of(&locked),
+            Self::Live(files) => files,
+        };
+        let levels = columns.iter().map(|column| {
+            let no_table =
+                || Error::input("it has no table, and so no columns", "set its `format`");
+            let schema = meta.schema.as_ref().ok_or_else(no_table)?;
+            Ok((
+                column_name(column),
+                dda_snapshot::levels(&files, schema, column, &*host.progress)?,
+            ))
+        });
+        levels.collect()
+    }
+
     fn describe(&self, alias: &str, source: &Source, host: &Host) -> Result<Meta> {
         host.progress.doing(&format!("reading {alias}"));
         let (files, schema) = match self {
@@ -137,23 +160,39 @@ pub fn levels(
     require_nothing_personal(workdir, (&config, &state), source, columns)?;
     let found = find(workdir, &state, alias, source)?.ok_or_else(|| missing(alias, source))?;
     let meta = found.describe(alias, source, host).map_err(in_source(alias))?;
-    let schema = meta.schema.as_ref().ok_or_else(|| {
-        Error::input(
-            format!("source `{alias}` has no table, and so no columns"),
-            "set its `format`",
-        )
-    })?;
-    let files = match found {
-        Found::Locked(locked) => stores_of(workdir, host).files_of(&locked),
-        Found::Live(files) => files,
-    };
-    let levels = columns.iter().map(|column| {
-        Ok((column_name(column), dda_snapshot::levels(&files, schema, column, &*host.progress)?))
-    });
+    let levels = found.levels(workdir, host, &meta, columns).into_iter();
     let levels = levels.collect::<Result<Vec<_>>>().map_err(in_source(alias))?;
-    let events = levels.iter().map(|(column, _)| {
+    record_listing(workdir, alias, levels.iter().map(|(column, _)| column))?;
+    Ok((meta, levels))
+}
+
+pub(crate) fn record_listing<'a>(
+    workdir: &Workdir,
+    alias: &str,
+    columns: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let events = columns.map(|column| {
         (Event::Levels(Listed { source: alias.into(), column: column.clone() }), Vec::new())
     });
-    Session::open(workdir)?.record_all(&events.collect::<Vec<_>>())?;
-    Ok((meta, levels))
+    Session::open(workdir)?.record_all(&events.collect::<Vec<_>>())
+}
+
+/// Those of `columns` that may be listed. Nothing of them may be shown before the journal has them.
+pub(crate) fn listable(
+    workdir: &Workdir,
+    host: &Host,
+    (config, state): (&Config, &State),
+    (meta, columns): (&Meta, &[String]),
+) -> Result<Listing> {
+    let source = config.source(&meta.alias)?;
+    let is_impersonal = |column: &&String| {
+        require_nothing_personal(workdir, (config, state), source, std::slice::from_ref(column))
+            .is_ok()
+    };
+    let columns: Vec<_> = columns.iter().filter(is_impersonal).cloned().collect();
+    if columns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let found = find(workdir, state, &meta.alias, source)?.into_iter();
+    Ok(found.flat_map(|found| found.levels(workdir, host, meta, &columns)).flatten().collect())
 }

@@ -9,6 +9,7 @@ use dda_evidence::{Turn, Workdir};
 use dda_record::event::Params;
 use dda_record::state::State;
 
+use crate::files::variant::keep_engine;
 use crate::run::launch::Ready;
 use crate::run::recover;
 use crate::run::request::Admitted;
@@ -22,12 +23,8 @@ impl Ready<'_> {
     pub(crate) fn require_runnable(&self, state: &State, admitted: &Admitted) -> Result<()> {
         self.workdir.require_room(ROOM_FOR_THE_RECORD)?;
         recover::restore_inputs(self.workdir, self.host, state, admitted)?;
-        let store = self.workdir.store();
-        let engine =
-            self.code.engine().into_iter().flat_map(|engine| engine.files.values().flatten());
-        for chunk in engine.filter(|chunk| !store.has_chunk(chunk)) {
-            // One that is missing is copied in, and one that was cut short is an error.
-            store.get(chunk.digest)?;
+        if let Some(engine) = self.code.engine() {
+            keep_engine(engine, self.workdir, self.host, &self.stores)?;
         }
         // With no files and no fuel a guest sees nothing, but the host has to set it up.
         let limits = Limits { fuel: 0, ..Limits::default() };

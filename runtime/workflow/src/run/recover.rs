@@ -233,12 +233,11 @@ fn restore_engines(workdir: &Workdir, host: &Host, state: &State, done: &Notes) 
     let store = workdir.store();
     for digest in state.looks().filter_map(|run| run.start.engine).collect::<BTreeSet<_>>() {
         let engine = Engine::parse(&workdir.object(digest)?)?;
+        // Those with files are kept for the user, and only an earlier dda put them in the store.
+        let belongs = |object: &Digest| engine.files.is_empty() || store.has(*object);
+        let damaged = engine.objects().filter(|it| belongs(it) && store.fetch(*it).is_err());
         let mut restored = false;
-        for object in engine
-            .objects()
-            .filter(|object| store.fetch(*object).is_err())
-            .flat_map(|object| host.engines.fetch(object))
-        {
+        for object in damaged.flat_map(|object| host.engines.fetch(object)) {
             store.put(&object)?;
             restored = true;
         }

@@ -1,30 +1,31 @@
 //! Running a variant on the synthetic data. It is no look: nothing is journaled or frozen.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
-use dda_core::{Digest, Error, Host, Limits, Result, Stop};
+use dda_core::{Digest, Error, Host, Limits, Result, Stop, Wheel};
 use dda_evidence::Workdir;
 use dda_record::code::Variant;
 use dda_record::event::Summary;
 use dda_record::figures::Figures;
 use dda_record::layout::VARIANTS;
-use dda_record::plan::Plan;
 use dda_record::rules::Rule;
-use dda_record::sources::in_source;
 use dda_record::state::State;
-use dda_snapshot::{Manifest, expected_schema, synthesize};
+use dda_snapshot::Manifest;
 use dda_verify::code::Code;
 use dda_verify::job::{Finished, Setting};
+use dda_verify::python;
 use dda_verify::stores::Stores;
 use serde_json::Value;
 
+use crate::files::packages;
 use crate::files::plan::read_plan;
 use crate::files::temporary::stores_of;
-use crate::files::variant::{planned_file, read_variant};
-use crate::run::meta;
-use crate::run::request::Request;
+use crate::files::variant::{file_to_run, planned_file, read_variant};
+use crate::run::blame::Blame;
+use crate::run::guess::Data;
+use crate::run::request::{Request, no_file};
+use crate::run::synthetic::Outline;
 
 /// What a variant did on synthetic data.
 pub struct Rehearsed {
@@ -32,6 +33,8 @@ pub struct Rehearsed {
     pub path: String,
     /// Why it failed, if it did.
     pub stop: Option<Stop>,
+    /// Whose fault that was.
+    pub blame: Option<Blame>,
     /// How much fuel it used.
     pub fuel: u64,
     /// The numbers that it reported, which say nothing of the real data.
@@ -46,35 +49,68 @@ pub struct Rehearsed {
     pub gives_a_row: bool,
 }
 
+/// How hard a rehearsal tries to find synthetic data on which the code completes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// It records nothing. Python, whose libraries balk at gaps and odd values, gets tamer data too.
+    Unrecorded,
+    /// Every language does. If none will do, it lists the labels of categories, on the record.
+    WithLabels,
+}
+
 struct Stage<'a> {
-    workdir: &'a Workdir,
-    host: &'a Host,
+    outline: Outline<'a>,
     stores: Arc<Stores>,
-    state: State,
     summary: Summary,
-    synthetic: Manifest,
+    wheels: Vec<Wheel>,
     limits: Limits,
+}
+
+/// The file that ran last, and how it ended.
+struct Played {
+    path: String,
+    finished: Finished,
+    blame: Option<Blame>,
+}
+
+/// A request for each planned variant whose code is not frozen yet.
+pub fn unfrozen(workdir: &Workdir) -> Result<Vec<Request>> {
+    let (plan, state) = (read_plan(workdir)?, State::fold(&workdir.read()?.journal)?);
+    let planned = Summary::of(&plan.spec).variants.into_iter();
+    let requests = planned.filter(|id| state.frozen(id).is_none()).map(|variant| {
+        let file = file_to_run(workdir, &state, &variant)?.ok_or_else(|| no_file(&variant))?;
+        Ok(Request { variant, file, ..Request::default() })
+    });
+    requests.collect()
 }
 
 /// Rehearses `request.file`, after the steps that it needs, under the spec and the config as they
 /// are now. `request.variant` says which planned variant it is to be, if any.
-pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Rehearsed> {
-    let variant = read_variant(workdir, &request.file)?;
-    let (plan, state) = (read_plan(workdir)?, State::fold(&workdir.read()?.journal)?);
-    let stores = stores_of(workdir, host);
-    let stage = Stage {
-        synthetic: synthetic(workdir, host, (&plan, &state), &stores)?,
+pub fn rehearse(
+    workdir: &Workdir,
+    host: &Host,
+    request: &Request,
+    effort: Effort,
+) -> Result<Rehearsed> {
+    let (variant, outline) = (read_variant(workdir, &request.file)?, Outline::of(workdir, host)?);
+    let (plan, fetch) =
+        (outline.plan.clone(), |it: &[String]| host.engines.wheels(it, &*host.progress));
+    let mut stage = Stage {
         summary: Summary::of(&plan.spec),
         limits: request.limits.over(plan.spec.limits.over(Limits::default())),
-        workdir,
-        host,
-        stores,
-        state,
+        wheels: packages::of(workdir, (&plan, &outline.state), &fetch)?,
+        stores: stores_of(workdir, host),
+        outline,
     };
-    let (path, finished) = stage.play(&variant, request)?;
+    stage.outline.suit(&variant.source);
+    for needed in plan.spec.needs.values().flatten().chain(&request.needs) {
+        stage.step(needed).iter().for_each(|step| stage.outline.suit(&step.source));
+    }
+    let Played { path, finished, blame } = stage.try_in_turn(&variant, request, effort)?;
     let gives_a_row = finished.end.gives_a_row();
     let rehearsed = Rehearsed {
         path,
+        blame,
         gives_a_row,
         figures: if gives_a_row { Figures::new() } else { finished.parsed_figures() },
         stop: finished.end.stop,
@@ -83,7 +119,7 @@ pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Reh
         stderr: finished.stderr.into_bytes(),
         outputs: finished.outputs.into_keys().collect(),
     };
-    let role = stage.state.role_of(&request.variant);
+    let role = stage.outline.state.role_of(&request.variant);
     for name in plan.spec.rules.iter().flat_map(Rule::figures).filter(|_| rehearsed.stop.is_none())
     {
         let (variant, figure) = stage.summary.split_name(name);
@@ -100,78 +136,84 @@ pub fn rehearse(workdir: &Workdir, host: &Host, request: &Request) -> Result<Reh
     Ok(rehearsed)
 }
 
-fn synthetic(
-    workdir: &Workdir,
-    host: &Host,
-    (plan, state): (&Plan, &State),
-    stores: &Stores,
-) -> Result<Manifest> {
-    let mut synthetic = Manifest::default();
-    for alias in &plan.spec.sources {
-        let source = plan.config.source(alias)?;
-        let expectation = plan.spec.expect.get(alias).cloned().unwrap_or_default();
-        let (names, schema) = match meta::describe(workdir, host, state, (alias, source))? {
-            Some(meta) => (meta.files.into_iter().map(|(name, _)| name).collect(), meta.schema),
-            None => {
-                workdir.notes.push(format!("source `{alias}` does not exist yet, so its synthetic data has only the columns in `expect`"));
-                let name =
-                    Path::new(&source.paths[0]).file_name().unwrap_or_default().to_string_lossy();
-                (vec![name.to_string()], expected_schema(&name, source, &expectation))
-            }
-        };
-        if schema.is_none() {
-            workdir
-                .notes
-                .push(format!("source `{alias}` has no table, so its synthetic files are empty"));
-        }
-        let made = synthesize(alias, &names, schema.as_ref(), &expectation, stores)
-            .map_err(in_source(alias))?;
-        synthetic.sources.insert(alias.clone(), made);
-    }
-    Ok(synthetic)
-}
-
 impl Stage<'_> {
-    /// The file that ran last, and how it ended.
-    fn play(&self, variant: &Variant, request: &Request) -> Result<(String, Finished)> {
-        let role = self.state.role_of(request.supersedes.as_ref().unwrap_or(&request.variant));
+    fn try_in_turn(
+        &mut self,
+        variant: &Variant,
+        request: &Request,
+        effort: Effort,
+    ) -> Result<Played> {
+        let is_settled =
+            |played: &Played| !matches!(played.blame, Some(Blame::Values | Blame::CodeOrLabels));
+        let on = |stage: &Self, data| {
+            stage.play(variant, request, &stage.outline.made_up(data, &stage.stores)?)
+        };
+        let rough = on(self, Data::Rough)?;
+        if is_settled(&rough)
+            || (effort == Effort::Unrecorded && variant.source.language.engine() != Some("python"))
+        {
+            return Ok(rough);
+        }
+        let mut played = on(self, Data::Tame)?;
+        if !is_settled(&played) {
+            played = Some(on(self, Data::TwoValued)?).filter(is_settled).unwrap_or(played);
+        }
+        if !is_settled(&played) && effort == Effort::WithLabels && self.outline.list_labels()? {
+            played = on(self, Data::Tame)?;
+        }
+        self.outline.workdir.notes.extend(played.blame.is_none().then(|| {
+            format!(
+                "{} completed only on tame synthetic data, with no missing values; if the real data has some, handle them",
+                variant.path
+            )
+        }));
+        Ok(played)
+    }
+
+    fn play(&self, variant: &Variant, request: &Request, synthetic: &Manifest) -> Result<Played> {
+        let Outline { host, plan, state, sources, .. } = &self.outline;
+        let role = state.role_of(request.supersedes.as_ref().unwrap_or(&request.variant));
         let mut inputs = BTreeMap::new();
         for needed in self.summary.needs_of(role).iter().chain(&request.needs) {
-            let (path, step) = self.play(
-                &self.step(needed)?,
-                &Request { variant: needed.clone(), ..Request::default() },
-            )?;
-            if step.end.stop.is_some() {
-                return Ok((path, step));
+            let asked = Request { variant: needed.clone(), ..Request::default() };
+            let step = self.play(&self.step(needed)?, &asked, synthetic)?;
+            if step.blame.is_some() {
+                return Ok(step);
             }
-            inputs.extend(step.as_inputs(needed)?);
+            inputs.extend(step.finished.as_inputs(needed)?);
         }
-        let code = Code::new(self.host, &self.stores, variant)?;
-        let program = code.load(self.host, 1)?;
-        self.host.progress.doing(&format!("rehearsing {}", variant.path));
+        let code = Code::new(host, &self.stores, variant)?;
+        if python::is_for(code.engine()) {
+            inputs.extend(python::mounts(plan, synthetic, &self.wheels)?);
+        }
+        let program = code.load(host, 1)?;
+        host.progress.doing(&format!("rehearsing {}", variant.path));
         // Not the lock's seed: a rehearsal must not show which numbers the run will draw.
         let seed = Digest::derive("dda rehearsal", &[]);
-        let job = Setting::new(&self.synthetic, &variant.source, code.engine()).with(inputs).job(
+        let job = Setting::new(synthetic, &variant.source, code.engine()).with(inputs).job(
             &self.summary.cell_with(role, &request.params),
             seed,
             self.limits,
         );
         let mut finished = Finished::new("", program.run(&job, Arc::clone(&self.stores) as _));
         finished.host_error.take().map_or(Ok(()), Err)?;
-        Ok((variant.path.clone(), finished))
+        let blame =
+            finished.end.stop.is_some().then(|| Blame::of(&finished, &variant.source, sources));
+        Ok(Played { path: variant.path.clone(), finished, blame })
     }
 
     /// The code that a real run would get its input from.
     fn step(&self, id: &str) -> Result<Variant> {
-        if let Some(frozen) = self.state.frozen(self.state.holder_of(id)) {
-            return Ok(Variant { path: frozen.path.clone(), source: frozen.load(self.workdir)? });
+        let Outline { workdir, state, .. } = &self.outline;
+        if let Some(frozen) = state.frozen(state.holder_of(id)) {
+            return Ok(Variant { path: frozen.path.clone(), source: frozen.load(*workdir)? });
         }
-        let file = planned_file(self.workdir, id)?.ok_or_else(|| {
+        let file = planned_file(workdir, id)?.ok_or_else(|| {
             Error::input(
                 format!("the step `{id}` is needed, and has no file"),
                 format!("write {VARIANTS}/{id}.sql, .py or .rs"),
             )
         })?;
-        read_variant(self.workdir, &file)
+        read_variant(workdir, &file)
     }
 }

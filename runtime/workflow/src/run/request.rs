@@ -234,14 +234,16 @@ pub fn planned_requests(workdir: &Workdir) -> Result<(Vec<Request>, State)> {
         advice::edited_variants(workdir, state).into_iter().map(|edited| edited.to_string()),
     );
     let requests = state.still_to_run().into_iter().map(|id| {
-        let file = file_to_run(workdir, state, id)?.ok_or_else(|| {
-            Error::input(
-                format!("the planned variant `{id}` has no file"),
-                format!("write {VARIANTS}/{id}.sql, .py or .rs"),
-            )
-        })?;
+        let file = file_to_run(workdir, state, id)?.ok_or_else(|| no_file(id))?;
         Ok(Request { variant: id.into(), file, only_missing: true, ..Request::default() })
     });
     let requests = requests.collect::<Result<_>>()?;
     Ok((requests, session.into_state()))
+}
+
+pub(crate) fn no_file(id: &str) -> Error {
+    Error::input(
+        format!("the planned variant `{id}` has no file"),
+        format!("write {VARIANTS}/{id}.sql, .py, .ipynb or .rs"),
+    )
 }

@@ -8,12 +8,12 @@ use dda_core::{ChunkSource, Hashed, Result, Source};
 use dda_record::event::{End, Start};
 use dda_record::figures;
 use dda_record::figures::Figures;
-use dda_snapshot::{Manifest, Table, Type, words};
+use dda_snapshot::{Manifest, Shown, Table, Type, words};
 use dda_verify::job::Finished;
 use serde_json::Value;
 
 /// What the SDKs put in names of their own accord.
-const OF_THE_SDKS: &str = "figures json result csv svg ci low high p value";
+const OF_THE_SDKS: &str = "figures json result csv svg ci low high p value cells txt png";
 /// Names that begin so say that they are no cells, which spares a search of the data.
 const STATISTICS: [&str; 9] = ["avg", "count", "mean", "median", "n", "sd", "std", "sum", "total"];
 /// A shorter number in a name is a count or a rank, whatever address has it too.
@@ -61,6 +61,7 @@ impl<'a> Screen<'a> {
         let of_cells = self.of_cells(new.clone(), &columns).unwrap_or(new);
         let is_of_cells = |name: &str| words(name).any(|word| of_cells.contains(&word));
         finished.withhold_names(is_of_cells);
+        self.strike_glimpses(finished, &columns);
 
         let file = finished.figures()?.clone();
         let of_rows = self.of_rows(&all, &columns);
@@ -76,6 +77,27 @@ impl<'a> Screen<'a> {
             Hashed::new(serde_json::to_vec(&committed).expect("figures have text keys"));
         finished.end.figures = Some(committed.digest());
         Some(committed)
+    }
+
+    /// Of what a notebook showed, only the summaries enter a report unasked.
+    fn strike_glimpses(&self, finished: &mut Finished, columns: &Columns) {
+        let Some(summaries) = &mut finished.end.summaries else { return };
+        let names: Vec<_> =
+            summaries.iter().filter(|it| it.starts_with("cells/")).cloned().collect();
+        let shown = names.iter().map(|name| {
+            let bytes = finished.outputs[name].bytes();
+            let text = if name.ends_with(".png") { words_of_a_picture(bytes) } else { bytes };
+            Shown::new(&String::from_utf8_lossy(text), name.ends_with(".csv"), &self.known)
+        });
+        let shown: Vec<_> = shown.collect();
+        for (table, places) in
+            self.tables.values().zip(columns.values()).filter(|_| !shown.is_empty())
+        {
+            let found = table.find_glimpses(&shown, places, self.chunks);
+            for place in found.unwrap_or_else(|_| (0..names.len()).collect()) {
+                summaries.remove(&names[place]);
+            }
+        }
     }
 
     /// A raw file or an earlier step may have brought any column.
@@ -146,4 +168,11 @@ impl<'a> Screen<'a> {
         }
         Ok(of_rows)
     }
+}
+
+/// The Python engine writes a chart's labels into the PNG, ahead of its pixels.
+fn words_of_a_picture(png: &[u8]) -> &[u8] {
+    let Some(at) = png.windows(4).position(|kind| kind == b"iTXt") else { return &[] };
+    let length = png[..at].last_chunk().map_or(0, |length| u32::from_be_bytes(*length));
+    png[at + 4..].get(..length as usize).unwrap_or_default()
 }

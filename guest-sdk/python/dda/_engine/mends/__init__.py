@@ -12,6 +12,7 @@ from dda._engine import hooks  # noqa: F401
 
 #: After a module, which `file.function` of this package gets it.
 _MENDS = {
+    "matplotlib.pyplot": "notebooks.replace_show",
     "numpy._core._type_aliases": "integers.install",
     "numpy._core._ufunc_config": "floats.install",
     "numpy._core.arrayprint": "integers.print_as_default",
@@ -20,6 +21,7 @@ _MENDS = {
     "pandas": "counts.widen_codes",
     "pandas.core.construction": "counts.widen_columns",
     "pandas.core.groupby": "ranks.install",
+    "pandas.io.common": "notebooks.make_folders",
     "scipy.integrate._vode": "integers.pass_as_long",
     "scipy.ndimage._nd_image": "integers.pass_as_long",
     "scipy.ndimage._ni_label": "integers.keep_uintp",
