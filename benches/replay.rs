@@ -61,7 +61,7 @@ impl Recorded {
             fs::write(workdir.root().join(path), text)?;
         }
         fs::write(workdir.root().join("bytes.bin"), data)?;
-        dda_workflow::lock(&workdir, None, &())?;
+        dda_workflow::lock(&workdir, None, &|_| Ok(Vec::new()), &())?;
         let request = Request {
             variant: "scan".into(),
             file: workdir.root().join("variants/scan.rs"),

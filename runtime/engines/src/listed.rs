@@ -5,13 +5,18 @@ use dda_core::{Digest, Release};
 
 /// Python is the same everywhere. SQL is as rustc 1.95.0 builds it on x86-64 Linux; another build
 /// is tied by a replay. When the source of an engine changes, a test names its new digest.
-const LISTED: [(&str, Release, &str); 4] = [
-    ("python", Release::This, "12bc2274613130727cda79f514c0448e560fff1efa66df5bcb8c000856c15e4b"),
+const LISTED: [(&str, Release, &str); 5] = [
+    ("python", Release::This, "5fda10f5e334d7e6e31c4cf700b15129abb8022bcbdd978447a724e7c39e941d"),
     ("sql", Release::This, "ff013d5c7b8a99b78aca757cf24e21b051602b40a3b813ec4d7faf953781795c"),
     (
         "python",
         Release::Earlier,
         "eae660e5d17c51d8bb07dec463fd73dbe4da538651aa0de3a8f87c1534644c97",
+    ),
+    (
+        "python",
+        Release::Earlier,
+        "12bc2274613130727cda79f514c0448e560fff1efa66df5bcb8c000856c15e4b",
     ),
     ("sql", Release::Earlier, "55ee8e72183bc2a020e9d1041553dad07fb5de9d626ee56efa17990ee3061984"),
 ];

@@ -10,7 +10,7 @@ const QUERY: &str = "SELECT avg(re78) FILTER (arm = 'trained') - avg(re78) FILTE
 
 #[test]
 fn three_commands_give_a_bundle_and_going_again_adds_nothing() {
-    let lab = begun("my estimate.sql", QUERY);
+    let lab = begun("my.estimate.sql", QUERY);
     let gone = lab.json("go");
     assert_eq!(gone["steps"], serde_json::json!(["rehearse", "lock", "profile", "run", "report"]));
     let run = &gone["runs"][0];
@@ -69,7 +69,7 @@ fn it_stops_for_a_person_for_a_changed_plan_and_for_edited_code() {
 fn a_run_that_fails_on_the_data_alone_is_not_tried_again() {
     let lab = begun(
         "a.sql",
-        "SELECT sum(CASE WHEN name LIKE 'Z' || '%' THEN CAST(name AS INTEGER) END) AS n FROM nsw",
+        "SELECT sum(CASE WHEN length(name) > 9 THEN CAST(name AS INTEGER) END) AS n FROM nsw",
     );
     for _ in 0..2 {
         let next = lab.dda("go --json").exits(1).json()["next"].clone();
@@ -105,10 +105,10 @@ fn init_assumes_nothing_and_writes_nothing_if_it_fails() {
 fn the_analysts_words_stay_text_in_the_spec_and_the_config() {
     let lab = Lab::new();
     lab.write("a, b: #1 [x].csv", data());
-    lab.write("year=2020/null.csv", data());
+    lab.write("wave=2/null.csv", data());
     lab.write("010.wat", wat(""));
     let question = "Did \"x: [y]\" rise # or fall,\n--- \\ by {z}?";
-    let mut init = lab.dda_command("init study --code 010.wat --data year=2020/null.csv");
+    let mut init = lab.dda_command("init study --code 010.wat --data wave=2/null.csv");
     init.args(["true=a, b: #1 [x].csv", "--question", question, "--seen", "no: the totals"]);
     Said::from(init.output().unwrap()).ok();
     let locked = lab.at(lab.path("study")).json("lock");

@@ -26,7 +26,7 @@ fn publish(
         zip.write_all(text.as_bytes()).unwrap();
     }
     let bytes = zip.finish().unwrap().into_inner();
-    lab.write(&format!("../wheels/{name}-{version}-{tag}.whl"), &bytes);
+    lab.write(&format!("../../wheels/{name}-{version}-{tag}.whl"), &bytes);
     Digest::of(&bytes)
 }
 
@@ -52,7 +52,7 @@ fn offline(packages: &str) -> Lab {
     lab.cache = cache;
     lab.env.extend([
         ("PIP_NO_INDEX", "1".into()),
-        ("PIP_FIND_LINKS", lab.path("../wheels").to_string_lossy().replace(' ', "%20")),
+        ("PIP_FIND_LINKS", lab.outside("wheels").to_string_lossy().into()),
     ]);
     lab
 }
@@ -92,7 +92,7 @@ fn a_package_is_pinned_listed_and_carried_and_another_version_costs_the_label() 
         (&again["figures"]["n"], &again["label"]),
         (&481.into(), &"post-data-locked".into())
     );
-    std::fs::remove_dir_all(lab.path("../wheels")).unwrap();
+    std::fs::remove_dir_all(lab.outside("wheels")).unwrap();
     lab.dda("report").ok();
     lab.dda("export ../study.zip").ok();
     let reviewer = Lab::new();
