@@ -8,6 +8,9 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
+/// Stands alone in [`Run::same_on_synthetic`] if a run that shows cells fails on the synthetic data.
+pub const NOT_TRIED: &str = "/cells/";
+
 /// The facts of one analysis at one head of its journal.
 #[derive(Clone, Debug)]
 pub struct Facts {

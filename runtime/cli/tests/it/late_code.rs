@@ -174,7 +174,7 @@ fn a_crash_that_is_the_same_on_synthetic_data_is_repaired_and_not_corrected() {
         )
     };
     for (crash, label) in
-        [("open('results/n.txt', 'w')", "post-data-code"), ("int(rows)", "corrected")]
+        [("open('/results/n.txt', 'w')", "post-data-code"), ("int(rows)", "corrected")]
     {
         let lab = Lab::planned("a");
         lab.write("variants/a.py", code(crash));

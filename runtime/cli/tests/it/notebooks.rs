@@ -178,6 +178,7 @@ fn go_tells_the_codes_faults_from_those_of_the_made_up_values() {
     assert_eq!(lab.kinds(), ["init", "levels"]);
     let gone = lab.json("go --anyway");
     assert_eq!((&gone["label"], &gone["runs"][0]["label"]), (&"pre-data".into(), &"locked".into()));
+    assert!(lab.read("reports/answer.md").contains("Nothing shows that each output depends"));
 }
 
 #[test]
@@ -253,4 +254,14 @@ fn the_very_same_notebook_runs_blind_in_jupyter() {
 
     let real = lab.json("go")["runs"][0]["figures"]["effect"].as_f64().unwrap();
     assert!((real - effect()).abs() < 1e-8);
+}
+
+#[test]
+fn a_number_that_is_typed_into_a_cell_is_labelled() {
+    let lab = with_cells(&[READ, ESTIMATE, "print('effect: 1794.34')"]);
+    let notes = lab.json("go")["notes"].to_string();
+    assert!(
+        notes.contains("cells/3-1.txt does not depend on the data") && !notes.contains("2-1"),
+        "{notes}"
+    );
 }

@@ -40,16 +40,8 @@ fn asking_for(packages: &str, code: &str) -> Lab {
     lab
 }
 
-/// With a cache that has the engine and no package.
 fn offline(packages: &str) -> Lab {
     let mut lab = asking_for(packages, CODE);
-    let cache = lab.outside("cache");
-    std::fs::create_dir_all(cache.join("engines")).unwrap();
-    std::os::unix::fs::symlink(lab.cache.join("compiled"), cache.join("compiled")).unwrap();
-    let mut link = lab.command("cp");
-    link.arg("-rs").args(["python", "objects"].map(|it| lab.cache.join("engines").join(it)));
-    assert!(link.arg(cache.join("engines")).status().unwrap().success());
-    lab.cache = cache;
     lab.env.extend([
         ("PIP_NO_INDEX", "1".into()),
         ("PIP_FIND_LINKS", lab.outside("wheels").to_string_lossy().into()),
@@ -59,7 +51,9 @@ fn offline(packages: &str) -> Lab {
 
 #[test]
 fn a_package_is_pinned_listed_and_carried_and_another_version_costs_the_label() {
-    let lab = offline("doubler==1");
+    // The cache is shared, and must not have this list from an earlier test run.
+    let once = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis();
+    let lab = offline(&format!("'doubler==1,!=0.{once}'"));
     let needs =
         ["pandas<1", "factor", "speedup", "absent; python_version < '3'", "absent; extra == 'x'"];
     let code = "from pathlib import Path\nimport factor\ndef twice(n):\n    return n * factor.N + int(Path(__file__).with_name('add.txt').read_text())";

@@ -8,6 +8,7 @@ use dda_core::{LockLabel, RunLabel, Tier};
 use super::edits;
 use crate::Facts;
 use crate::doc::{Block, Line, bullets, heading, strong, text};
+use crate::facts::NOT_TRIED;
 use crate::ledger::Ledger;
 use crate::words::{list, when};
 
@@ -119,6 +120,11 @@ impl Panel {
         if late && !ledger.from_spec.is_empty() {
             let more = "As the plan was amended after a look, they may have been put there since.";
             self.doubt("Some numbers stand only in the plan.", more);
+        }
+        if ledger.claims.iter().any(|claim| claim.run.same_on_synthetic.contains(NOT_TRIED)) {
+            let more = "The code fails on plain synthetic data, so a result that was typed into it \
+                would not be labelled. Read the code below.";
+            self.doubt("Nothing shows that each output depends on the data.", more);
         }
         if !ledger.independent().is_empty() {
             let more =

@@ -100,7 +100,7 @@ fn limits_are_stated_when_they_are_passed() {
     for (draft, expected) in [
         ("a".repeat((256 << 10) + 1), "more than 256 KiB"),
         ("{{ baseline.lift }} ".repeat(2001), "more than 2,000 citations"),
-        ("{{ table baseline/by_arm.csv }}\n".repeat(51), "at most 50 tables"),
+        ("{{ table baseline/by_arm.csv }}\n".repeat(201), "at most 200 tables"),
         (">".repeat(100_000) + "a", "more than 32 deep"),
         ("42 ".repeat(10_000), "and more after these"),
         ("a\0".into(), "control character"),

@@ -7,6 +7,7 @@ use dda_core::{Host, Result, Status};
 use dda_record::figures::{self, all_figures};
 use dda_record::report::SameOnSynthetic;
 use dda_record::state::State;
+use dda_report::facts::NOT_TRIED;
 use rayon::prelude::*;
 
 use crate::replay::Replayer;
@@ -27,7 +28,11 @@ pub fn same_on_synthetic(
         };
         let played = replayer.on_synthetic(&run.start, end.fuel)?;
         let played = played.filter(|played| played.end.status == Status::Completed);
-        let Some(played) = played else { return Ok((id.clone(), BTreeSet::new())) };
+        let Some(played) = played else {
+            // What a cell prints may have been typed, and its reader has to know that nothing tested that.
+            let has_cells = end.summaries.iter().flatten().any(|name| name.starts_with("cells/"));
+            return Ok((id.clone(), has_cells.then(|| NOT_TRIED.into()).into_iter().collect()));
+        };
         let made_up = played.parsed_figures();
         // The first renderer flagged only figures.
         let outputs = end.outputs.iter().filter(|(name, digest)| {

@@ -36,7 +36,9 @@ fn what_leaves(lab: &Lab) -> String {
         .unwrap()
         .stdout;
     for folder in [lab.state.clone(), lab.path(".analysis"), lab.path("reports")] {
-        all.extend(files_in(&folder).into_iter().flat_map(|(_, bytes)| bytes));
+        let files = files_in(&folder).into_iter();
+        let files = files.filter(|(path, _)| !path.starts_with(lab.state.join("engines")));
+        all.extend(files.flat_map(|(_, bytes)| bytes));
     }
     let mut zip =
         zip::ZipArchive::new(std::fs::File::open(lab.outside("bare.zip")).unwrap()).unwrap();
