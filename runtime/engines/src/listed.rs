@@ -6,7 +6,7 @@ use dda_core::{Digest, Release};
 /// Python is the same everywhere. SQL is as rustc 1.95.0 builds it on x86-64 Linux; another build
 /// is tied by a replay. When the source of an engine changes, a test names its new digest.
 const LISTED: [(&str, Release, &str); 5] = [
-    ("python", Release::This, "5fda10f5e334d7e6e31c4cf700b15129abb8022bcbdd978447a724e7c39e941d"),
+    ("python", Release::This, "31da353e50e01fddd6be64429a58ff8bc1def5cb53b25865ba7bd943b5a2b8bc"),
     ("sql", Release::This, "ff013d5c7b8a99b78aca757cf24e21b051602b40a3b813ec4d7faf953781795c"),
     (
         "python",

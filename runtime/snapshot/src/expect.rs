@@ -47,6 +47,9 @@ pub struct Expected {
     /// How many values are not null.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
+    /// Made-up rows go through the `levels` in turn, this many to each. No spec can say so.
+    #[serde(skip)]
+    pub rows_to_a_level: Option<usize>,
 }
 
 /// A column may be called `rows` too.

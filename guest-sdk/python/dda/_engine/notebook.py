@@ -9,7 +9,7 @@ import textwrap
 from types import CodeType
 from typing import Any, NamedTuple
 
-from dda._engine import magics, shown
+from dda._engine import magics, rows, shown
 
 _CELL_MAGIC = re.compile(r"(\s*)%%(\w+).*")
 
@@ -35,9 +35,10 @@ def run(file: str, names: dict[str, Any]) -> None:
     for cell in compiled:
         shown.next_cell(cell.number)
         exec(cell.statements, names)
-        if cell.value and (value := eval(cell.value, names)) is not None:
-            names["_"] = value
-            shown.display(value)
+        if cell.value:
+            rows.note_names(cell.value.co_names, names)
+            if (value := eval(cell.value, names)) is not None:
+                shown.display(value)
 
 
 def _compile(number: int, source: str) -> _Cell:

@@ -22,6 +22,8 @@ Names = tuple[str, ...]
 _locked: dict[str, Names] = {}
 #: The path by which each has been opened.
 _opened_as: dict[str, Names] = {}
+#: The same for each output, which `a.csv` and `../a.csv` would share.
+_written_as: dict[str, str] = {}
 
 
 class _Path(NamedTuple):
@@ -88,32 +90,46 @@ def _written(path: _Path) -> str | None:
 
 
 def _open(original: Callable[..., Any], file: Any, mode: str = "r", *more: Any, **kw: Any) -> Any:
-    try:
-        return original(file, mode, *more, **kw)
-    except OSError:
-        path = _parse(file)
-        if path and not path.is_absolute and set(mode) & set("wax"):
-            if os.access(file, 0):
-                raise
-            found: str | None = path.as_output()
-            os.makedirs(os.path.dirname(path.as_output()), exist_ok=True)
-        elif path and "r" in mode and not os.access(file, 0):
-            found = _written(path) or _claim(path)
-        else:
-            found = None
-        if not found:
-            raise
-    return original(found, mode, *more, **kw)
+    path = _parse(file)
+    if path and set(mode) & set("wax+"):
+        file = _place_to_write(file, path)
+    elif path:
+        file = _place_to_read(file, path)
+    return original(file, mode, *more, **kw)
 
 
-def _claim(path: _Path) -> str | None:
-    file = _file(path)
-    if file and (earlier := _opened_as.setdefault(file, path.names)) != path.names:
+def _place_to_write(file: Any, path: _Path) -> Any:
+    is_relative = not os.path.isabs(file)
+    if path.is_absolute or (not is_relative and os.access(file, 0)):
+        return file
+    if is_relative and _file(path):
         raise LookupError(
-            f"`{'/'.join(earlier)}` and `{'/'.join(path.names)}` would both be the locked {file}; "
+            f"`{file}` would be written in place of a locked file; give it another name"
+        )
+    whole = os.path.abspath(file)
+    if _written_as.setdefault(path.as_output(), whole) != whole:
+        raise LookupError(f"`{file}` and another file would both be {path.as_output()}; rename one")
+    os.makedirs(os.path.dirname(path.as_output()), exist_ok=True)
+    return path.as_output()
+
+
+def _place_to_read(file: Any, path: _Path) -> Any:
+    is_there = os.access(file, 0)
+    if is_there and os.path.isabs(file):
+        return file
+    if not (locked := _file(path)):
+        return file if is_there else _written(path) or file
+    name = "/".join(path.names)
+    steps = os.listdir("/in") if os.access("/in", 0) else []
+    for other in [path.as_output(), *(f"/in/{step}/{name}" for step in steps)]:
+        if os.access(other, 0):
+            raise LookupError(f"`{name}` could mean {locked} or {other}; write one of those")
+    if (earlier := _opened_as.setdefault(locked, path.names)) != path.names:
+        raise LookupError(
+            f"`{'/'.join(earlier)}` and `{name}` would both be the locked {locked}; "
             "if they are two files, name each as a source in the config"
         )
-    return file
+    return locked
 
 
 def _stat(original: Callable[..., Any], path: Any, **options: Any) -> Any:

@@ -12,7 +12,8 @@ from dda import _outputs
 from dda._engine import rows
 
 _MOST_LINES = 200
-_MOST_COLUMNS = 30
+_MOST_OUTPUTS = 1000
+_MOST_COLUMNS = 25
 _LONGEST_NAME = 200
 _LARGEST_PICTURE = 2 << 20
 #: Objects of these only tell that something was drawn.
@@ -21,6 +22,7 @@ _DRAWING = ("matplotlib.", "seaborn.")
 _cell = 1
 _in_this_cell = 0
 _printed: list[str] = []
+_printed_has_rows = False
 _kept: dict[str, bytes] = {}
 #: Those in which nothing points to rows of the data. The host looks too.
 _summaries = ["figures.json"]
@@ -44,11 +46,14 @@ def begin() -> None:
 def next_cell(number: int) -> None:
     global _cell, _in_this_cell
     open_figures()
+    rows.take_the_pick()
     _cell, _in_this_cell = number, 0
 
 
 def _keep(kind: str, contents: bytes, has_rows: bool) -> None:
     global _in_this_cell
+    if len(_kept) == _MOST_OUTPUTS:
+        return
     _in_this_cell += 1
     name = f"cells/{_cell}-{_in_this_cell}.{kind}"
     _kept[name] = contents
@@ -56,21 +61,23 @@ def _keep(kind: str, contents: bytes, has_rows: bool) -> None:
         _summaries.append(name)
 
 
-def _end_text(has_rows: bool = False) -> None:
+def _end_text(next_has_rows: bool = False) -> None:
+    global _printed_has_rows
     text = "".join(_printed)
     _printed.clear()
     if text.strip():
         is_long = text.count("\n") > _MOST_LINES or len(text) > _MOST_LINES * _LONGEST_NAME
-        _keep("txt", text.encode(errors="replace"), has_rows or is_long)
+        _keep("txt", text.encode(errors="replace"), _printed_has_rows or is_long)
+    _printed_has_rows = next_has_rows
 
 
 def print_apart(*values: object, **options: Any) -> None:
-    """`print`, but that a table is kept by itself, so that its rows hold back nothing else."""
-    if options.get("file") not in (None, sys.stdout) or not any(map(rows.is_many, values)):
-        return builtins.print(*values, **options)
-    _end_text()
+    """`print`, but that rows are kept by themselves, so that they hold back nothing else."""
+    if options.get("file") in (None, sys.stdout):
+        has_rows = rows.are_at_hand() or any(map(rows.in_value, values))
+        if has_rows != _printed_has_rows:
+            _end_text(has_rows)
     builtins.print(*values, **options)
-    _end_text(any(map(rows.in_value, values)))
 
 
 def display(*values: Any, **_: object) -> None:
@@ -84,11 +91,13 @@ def display(*values: Any, **_: object) -> None:
         elif module == "pandas.io.formats.style":
             display(value.data)
         elif not _only_drew(value):
+            has_rows = rows.are_at_hand() or rows.in_value(value)
+            _end_text(has_rows)
             builtins.print(_as_text(value))
             if table := _as_table(value):
                 _printed.clear()
-                _keep("csv", table, rows.in_value(value))
-            _end_text(rows.in_value(value))
+                _keep("csv", table, has_rows)
+            _end_text()
 
 
 def _only_drew(value: Any) -> bool:
@@ -110,8 +119,10 @@ def _as_table(value: Any) -> bytes | None:
     pandas = sys.modules.get("pandas")
     if not pandas or not isinstance(value, pandas.DataFrame | pandas.Series):
         return None
-    frame = value.to_frame(value.name or "") if value.ndim == 1 else value
-    if frame.empty or len(frame) > _MOST_LINES or frame.shape[1] >= _MOST_COLUMNS - 5:
+    frame = (
+        value.to_frame("value" if value.name is None else value.name) if value.ndim == 1 else value
+    )
+    if frame.empty or len(frame) > _MOST_LINES or frame.shape[1] > _MOST_COLUMNS:
         return None
     names = [" ".join(map(str, name)) if type(name) is tuple else str(name) for name in frame]
     if max(map(len, [*names, *map(str, frame.index.names)])) > _LONGEST_NAME:

@@ -13,6 +13,10 @@ def show(error: BaseException, stack: StackSummary | None = None) -> None:
     """`stack` is for an error that was never raised."""
     if hint := _hint(error):
         error.add_note(hint)
+    for link in _chain(error):
+        # Python's search for a similar name fails on the scopes that formulas are evaluated in.
+        if isinstance(link, NameError) and link is not error:
+            link.name = None
     report = TracebackException.from_exception(error)
     report.stack = stack or report.stack
     if isinstance(error, SyntaxError) and (error.filename or "").startswith("cell "):
@@ -24,6 +28,13 @@ def show(error: BaseException, stack: StackSummary | None = None) -> None:
         places.append((error.filename or "", error.lineno))
     if in_cells := [place for place in places if place[0].startswith("cell ")]:
         print("in {}, line {}".format(*in_cells[-1]), file=sys.__stderr__)
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return chain
 
 
 def _drop_the_runners_frames(report: TracebackException) -> None:

@@ -155,7 +155,7 @@ impl Going<'_> {
             let ending = match &rehearsed.blame {
                 None => "completed".into(),
                 Some(Blame::Raw(alias)) => {
-                    format!("only up to `{alias}`, which has no table and cannot be made up")
+                    format!("only up to a part of `{alias}` that cannot be made up")
                 }
                 Some(Blame::Values) if anyway => "failed, and is run anyway".into(),
                 Some(blame) => {

@@ -32,7 +32,7 @@ pub fn describe(rehearsed: Rehearsed) -> Reply {
         "status": status,
         "stop": rehearsed.stop,
         "fault": rehearsed.blame.as_ref().map(|blame| match blame {
-            Blame::Code | Blame::CodeOrLabels => "code",
+            Blame::Code | Blame::Import | Blame::CodeOrLabels => "code",
             Blame::Values | Blame::Raw(_) => "synthetic data",
         }),
         "fuel": rehearsed.fuel,
@@ -57,8 +57,12 @@ pub fn describe(rehearsed: Rehearsed) -> Reply {
                 (String::new(), format!("do less, or raise it with `--limit {name}=N` or the spec's `limits`"))
             }
             (_, Some(Blame::Raw(alias))) => (
-                format!(", perhaps only because `{alias}` has no table, and so is empty here"),
+                format!(", perhaps only because it reads a part of `{alias}` that has no table, and cannot be made up"),
                 "set its `format` in the config if it is a table; otherwise the code may be fine, and `dda go` goes on".into(),
+            ),
+            (_, Some(Blame::Import)) => (
+                ", as it imports what the engine lacks".into(),
+                "list the package in the spec, as in `packages: [lifelines==0.30.3]`, or put a module of your own in variants/lib".into(),
             ),
             (_, Some(Blame::Values)) => (
                 ", probably for the made-up values".into(),

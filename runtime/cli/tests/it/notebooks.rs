@@ -151,6 +151,10 @@ fn labels_flags_and_years_do_not_make_good_code_fail() {
     ] {
         lab.rehearse_cells(&[READ, &cell]).ok();
     }
+    lab.write("../nsw.csv", data().replacen("age", "firm_id", 1));
+    let wide =
+        "assert df.pivot(index='firm_id', columns='year', values='re78').notna().all(axis=None)";
+    lab.rehearse_cells(&[READ, wide]).ok();
     assert_eq!(lab.kinds(), ["init"]);
 }
 
@@ -264,4 +268,45 @@ fn a_number_that_is_typed_into_a_cell_is_labelled() {
         notes.contains("cells/3-1.txt does not depend on the data") && !notes.contains("2-1"),
         "{notes}"
     );
+}
+
+#[test]
+fn picked_rows_stay_out_in_any_form_and_summaries_beside_them_come_in() {
+    let (few, kept) = ("df[['arm', 'works']]", "print(len(df))");
+    let rows = [
+        format!("{few}.head()"),
+        format!("{few}.tail(3).T"),
+        format!("{few}.head(3).to_dict('records')"),
+        format!("print(\n    {few}.sample(2).to_html())"),
+        "top = df.set_index('arm').works.head(4)\nprint(end='')\nprint(top.to_string())".into(),
+        "top.to_dict()".into(),
+        "for _, row in df.iterrows():\n    if _ < 3:\n        print(row.arm, row.works)".into(),
+        "df.set_index('age').works.head(20).plot.bar()".into(),
+    ];
+    let summaries = [
+        format!("df.head()\n{kept}"),
+        "df.groupby('year').re78.mean().head()".into(),
+        "df.groupby('arm').re78.mean().to_frame().style.format('{:.1f}')".into(),
+        "print(df[['age']].describe().to_latex())".into(),
+        "import numpy as np, seaborn as sns\nsns.ecdfplot(df.re78)\nsns.kdeplot(df.re78)".into(),
+    ];
+    let cells: Vec<_> =
+        [READ].into_iter().chain(rows.iter().chain(&summaries).map(String::as_str)).collect();
+    let lab = with_cells(&cells);
+    lab.dda("go").ok().says("leaves out 8 outputs");
+    let report = lab.read("reports/answer.md");
+    let shown = report.lines().filter_map(|line| line.strip_prefix("**Cell ")?.split('*').next());
+    assert_eq!(Vec::from_iter(shown), ["10", "11", "12", "13", "14"]);
+}
+
+#[test]
+fn a_slip_in_a_formula_or_an_argument_is_the_codes_fault() {
+    let lab = with_cells(&[READ]);
+    for (cell, said) in [
+        ("import statsmodels.formula.api as smf\nsmf.ols('re87 ~ treat', df)", "in cell 2, line 2"),
+        ("df.merge(df, how='lefft')", "fix the code"),
+        ("import lifelines", "list the package in the spec"),
+    ] {
+        assert_eq!(lab.rehearse_cells(&[READ, cell]).exits(1).says(said).json()["fault"], "code");
+    }
 }

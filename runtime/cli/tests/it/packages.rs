@@ -133,5 +133,8 @@ fn four_real_packages_agree_with_native_python() {
     let mut lab = asking_for(packages, &read("packages.py"));
     let settings = ["PIP_INDEX_URL", "PIP_CERT", "PIP_CONFIG_FILE", "HTTPS_PROXY"];
     lab.env.extend(settings.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
-    assert_close(&lab.json("go")["runs"][0]["figures"], &read("packages.json").parse().unwrap());
+    assert_close(
+        &lab.json("go --anyway")["runs"][0]["figures"],
+        &read("packages.json").parse().unwrap(),
+    );
 }

@@ -31,4 +31,10 @@ assert sorted(os.listdir("parts")) == ["a.csv", "b.csv", "c.csv"]
 os.makedirs("../results", exist_ok=True)
 Path("../results/n.txt").write_text("6")
 assert Path("../results/n.txt").read_text() == Path("/out/results/n.txt").read_text() == "6"
+assert fails(LookupError, open, "../n.txt", "w") is False
+assert fails(LookupError, open, "n.txt", "w"), "it would be the same output"
+for mode in ("w", "a"):
+    assert fails(LookupError, open, "../parts/b.csv", mode)
+Path("/out/parts/b.csv").write_text("n\n7\n")
+assert fails(LookupError, open, "parts/b.csv"), "there are two of them now"
 print("all found")

@@ -44,7 +44,10 @@ pub fn column(
         expected.levels.as_ref().filter(|levels| !levels.is_empty() && !column.pii)
     {
         let mut level = |row: usize| {
-            levels[if unique { row % levels.len() } else { rng.below(levels.len()) }].as_str()
+            let in_turn = expected.rows_to_a_level.or(unique.then_some(1));
+            let place =
+                in_turn.map_or_else(|| rng.below(levels.len()), |rows| row / rows % levels.len());
+            levels[place].as_str()
         };
         let texts: Vec<_> = (0..rows).map(|row| if valid[row] { level(row) } else { "" }).collect();
         return written(column, &texts);

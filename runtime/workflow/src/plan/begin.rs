@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use dda_core::{Error, IoContext, Language, Result};
+use dda_core::{Error, Hashed, IoContext, Language, Result};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
+use dda_record::code::readable;
 use dda_record::layout::VARIANTS;
 use dda_record::names::require_name;
 use dda_record::spec;
 use dda_record::yaml::is_unwritten;
-use dda_snapshot::locate;
+use dda_snapshot::{Located, locate};
 use serde_json::{Value, json};
 
 use crate::files::exposure::record_saved_outputs;
@@ -17,6 +18,7 @@ use crate::files::session::Session;
 use crate::files::variant::{language_of, read_main};
 use crate::gates::planning::is_one_sentence;
 use crate::plan::init::{CONFIG_TEMPLATE, init};
+use crate::run::hints::Hints;
 
 /// What a new analysis is made of. Its files have been found, and nothing is written yet.
 pub struct Beginning {
@@ -79,6 +81,52 @@ fn sources(data: &[String]) -> Result<BTreeMap<String, Vec<PathBuf>>> {
     Ok(sources)
 }
 
+impl Copy {
+    /// A run has only the locked files, and knows them by the ends of their paths. Only here, beside
+    /// the code, can it be seen that a path in it means others.
+    fn require_no_other_file(&self, given: &[Located]) -> Result<()> {
+        let mut hints = Hints::default();
+        hints.add(&readable(
+            &language_of(&self.from)?.main_file(),
+            &Hashed::new(self.bytes.clone()),
+        ));
+        let is_given = |file: &Located| given.iter().any(|it| it.path == file.path);
+        let is_named_alike =
+            |file: &Located| given.iter().any(|it| it.path.file_name() == file.path.file_name());
+        let ending = |path: &Path| path.extension().map(|it| it.to_owned());
+        let endings: Vec<_> = given.iter().filter_map(|it| ending(&it.path)).collect();
+        for text in hints
+            .texts()
+            .into_iter()
+            .filter(|it| ending(it.as_ref()).is_some_and(|it| endings.contains(&it)))
+        {
+            let folders =
+                [self.from.with_file_name(""), PathBuf::new()].map(|it| Path::new(".").join(it));
+            let found = folders.iter().filter_map(|folder| locate(folder, &[text.into()]).ok()?);
+            let found: Vec<_> = found.collect();
+            let Some(files) =
+                found.first().filter(|_| !found.iter().any(|it| it.iter().all(is_given)))
+            else {
+                continue;
+            };
+            let is_part = files.iter().any(is_given);
+            if let Some(other) =
+                files.iter().find(|it| !is_given(it) && (is_part || is_named_alike(it)))
+            {
+                return Err(Error::input(
+                    format!(
+                        "`{text}` in {} means {}, which is not among the data",
+                        self.from.display(),
+                        other.path.display()
+                    ),
+                    "give that file after --data too, or correct the path in the code",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Beginning {
     /// Each of `data` is `[ALIAS=]PATH`. `seen` is `none`, or what the analyst has seen of the data.
     pub fn new(data: &[String], code: &[PathBuf], question: &str, seen: &str) -> Result<Self> {
@@ -109,7 +157,11 @@ impl Beginning {
             let path = format!("{VARIANTS}/{id}.{}", language_of(from)?.extension());
             variants.push(Copy { from: from.clone(), path, id, bytes: read_main(from)? });
         }
-        Ok(Self { sources: sources(data)?, variants, question, seen })
+        let sources = sources(data)?;
+        let paths = sources.values().flatten().map(|path| path.to_string_lossy().into_owned());
+        let given = locate(".".as_ref(), &Vec::from_iter(paths))?.unwrap_or_default();
+        variants.iter().try_for_each(|copy| copy.require_no_other_file(&given))?;
+        Ok(Self { sources, variants, question, seen })
     }
 
     /// Writes it into `workdir`, and returns the analysis's id.

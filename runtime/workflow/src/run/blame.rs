@@ -1,18 +1,19 @@
 //! Whether a rehearsal failed by the code's own fault, or by that of the made-up values.
 
 use dda_core::Source;
+use dda_record::code::readable;
+use dda_snapshot::Schema;
 use dda_verify::job::Finished;
 
 use crate::run::meta::Meta;
 
 /// Python's errors that no other data would cure.
-const OF_THE_TEXT: [&str; 7] = [
+const OF_THE_TEXT: [&str; 6] = [
     "SyntaxError",
     "IndentationError",
     "TabError",
     "NameError",
     "ImportError",
-    "ModuleNotFoundError",
     "FileNotFoundError",
 ];
 /// Those that good code meets on odd values.
@@ -35,37 +36,57 @@ const OF_THE_VALUES: [&str; 11] = [
 pub enum Blame {
     /// It would fail on any data, or a limit stopped it.
     Code,
+    /// It imports what is neither in the engine nor among the packages.
+    Import,
     /// Probably the code, since other values do not help: a misspelt column, say.
     CodeOrLabels,
     /// Probably the made-up values.
     Values,
-    /// The code names this source, which has no table, so its synthetic files are empty.
+    /// The code reads more of this source than its table, and only that can be made up.
     Raw(String),
 }
 
 impl Blame {
     pub(crate) fn of(failed: &Finished, code: &Source, sources: &[Meta]) -> Self {
         let stderr = String::from_utf8_lossy(failed.stderr.bytes());
-        let heads =
-            stderr.lines().rev().filter_map(|line| line.split(':').next()?.rsplit('.').next());
-        let mut errors = heads.filter(|head| head.ends_with("Error") && !head.contains(' '));
-        let error = errors.next().filter(|_| code.language.engine() == Some("python"));
+        let mut errors = stderr.lines().rev().filter_map(|line| {
+            let (head, message) = line.split_once(':').unwrap_or((line, ""));
+            let name =
+                head.rsplit('.').next().filter(|it| it.ends_with("Error") && !head.contains(' '));
+            Some((name?, message))
+        });
+        let (error, message) =
+            errors.next().filter(|_| code.language.engine() == Some("python")).unzip();
+        let message = message.unwrap_or_default();
         let is_named = |name: &str| {
-            code.files.values().any(|file| String::from_utf8_lossy(file.bytes()).contains(name))
+            code.files.iter().any(|(file, bytes)| readable(file, bytes).contains(name))
         };
-        let mut raw = sources.iter().filter(|meta| meta.schema.is_none());
+        // As in "'lefft' is not a valid Merge type".
+        let quotes_the_code = message.split('\'').skip(1).step_by(2).any(|word| {
+            word.len() > 1 && (is_named(&format!("'{word}'")) || is_named(&format!("\"{word}\"")))
+        });
+        let has_other_sheets =
+            |schema: &Schema| schema.parts.iter().any(|part| part.sheets.len() > 1);
+        let mut raw = sources.iter().filter(|meta| {
+            meta.schema
+                .as_ref()
+                .is_none_or(|it| has_other_sheets(it) && message.contains("Worksheet"))
+        });
         let raw =
             raw.find(|it| is_named(&it.alias) || it.files.iter().any(|(name, _)| is_named(name)));
         let is_at_a_limit =
             failed.end.stop.iter().any(|it| it.cause.limit(&Default::default()).is_some());
         match (error, raw) {
             _ if is_at_a_limit => Self::Code,
+            (Some("ModuleNotFoundError"), _) => Self::Import,
             (Some(error), _) if OF_THE_TEXT.contains(&error) => Self::Code,
             (_, Some(raw)) if code.language != dda_core::Language::Sql => {
                 Self::Raw(raw.alias.clone())
             }
             _ if failed.end.failed_before_the_data() => Self::Code,
-            (Some(error), _) if !OF_THE_VALUES.contains(&error) => Self::CodeOrLabels,
+            (Some(error), _) if quotes_the_code || !OF_THE_VALUES.contains(&error) => {
+                Self::CodeOrLabels
+            }
             _ => Self::Values,
         }
     }

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use dda_snapshot::{Column, Expected, Schema, Type, column_name, words};
+use dda_snapshot::{Column, Expectation, Expected, Schema, Type, column_name, words};
 
 use crate::run::hints::{Compared, Hints};
 
 const YES_OR_NO: &str = "bought churn churned control converted default died dummy event female \
     flag has is male married outcome post success survived treat treated treatment";
+const UNITS: &str = "city company country county entity firm household id individual person region \
+    school state store subject unit";
+const PERIODS: &str = "month period quarter time wave week year";
+const MOST_PERIODS: usize = 100;
 const YEARS: std::ops::Range<f64> = 1800.0..2200.0;
 
 /// How a rehearsal's data is made. Each is tried when the code fails on the one before.
@@ -15,7 +19,7 @@ const YEARS: std::ops::Range<f64> = 1800.0..2200.0;
 pub enum Data {
     /// Every column has gaps.
     Rough,
-    /// No gaps, as many rows as the source has, and the labels that the code picks out.
+    /// No gaps, as many rows as the source has, the labels that the code picks out, and perhaps a panel.
     Tame,
     /// The same, and each column that nothing is known of has two values.
     TwoValued,
@@ -56,6 +60,39 @@ pub fn expected(
     stated
 }
 
+fn is_called(column: &Column, names: &str) -> bool {
+    words(&column.name).any(|word| names.split(' ').any(|name| name == word))
+}
+
+/// If the code names a unit and a period, each unit gets each period once, as a panel has them.
+pub fn arrange_a_panel(
+    schema: &Schema,
+    hints: &Hints,
+    rows: usize,
+    made: &mut Expectation,
+) -> Option<()> {
+    let find = |names| {
+        let mut columns =
+            schema.columns.iter().filter(|it| matches!(it.kind, Type::Integer | Type::Text));
+        columns
+            .find(|it| is_called(it, names) && hints.mentions(&it.name) && !it.partition && !it.pii)
+    };
+    let (unit, period) = find(UNITS).zip(find(PERIODS)).filter(|(unit, period)| unit != period)?;
+    let period = made.columns.get_mut(&period.name)?;
+    let bound = |text: &Option<String>, usual| {
+        text.as_ref().map_or(Some(usual), |it| it.parse::<i64>().ok())
+    };
+    let all = (bound(&period.min, 1)?..=bound(&period.max, 4)?).take(MOST_PERIODS);
+    let periods =
+        period.levels.get_or_insert_with(|| all.map(|it| it.to_string()).collect()).len().max(1);
+    period.rows_to_a_level = Some(1);
+    let unit = made.columns.get_mut(&unit.name)?;
+    unit.levels
+        .get_or_insert_with(|| (1..=rows.div_ceil(periods)).map(|it| it.to_string()).collect());
+    (unit.unique, unit.rows_to_a_level) = (None, Some(periods));
+    Some(())
+}
+
 fn span(numbers: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
     numbers.map(|it| (it, it)).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
 }
@@ -85,8 +122,7 @@ fn numbers(
     (hints, data): (&Hints, Data),
     made: &mut Expected,
 ) {
-    let name: Vec<_> = words(&column.name).collect();
-    let is_called = |names: &str| names.split(' ').any(|it| name.iter().any(|word| word == it));
+    let is_called = |names| is_called(column, names);
     let Compared { equal_to, bounded_by, .. } = compared;
     let is_whole = column.kind == Type::Integer;
     let used = span(equal_to.iter().chain(bounded_by).copied().filter(|it| it.abs() < 1e15));

@@ -87,6 +87,15 @@ impl Hints {
         self.0.extend(outer.into_iter().chain(inner));
     }
 
+    /// Each text that the code writes out.
+    pub fn texts(&self) -> BTreeSet<&str> {
+        let texts = self.0.iter().filter_map(|token| match token {
+            Token::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
     pub fn mentions(&self, column: &str) -> bool {
         self.0.iter().any(|token| token.names(column))
     }

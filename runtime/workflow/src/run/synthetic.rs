@@ -21,6 +21,7 @@ use crate::run::guess::{self, Data};
 use crate::run::hints::Hints;
 use crate::run::meta::{self, Meta};
 
+const FEW_NUMBERS: usize = 12;
 const MOST_ROWS: u64 = 20_000;
 /// Where the Python module finds the columns, in a folder of synthetic files.
 const COLUMNS: &str = ".dda";
@@ -88,7 +89,12 @@ impl<'a> Outline<'a> {
             };
             let (columns, known) =
                 (Vec::from_iter(names.filter(is_unknown)), (&self.plan.config, &self.state));
-            let found = meta::listable(workdir, self.host, known, (meta, &columns))?;
+            let mut found = meta::listable(workdir, self.host, known, (meta, &columns))?;
+            // Many numbers, such as ages, are measurements, and nobody asked to see them.
+            found.retain(|(_, it)| {
+                it.labels.len() + it.withheld <= FEW_NUMBERS
+                    || it.labels.iter().any(|it| it.parse::<i64>().is_err())
+            });
             meta::record_listing(workdir, &meta.alias, found.iter().map(|(name, _)| name))?;
             for (name, levels) in found {
                 workdir.notes.push(format!(
@@ -116,6 +122,9 @@ impl<'a> Outline<'a> {
                 }
                 if data != Data::Rough && schema.rows > 0 {
                     rows = schema.rows.min(MOST_ROWS) as usize;
+                }
+                if data == Data::Tame {
+                    guess::arrange_a_panel(schema, &self.hints, rows, &mut expectation);
                 }
             }
             let names: Vec<_> = files.iter().map(|(name, _)| name.clone()).collect();

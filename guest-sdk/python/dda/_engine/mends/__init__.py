@@ -19,6 +19,7 @@ _MENDS = {
     "numpy._core.einsumfunc": "counts.widen_einsum",
     "numpy.random.mtrand": "draws.install",
     "pandas": "counts.widen_codes",
+    "pandas.core.api": "notebooks.watch_for_rows",
     "pandas.core.construction": "counts.widen_columns",
     "pandas.core.groupby": "ranks.install",
     "pandas.io.common": "notebooks.make_folders",
@@ -65,6 +66,8 @@ class _Loader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: ModuleType) -> None:
+        # jinja2 finds pandas' templates by the kind of its loader.
+        module.__loader__ = module.__spec__.loader = self._loader  # type: ignore[union-attr]
         self._loader.exec_module(module)
         file, function = _MENDS[module.__name__].split(".")
         getattr(importlib.import_module(f"{__name__}.{file}"), function)(module)
