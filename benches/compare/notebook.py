@@ -28,7 +28,9 @@ def three_commands(bench: Bench) -> None:
 
 def contenders(bench: Bench, cells: list[str]) -> list[Callable[[], Cost]]:
     rows = [f"{row % 2},{18 + row * 7 % 37},{row**3 * 7919 % 1999993 / 100}" for row in range(ROWS)]
-    unrun = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": []}
+    unrun = json.loads(
+        '{"cell_type": "code", "metadata": {}, "execution_count": null, "outputs": []}'
+    )
     notebook = {"cells": [{**unrun, "source": cell} for cell in cells], "metadata": {}}
     environment = {**os.environ, "DDA_STATE_DIR": str(bench.folder())}
 
