@@ -53,7 +53,8 @@ hosts:
 	$(SET_UP_HOSTS)
 
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
-test: engines programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
+test: export DDA_TEST_PAGE = $(PAGE)
+test: engines page programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
 	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; cargo test $(ALL)
 
 # The slow part of the comparison with native Python, and that of real packages.
@@ -81,19 +82,34 @@ $(PYTHON_TOOLS)/ready $(PEERS)/ready:
 	"$(@D)/bin/pip" install --quiet --requirement $<
 	touch "$@"
 
-# The checker has to run where there is no git, file, clock or network.
-PURE := $(foreach crate,core record report signing snapshot verify wasi,--package dda-$(crate)) --locked --target wasm32-wasip1
-.PHONY: pure
+# The checker has to run where there is no git, file, clock or network. The page holds this build.
+WEB := --package dda-web --locked --target wasm32-wasip1
+PAGE_BUILD := $(CARGO_TARGET_DIR)/page
+PAGE_TOOLS := $(PAGE_BUILD)/tools
+PAGE := $(CARGO_TARGET_DIR)/dist/dda-verify.html
+.PHONY: pure page
 pure: wasm-target
-	cargo build $(PURE) --target-dir "$(CARGO_TARGET_DIR)/pure"
-	cargo tree $(PURE) --edges normal --prefix none > "$(CARGO_TARGET_DIR)/pure/dependencies"
-	! grep -E '^(gix|wasmtime|wiggle|cap-std|ureq|tokio|tempfile|dda-(evidence|kernel|keys|review|scratch))' "$(CARGO_TARGET_DIR)/pure/dependencies"
+	RUSTFLAGS="-Ctarget-feature=+simd128 -Clink-arg=-zstack-size=8388608" \
+		cargo rustc $(WEB) --lib --crate-type cdylib --profile page --target-dir "$(PAGE_BUILD)"
+	cargo tree $(WEB) --edges normal --prefix none > "$(PAGE_BUILD)/dependencies"
+	! grep -E '^(gix|wasmtime|wiggle|cap-std|ureq|tokio|tempfile|dda-(evidence|kernel|keys|review|scratch))' "$(PAGE_BUILD)/dependencies"
+
+$(PAGE_TOOLS)/ready: runtime/web/page/package-lock.json
+	mkdir -p "$(@D)" && cd runtime/web/page && cp package.json package-lock.json .npmrc "$(@D)"
+	cd "$(@D)" && npm ci --loglevel error --no-audit --no-fund --no-update-notifier && touch ready
+
+page: pure $(PAGE_TOOLS)/ready
+	for part in page worker; do "$(PAGE_TOOLS)/node_modules/.bin/tsc" \
+		--project runtime/web/page/tsconfig.$$part.json --outDir "$(PAGE_BUILD)/scripts" || exit; done
+	python3 runtime/web/assemble.py "$(PAGE_BUILD)/wasm32-wasip1/page/dda_web.wasm" "$(PAGE_BUILD)/scripts" "$(PAGE)"
 
 # The SQL engine is linted in the copy that `engines` builds, whose dependencies stay built.
-lint: pure engines hosts $(PYTHON_TOOLS)/ready
+lint: page engines hosts $(PYTHON_TOOLS)/ready
 	for workspace in . guest-sdk/sql fuzz; do (cd $$workspace && cargo fmt --all --check) || exit; done
 	rustfmt --edition 2024 --check $(GUESTS)
 	cargo clippy $(ALL) --all-targets -- -D warnings
+	cargo clippy $(WEB) --target-dir "$(PAGE_BUILD)/lint" -- -D warnings
+	cd runtime/web/page && "$(PAGE_TOOLS)/node_modules/.bin/biome" ci --error-on-warnings .
 	clippy-driver $(GUEST_FLAGS) -D warnings --crate-type lib --crate-name dda_guest guest-sdk/rust/src/lib.rs
 	for guest in $(GUESTS); do \
 		clippy-driver $(GUEST_FLAGS) -D warnings --extern dda_guest="$(GUEST_LINT)/libdda_guest.rmeta" $$guest || exit; done
@@ -102,7 +118,7 @@ lint: pure engines hosts $(PYTHON_TOOLS)/ready
 	cd fuzz && cargo clippy --locked --no-default-features --target-dir "$(CARGO_TARGET_DIR)/fuzz-lint" -- -D warnings
 	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache
 	"$(PYTHON_TOOLS)/bin/ruff" format --no-cache --check
-	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/compare ../../cluster ../../packaging
+	cd guest-sdk/python && "$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" dda ../../benches/compare ../../cluster ../../packaging ../../runtime/web/assemble.py
 	"$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" --strict --package redteam
 	"$(PYTHON_TOOLS)/bin/mypy" --cache-dir "$(PYTHON_TOOLS)/cache" --strict fuzz/against_duckdb
 	sh runtime/agents/hosts/lint.sh "$(HOSTS)"
@@ -136,7 +152,8 @@ fuzz: demo
 
 # PARTS names some of the comparisons; `PARTS=--help` lists them.
 bench: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
-bench: engines $(PEERS)/ready
+bench: export DDA_TEST_PAGE = $(PAGE)
+bench: engines page $(PEERS)/ready
 	[ -n "$(PARTS)" ] || cargo bench --profile release --workspace --locked --bench '*'
 	cd benches && "$(PEERS)/bin/python" -m compare "$(DDA)" $(PARTS)
 
@@ -147,7 +164,7 @@ docs:
 	DDA_TEST_REWRITE=1 cargo test $(ALL) --test it docs::the_page_of_commands
 
 dist dist-test cross-verify: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
-dist: sql-engine $(PYTHON_TOOLS)/ready
+dist: sql-engine page $(PYTHON_TOOLS)/ready
 	sh packaging/build.sh "$(DDA)" "$(PYTHON_TOOLS)/bin/python" "$(DIST)"
 
 # The quick form of dist-check, which borrows the SQL engine's compiled code.

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes the release archive and the wheel, which hold one tree: bin/ and share/.
-# Usage: build.sh DDA PYTHON OUT, where DDA has its SQL engine and PYTHON has the package `wheel`.
+# Usage: build.sh DDA PYTHON OUT, where DDA has its SQL engine, OUT has the page, and PYTHON has the package `wheel`.
 set -eu
 dda=$1 python=$2 out=$3
 project=$(cd "$(dirname "$0")/.." && pwd)
@@ -16,6 +16,7 @@ mkdir -p "$out" "$tree/bin" "$share/man/man1" "$share/doc/dda" \
 
 strip -o "$tree/bin/dda" "$dda"
 "$dda" engine pack "$share/dda" > /dev/null
+cp "$out/dda-verify.html" "$share/dda"
 "$dda" completions bash > "$share/bash-completion/completions/dda"
 "$dda" completions zsh > "$share/zsh/site-functions/_dda"
 "$dda" completions fish > "$share/fish/vendor_completions.d/dda.fish"

@@ -38,6 +38,8 @@ if [ $language = sql ]; then
     for file in man/man1/dda.1 bash-completion/completions/dda zsh/site-functions/_dda; do
         grep -q 'verify.*chain' "$prefix/share/$file"
     done
+    "$prefix/bin/dda" page "$scratch/page.html" > /dev/null
+    cmp "$scratch/page.html" "$dist/dda-verify.html"
     if [ -n "${COMPILED:-}" ]; then
         mkdir -p "$home/.cache/dda" && mkdir -m 700 "$home/.cache/dda/compiled"
         for module in "$prefix"/share/dda/engines/objects/*; do

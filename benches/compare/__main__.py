@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import history, ingest, notebook, rust, small, sql
+from . import history, ingest, notebook, page, rust, small, sql
 from .analysis import Bench
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "grid": small.grid,
     "pandas": small.pandas_variant,
     "notebook": notebook.three_commands,
+    "page": page.against_the_command,
     "history": history.many_runs,
     "ingest": ingest.against_duckdb,
 }

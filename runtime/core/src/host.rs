@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,8 @@ pub trait Progress: Sync {
     fn begin(&self, _total: u64) {}
     /// That many more bytes are done.
     fn advance(&self, _bytes: u64) {}
+    /// The replay of this run begins, or has ended.
+    fn replay(&self, _run: &str, _has_ended: bool) {}
 }
 
 impl Progress for () {}
@@ -48,9 +50,6 @@ pub trait Engines: Store {
     /// If the installed one says that this dda made it, and is not what this dda makes everywhere.
     fn require_genuine(&self, language: Language) -> Result<()>;
 
-    /// The release that lists `engine` as its own for `language`, if any does.
-    fn release_of(&self, language: Language, engine: Digest) -> Option<Release>;
-
     /// The module of this very source, if it came built with dda.
     fn prebuilt(&self, source: &Source) -> Option<Built>;
 
@@ -71,15 +70,6 @@ pub struct Wheel {
     pub name: String,
     /// The zip archive.
     pub file: Hashed,
-}
-
-/// Which release of dda lists an engine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Release {
-    /// The one that is running.
-    This,
-    /// One before it.
-    Earlier,
 }
 
 /// The manifest of a module that interprets `/variant/`. An engine's digest is that of this, as JSON.
@@ -110,6 +100,21 @@ impl Engine {
     /// The manifest as it is stored.
     pub fn to_object(&self) -> Hashed {
         Hashed::new(serde_json::to_vec(self).expect("a manifest has only text keys"))
+    }
+
+    /// Which of its [`objects`](Self::objects) are among `read`: a hexadecimal digit for each four.
+    pub fn pieces(&self, read: &BTreeSet<Digest>) -> String {
+        let bits: Vec<_> = self.objects().map(|object| u32::from(read.contains(&object))).collect();
+        let digit =
+            |four: &[u32]| char::from_digit((0..).zip(four).map(|(at, bit)| bit << at).sum(), 16);
+        bits.chunks(4).filter_map(digit).collect()
+    }
+
+    /// The objects that such a text stands for. What it does not rule out is among them.
+    pub fn objects_in(&self, pieces: &str) -> impl Iterator<Item = Digest> {
+        let digit = |at: usize| char::from(*pieces.as_bytes().get(at / 4)?).to_digit(16);
+        let is_read = move |at: usize| digit(at).is_none_or(|digit| digit >> (at % 4) & 1 == 1);
+        self.objects().enumerate().filter(move |(at, _)| is_read(*at)).map(|(_, object)| object)
     }
 
     /// Its module, and the chunks of its files.

@@ -11,6 +11,11 @@ pub trait Kernel: Sync {
     /// What a run records of it.
     fn version(&self) -> KernelVersion;
 
+    /// False for a browser's engine, on which a guest meets no limit on fuel or memory.
+    fn counts_fuel(&self) -> bool {
+        true
+    }
+
     /// Turns a variant's source into a module. `shown_as` is the user's name for the main file.
     fn build(&self, source: &Source, shown_as: &str) -> Result<Built>;
 

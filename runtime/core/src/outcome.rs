@@ -3,7 +3,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Limits};
+use crate::{Digest, Error, Limits};
 
 /// Stands for a value that is not committed.
 pub const WITHHELD: &str = "(withheld)";
@@ -25,6 +25,8 @@ pub struct Outcome {
     pub outputs: BTreeMap<String, Vec<u8>>,
     /// The chunked files that it read from.
     pub read: BTreeSet<String>,
+    /// Their chunks that it read from.
+    pub chunks_read: BTreeSet<Digest>,
     /// The bytes that were fetched and hashed for it.
     pub bytes_checked: u64,
     /// The error behind [`Cause::Host`].

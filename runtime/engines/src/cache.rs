@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use dda_core::{
     Built, ChunkSink, ChunkSource, Digest, Engine, Engines, Error, Hashed, IoContext, Language,
-    Progress, Release, Result, Source, Step, Store, Wheel,
+    Progress, Result, Source, Step, Store, Wheel,
 };
 use dda_evidence::{Batch, Objects};
 use dda_scratch::Scratch;
@@ -196,10 +196,6 @@ impl Engines for EngineCache {
             ),
             Step::InstallEngine(name.into()),
         ))
-    }
-
-    fn release_of(&self, language: Language, engine: Digest) -> Option<Release> {
-        crate::listed::release_of(language.engine()?, engine)
     }
 
     fn prebuilt(&self, source: &Source) -> Option<Built> {

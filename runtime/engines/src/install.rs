@@ -38,7 +38,7 @@ pub fn is_outdated(name: &str, engine: &Engine) -> bool {
 pub fn is_altered(name: &str, installed: &Installed) -> bool {
     name == "python"
         && installed.engine.recipe == Some(recipe(name))
-        && crate::listed::release_of(name, installed.manifest.digest()).is_none()
+        && dda_core::release_of(name, installed.manifest.digest()).is_none()
 }
 
 impl Installer<'_> {

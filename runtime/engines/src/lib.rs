@@ -12,7 +12,6 @@
 
 mod cache;
 mod install;
-mod listed;
 mod prebuilt;
 mod sql;
 

@@ -368,6 +368,9 @@ pub struct End {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(rename = "alike_on_twin")]
     pub alike_on_synthetic: Option<u32>,
+    /// The [`pieces`](dda_core::Engine::pieces) of its engine that it read, which are all that a bundle needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pieces: Option<String>,
 }
 
 impl End {

@@ -65,11 +65,13 @@ impl Code {
         })
     }
 
-    /// Whether the engine that `frozen` is tied to, if any, is in the store or installed.
+    /// Whether the engine that `frozen` is tied to, if any, is here. A bundle has its module, and only
+    /// the pieces that its runs read.
     pub(crate) fn is_at_hand(stores: &Stores, frozen: &Freeze) -> Result<bool> {
         let engine =
             frozen.engine.map(|engine| Engine::parse(&stores.fetch(engine)?)).transpose()?;
-        Ok(engine.iter().flat_map(Engine::objects).all(|object| stores.can_fetch(object)))
+        Ok(engine
+            .is_none_or(|it| stores.has(it.module) || it.objects().all(|it| stores.can_fetch(it))))
     }
 
     fn of_engine(stores: &Stores, manifest: Hashed) -> Result<Self> {

@@ -11,6 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::job::Finished;
 
+/// The verdict if anything differs from its record, or the evidence cannot be read.
+pub const FAILED: &str = "verify: failed";
+/// The verdict if nothing differs, and something could not be checked.
+pub const INCOMPLETE: &str = "verify: incomplete";
+
 /// What stands in the way of `verify: ok`.
 #[derive(Default)]
 pub struct Findings {
@@ -38,6 +43,15 @@ pub struct Unchecked {
 }
 
 impl Findings {
+    /// The line that a check ends in.
+    pub fn verdict(&self) -> &'static str {
+        match (self.mismatches.is_empty(), self.unchecked.is_empty()) {
+            (false, _) => FAILED,
+            (true, false) => INCOMPLETE,
+            (true, true) => "verify: ok",
+        }
+    }
+
     /// Notes that something, which concerns `runs`, could not be checked.
     pub fn leave(&mut self, runs: &[&Run], cause: impl Into<String>, remedy: impl Into<String>) {
         let runs = runs.iter().map(|run| run.start.run.clone()).collect();

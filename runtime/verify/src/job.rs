@@ -77,6 +77,8 @@ pub struct Finished {
     pub stderr: Hashed,
     /// By path below `/out`.
     pub outputs: BTreeMap<String, Hashed>,
+    /// The chunks that it read from.
+    pub chunks_read: BTreeSet<Digest>,
     /// The bytes that were fetched and hashed for it.
     pub bytes_checked: u64,
     /// What the machine failed it with, if it did.
@@ -86,8 +88,17 @@ pub struct Finished {
 impl Finished {
     /// Hashes what `run` left. It has failed if its `figures.json` is not valid.
     pub fn new(run: &str, outcome: Outcome) -> Self {
-        let Outcome { stop, fuel, stdout, stderr, mut outputs, read, bytes_checked, host_error } =
-            outcome;
+        let Outcome {
+            stop,
+            fuel,
+            stdout,
+            stderr,
+            mut outputs,
+            read,
+            chunks_read,
+            bytes_checked,
+            host_error,
+        } = outcome;
         let summaries = outputs.remove(SUMMARIES).map(|listed| {
             let listed = String::from_utf8_lossy(&listed);
             listed.lines().filter(|name| outputs.contains_key(*name)).map(String::from).collect()
@@ -115,8 +126,9 @@ impl Finished {
             summaries,
             renamed: BTreeSet::new(),
             alike_on_synthetic: None,
+            pieces: None,
         };
-        Self { end, stdout, stderr, outputs, bytes_checked, host_error }
+        Self { end, stdout, stderr, outputs, chunks_read, bytes_checked, host_error }
     }
 
     /// The one output that may be committed. The rest may hold rows.

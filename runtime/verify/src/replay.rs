@@ -117,10 +117,12 @@ impl<'a> Replayer<'a> {
                     return Ok((index, None));
                 }
                 let (program, _) = program_of(run)?;
+                self.host.progress.replay(&run.start.run, false);
                 let finished = self.once(run, &**program, &settings[&setting_of(run)], &chunks);
                 let finished = finished.map_err(|error| {
                     error.within(format!("run {} of {}", run.start.run, run.start.variant))
                 })?;
+                self.host.progress.replay(&run.start.run, true);
                 if needed.contains(&run.start.run) {
                     finished.keep_outputs(&*self.stores)?;
                 }

@@ -1,6 +1,7 @@
 //! Every place where a run can find an object. All are named by digest, so any copy will do.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dda_core::{ChunkSink, ChunkSource, Digest, Hashed, Host, Result, Store};
 use dda_snapshot::{Input, SourceManifest};
@@ -10,6 +11,7 @@ pub struct Stores {
     places: Vec<Arc<dyn Store>>,
     made: Arc<dyn ChunkSink + Send>,
     host: Host,
+    read_on_synthetic: Mutex<BTreeSet<Digest>>,
 }
 
 impl Stores {
@@ -22,7 +24,17 @@ impl Stores {
     ) -> Arc<Self> {
         let made = Arc::new(made);
         evidence.push(Arc::clone(&made) as _);
-        Arc::new(Self { places: evidence, made, host: host.clone() })
+        Arc::new(Self {
+            places: evidence,
+            made,
+            host: host.clone(),
+            read_on_synthetic: Mutex::default(),
+        })
+    }
+
+    /// The chunks that runs on the synthetic data have read, and that a check of them will need.
+    pub fn read_on_synthetic(&self) -> MutexGuard<'_, BTreeSet<Digest>> {
+        self.read_on_synthetic.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The locked files of a source.

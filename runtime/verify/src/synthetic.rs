@@ -46,7 +46,10 @@ impl Replayer<'_> {
         if self.fails_alike(&run.start, end)? {
             return Ok(());
         }
-        if synthetic == SYNTHETIC_RULES && Code::is_at_hand(&self.stores, self.freeze_of(run)?)? {
+        if synthetic == SYNTHETIC_RULES
+            && self.host.kernel.counts_fuel()
+            && Code::is_at_hand(&self.stores, self.freeze_of(run)?)?
+        {
             let what = "how it fails on synthetic data";
             found.mismatches.push(Mismatch::of_run(run, what, "alike", "otherwise"));
         } else {
@@ -108,6 +111,7 @@ impl Replayer<'_> {
             .load(self.host, 1)?
             .run(&setting.job(&start.params, start.seed, limits), Arc::clone(&self.stores) as _);
         let mut played = Finished::new(&start.run, outcome);
+        self.stores.read_on_synthetic().extend(&played.chunks_read);
         played.host_error.take().map_or(Ok(()), Err)?;
         if let Some(stop) = played.end.stop.as_ref().filter(|it| it.cause == Cause::Interrupt) {
             return Err(Error::refused(stop.to_string(), "run the command again"));

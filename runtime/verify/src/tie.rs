@@ -6,7 +6,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use dda_core::text::count;
-use dda_core::{ChunkSource, Content, Engine, Error, ErrorKind, Language, Release, Result, Status};
+use dda_core::{
+    Cause, ChunkSource, Content, Engine, Error, ErrorKind, Language, Release, Result, Status, Step,
+};
 use dda_record::code::Variant;
 use dda_record::event::Freeze;
 use dda_record::sources;
@@ -81,6 +83,14 @@ impl Replayer<'_> {
                     "install a newer dda",
                 );
             }
+            let stop = run.result().and_then(|end| Some(end.stop.as_ref()?.cause));
+            if matches!(stop, Some(Cause::Fuel | Cause::Memory)) && !self.host.kernel.counts_fuel()
+            {
+                let cause =
+                    "a run stopped at its limit on fuel or memory, which is not counted here";
+                found.leave(&[run], cause, Step::Verify.amid("check it with ", "").words);
+                without_code.insert(&run.start.run);
+            }
             if is_newer || !has_code {
                 without_code.insert(&run.start.run);
                 has_all_code = false;
@@ -144,7 +154,9 @@ impl Replayer<'_> {
         let (engines, language) = (&self.host.engines, frozen.language);
         let has_recorded = Code::is_at_hand(&self.stores, frozen)?;
         let engine = frozen.engine.filter(|_| has_recorded && language.engine().is_some());
-        if let Some(release) = engine.and_then(|engine| engines.release_of(language, engine)) {
+        if let Some(release) =
+            engine.and_then(|engine| dda_core::release_of(language.engine()?, engine))
+        {
             return Ok(Tie { has_recorded, own: Own::Listed(release) });
         }
         // G7 asks only whether the runs replay. `verify` also vouches for this machine's engine.

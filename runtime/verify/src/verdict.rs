@@ -130,9 +130,9 @@ pub fn verify(
     let failed =
         runs.iter().filter(|run| run.result().is_some_and(|end| end.status == Status::Failed));
     note_on(failed.count(), "recorded as failed; fuel is not compared for those");
-    let wasmtime = host.kernel.version().wasmtime;
+    let (wasmtime, counts_fuel) = (host.kernel.version().wasmtime, host.kernel.counts_fuel());
     note_on(
-        runs.iter().filter(|run| run.start.kernel.wasmtime != wasmtime).count(),
+        runs.iter().filter(|run| counts_fuel && run.start.kernel.wasmtime != wasmtime).count(),
         "recorded with another version of wasmtime; fuel was not compared for those",
     );
     Ok(verdict)

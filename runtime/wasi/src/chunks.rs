@@ -38,6 +38,7 @@ pub struct Reader {
     kept_bytes: usize,
     /// The chunks that were read to their end.
     passed: BTreeSet<Digest>,
+    pub chunks_read: BTreeSet<Digest>,
     pub files_read: BTreeSet<String>,
     pub bytes_checked: u64,
     pub error: Option<Error>,
@@ -100,6 +101,7 @@ impl Reader {
                     self.kept_bytes -= self.kept.pop_back().map_or(0, |old| old.bytes().len());
                 }
                 let bytes = host.fetch(chunk, later)?;
+                self.chunks_read.insert(chunk.digest);
                 self.bytes_checked += bytes.bytes().len() as u64;
                 self.kept_bytes += bytes.bytes().len();
                 bytes

@@ -111,6 +111,7 @@ impl Sandbox {
             stderr: self.stderr,
             outputs,
             read: self.chunks.files_read,
+            chunks_read: self.chunks.chunks_read,
             bytes_checked: self.chunks.bytes_checked,
             host_error: self.chunks.error,
         }

@@ -139,6 +139,16 @@ pub enum Command {
         /// Leave the data out. The reviewer then needs a copy of their own
         #[arg(long)]
         no_data: bool,
+        /// Leave out the engines that a release lists. The reviewer then needs dda and those engines
+        #[arg(long)]
+        no_engine: bool,
+    },
+    /// Write the web page with which anyone can verify a bundle, with nothing installed
+    #[command(after_help = "Example:\n  dda page dda-verify.html")]
+    Page {
+        /// The HTML file to write
+        #[arg(default_value = "dda-verify.html")]
+        file: PathBuf,
     },
     /// Check every gate, commit the evidence, and close the analysis
     #[command(after_help = "Example:\n  dda archive")]

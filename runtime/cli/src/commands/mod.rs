@@ -15,6 +15,7 @@ mod lock;
 mod log;
 mod mcp;
 mod meta;
+mod page;
 mod profile;
 mod rehearse;
 mod report;
@@ -29,6 +30,7 @@ pub use approve::entry_line;
 use dda_core::Result;
 use dda_evidence::Workdir;
 use dda_record::witness::Witnesses;
+use dda_workflow::publish::export::Contents;
 
 use crate::args::{ApproverCommand, Args, Command, EngineCommand};
 use crate::context::{Context, from_here};
@@ -69,7 +71,10 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Run(args) => run::run(context, args),
         Command::Grid { variant, limits } => run::grid(context, variant.as_deref(), limits),
         Command::Report(place) => report::report(context.at(place)?),
-        Command::Export { file, no_data } => report::export(context, &file, !no_data),
+        Command::Export { file, no_data, no_engine } => {
+            report::export(context, &file, Contents { data: !no_data, engines: !no_engine })
+        }
+        Command::Page { file } => page::page(&file),
         Command::Archive(place) => report::archive(context.at(place)?),
         Command::Diff { a, b } => diff::diff(context, [&a, &b]),
         Command::Verify(args) => Ok(verify::verify(context, args)),

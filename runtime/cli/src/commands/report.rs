@@ -1,7 +1,7 @@
 //! `report`, `export` and `archive`.
 
 use dda_record::layout::REPORTS;
-use dda_workflow::publish::export::Leaving;
+use dda_workflow::publish::export::{Contents, Leaving};
 use dda_workflow::publish::{export, report};
 use std::path::Path;
 
@@ -57,9 +57,9 @@ pub fn reported(workdir: &Workdir, host: &Host) -> Result<Reply> {
     Ok(reply)
 }
 
-pub fn export(context: &mut Context, file: &Path, data: bool) -> Result<Reply> {
+pub fn export(context: &mut Context, file: &Path, contents: Contents) -> Result<Reply> {
     let workdir = context.workdir()?;
-    let exported = export::export(&workdir, &context.host(&workdir)?, (file, data))?;
+    let exported = export::export(&workdir, &context.host(&workdir)?, file, contents)?;
     let name = file.to_string_lossy();
     let mut reply = Reply::new(json!({
         "file": name,
@@ -85,7 +85,11 @@ pub fn export(context: &mut Context, file: &Path, data: bool) -> Result<Reply> {
             count(exported.cited_outputs, "output")
         ));
     }
-    reply.text.line(format_args!("a reviewer checks it with `dda verify {}`", shell_word(&name)));
+    reply.text.line(format_args!(
+        "a reviewer checks it with `dda verify {}`{}",
+        shell_word(&name),
+        if contents.engines { ", or in a browser: see `dda page`" } else { "" }
+    ));
     Ok(reply)
 }
 

@@ -79,14 +79,12 @@ pub fn conclude(
         reply.text.line(format_args!("not checked: {cause}")).field("to do so", remedy);
     }
     match &verdict.share {
-        _ if !mismatches.is_empty() => reply.text.line("verify: failed"),
-        _ if !is_ok => reply.text.line("verify: incomplete"),
         // A part must not pass for the whole.
-        Some(share) => reply.text.line(format_args!(
+        Some(share) if is_ok => reply.text.line(format_args!(
             "shard {}: ok; only --merge of every shard's --json verifies the analysis",
             share.shard
         )),
-        None => reply.text.line("verify: ok"),
+        _ => reply.text.line(verdict.found.verdict()),
     };
     if let Some(share) = &verdict.share {
         reply.json["shard"] = json!(share);

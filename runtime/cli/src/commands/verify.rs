@@ -38,7 +38,7 @@ pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
     if let Err(error) = concluded {
         reply.json["unchecked"] = json!([]);
         (reply.json["replayed"], reply.json["mismatches"]) = (0.into(), json!([]));
-        reply.text.line("verify: failed");
+        reply.text.line(dda_verify::compare::FAILED);
         reply.error = Some(error);
     }
     reply

@@ -20,7 +20,7 @@ pub fn entries(bundle: &[u8]) -> Entries {
     entries.collect()
 }
 
-fn zipped(entries: &Entries) -> Vec<u8> {
+pub fn zipped(entries: &Entries) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
         zip.start_file(

@@ -41,6 +41,7 @@ mod models;
 mod notebooks;
 mod one_state;
 mod packages;
+mod page;
 mod payloads;
 mod people;
 mod phone;

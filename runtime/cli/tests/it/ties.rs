@@ -67,9 +67,9 @@ fn the_engines_that_this_dda_makes_are_listed() {
     let sql = (is_the_listed_build == [true; 2]).then_some(Language::Sql);
     for language in sql.into_iter().chain([Language::Python]) {
         let engine = cache.current(language).unwrap().digest();
-        let release = cache.release_of(language, engine);
-        assert_eq!(release, Some(Release::This), "put {engine} in engines/src/listed.rs");
-        assert_eq!(cache.release_of(Language::Rust, engine), None);
+        let release = dda_core::release_of(language.engine().unwrap(), engine);
+        assert_eq!(release, Some(Release::This), "put {engine} in core/src/listed.rs");
+        assert_eq!(dda_core::release_of("rust", engine), None);
         assert!(cache.fetch(engine).is_ok());
     }
 }

@@ -7,7 +7,7 @@ mod history;
 pub mod independence;
 pub mod ruling;
 
-use dda_core::{ChunkSource, Digest, Error, Hashed, Host, Result, RunLabel};
+use dda_core::{ChunkSource, Digest, Error, Hashed, Host, Result, RunLabel, Step};
 use dda_record::chain::forged;
 use dda_record::journal::Journal;
 use dda_record::layout::REPORTS;
@@ -143,7 +143,12 @@ impl<'a> Again<'a> {
             (&self.cited()?.runs, self.reported.renderer),
         )?;
         let what = "the figures that do not depend on the data";
-        if flagged != *recorded && *synthetic == dda_snapshot::SYNTHETIC_RULES {
+        if flagged != *recorded && !host.kernel.counts_fuel() {
+            let cause = format!(
+                "{what} come out otherwise here, where no fuel ends a run on synthetic data"
+            );
+            found.leave(&[], cause, Step::Verify.amid("check it with ", "").words);
+        } else if flagged != *recorded && *synthetic == dda_snapshot::SYNTHETIC_RULES {
             let [was, now] = [recorded, &flagged].map(|flags| format!("{flags:?}"));
             found.mismatches.push(Mismatch::of_report(what.into(), was, now));
         } else if flagged != *recorded {

@@ -12,7 +12,7 @@ pub(crate) mod subjects;
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use dda_core::{Error, Host, Result};
 use dda_evidence::Workdir;
@@ -20,10 +20,12 @@ use dda_record::approval::Subject;
 use dda_record::ledger::{Entry, Ledger};
 use dda_record::plan::Plan;
 use dda_record::state::State;
+use dda_verify::stores::Stores;
 use serde::Serialize;
 
 use crate::files::plan::read_plan;
 use crate::files::session::check_chain;
+use crate::files::temporary::stores_of;
 
 /// A stage that an analysis has to pass, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -104,6 +106,7 @@ pub struct Judge<'a> {
     pub ledger: Ledger,
     plan: Result<Plan>,
     waiting: OnceLock<Vec<&'a str>>,
+    stores: OnceLock<Arc<Stores>>,
     whole: OnceLock<Result<State>>,
 }
 
@@ -117,8 +120,14 @@ impl<'a> Judge<'a> {
             ledger: state.check_signatures(workdir)?,
             plan: read_plan(workdir),
             waiting: OnceLock::new(),
+            stores: OnceLock::new(),
             whole: OnceLock::new(),
         })
+    }
+
+    /// What its replays read from, and have read.
+    pub(crate) fn stores(&self, host: &Host) -> &Arc<Stores> {
+        self.stores.get_or_init(|| stores_of(self.workdir, host))
     }
 
     pub(crate) fn plan(&self) -> Result<&Plan> {

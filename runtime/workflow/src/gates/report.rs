@@ -13,7 +13,6 @@ use dda_verify::report::{Again, facts};
 
 use crate::files::documents;
 use crate::files::outputs::changed_files;
-use crate::files::temporary::stores_of;
 use crate::gates::Judge;
 
 impl Judge<'_> {
@@ -75,7 +74,7 @@ impl Judge<'_> {
         let mut reason = format!("{} as rendered", count(reported.files.len(), "file"));
         if let Some(host) = host {
             let again = Again::of(workdir, &workdir.read()?.sound()?.journal, reported, None)?;
-            let supplies = (host, &stores_of(workdir, host));
+            let supplies = (host, self.stores(host));
             let mut found = Findings::default();
             again.compare(supplies, self.state, &mut found)?;
             if let Some(open) = found.unchecked.pop() {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, BufWriter, Cursor, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
-use dda_core::{ChunkSource, Digest, Engine, Error, Hashed, Host, IoContext, Result};
+use dda_core::{Digest, Error, Host, IoContext, Result};
 use dda_evidence::Workdir;
 use dda_record::chain::Chain;
 use dda_record::journal::FORMAT;
@@ -15,24 +15,25 @@ use dda_record::state::State;
 use dda_scratch::Scratch;
 use dda_verify::bundle::reader::Reader;
 use dda_verify::bundle::statement::statement;
-use dda_verify::bundle::{
-    JOURNAL, LABEL, Label, MAX_ENTRIES, MAX_ENTRY_BYTES, MAX_RATIO, OBJECTS, STATEMENT, STORE, data,
-};
+use dda_verify::bundle::{JOURNAL, LABEL, Label, MAX_ENTRIES, OBJECTS, STATEMENT, STORE, data};
 use dda_verify::report;
-use dda_verify::stores::Stores;
-use rayon::prelude::*;
 use serde::Serialize;
-use zip::result::ZipResult;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use zip::ZipWriter;
 
 use crate::files::session::check_chain;
-use crate::files::temporary::stores_of;
 use crate::gates::{Gate, Judge};
+use crate::publish::pack::{compressed, pack, packed_once};
+use crate::publish::pieces::{self, Pieces};
 use crate::run::verify::bytes_of;
 
-/// How many entries are compressed side by side, and so are in memory at once.
-const AT_ONCE: usize = 16;
+/// What a bundle is to hold besides the record.
+#[derive(Clone, Copy)]
+pub struct Contents {
+    /// The snapshots.
+    pub data: bool,
+    /// The engines that a release lists. Any other is always carried.
+    pub engines: bool,
+}
 
 /// A bundle that was written, and what leaves with it.
 pub struct Exported {
@@ -65,56 +66,6 @@ pub struct Leaving {
     pub pseudonymised: Vec<String>,
 }
 
-/// The objects of each engine, but for those that an earlier one has.
-fn engine_objects(workdir: &Workdir, state: &State) -> Result<Vec<BTreeSet<Digest>>> {
-    let engines: BTreeSet<_> =
-        state.freezes.values().flatten().filter_map(|it| it.engine).collect();
-    let mut seen = BTreeSet::new();
-    let objects = engines.into_iter().map(|engine| {
-        Ok(Engine::parse(&workdir.object(engine)?)?
-            .objects()
-            .filter(|it| seen.insert(*it))
-            .collect())
-    });
-    objects.collect()
-}
-
-type Archive = ZipArchive<Cursor<Vec<u8>>>;
-
-/// Hands `add` an archive of each object, under the name of its folder.
-fn pack(
-    objects: &[(&str, &Digest)],
-    (host, stores): (&Host, &Stores),
-    mut add: impl FnMut(Archive) -> Result<()>,
-) -> Result<()> {
-    host.progress.doing("packing");
-    host.progress.begin(objects.len() as u64);
-    for batch in objects.chunks(AT_ONCE) {
-        let entries = batch.par_iter().map(|(folder, digest)| {
-            compressed(&format!("{folder}{digest}"), stores.fetch(**digest)?.bytes())
-        });
-        entries.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(&mut add)?;
-        host.progress.advance(batch.len() as u64);
-    }
-    Ok(())
-}
-
-/// An engine takes seconds to compress, and is the same in every bundle.
-fn packed_engine(objects: &BTreeSet<Digest>, (host, stores): (&Host, &Stores)) -> Result<Archive> {
-    let names: Vec<_> = objects.iter().map(|digest| &digest.as_bytes()[..]).collect();
-    let packed = host.engines.cached(Digest::derive("dda packed", &names), &|| {
-        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        let objects: Vec<_> = objects.iter().map(|digest| (STORE, digest)).collect();
-        pack(&objects, (host, stores), |entry| in_memory(zip.merge_archive(entry)))?;
-        Ok(Hashed::new(in_memory(zip.finish())?.into_inner()))
-    })?;
-    in_memory(ZipArchive::new(Cursor::new(packed.into_bytes())))
-}
-
-fn in_memory<T>(result: ZipResult<T>) -> Result<T> {
-    result.map_err(io::Error::from).or_cannot("compress", "the engine")
-}
-
 fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, Vec<Leaving>)> {
     let sources = locked_sources(workdir, state)?;
     let leaving = sources.iter().map(|locked| {
@@ -138,7 +89,8 @@ fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, V
 ///
 /// # Errors
 /// If there is a report and it does not pass G8, or the store lacks something.
-pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Result<Exported> {
+pub fn export(workdir: &Workdir, host: &Host, file: &Path, contents: Contents) -> Result<Exported> {
+    let data = contents.data;
     let Chain { journal, state, .. } = check_chain(workdir)?;
     let (journal, report) = (&journal, state.reports.last().map(|report| &report.event));
     state.require_lock()?;
@@ -160,9 +112,9 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
         (JOURNAL.into(), journal.to_bytes()),
         (STATEMENT.into(), statement(journal, &state, FORMAT)),
     ];
-    let mut cited_outputs = 0;
+    let (judge, mut cited_outputs) = (Judge::of(workdir, &state)?, 0);
     if let Some(report) = report {
-        Judge::of(workdir, &state)?.require(&[Gate::G8], Some(host))?;
+        judge.require(&[Gate::G8], Some(host))?;
         cited_outputs = report::Again::of(workdir, journal, report, None)?.cited()?.outputs.len();
         for path in report.paths() {
             let bytes = workdir.read_path(&path)?.unwrap_or_default();
@@ -176,19 +128,25 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
         journal.lines().iter().flat_map(|line| &line.objects).copied().collect();
     let (mut stored, leaving) =
         if data { data_objects(workdir, &state)? } else { Default::default() };
-    let code = state.freezes.values().flatten();
-    stored.extend(code.flat_map(|freeze| freeze.files.values().chain(&freeze.module)));
-    let mut engines = engine_objects(workdir, &state)?;
-    for engine in &mut engines {
-        engine.retain(|digest| !committed.contains(digest));
-        stored.retain(|digest| !engine.contains(digest));
+    let stores = judge.stores(host);
+    for freeze in state.freezes.values().flatten() {
+        stored.extend(
+            freeze.files.values().chain(freeze.module.iter().filter(|_| freeze.engine.is_none())),
+        );
     }
-    let freezes = state.freezes.values().flatten().filter(|freeze| freeze.engine.is_some());
-    for engine in BTreeSet::from_iter(freezes.filter_map(|freeze| freeze.language.engine())) {
-        workdir.notes.push(format!(
-            "the {engine} engine is in the bundle, so that its runs replay bit for bit"
-        ));
+    let Pieces { whole: mut engines, loose, names: [carried, left_out] } =
+        pieces::of(&state, (host, stores), contents.engines)?;
+    stored.extend(loose);
+    for part in &mut engines {
+        part.retain(|digest| !committed.contains(digest));
+        stored.retain(|digest| !part.contains(digest));
     }
+    workdir.notes.extend(carried.iter().map(|name| {
+        format!("the {name} engine is in the bundle, so that its runs replay bit for bit")
+    }));
+    workdir.notes.extend(left_out.iter().map(|name| {
+        format!("the {name} engine is left out, so a reviewer needs dda with that engine, and cannot use a browser")
+    }));
     let objects: Vec<_> = committed
         .iter()
         .map(|digest| (OBJECTS, digest))
@@ -209,9 +167,8 @@ pub fn export(workdir: &Workdir, host: &Host, (file, data): (&Path, bool)) -> Re
     let mut add =
         |entry| zip.merge_archive(entry).map_err(io::Error::from).or_cannot("write", file);
     named.iter().try_for_each(|(name, bytes)| add(compressed(name, bytes)?))?;
-    let stores = stores_of(workdir, host);
-    pack(&objects, (host, &stores), &mut add)?;
-    engines.iter().try_for_each(|engine| add(packed_engine(engine, (host, &stores))?))?;
+    pack(&objects, (host, stores), &mut add)?;
+    engines.iter().try_for_each(|engine| add(packed_once(engine, (host, stores))?))?;
     let finished = zip.finish().map_err(io::Error::from).and_then(|mut buffer| buffer.flush());
     finished.and_then(|()| written.sync_all()).or_cannot("write", file)?;
     Workdir::keep_bundle_out_of_git(&target)?;
@@ -254,32 +211,4 @@ fn require_replaceable(file: &Path) -> Result<()> {
         )),
         _ => Ok(()),
     }
-}
-
-/// An archive of one entry.
-fn compressed(name: &str, bytes: &[u8]) -> Result<Archive> {
-    if bytes.len() as u64 > MAX_ENTRY_BYTES {
-        return Err(Error::refused(
-            format!("{name} is over 1 GiB, the most that a bundle takes in one file"),
-            "hand over a clone and the source files",
-        ));
-    }
-    let with = |method, level| -> ZipResult<_> {
-        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        zip.start_file(
-            name,
-            SimpleFileOptions::DEFAULT.compression_method(method).compression_level(level),
-        )?;
-        zip.write_all(bytes)?;
-        zip.finish_into_readable()
-    };
-    let packed = with(CompressionMethod::Deflated, Some(2)).and_then(|mut zip| {
-        let room = zip.by_index_raw(0)?.compressed_size();
-        if bytes.len() as u64 <= room.saturating_mul(MAX_RATIO) {
-            Ok(zip)
-        } else {
-            with(CompressionMethod::Stored, None)
-        }
-    });
-    packed.map_err(io::Error::from).or_cannot("compress", name)
 }

@@ -2,5 +2,7 @@
 
 pub(crate) mod archive;
 pub mod export;
+mod pack;
+mod pieces;
 pub mod report;
 pub(crate) mod status;

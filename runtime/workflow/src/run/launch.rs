@@ -240,6 +240,8 @@ impl<'a> Ready<'a> {
     ) -> Ended {
         let job = setting.job(&start.params, start.seed, start.limits);
         let mut finished = Finished::new(&start.run, self.program.run(&job, Arc::clone(chunks)));
+        let engine = self.code.engine().filter(|engine| !engine.files.is_empty());
+        finished.end.pieces = engine.map(|engine| engine.pieces(&finished.chunks_read));
         let figures = screen.withhold(start, &mut finished);
         let unstored = finished.keep_outputs(outputs).err();
         self.host.progress.advance(1);

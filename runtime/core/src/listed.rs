@@ -1,7 +1,16 @@
 //! The engines that releases make. A run on one of them is tied to its source by the digest alone,
 //! so a reviewer need not install anything.
 
-use dda_core::{Digest, Release};
+use crate::Digest;
+
+/// Which release of dda lists an engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    /// The one that is running.
+    This,
+    /// One before it.
+    Earlier,
+}
 
 /// Python is the same everywhere. SQL is as rustc 1.95.0 builds it on x86-64 Linux; another build
 /// is tied by a replay. When the source of an engine changes, a test names its new digest.
@@ -21,6 +30,7 @@ const LISTED: [(&str, Release, &str); 5] = [
     ("sql", Release::Earlier, "55ee8e72183bc2a020e9d1041553dad07fb5de9d626ee56efa17990ee3061984"),
 ];
 
+/// The release that lists `engine` as its own under that name, if any does.
 pub fn release_of(name: &str, engine: Digest) -> Option<Release> {
     let found = LISTED.iter().find(|listed| listed.0 == name && listed.2.parse() == Ok(engine));
     found.map(|(_, release, _)| *release)
