@@ -86,8 +86,10 @@ impl Replayer<'_> {
             let stop = run.result().and_then(|end| Some(end.stop.as_ref()?.cause));
             if matches!(stop, Some(Cause::Fuel | Cause::Memory)) && !self.host.kernel.counts_fuel()
             {
-                let cause =
-                    "a run stopped at its limit on fuel or memory, which is not counted here";
+                let cause = format!(
+                    "a run of `{}` stopped at its limit on fuel or memory, which is not counted here",
+                    run.start.variant
+                );
                 found.leave(&[run], cause, Step::Verify.amid("check it with ", "").words);
                 without_code.insert(&run.start.run);
             }
@@ -252,7 +254,7 @@ impl Tie {
         let note = match &self.own {
             // No reported number rests on it.
             Own::Lacking(_) if run.is_profile() && self.has_recorded => {
-                "the profile's module was replayed as recorded; with rustc it is built again too"
+                "the data's profile was replayed, and not built anew, which takes rustc; no reported number rests on it"
                     .into()
             }
             Own::Lacking(error) => {

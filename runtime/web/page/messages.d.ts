@@ -26,7 +26,6 @@ interface Opened {
 
 interface Mismatch {
   run: string | null;
-  variant: string | null;
   what: string;
   recorded: string;
   replayed: string;

@@ -5,8 +5,15 @@ const MAX_BYTES = 4 * 2 ** 30;
 const MAX_ROWS = 500;
 const SETTLED: Record<string, string> = {
   matched: "Replayed in this browser just now, and every output matched.",
-  open: "Replayed in this browser just now, but not checked in full. See the top of the page.",
+  "not checked in full": "Replayed in this browser just now, but not checked in full.",
+  "not replayed": "Not replayed here, so its numbers are not confirmed.",
+  differs: "Replayed in this browser just now, and it gave something else.",
 };
+
+function titleOf({ variant, params }: Run): string {
+  const choices = Object.entries(params).map(([name, value]) => ` ${name}=${value}`);
+  return variant + choices.join("");
+}
 
 function byId<T extends HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
@@ -47,6 +54,7 @@ async function unpackChecker(): Promise<ArrayBuffer> {
   return new Response(stream).arrayBuffer();
 }
 
+const CAVEATS = document.querySelectorAll<HTMLElement>(".columns-only");
 const input = byId<HTMLInputElement>("files");
 const checkerBytes = unpackChecker();
 const workerCode = URL.createObjectURL(
@@ -56,7 +64,7 @@ let current: Check | undefined;
 
 /** One bundle, from the drop to the verdict. */
 class Check {
-  readonly files: File[];
+  files: File[];
   private readonly worker = new Worker(workerCode);
   private readonly cells = new Map<string, HTMLElement>();
   private readonly replayed = new Set<string>();
@@ -68,9 +76,11 @@ class Check {
     for (const id of ["mismatches", "unchecked", "notes", "runs", "digests", "report"])
       fill(id, []);
     for (const id of ["finish", "meaning", "own"]) byId(id).hidden = true;
+    for (const caveat of CAVEATS) caveat.hidden = true;
     byId("question").textContent = "";
+    byId("bundle").textContent = files[0]?.name ?? "";
     byId("progress").removeAttribute("value");
-    this.say("checking", "Checking…", `${files[0]?.name} stays on this computer.`, "starting");
+    this.say("checking", "Checking…", "It stays on this computer.", "starting");
     byId("stop").focus();
     this.worker.onmessage = ({ data }: MessageEvent<Reply>) => this.hear(data);
     this.worker.onerror = () => this.giveUp("the checker could not start in this browser");
@@ -128,11 +138,10 @@ class Check {
     this.opened = opened;
     byId("question").textContent = opened.question;
     byId<HTMLProgressElement>("progress").max = opened.runs.length + 1;
-    const rows = opened.runs.slice(0, MAX_ROWS).map(({ run, variant, params, label, status }) => {
+    const rows = opened.runs.slice(0, MAX_ROWS).map((run) => {
       const cell = make("span", "waiting");
-      const choices = Object.entries(params).map(([name, value]) => ` ${name}=${value}`);
-      this.cells.set(run, cell);
-      return row(variant + choices.join(""), label ?? "", status, cell);
+      this.cells.set(run.run, cell);
+      return row(titleOf(run), run.label ?? "", run.status, cell);
     });
     if (opened.runs.length > MAX_ROWS) rows.push(row(`and ${opened.runs.length - MAX_ROWS} more`));
     fill("runs", rows);
@@ -162,63 +171,66 @@ class Check {
 
   private conclude(verdict: Verdict): void {
     this.end();
-    const { line, error, mismatches = [], unchecked = [], strangers = [] } = verdict;
-    const problem = error ? `${error.cause}.` : "";
-    if (line === "verify: ok") {
-      const headline = verdict.report
-        ? "Every number checks out"
-        : "The runs check out, and there is no report yet";
-      this.say(
-        "ok",
-        headline,
-        "This browser has run the analysis again, and got the same results.",
-        line,
-      );
-    } else if (line === "verify: incomplete") {
-      const more = `Nothing was found wrong, and nothing is confirmed yet${error ? `: ${problem}` : "."}`;
-      this.say("incomplete", "The check could not be finished here", more, line);
-    } else if (error?.kind === "input" && !this.opened) {
-      const more = `${problem} Choose the zip file just as you got it, or ask for it again.`;
-      this.say("failed", "This file cannot be read as a bundle", more, line);
-    } else {
-      const more =
-        problem || "When it was run again, the analysis did not give what the bundle says.";
-      this.say("failed", "Do not rely on these numbers", more, line);
-    }
+    const { line, mismatches = [], unchecked = [], strangers = [], columns_only = [] } = verdict;
+    this.files = this.files.filter(({ name }, at) => at === 0 || !strangers.includes(name));
+    this.say(line.replace("verify: ", ""), ...this.inPlainWords(verdict), line);
 
-    const where = ({ variant, what }: Mismatch): string => (variant ? `${variant}: ${what}` : what);
-    const differences = mismatches.slice(0, MAX_ROWS);
-    fill(
-      "mismatches",
-      differences.map((it) => row(where(it), make("code", it.recorded), make("code", it.replayed))),
-    );
-    const item = (text: string): HTMLElement => make("li", ...prose(text));
-    fill(
-      "unchecked",
-      unchecked.map(({ cause }) => item(`${cause}.`)),
-    );
+    const differences = mismatches.slice(0, MAX_ROWS).map(({ run, what, recorded, replayed }) => {
+      const its = this.opened?.runs.find((it) => it.run === run);
+      const where = its ? `${titleOf(its)}: ${what}` : what;
+      return row(where, make("code", recorded), make("code", replayed));
+    });
+    fill("mismatches", differences);
+    const items = (texts: string[]): Node[] =>
+      texts.map((text) => make("li", ...prose(`${text}.`)));
+    fill("unchecked", items(unchecked.map(({ cause }) => cause)));
+    const isOk = line === "verify: ok";
     const remarks = [
-      ...strangers.map(
-        (name) => `your file \`${name}\` is not the data that was locked, and was not used`,
-      ),
       ...(this.opened?.not_approved ?? []).map((warning) => `not approved: ${warning}`),
       ...(verdict.notes ?? []),
+      ...(isOk || this.replayed.size === 0
+        ? []
+        : [byId("fuel").textContent?.trim().slice(0, -1) ?? ""]),
     ];
-    fill(
-      "notes",
-      remarks.map((remark) => item(`${remark}.`)),
-    );
+    fill("notes", items(remarks));
 
-    const lacksData = unchecked.filter(({ remedy }) => remedy.includes("--data "));
-    const flags = lacksData.map(({ remedy }) => ` ${/--data [^=]+=PATH/.exec(remedy)?.[0]}`);
+    const lacking = unchecked.flatMap(
+      ({ remedy }) => /--data ([^=]+)=PATH/.exec(remedy)?.[1] ?? [],
+    );
+    const flags = [...lacking, ...(verdict.own_copies ?? [])].map(
+      (it) => ` --data ${shellWord(it)}=PATH`,
+    );
     byId("command").textContent =
       `dda verify ${shellWord(this.files[0]?.name ?? "")}${flags.join("")}`;
     byId("finish").hidden = line !== "verify: incomplete";
-    byId("own").hidden = lacksData.length + (verdict.columns_only?.length ?? 0) === 0;
-    byId("meaning").hidden = line !== "verify: ok";
+    byId("own").hidden = lacking.length + columns_only.length === 0;
+    for (const caveat of CAVEATS) caveat.hidden = columns_only.length === 0;
+    byId("meaning").hidden = !isOk;
+    byId("rendered").hidden = !verdict.report;
     byId<HTMLDetailsElement>("tried").open = false;
     this.settle(verdict);
     byId("headline").focus();
+  }
+
+  private inPlainWords({ line, error, report }: Verdict): [headline: string, more: string] {
+    const problem = error ? `${error.cause}.` : "";
+    if (line === "verify: ok") {
+      if (this.replayed.size === 0)
+        return ["There are no results yet", "The record holds together."];
+      return [
+        report ? "Every number checks out" : "The runs check out, and there is no report yet",
+        "This browser has run the analysis again, and got the same results.",
+      ];
+    }
+    if (line === "verify: incomplete") {
+      const more = `Nothing was found wrong, but not everything was checked${error ? `: ${problem}` : "."}`;
+      return ["The check could not be finished here", more];
+    }
+    if (error?.kind === "input" && !this.opened) {
+      const more = `${problem} Choose the zip file just as you got it, or ask for it again.`;
+      return ["This file cannot be read as a bundle", more];
+    }
+    return ["Do not rely on these numbers", problem || "Something is not as the bundle says."];
   }
 
   /** Says of each run how it fared: in the list, and on its card in the report. */
@@ -239,7 +251,7 @@ class Check {
     }
     for (const card of parsed.querySelectorAll(".run")) {
       const found = fate(card.querySelector("dd code")?.textContent ?? "");
-      const note = make("p", SETTLED[found === "matched" ? found : "open"] ?? "");
+      const note = make("p", SETTLED[found] ?? "");
       note.className = found === "matched" ? "replayed" : "replayed open";
       card.querySelector("h3")?.after(note);
     }

@@ -187,7 +187,8 @@ fn what_is_no_bundle_gets_a_plain_message() {
 fn a_bundle_without_data_takes_the_readers_own() {
     let Some(reader) = Reader::new() else { return };
     let bundle = exported(&reported(), "--no-data");
-    reader.agrees(&bundle, "incomplete").has("text", &["Choose your files", "--data orders=PATH"]);
+    let shown = reader.agrees(&bundle, "incomplete").has("card", &["Not replayed here"]);
+    shown.has("text", &["Choose your files", "--data orders=PATH"]);
     reader.lab.write("mine.csv", ORDERS);
     reader.lab.write("other.csv", ORDERS.replace("32", "33"));
     reader
@@ -195,6 +196,17 @@ fn a_bundle_without_data_takes_the_readers_own() {
         .ends("incomplete")
         .has("text", &["is not the data that was locked"]);
     reader.opens(&bundle, &["other.csv", "mine.csv"]).ends("ok");
+}
+
+#[test]
+fn a_file_that_is_not_the_data_never_gets_ok() {
+    let Some(reader) = Reader::new() else { return };
+    let bundle = exported(&reported(), "");
+    reader.lab.write("orders.csv", ORDERS.replace("32", "33"));
+    reader.lab.write("other.zip.part", &bundle[..100]);
+    reader.opens(&bundle, &["orders.csv"]).ends("failed").has("text", &["your copy of orders.csv"]);
+    reader.lab.dda("verify it.zip --data orders=orders.csv").exits(1);
+    reader.opens(&bundle, &["other.zip.part"]).ends("incomplete").has("text", &["it.zip"]);
 }
 
 #[test]

@@ -35,12 +35,8 @@ impl<R: Read + Seek + Clone> Reader<R> {
     /// `name` stands for it in errors.
     pub fn open(name: &str, bytes: R) -> Result<Self> {
         let remedy = format!("give the file as `dda export` wrote it, or {AFRESH}");
-        let cut = |error| {
-            Error::input(
-                format!("{name} is cut short, or is not a bundle of dda's ({error})"),
-                &remedy,
-            )
-        };
+        let cut =
+            |_| Error::input(format!("{name} is cut short, or is not a bundle of dda's"), &remedy);
         let refuse =
             |problem: String| Err(Error::input(format!("{name} is refused: {problem}"), &remedy));
 

@@ -3,23 +3,23 @@
 mod glue;
 mod kernel;
 mod objects;
+mod own;
 
 use std::sync::Arc;
 
 use dda_core::{Error, ErrorKind, Host, Progress, Result, Step};
 use dda_record::approval::Proof;
 use dda_record::chain::Chain;
-use dda_record::sources::locked_sources;
-use dda_snapshot::{Cursor, Input};
+use dda_snapshot::Cursor;
 use dda_verify::bundle::Bundle;
 use dda_verify::compare::{FAILED, INCOMPLETE};
-use dda_verify::derive::copies_of;
 use dda_verify::stores::Stores;
 use dda_verify::verdict::Depth;
 use serde_json::{Value, json};
 
 use glue::{File, tell};
 use objects::{Kept, NoEngines};
+use own::OwnFiles;
 
 /// For what only the command can check. It says nothing against the bundle.
 fn not_here(cause: impl Into<String>) -> Error {
@@ -55,23 +55,16 @@ fn verdict() -> Result<Value> {
     let bundle = Bundle::open(&File(0).name(), Cursor::new(Arc::new(File(0))))?;
     tell(&outline(&bundle));
 
-    let own = (1..glue::file_count()).map(|at| Input::new(&File(at).name(), Arc::new(File(at))));
-    let (mut strangers, mut depth) =
-        (Vec::from_iter(own), Depth { todays_report: true, ..Depth::default() });
-    let all = strangers.clone();
-    for locked in locked_sources(&*bundle.objects(), &bundle.chain.state)? {
-        for copy in copies_of(&locked.source, &all).into_iter().flatten() {
-            strangers.retain(|file| !file.is_same_file(&copy));
-            depth.given.insert(locked.alias.clone(), all.clone());
-        }
-    }
+    let own = OwnFiles::sorted_for(&bundle)?;
+    let depth = Depth { todays_report: true, given: own.given.clone(), ..Depth::default() };
     let kernel = Arc::new(kernel::Browser::default());
     let host = Host { kernel, engines: Arc::new(NoEngines), progress: Arc::new(Page) };
-    let verdict = bundle.verify(
+    let mut verdict = bundle.verify(
         &Stores::new(Vec::new(), Kept::over(bundle.objects()), &host),
         &host,
         &depth,
     )?;
+    own.object(&mut verdict.found);
 
     let report = verdict.todays_report.get(dda_report::HTML).map(|it| String::from_utf8_lossy(it));
     let body = report
@@ -86,7 +79,7 @@ fn verdict() -> Result<Value> {
         "notes": found.notes,
         "columns_only": found.columns_only,
         "own_copies": Vec::from_iter(depth.given.keys()),
-        "strangers": Vec::from_iter(strangers.iter().map(|file| &file.name)),
+        "strangers": Vec::from_iter(own.strangers.iter().map(|(name, ..)| name)),
         "report": body,
     }))
 }

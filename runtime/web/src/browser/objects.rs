@@ -61,7 +61,9 @@ impl ChunkSink for Kept {
 pub struct NoEngines;
 
 fn lacking<T>() -> Result<T> {
-    Err(not_here("a browser needs the engine in the bundle, and one that a release lists"))
+    Err(not_here(
+        "the bundle was exported without its engine, or with one that this page does not know",
+    ))
 }
 
 impl ChunkSource for NoEngines {
