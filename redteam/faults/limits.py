@@ -207,7 +207,7 @@ for what, answer, cause in [
     ("an answer of 257 KiB", "word " * 52_700, "more than 256 KiB"),
     ("2,001 citations", "{{ a.size }} " * 2001, "more than 2,000 citations"),
     ("a citation of over 2,000 bytes", "{{ a.size" + " " * 2000 + "}}", "and 2000 bytes"),
-    ("51 charts", "{{ bars a.size }}\n\n" * 51, "at most 50 tables and charts"),
+    ("201 charts", "{{ bars a.size }}\n\n" * 201, "at most 200 tables and charts"),
     ("quotes nested 100,000 deep", ">" * 100_000 + " so", "more than 32 deep"),
     ("100,000 typed numbers", "7 " * 100_000, "and more after these"),
 ]:
