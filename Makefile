@@ -94,7 +94,9 @@ pure: wasm-target
 	cargo tree $(WEB) --edges normal --prefix none > "$(PAGE_BUILD)/dependencies"
 	! grep -E '^(gix|wasmtime|wiggle|cap-std|ureq|tokio|tempfile|dda-(evidence|kernel|keys|review|scratch))' "$(PAGE_BUILD)/dependencies"
 
-$(PAGE_TOOLS)/ready: runtime/web/page/package-lock.json
+# On a machine without Node, the page is built with the one that `hosts` installs.
+page lint $(PAGE_TOOLS)/ready: export PATH := $(PATH):$(HOSTS)/node/bin
+$(PAGE_TOOLS)/ready: runtime/web/page/package-lock.json | $(if $(shell command -v npm),,hosts)
 	mkdir -p "$(@D)" && cd runtime/web/page && cp package.json package-lock.json .npmrc "$(@D)"
 	cd "$(@D)" && npm ci --loglevel error --no-audit --no-fund --no-update-notifier && touch ready
 
