@@ -12,6 +12,8 @@ PYTHON_TOOLS := $(CARGO_TARGET_DIR)/python-tools
 HOSTS := $(CARGO_TARGET_DIR)/hosts
 SET_UP_HOSTS := sh runtime/agents/hosts/setup.sh "$(HOSTS)"
 PEERS := $(CARGO_TARGET_DIR)/peers
+# The folder of the server's programs, which Debian keeps off the path.
+POSTGRES = $(shell dirname "$$(command -v initdb || ls /usr/lib/postgresql/*/bin/initdb 2> /dev/null | tail -1)" | grep -v '^\.$$')
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
 .PHONY: programs build demo engines hosts test redteam faults redteam-certify lint fuzz bench wasm-target
@@ -25,8 +27,9 @@ wasm-target:
 # The tests hold dda against these. Debian's names for them are installed where that takes no password.
 programs:
 	@missing=; for pair in git:git ssh-keygen:openssh-client openssl:openssl chromium:chromium \
-		strace:strace prlimit:util-linux; do \
+		strace:strace prlimit:util-linux sqlite3:sqlite3; do \
 		command -v $${pair%:*} > /dev/null || missing="$$missing $${pair#*:}"; done; \
+	[ -n "$(POSTGRES)" ] || missing="$$missing postgresql"; \
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; } \
 		|| echo "could not install$$missing; the tests that need them will fail or skip"
 
@@ -55,7 +58,8 @@ hosts:
 test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
 test: export DDA_TEST_PAGE = $(PAGE)
 test: engines page programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
-	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; cargo test $(ALL)
+	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; \
+		if [ -n "$(POSTGRES)" ]; then export DDA_TEST_POSTGRES="$(POSTGRES)"; fi; cargo test $(ALL)
 
 # The slow part of the comparison with native Python, and that of real packages.
 .PHONY: python-sweep
@@ -145,7 +149,7 @@ COVERAGE := level=4 inline-8bit-counters pc-table trace-compares
 FUZZ_FLAGS := --cfg fuzzing -Cpasses=sancov-module $(COVERAGE:%=-Cllvm-args=-sanitizer-coverage-%)
 fuzz: demo
 	cd fuzz && for target in $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs))); do \
-		case $$target in cell | csv) bytes=128 ;; *) bytes=8192 ;; esac; \
+		case $$target in cell | csv) bytes=128 ;; readers) bytes=32768 ;; *) bytes=8192 ;; esac; \
 		mkdir -p corpus/$$target artifacts && \
 		RUSTFLAGS="$(FUZZ_FLAGS)" cargo run --release --locked --target $(FUZZ_HOST) \
 			--target-dir "$(CARGO_TARGET_DIR)/fuzz" --bin $$target -- \

@@ -1,14 +1,16 @@
 //! The other analyses of a repository, whether or not their workdirs are still there.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result};
 use dda_record::journal::Journal;
 
+use crate::git::Repo;
 use crate::git_copy::GitCopy;
 use crate::survey::read_journal;
 use crate::workdir::{ANALYSIS, JOURNAL, OBJECTS, analysis_in};
-use crate::{Notes, Workdir};
+use crate::{Notes, Objects, Workdir};
 
 /// An analysis of the same repository.
 pub struct Neighbour<'w> {
@@ -58,6 +60,19 @@ impl Workdir {
         Ok(found.into_values().collect())
     }
 
+    /// The analysis `id` as the register has it, in whichever repository it lies.
+    pub fn registered(&self, id: &str) -> Result<Option<Neighbour<'_>>> {
+        let journal = read_journal(&self.register().entry(id), &Journal::default())?.journal;
+        Ok(journal.id().is_some().then_some(Neighbour { journal, workdir: self, place: None }))
+    }
+
+    /// The store of the repository in which this account last wrote to the analysis `id`.
+    pub fn store_of(&self, id: &str) -> Option<Objects> {
+        let root = self.register().last_workdir(id)?;
+        let nearest = Path::new(&root).ancestors().find(|folder| folder.is_dir())?;
+        Some(Objects::inside(Repo::around(nearest).ok()??.private(), "store"))
+    }
+
     /// The journal of the analysis in the folder `name`, from the workdir, or else with the id `name`
     /// or an id that begins with it.
     pub fn other_analysis(&self, name: &str) -> Result<Option<Journal>> {
@@ -91,13 +106,17 @@ impl ChunkSource for Neighbour<'_> {
         if let Some(object) = committed.filter(|object| object.digest() == digest) {
             return Ok(object);
         }
-        GitCopy::of(repo, &self.journal.id().unwrap_or_default())?.object(digest)?.ok_or_else(
-            || {
-                Error::input(
-                    format!("its file {ANALYSIS}/{OBJECTS}/{digest} is on neither the branch nor the ref"),
-                    "run `dda recover` in that analysis's workdir, and commit it",
-                )
-            },
-        )
+        let id = self.journal.id().unwrap_or_default();
+        if let Ok(Some(object)) = self.workdir.register().objects(&id).get(digest) {
+            return Ok(object);
+        }
+        GitCopy::of(repo, &id)?.object(digest)?.ok_or_else(|| {
+            Error::input(
+                format!(
+                    "its file {ANALYSIS}/{OBJECTS}/{digest} is on neither the branch nor the ref"
+                ),
+                "run `dda recover` in that analysis's workdir, and commit it",
+            )
+        })
     }
 }

@@ -6,6 +6,7 @@
 //! looks/<key>/<id>
 //! reads/<key>/<session>
 //! replays/<key>
+//! rounds/<id of the first>/<id>
 //! running/<key>
 //! keys/<digest of a public key>
 //! ```
@@ -95,6 +96,16 @@ impl Register {
     /// Remembers that the analysis `id` has looked at this source.
     pub fn note_look(&self, id: &str, at: &Sighting) -> Result<()> {
         self.note(format!("{}/{id}", at.folder("looks")))
+    }
+
+    /// Remembers that the analysis `id` is a round of the analysis `first`.
+    pub fn note_round(&self, first: &str, id: &str) -> Result<()> {
+        self.note(format!("rounds/{first}/{id}"))
+    }
+
+    /// The later rounds of the analysis `first` that this account has begun.
+    pub fn rounds_of(&self, first: &str) -> Vec<String> {
+        self.ids_in(&format!("rounds/{first}"))
     }
 
     /// An agent has read this round the kernel. `session` has the form of an analysis's id.

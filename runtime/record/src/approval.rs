@@ -28,6 +28,8 @@ pub enum Kind {
     Results,
     /// The rendered files.
     Report,
+    /// The locked plan with its code, for each later round that leaves them as they are.
+    Repeats,
 }
 
 impl fmt::Display for Kind {

@@ -69,6 +69,7 @@ pub fn check(journal: Journal, objects: &dyn ChunkSource) -> Result<Chain> {
             )));
         }
     }
+    state.check_rounds(objects)?;
     let ledger = state.check_signatures(objects)?;
     Ok(Chain { testimonies: testimonies(objects, &state, &ledger)?, journal, state, ledger })
 }

@@ -58,15 +58,24 @@ impl Config {
         }
         for (alias, source) in &config.data_roots {
             require_name("the alias of a source", alias).map_err(|error| error.within(FILE))?;
-            if source.paths.is_empty() {
-                return Err(Error::input(
-                    format!("{FILE}: `{alias}` has no paths"),
-                    "list its files in `paths`",
-                ));
-            }
+            check_place(source).map_err(|error| error.within(format!("{FILE}: `{alias}`")))?;
         }
         config.check_people().map_err(|error| error.within(FILE))?;
         Ok(config)
+    }
+
+    /// Whether two configs differ at most in the files that their sources name.
+    pub fn differ_only_in_paths(texts: [&Hashed; 2]) -> bool {
+        let [one, other] = texts.map(|text| {
+            let mut read: serde_json::Value =
+                yaml::parse(&String::from_utf8_lossy(text.bytes()), FILE).ok()?;
+            let sources = read.get_mut("data_roots")?.as_object_mut()?.values_mut();
+            sources.filter_map(|it| it.get_mut("paths")).for_each(|paths| drop(paths.take()));
+            let mut typed = Self::of(text).ok()?.data_roots;
+            typed.values_mut().for_each(|source| source.paths.clear());
+            Some((read, typed))
+        });
+        one.is_some() && one == other
     }
 
     fn check_people(&self) -> Result<()> {
@@ -132,6 +141,28 @@ impl Config {
             )
         })
     }
+}
+
+fn check_place(source: &Source) -> Result<()> {
+    source.url_env.iter().try_for_each(|name| check_variable_name("url_env", name))?;
+    let (cause, remedy) = match (&source.url_env, source.paths.len(), &source.query) {
+        (None, 0, _) => (
+            "it has no paths",
+            "list its files in `paths`, or name a database's variable in `url_env`",
+        ),
+        (Some(_), 1.., _) => ("it has both `paths` and `url_env`", "take one out"),
+        (Some(_), _, None) => {
+            ("it has no `query`", "add one, such as `query: select * from orders`")
+        }
+        (None, 2.., Some(_)) => {
+            ("a `query` goes to one SQLite file", "give each file a source of its own")
+        }
+        (.., Some(_)) if source.format.is_some() => {
+            ("`format` does not apply to a `query`", "take one out")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::input(cause, remedy))
 }
 
 /// Which bot asks for approvals.

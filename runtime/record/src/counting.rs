@@ -10,6 +10,7 @@ use crate::approvers::{Approver, Authority};
 use crate::chain::forged;
 use crate::config::Config;
 use crate::ledger::{Entry, Ledger, Void};
+use crate::rounds::Routine;
 use crate::state::{Dated, Lock, State};
 
 enum Step<'a> {
@@ -37,6 +38,14 @@ impl Ledger {
     /// # Errors
     /// `Altered` if a signature does not hold.
     pub fn of(state: &State, objects: &dyn ChunkSource) -> Result<Self> {
+        let mut ledger = Self::without_rounds(state, objects)?;
+        if let Some(routine) = Routine::of(state).filter(|_| !state.rounds.is_empty()) {
+            ledger.inherit(state, (&routine, &objects.fetch(routine.config)?), objects)?;
+        }
+        Ok(ledger)
+    }
+
+    pub(crate) fn without_rounds(state: &State, objects: &dyn ChunkSource) -> Result<Self> {
         let (mut ledger, mut seen) = (Self::default(), HashSet::new());
         for (seq, step) in steps(state) {
             let (approval, covers) = match step {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use dda_core::text::count;
 use dda_core::{Digest, KernelVersion, Language, Limits, Status, Stop, Tier};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,7 @@ use crate::grid::Grid;
 use crate::guard::Switch;
 use crate::report::{Archived, Reported};
 use crate::review::{Answer, Call, Verdict};
+use crate::rounds::{Repeat, Round};
 use crate::witness::Witnessed;
 use crate::{journal, spec};
 
@@ -49,6 +51,12 @@ pub enum Event {
     Exposure(Exposure),
     /// A column's labels were listed.
     Levels(Listed),
+    /// A database was asked a query outside a lock, which showed its types and its number of rows.
+    Query(Query),
+    /// This analysis is a later round of another.
+    Repeat(Repeat),
+    /// The record of another round was taken in.
+    Round(Round),
     /// A variant's code was fixed.
     Freeze(Freeze),
     /// A profile of the data began.
@@ -112,7 +120,10 @@ impl Event {
     pub fn outdates_a_report(&self) -> bool {
         match self {
             Self::Approval(approval) => approval.subjects.iter().any(|subject| {
-                !matches!(subject.kind, Kind::Report | Kind::Correction | Kind::Approvers)
+                !matches!(
+                    subject.kind,
+                    Kind::Report | Kind::Correction | Kind::Approvers | Kind::Repeats
+                )
             }),
             Self::Approvers { .. } | Self::Report(_) | Self::Archive(_) => false,
             _ => !self.is_upkeep(),
@@ -238,9 +249,49 @@ pub struct Exposure {
     /// `analysis` is the path of a notebook that had saved outputs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub notebook: bool,
+    /// `analysis` is another round, and this is what its data has in common with the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared: Option<Shared>,
+}
+
+/// The rows that another round's data has too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shared {
+    /// So many.
+    Rows(u64),
+    /// Its data was not at hand, or is no table.
+    Unknown,
+}
+
+/// A filter may be an analytic choice, and a count of rows a result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Query {
+    /// The alias.
+    pub source: String,
+    /// As the config had it.
+    pub query: String,
 }
 
 impl Exposure {
+    /// What a reader is told of it.
+    pub fn in_words(&self) -> String {
+        let (who, alias) = (self.who(), self.source.as_deref().unwrap_or_default());
+        match self.shared {
+            _ if self.notebook => format!("{who} had saved outputs, so it had been run before"),
+            Some(Shared::Rows(rows)) => {
+                format!("{who}, another round, has seen {} of {alias}", count(rows, "row"))
+            }
+            Some(Shared::Unknown) => format!(
+                "{who}, another round, may have seen rows of {alias}; its data could not be compared"
+            ),
+            None if self.source.is_none() => {
+                format!("{who} has looked at data that this one inherits")
+            }
+            None => format!("{who} has looked at the data of {alias}"),
+        }
+    }
+
     /// `analysis …`, `agent session …` or `notebook …`.
     pub fn who(&self) -> String {
         let kind = match self {

@@ -83,6 +83,8 @@ pub struct Ledger {
     pub config: Option<Config>,
     /// That of the latest lock.
     pub locked_tier: Option<Tier>,
+    /// The first entry is another round's approval of its repeats.
+    pub is_inherited: bool,
 }
 
 impl Ledger {

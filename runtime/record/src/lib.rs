@@ -44,6 +44,7 @@ pub mod report;
 pub mod review;
 pub mod reviewer;
 mod roles;
+pub mod rounds;
 pub mod rules;
 pub mod sources;
 pub mod spec;

@@ -11,13 +11,14 @@ use crate::abridged::Tallies;
 use crate::approval::{Approval, Asked};
 use crate::approvers::Approver;
 use crate::code_order::CodeOrder;
-use crate::event::{Adopted, End, Event, Exposure, Freeze, Listed, LockEvent, Start};
+use crate::event::{Adopted, End, Event, Exposure, Freeze, Listed, LockEvent, Query, Start};
 use crate::grid::Choices;
 use crate::guard::Switch;
 use crate::journal::{Journal, Line};
 use crate::report::Reported;
 use crate::review::{Answer, Review};
 use crate::roles::Roles;
+use crate::rounds::{Repeat, Round};
 use crate::witness::Witnessed;
 
 const PARSED_AT_ONCE: usize = 2048;
@@ -123,6 +124,12 @@ pub struct State {
     pub profiles: Vec<Run>,
     /// The columns whose labels were shown.
     pub listed: Vec<Listed>,
+    /// What databases were asked outside a lock.
+    pub queries: Vec<Query>,
+    /// `None` unless it is a later round of another analysis.
+    pub repeat: Option<Repeat>,
+    /// The latest copy of each other round's record.
+    pub rounds: Vec<Dated<Round>>,
     /// The looks that other analyses, or agents, have had at this data.
     pub exposures: Vec<Exposure>,
     /// What was mended, and when.
@@ -276,6 +283,15 @@ impl State {
                 self.exposures.push(exposure);
             }
             Event::Levels(listed) => self.listed.push(listed),
+            Event::Query(query) => self.queries.push(query),
+            Event::Repeat(repeat) => {
+                self.follows = Some(repeat.after.clone());
+                self.repeat.get_or_insert(repeat);
+            }
+            Event::Round(round) => {
+                self.rounds.retain(|held| held.event.analysis != round.analysis);
+                self.rounds.push(Dated::on(line, round));
+            }
             Event::Freeze(freeze) => {
                 self.code_order.record(line.seq, (&freeze.variant, freeze.source()), Some(&freeze));
                 if self.first_run.is_none() {

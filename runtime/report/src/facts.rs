@@ -70,6 +70,44 @@ pub struct Facts {
     pub disclosures: Vec<String>,
     /// What happened, in order.
     pub timeline: Vec<Moment>,
+    /// In order, this one among them. None if it repeats nothing.
+    pub rounds: Vec<Round>,
+}
+
+/// One round of an analysis that is repeated.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Round {
+    /// Its id.
+    pub analysis: String,
+    /// Of its journal, as far as that is known.
+    pub head: Digest,
+    /// The time of its first event.
+    pub began: String,
+    /// The reason that was given.
+    pub abandoned: Option<String>,
+    /// Whether it came to a report.
+    pub is_reported: bool,
+    /// Of its lock in force.
+    pub label: Option<LockLabel>,
+    /// How many distinct pairs of variant and parameters it started.
+    pub tried: usize,
+    /// Its plan or its code is not that of this round.
+    pub differs: bool,
+    /// In all its tables.
+    pub rows: Option<u64>,
+    /// Of its planned variants, each in its primary cell.
+    pub results: Vec<RoundResult>,
+}
+
+/// What a planned variant gave in one round.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RoundResult {
+    /// As it was planned.
+    pub variant: String,
+    /// Of the run.
+    pub label: RunLabel,
+    /// As they are committed.
+    pub figures: IndexMap<String, Value>,
 }
 
 /// A lock or an amendment.
@@ -206,6 +244,12 @@ pub struct Source {
     pub files: Vec<File>,
     /// `None` for a source with no table.
     pub rows: Option<u64>,
+    /// What a database was asked, if it is the answer to that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    /// dda took lines of its files for no data, where the config did not say so.
+    #[serde(skip)]
+    pub is_tidied: bool,
     /// The columns that variants saw only as pseudonyms.
     pub pseudonymised: Vec<String>,
     /// What was skipped or converted in reading it.

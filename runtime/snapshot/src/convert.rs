@@ -5,7 +5,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::cell::moment::{MICROS_A_DAY, Moment, Readings, seconds};
 use crate::cell::number::{EXACT_IN_A_FLOAT, Number, Plain};
-use crate::cell::{Cell, Origin, declared_boolean};
+use crate::cell::{Cell, Origin, declared_boolean, narrowed};
 use crate::pseudonym::Key;
 use crate::schema::{Column, Type};
 use crate::source::{Mark, Source};
@@ -94,8 +94,10 @@ impl Converter<'_> {
             (Vec::with_capacity(cells.len()), Vec::with_capacity(cells.len()));
         for (cell, line) in cells {
             let is_null = self.source.is_null(cell.text);
-            let value = if is_null { None } else { parse(cell) };
-            if value.is_none() && !is_null && !self.source.looks_null(cell.text) {
+            let in_full_width = || parse(Cell { text: &narrowed(cell.text)?, ..cell });
+            let value = if is_null { None } else { parse(cell).or_else(in_full_width) };
+            let is_dot = || cell.text == "." && self.source.null_values.is_none();
+            if value.is_none() && !is_null && !self.source.looks_null(cell.text) && !is_dot() {
                 return Err(self.misfit(line));
             }
             valid.push(value.is_some());

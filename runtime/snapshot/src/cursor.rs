@@ -83,3 +83,22 @@ impl Seek for Cursor {
         Ok(self.position)
     }
 }
+
+/// Some bytes, and then the rest of a cursor's.
+pub struct Prefixed(pub Vec<u8>, pub Cursor);
+
+impl ReadAt for Prefixed {
+    fn size(&self) -> u64 {
+        self.0.len() as u64 + self.1.size().saturating_sub(self.1.position)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
+        match offset.checked_sub(self.0.len() as u64) {
+            None => Ok(copy_from(&self.0, offset, buffer)),
+            Some(beyond) => {
+                let read = self.1.at(self.1.position.saturating_add(beyond)).read(buffer);
+                self.1.require_no_failure().map(|()| read.unwrap_or(0))
+            }
+        }
+    }
+}

@@ -105,7 +105,7 @@ pub fn scan_groups(
         let sheet = match schema.format.cells()? {
             Cells::Text(cells) => Sheet::new(file, schema, cells, part.clone()),
             Cells::Typed(open) => {
-                open(file, schema.rules())
+                open(file, source, schema.rules())
                     .and_then(|typed| {
                         read_typed((file, &*typed), &converters, progress, fold, each_of)
                     })

@@ -26,6 +26,11 @@ pub trait Opener: Send + Sync {
         None
     }
 
+    /// For a library that can stream only from a file.
+    fn file(&self) -> Option<&std::path::Path> {
+        None
+    }
+
     /// Its bytes, if they are cut as a snapshot cuts them already. That saves hashing each piece twice.
     fn chunks(&self) -> Option<Chunks<'_>> {
         None
@@ -68,6 +73,11 @@ impl Input {
     /// The same bytes under another name.
     pub fn named(&self, name: &str) -> Self {
         Self { name: name.into(), opener: self.opener.clone() }
+    }
+
+    /// Where it lies, if it is a live file.
+    pub fn file(&self) -> Option<&std::path::Path> {
+        self.opener.file()
     }
 
     /// Whether one is a clone of the other, under whatever name.

@@ -78,7 +78,7 @@ impl Manifest {
         let chunked = |chunks: &[Chunk]| Content::Chunks(chunks.into());
         let mut mounts = BTreeMap::new();
         for (alias, source) in &self.sources {
-            if source.table.as_ref().is_none_or(|table| !table.schema.has_pii()) {
+            if source.table.as_ref().is_none_or(|table| table.schema.shows_files()) {
                 for file in &source.files {
                     mounts.insert(format!("data/{alias}/{}", file.name), chunked(&file.chunks));
                 }

@@ -8,12 +8,14 @@ pub const MAX_DECIMAL_DIGITS: u32 = 38;
 
 /// The version of the rules that read a table. Each that was released is kept, since a snapshot is
 /// derived and checked again by its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rules {
     /// Those of the first release.
     First = 1,
+    /// These refuse a title, a row of units or of totals, and notes.
+    Second = 2,
     /// Those that a new snapshot is read by.
-    Current = 2,
+    Current = 3,
 }
 
 /// The shape of a source's table, and how its files are read.
@@ -42,12 +44,21 @@ pub struct Part {
     /// Of delimited text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delimiter: Option<char>,
+    /// Of aligned text: where each column begins and ends, in characters. With none, any space parts them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spans: Option<Vec<[usize; 2]>>,
     /// The worksheet that is read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
     /// All the worksheets of the workbook.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sheets: Vec<String>,
+    /// The lines above the header that were taken for a title.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub title: Vec<u64>,
+    /// The lines below it that were taken for no data, where the config did not say so.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<u64>,
     /// The line, from 1, of the first row of data.
     pub first_line: u64,
     /// The first line that is no longer data.
@@ -80,6 +91,36 @@ pub struct Column {
     /// Of a duration, which is read as a number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<Unit>,
+    /// What the file says of it.
+    #[serde(flatten)]
+    pub labels: Labels,
+}
+
+/// What a file says of a column besides its name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Labels {
+    /// A variable's label, or the unit below its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// Its value labels, unless those may be people's own values.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub codes: Vec<Code>,
+    /// It also has values without a label.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partly_labelled: bool,
+    /// The column whose value labels this one holds. It does not lie in the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels_of: Option<String>,
+}
+
+/// A value label.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    /// The value that is stored, as a clean CSV file has it.
+    pub code: String,
+    /// What it stands for.
+    pub label: String,
 }
 
 /// What a column's numbers count.
@@ -165,19 +206,32 @@ impl From<TypeName> for Type {
 impl Column {
     pub(crate) fn new(name: &str, header: &str, kind: Type) -> Self {
         let (name, header, spelling) = (name.into(), header.into(), Spelling::default());
-        Self { name, header, kind, spelling, pii: false, partition: false, unit: None }
+        let labels = Labels::default();
+        Self { name, header, kind, spelling, pii: false, partition: false, unit: None, labels }
     }
 }
 
 impl Schema {
     /// The version of the rules that found it.
     pub fn rules(&self) -> Rules {
-        if self.inference <= Rules::First as u32 { Rules::First } else { Rules::Current }
+        match self.inference {
+            ..=1 => Rules::First,
+            2 => Rules::Second,
+            _ => Rules::Current,
+        }
     }
 
     /// Whether a column holds personal data.
     pub fn has_pii(&self) -> bool {
         self.columns.iter().any(|column| column.pii)
+    }
+
+    /// Whether variants get the files besides the table. Code that read a file by itself would take
+    /// a row of totals for data, and nothing would show it.
+    pub fn shows_files(&self) -> bool {
+        !self.has_pii()
+            && self.format != Format::Query
+            && self.parts.iter().all(|part| part.left_out.is_empty())
     }
 
     pub(crate) fn fields_of(&self, part: &Part) -> Vec<String> {

@@ -15,6 +15,12 @@ pub struct Source {
     /// Files or globs, from the workdir.
     #[serde(skip_serializing)]
     pub paths: Vec<String>,
+    /// The variable that holds the address of a PostgreSQL server.
+    #[serde(skip_serializing)]
+    pub url_env: Option<String>,
+    /// What is asked of that server, or of the SQLite file in `paths`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
     /// The lowest tier at which it may be used.
     #[serde(skip_serializing)]
     pub min_tier: Option<Tier>,
@@ -88,6 +94,25 @@ pub enum Format {
     Xlsx,
     /// Apache Parquet.
     Parquet,
+    /// Text whose columns are lined up with spaces.
+    Aligned,
+    /// A workbook of Excel 97 to 2003.
+    Xls,
+    /// A binary Excel workbook.
+    Xlsb,
+    /// An OpenDocument spreadsheet.
+    Ods,
+    /// Stata's.
+    Dta,
+    /// SPSS's, compressed or not.
+    #[serde(alias = "zsav")]
+    Sav,
+    /// A SAS data set.
+    Sas7bdat,
+    /// A SAS transport file.
+    Xpt,
+    /// What a database answered to a query.
+    Query,
 }
 
 /// What stands between the whole part of a number and its fraction.
@@ -160,11 +185,28 @@ impl Source {
     pub fn names_columns_like(&self, other: &Self) -> bool {
         let layout = |source: &Self| {
             let Self {
-                format, delimiter, quotes, encoding, skip_rows, header, sheet, range, ..
+                query,
+                format,
+                delimiter,
+                quotes,
+                encoding,
+                skip_rows,
+                header,
+                sheet,
+                range,
+                ..
             } = source.clone();
-            (format, delimiter, quotes, encoding, skip_rows, header, sheet, range)
+            (query, format, delimiter, quotes, encoding, skip_rows, header, sheet, range)
         };
         layout(self) == layout(other)
+    }
+
+    /// Where it lies, in words that hold no secret.
+    pub fn place(&self) -> String {
+        match &self.url_env {
+            Some(variable) => format!("the database at ${variable}"),
+            None => self.paths.join(", "),
+        }
     }
 
     pub(crate) fn declared(&self, column: &str) -> Option<TypeName> {

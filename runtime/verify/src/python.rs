@@ -8,7 +8,7 @@ use dda_record::chain::forged;
 use dda_record::event::Start;
 use dda_record::plan::Plan;
 use dda_record::state::{Lock, State};
-use dda_snapshot::Manifest;
+use dda_snapshot::{Manifest, Schema};
 use serde_json::json;
 
 /// An engine without this file knows neither, and its runs replay without them.
@@ -39,19 +39,28 @@ pub fn as_locked(
         return Ok(Files::new());
     }
     let lock = state.lock_named(start.lock).ok_or_else(|| forged("a run has no lock".into()))?;
-    mounts(&Plan::of(lock, objects)?, manifest, &wheels(lock, objects)?)
+    mounts((&Plan::of(lock, objects)?, state), manifest, &wheels(lock, objects)?)
 }
 
 /// `/variant/sources.json` and `/packages`.
-pub fn mounts(plan: &Plan, manifest: &Manifest, wheels: &[Wheel]) -> Result<Files> {
+pub fn mounts(
+    (plan, state): (&Plan, &State),
+    manifest: &Manifest,
+    wheels: &[Wheel],
+) -> Result<Files> {
     let (mut paths, mut rows) = (BTreeMap::new(), BTreeMap::new());
     for (alias, config) in plan.sources() {
         let Some(source) = manifest.sources.get(alias) else { continue };
         let schema = source.table.as_ref().map(|table| &table.schema);
         rows.extend(schema.map(|schema| (alias, schema.rows)));
-        for file in source.files.iter().filter(|_| schema.is_none_or(|it| !it.has_pii())) {
-            paths
-                .insert(format!("/data/{alias}/{}", file.name), path_of(&file.name, &config.paths));
+        let known_as = state
+            .repeat
+            .as_ref()
+            .and_then(|it| it.known_as.get(alias))
+            .filter(|_| source.files.len() == 1);
+        for file in source.files.iter().filter(|_| schema.is_none_or(Schema::shows_files)) {
+            let path = known_as.cloned().unwrap_or_else(|| path_of(&file.name, &config.paths));
+            paths.insert(format!("/data/{alias}/{}", file.name), path);
         }
     }
     let sources = json!({"paths": paths, "rows": Vec::from_iter(rows.values())}).to_string();
@@ -61,7 +70,7 @@ pub fn mounts(plan: &Plan, manifest: &Manifest, wheels: &[Wheel]) -> Result<File
 }
 
 /// A file's name is its path below the folder that all of the source's files share.
-fn path_of(name: &str, patterns: &[String]) -> String {
+pub fn path_of(name: &str, patterns: &[String]) -> String {
     let first = patterns.first().map_or("", String::as_str);
     let mut folders: Vec<_> = first.split(['/', '\\']).collect();
     let depth = folders.iter().position(|folder| *folder == "**");

@@ -123,6 +123,10 @@ pub fn verify(
     found
         .notes
         .extend(reported.and_then(|_| state.current_report().err()).map(|stale| stale.cause));
+    if !state.rounds.is_empty() {
+        let others = count(state.rounds.len(), "other round");
+        found.notes.push(format!("the figures of {others} are quoted from their records, and were not replayed; verify each by itself"));
+    }
     let mut note_on = |number: usize, text: &str| {
         found.notes.extend((number > 0).then(|| format!("{} {text}", count(number, "run"))))
     };

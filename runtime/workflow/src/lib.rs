@@ -36,6 +36,7 @@ pub use plan::begin::Beginning;
 pub use plan::example::init_example;
 pub use plan::init::init;
 pub use plan::lock::{Locked, lock, snapshot};
+pub use plan::repeat::NextRound;
 pub use publish::archive::archive;
 pub use publish::status::{Next, Standing, next_step, quick_status, status};
 pub use run::blame::Blame;

@@ -3,7 +3,7 @@ version: 1
 data_roots:
   # The alias, which names the table in a variant.
   orders:
-    # CSV, TSV, xlsx, Parquet or JSON Lines. Relative to the workdir, or absolute. Globs work.
+    # CSV, a workbook, Parquet, Stata and more. Relative to the workdir, or absolute. Globs work.
     paths: [TODO]
     # `dda meta orders` shows how it is read, and names the key for anything that is in doubt.
     # pii_columns: [email]     # these reach a variant only as pseudonyms

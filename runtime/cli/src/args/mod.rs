@@ -73,6 +73,17 @@ pub enum Command {
         #[arg(long)]
         anyway: bool,
     },
+    /// Begin the next round of this analysis: the same plan and code, on new data
+    #[command(
+        after_help = "Example:\n  dda repeat ../february --data orders=../exports/february.csv\n  dda repeat ../february"
+    )]
+    Repeat {
+        /// A new folder for that round
+        dir: PathBuf,
+        /// The new files of a source [default: the same paths, or the same query asked again]
+        #[arg(long, value_name = "[ALIAS=]PATH", num_args = 1..)]
+        data: Vec<String>,
+    },
     /// Show the files, columns, types and row count of a source, and no values
     #[command(after_help = "Example:\n  dda meta orders\n  dda meta orders --levels arm")]
     Meta {
@@ -82,7 +93,7 @@ pub enum Command {
         #[arg(long, value_name = "COL", requires = "alias")]
         levels: Vec<String>,
     },
-    /// Try a variant on made-up data. Nothing is recorded or frozen
+    /// Try a variant on made-up data. It is no try, and nothing is frozen
     #[command(after_help = "Example:\n  dda rehearse variants/baseline.sql")]
     Rehearse(RehearseArgs),
     /// Write the made-up data as files, for work in any other tool. Nothing is recorded

@@ -21,6 +21,8 @@ pub enum Artifact {
     Teardown,
     /// Go on after the review of the results has failed
     Results,
+    /// The locked plan and its code, for each later round that changes neither
+    Repeats,
 }
 
 impl Artifact {
@@ -35,6 +37,7 @@ impl Artifact {
             Self::Correction => &[Kind::Correction],
             Self::Teardown => &[Kind::Teardown],
             Self::Results => &[Kind::Results],
+            Self::Repeats => &[Kind::Repeats],
         }
     }
 

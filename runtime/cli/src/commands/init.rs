@@ -1,7 +1,10 @@
+use std::path::Path;
+
+use dda_core::text::shell_word;
 use dda_core::{Engines, Error, Language, Result, Step};
 use dda_evidence::Workdir;
 use dda_kernel::Rustc;
-use dda_workflow::Beginning;
+use dda_workflow::{Beginning, NextRound};
 use serde_json::json;
 
 use super::{say_next, with_next};
@@ -60,6 +63,26 @@ pub fn from_files(context: &mut Context, own: OwnFiles) -> Result<Reply> {
     reply.json["sources"] = beginning.sources.keys().map(String::as_str).collect();
     reply.json["variants"] = beginning.variants.iter().map(|copy| copy.path.as_str()).collect();
     say_next(&mut reply, None, &from_here(&Step::Go.to_string(), &workdir));
+    Ok(reply)
+}
+
+pub fn repeat(context: &mut Context, folder: &Path, data: &[String]) -> Result<Reply> {
+    let last = context.workdir()?;
+    let next = NextRound::after(&last, data)?;
+    next.require_room_in(folder)?;
+    let mut workdir = Workdir::create(folder, &state_folder()?)?;
+    workdir.notes = context.notes.clone();
+    let (id, repeat) = next.write(&workdir)?;
+    dda_workflow::keep_data_out_of_git(&workdir, true)
+        .unwrap_or_else(|it| context.notes.push(it.to_string()));
+    let mut reply = begun(context, &workdir, &id);
+    reply
+        .text
+        .line("  variants/              the code, as it ran")
+        .line(format_args!("round {}, after analysis {}", repeat.number, repeat.after));
+    (reply.json["round"], reply.json["follows"]) = (repeat.number.into(), repeat.after.into());
+    let go = format!("{} {}", Step::Go, shell_word(&folder.to_string_lossy()));
+    say_next(&mut reply, None, &go);
     Ok(reply)
 }
 

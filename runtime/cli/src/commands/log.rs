@@ -73,6 +73,18 @@ pub fn log(context: &mut Context) -> Result<Reply> {
             listed.column, listed.source
         ));
     }
+    reply.json["queries"] = json!(state.queries);
+    for asked in &state.queries {
+        reply.text.line(format_args!(
+            "query: the rows of `{}` were counted, as {}",
+            asked.source,
+            asked.query.trim()
+        ));
+    }
+    reply.json["rounds"] = state.rounds.iter().map(|it| it.event.analysis.as_str()).collect();
+    for round in &state.rounds {
+        reply.text.line(format_args!("another round: analysis {}", round.event.analysis));
+    }
     let mut profiles = Vec::new();
     for profile in &state.profiles {
         let (run, status) = (&profile.start.run, status_of(&workdir, profile));
@@ -89,7 +101,11 @@ pub fn log(context: &mut Context) -> Result<Reply> {
     for exposure in &state.exposures {
         let data =
             exposure.source.as_ref().map_or("this data".into(), |alias| format!("`{alias}`"));
-        reply.text.line(format_args!("exposure: {} looked at {data}", exposure.who()));
+        let looked = format!("{} looked at {data}", exposure.who());
+        reply.text.line(format_args!(
+            "exposure: {}",
+            exposure.shared.map_or(looked, |_| exposure.in_words())
+        ));
     }
     reply.json["guards"] = state.switches.iter().map(|switch| json!(switch.event)).collect();
     for switch in &state.switches {

@@ -25,8 +25,9 @@ const JUDGE: [&str; 13] = [
     "review packet",
     "review list",
 ];
-const BUILDER: [&str; 17] = [
+const BUILDER: [&str; 18] = [
     "init",
+    "repeat",
     "rehearse",
     "lock",
     "snapshot",

@@ -1,6 +1,6 @@
 use dda_core::Result;
 use dda_core::text::count;
-use dda_snapshot::{Levels, Schema, Type};
+use dda_snapshot::{Labels, Levels, Schema, Type};
 use dda_workflow::Meta;
 use serde_json::{Value, json};
 
@@ -9,6 +9,7 @@ use crate::reply::Reply;
 use crate::text::{Text, size};
 
 const FILES_SHOWN: usize = 10;
+const CODES_SHOWN: usize = 12;
 
 pub fn meta(context: &mut Context, alias: Option<&str>, columns: &[String]) -> Result<Reply> {
     let workdir = context.workdir()?;
@@ -54,6 +55,15 @@ pub fn table_json(schema: &Schema) -> Value {
     json!({"format": schema.format, "rows": schema.rows, "columns": schema.columns, "reading": schema.notes})
 }
 
+fn described(labels: &Labels) -> String {
+    let codes = labels.codes.iter().map(|it| format!("{} = {}", it.code, it.label));
+    let more = (labels.codes.len() > CODES_SHOWN).then(|| "… (--json has all)".into());
+    let codes = Vec::from_iter(codes.take(CODES_SHOWN).chain(more)).join(", ");
+    let of = labels.labels_of.as_ref().map(|name| format!("the labels of {name}"));
+    let parts = [labels.label.clone(), of, Some(codes)].into_iter().flatten();
+    Vec::from_iter(parts.filter(|part| !part.is_empty())).join("; ")
+}
+
 fn describe(meta: &Meta, text: &mut Text) -> Value {
     let Meta { alias, files, schema, locked } = meta;
     let shape = schema.as_ref().map_or(
@@ -63,11 +73,21 @@ fn describe(meta: &Meta, text: &mut Text) -> Value {
         },
     );
     text.line(format_args!("{alias}: {shape}{}", if *locked { ", as locked" } else { "" }));
+    let query = schema.as_ref().and_then(|schema| schema.options.query.as_deref());
+    if let Some(query) = query {
+        text.line(format_args!(
+            "  the answer to: {}",
+            Vec::from_iter(query.split_whitespace()).join(" ")
+        ));
+    }
     let mut listed = Vec::new();
     for (index, (name, bytes)) in files.iter().enumerate() {
         let part = schema.as_ref().map(|schema| schema.parts[index].clone()).unwrap_or_default();
-        if index < FILES_SHOWN {
-            let delimiter = part.delimiter.map(|delimiter| format!(", split at {delimiter:?}"));
+        if index < FILES_SHOWN && query.is_none() {
+            let delimiter = part.delimiter.map(|delimiter| match part.spans {
+                Some(_) => ", aligned with spaces".into(),
+                None => format!(", split at {delimiter:?}"),
+            });
             let sheet = part
                 .sheet
                 .as_ref()
@@ -87,6 +107,7 @@ fn describe(meta: &Meta, text: &mut Text) -> Value {
         .as_ref()
         .map_or(json!({"format": "raw", "rows": null, "columns": [], "reading": []}), table_json);
     (json["source"], json["locked"], json["files"]) = (json!(alias), json!(locked), json!(listed));
+    json["query"] = json!(query);
 
     if let Some(schema) = schema {
         let columns = schema.columns.iter().map(|column| {
@@ -97,7 +118,11 @@ fn describe(meta: &Meta, text: &mut Text) -> Value {
                 Type::Timestamp { utc: true } => " (UTC)".into(),
                 _ => String::new(),
             };
-            [column.name.clone(), format!("{}{more}", column.kind.name())]
+            [
+                column.name.clone(),
+                format!("{}{more}", column.kind.name()),
+                described(&column.labels),
+            ]
         });
         text.table("    ", &columns.collect::<Vec<_>>());
         for note in &schema.notes {

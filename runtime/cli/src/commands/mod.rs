@@ -40,6 +40,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
     context.only_judges = !matches!(
         command,
         Command::Init { .. }
+            | Command::Repeat { .. }
             | Command::Go { .. }
             | Command::Synthetic { .. }
             | Command::Meta { .. }
@@ -62,6 +63,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         }
         Command::Init { place, example, .. } => init::init(context.at(place)?, example),
         Command::Go { place, anyway } => Ok(go::go(context.at(place)?, anyway)),
+        Command::Repeat { dir, data } => init::repeat(context, &dir, &data),
         Command::Synthetic { folder } => rehearse::synthetic(context, &folder),
         Command::Meta { alias, levels } => meta::meta(context, alias.as_deref(), &levels),
         Command::Rehearse(args) => rehearse::rehearse(context, args),

@@ -32,7 +32,7 @@ pub fn describe(rehearsed: Rehearsed) -> Reply {
         "status": status,
         "stop": rehearsed.stop,
         "fault": rehearsed.blame.as_ref().map(|blame| match blame {
-            Blame::Code | Blame::Import | Blame::CodeOrLabels => "code",
+            Blame::Code | Blame::Import | Blame::CodeOrLabels | Blame::Withheld(_) => "code",
             Blame::Values | Blame::Raw(_) => "synthetic data",
         }),
         "fuel": rehearsed.fuel,
@@ -59,6 +59,10 @@ pub fn describe(rehearsed: Rehearsed) -> Reply {
             (_, Some(Blame::Raw(alias))) => (
                 format!(", perhaps only because it reads a part of `{alias}` that has no table, and cannot be made up"),
                 "set its `format` in the config if it is a table; otherwise the code may be fine, and `dda go` goes on".into(),
+            ),
+            (_, Some(Blame::Withheld(alias))) => (
+                format!(", as it opens a file of `{alias}`, of which variants get only the table"),
+                format!("read that, in Python with `dda.table(\"{alias}\")`; `dda meta {alias}` says why, and how to get the file too"),
             ),
             (_, Some(Blame::Import)) => (
                 ", as it imports what the engine lacks".into(),

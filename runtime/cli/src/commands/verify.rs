@@ -126,7 +126,7 @@ fn in_bundle(
     reply.json["sources"] = json!(bundle.sources);
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
     let verdict = match results {
-        [] => dda_workflow::verify_bundle(&bundle, &context.host_for(None)?, &depth)?,
+        [] => dda_workflow::verify_bundle(&bundle, &context.host_for(None)?, depth)?,
         _ => merged(&bundle.chain, results, depth.deep)?,
     };
     Ok((bundle.chain, verdict))

@@ -310,3 +310,34 @@ fn a_slip_in_a_formula_or_an_argument_is_the_codes_fault() {
         assert_eq!(lab.rehearse_cells(&[READ, cell]).exits(1).says(said).json()["fault"], "code");
     }
 }
+
+#[test]
+fn pandas_reads_a_stata_file_in_a_rehearsal_and_in_the_run() {
+    let Some(file) = crate::skip::test_data("pyreadstat/sample.dta") else { return };
+    let lab = Lab::new();
+    lab.write("sample.dta", std::fs::read(file).unwrap());
+    let code = "import dda, pandas as pd\ndf = pd.read_stata('sample.dta')\nmen = df.mylabl == 'Male'\n\
+        assert men.any() and men.sum() == (dda.table('sample').mylabl_label == 'Male').sum()\n\
+        dda.figure('men', int(men.sum()))\ndda.figure('years', df.mydate.dt.year.nunique())";
+    lab.write("a.py", code);
+    lab.dda("init study --data sample.dta --code a.py --question Who? --seen none").ok();
+    lab.dda("meta --workdir study").ok().says("1 = Male, 2 = Female");
+    assert_eq!(
+        lab.json("go study")["runs"][0]["figures"],
+        serde_json::json!({"men": 3, "years": 4})
+    );
+}
+
+#[test]
+fn code_that_would_count_a_row_of_totals_does_not_get_the_file() {
+    let lab = Lab::new();
+    lab.write("sales.csv", "shop,units\na,1\nb,2\nc,4\nTotal,7\n");
+    lab.write(
+        "a.py",
+        "import dda, pandas as pd\ndda.figure('units', int(pd.read_csv('sales.csv').units.sum()))",
+    );
+    lab.dda("init study --data sales.csv --code a.py --question Many? --seen none").ok();
+    lab.dda("go study").exits(1).says("dda.table(\"sales\")");
+    lab.edit("study/variants/a.py", "pd.read_csv('sales.csv')", "dda.table('sales')");
+    assert_eq!(lab.json("go study")["runs"][0]["figures"]["units"], 7);
+}

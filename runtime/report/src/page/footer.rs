@@ -109,6 +109,9 @@ fn source(source: &Source) -> Line {
     let rows = source.rows.map_or("files only".into(), |rows| count(rows, "row"));
     let mut line = vec![strong(&source.alias), text(format!(": {rows}"))];
     line.extend((!source.current).then(|| Inline::Warning("older snapshot".into())));
+    line.extend(
+        source.query.iter().flat_map(|query| [Inline::Break, text("The answer to "), code(query)]),
+    );
     for file in &source.files {
         let name = format!("{}, {}, SHA-256", file.name, count(file.size, "byte"));
         line.extend([Inline::Break, text(name), Inline::Break, code(file.sha256)]);

@@ -5,6 +5,7 @@ mod curves;
 mod decision;
 mod edits;
 mod footer;
+mod rounds;
 mod timeline;
 mod traces;
 mod tried;
@@ -26,6 +27,7 @@ pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
     let parts = [
         ("answer", "The answer", answer),
         ("decision", "The decision", decision::blocks(ledger)),
+        ("rounds", "Round by round", rounds::blocks(ledger)),
         ("trust", "How far to trust it", trust::blocks(ledger)),
         ("choices", "How much the choices matter", curves::blocks(ledger)),
         ("corrections", "Corrections", corrections::blocks(ledger.runs)),
@@ -64,6 +66,11 @@ fn masthead(facts: &Facts, reported: usize) -> Block {
             .then(|| line("Plan locked before the first look")),
         facts.reviews.is_empty().then(|| warning("Not reviewed")),
         open.then(|| warning("Review findings are open")),
+        facts
+            .rounds
+            .iter()
+            .position(|it| it.analysis == facts.analysis)
+            .map(|place| line(format!("Round {} of {}", place + 1, facts.rounds.len()))),
         Some(line(tally(facts, reported))),
     ];
     let blocks = vec![

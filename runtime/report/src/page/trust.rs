@@ -7,7 +7,7 @@ use dda_core::{LockLabel, RunLabel, Tier};
 
 use super::edits;
 use crate::Facts;
-use crate::doc::{Block, Line, bullets, heading, strong, text};
+use crate::doc::{Block, Line, bullets, code, heading, strong, text};
 use crate::facts::NOT_TRIED;
 use crate::ledger::Ledger;
 use crate::words::{list, when};
@@ -28,6 +28,8 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
     panel.order(facts);
     panel.numbers(ledger);
     panel.runs(ledger);
+    panel.sources(facts);
+    panel.rounds(facts);
     panel.reviews(facts);
     panel.people(facts);
     if !facts.drift.is_empty() {
@@ -186,6 +188,39 @@ impl Panel {
             count(facts.runs.len(), "run")
         );
         self.credit("Every try is shown.", more);
+    }
+
+    fn sources(&mut self, facts: &Facts) {
+        for source in facts.sources.iter().filter(|source| source.current) {
+            if let Some(query) = &source.query {
+                let more = format!(
+                    " What it leaves out is a choice, and only its owner can confirm that {} is its answer: ",
+                    source.alias
+                );
+                self.unproven.push(vec![
+                    strong("A query chose the rows."),
+                    text(more),
+                    code(query),
+                ]);
+            }
+            if source.is_tidied {
+                let more = format!(
+                    "The record lists the title, units, totals or notes that were left out of {}.",
+                    source.alias
+                );
+                self.doubt("Some lines were taken for no data.", more);
+            }
+        }
+    }
+
+    fn rounds(&mut self, facts: &Facts) {
+        if !facts.rounds.is_empty() {
+            let more = format!(
+                "There are {} so far, and the more there are, the likelier that one stands out by chance. The figures of the others are quoted from their records, and checking this report does not run them again.",
+                count(facts.rounds.len(), "round")
+            );
+            self.doubt("This is one round of several.", more);
+        }
     }
 
     fn reviews(&mut self, facts: &Facts) {

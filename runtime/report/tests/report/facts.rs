@@ -56,7 +56,7 @@ packages: Default::default(),
             current: true,
             files: vec![File { name: "visits.csv".into(), size: 3_120_456, sha256: digest("file") }],
             rows: Some(48_210),
-            pseudonymised: vec!["email".into()],
+            query: None, is_tidied: false, pseudonymised: vec!["email".into()],
             notes: vec!["3 blank lines were skipped".into()],
         }],
         drift: Vec::new(),
@@ -83,6 +83,6 @@ findings: vec![
         }],
         witnesses: vec![Witness { witness: "the remote origin".into(), events: Some(51), detail: "pushed".into() }],
         disclosures: vec!["The code of revenue changed after the lock.".into()],
-        timeline: moments.map(|(minute, mark, text)| Moment { at: at(minute), mark, text: text.into() }).into(),
+        rounds: Vec::new(), timeline: moments.map(|(minute, mark, text)| Moment { at: at(minute), mark, text: text.into() }).into(),
     }
 }

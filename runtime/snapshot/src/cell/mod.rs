@@ -28,6 +28,18 @@ impl Origin {
     }
 }
 
+/// With ASCII in place of the full-width forms, if it has such a digit.
+pub fn narrowed(text: &str) -> Option<String> {
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from((u32::from(c) - 0xfee0) as u8),
+        '\u{3000}' => ' ',
+        '￥' => '¥',
+        _ => c,
+    };
+    let has_digits = !text.is_ascii() && text.contains(|c| matches!(c, '０'..='９'));
+    has_digits.then(|| text.chars().map(narrow).collect())
+}
+
 /// As programs and spreadsheets write one, in English, German, French and Spanish.
 pub fn boolean(text: &str) -> Option<bool> {
     among(text, &["true", "wahr", "vrai", "verdadero"], &["false", "falsch", "faux", "falso"])

@@ -83,6 +83,13 @@ impl Readings {
     }
 }
 
+/// Of the month that is so many after January 1970, in days.
+pub fn first_day(months: i128) -> Option<i64> {
+    let year = (1970 + months.div_euclid(12)).try_into().ok()?;
+    let first = Date::new(year, months.rem_euclid(12) as i8 + 1, 1).ok()?;
+    Some(first.duration_since(EPOCH.date()).as_hours() / 24)
+}
+
 impl Moment {
     fn of(date: Date, time: Option<Time>, offset_seconds: Option<i32>) -> Self {
         let since = date.to_datetime(time.unwrap_or_default()).duration_since(EPOCH);

@@ -199,6 +199,12 @@ impl Number {
     }
 }
 
+/// The double nearest the shortest decimal that gives `value` back. The 5.7 that was stored is then
+/// 5.7, and not 5.699999809.
+pub fn as_printed(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(value.into())
+}
+
 /// The shortest text that gives the float back. A whole one has no point.
 pub fn float_text(float: f64) -> String {
     let is_ordinary = float == 0.0 || (1e-4..EXACT_IN_A_FLOAT as f64).contains(&float.abs());

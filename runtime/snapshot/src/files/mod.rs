@@ -44,7 +44,11 @@ pub fn sha256(path: &Path) -> Result<Digest> {
 
 /// Opens the file at `path` for reading.
 pub fn open_file(path: &Path) -> Result<Arc<dyn ReadAt>> {
-    let file = File::open(path).or_cannot("open", path)?;
+    read_open_file(File::open(path).or_cannot("open", path)?, path)
+}
+
+/// Reads a file that is open already. `path` names it in errors.
+pub fn read_open_file(file: File, path: &Path) -> Result<Arc<dyn ReadAt>> {
     let size = file.metadata().or_cannot("read", path)?.len();
     Ok(Arc::new(Opened { file: Mutex::new(file), path: path.into(), size }))
 }
@@ -60,6 +64,10 @@ impl Opener for PathBuf {
 
     fn path(&self) -> Option<String> {
         Some(self.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
+    fn file(&self) -> Option<&Path> {
+        Some(self)
     }
 
     fn watch(&self) -> Result<Unchanged<'_>> {

@@ -2,6 +2,8 @@
 
 use unicode_normalization::is_nfc;
 
+use super::shape::as_usual;
+use crate::Rules;
 use crate::cell::moment::{Moment, Readings, seconds};
 use crate::cell::number::{EXACT_IN_A_FLOAT, Number, Plain};
 use crate::cell::{Cell, Origin, boolean, mentions_total, says_total};
@@ -235,6 +237,7 @@ pub struct Hints<'a> {
     pub date_format: Option<&'a str>,
     /// The format tells text from numbers.
     pub has_strings: bool,
+    pub rules: Rules,
 }
 
 impl Evidence {
@@ -269,7 +272,12 @@ impl Evidence {
                 self.point.add_plain(plain);
             }
             None if self.add_unusual_number(cell, place) => {}
-            None => return self.add_other(cell, place, hints.source),
+            None => {
+                return match as_usual(text).filter(|_| hints.rules == Rules::Current) {
+                    Some(text) => self.add(Cell { text: &text, ..cell }, place, hints),
+                    None => self.add_other(cell, place, hints.source),
+                };
+            }
         }
         self.quoted |= cell.origin == Origin::Quoted;
         if hints.has_strings && !cell.origin.is_typed() {

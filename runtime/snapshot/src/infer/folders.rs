@@ -49,7 +49,8 @@ pub fn add_columns(files: &[Input], schema: &mut Schema) -> Result<Vec<Evidence>
             continue;
         }
         let mut column = Column { partition: true, ..Column::new(name, key, Type::Text) };
-        let hints = Hints { source, date_format: source.date_format(name), has_strings: true };
+        let (date_format, rules) = (source.date_format(name), schema.rules());
+        let hints = Hints { source, date_format, has_strings: true, rules };
         let mut seen = Evidence::default();
         for (number, file) in files.iter().enumerate() {
             let text = &partition::value(&file.name, &column);

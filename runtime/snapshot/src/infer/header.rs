@@ -15,7 +15,7 @@ use crate::source::{Header, Source};
 
 /// What one cell is, going by the cells below it.
 #[derive(PartialEq)]
-enum Sign {
+pub enum Sign {
     Address,
     Value,
     Name,
@@ -26,7 +26,7 @@ enum Sign {
 
 fn sign(cell: &str, below: &[&str], rows: usize, source: &Source) -> Sign {
     let any = |holds: &dyn Fn(&str) -> bool| below.iter().any(|text| holds(text));
-    let holds_values = below.iter().filter(|text| is_value(text)).count() * 2 > below.len();
+    let holds_values = are_values(below);
     let kind = |text: &str| (boolean(text).is_some(), Readings::parse(text).is_some());
     let lower = cell.to_lowercase();
     let last_word = lower.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
@@ -50,8 +50,23 @@ fn sign(cell: &str, below: &[&str], rows: usize, source: &Source) -> Sign {
     }
 }
 
+/// What each cell of `row` is, going by the `rest`.
+pub fn signs(row: Row, rest: &[Row], source: &Source) -> Vec<Sign> {
+    let signs = row.texts().enumerate();
+    signs.map(|(at, cell)| sign(cell, &filled_at(at, rest, source), rest.len(), source)).collect()
+}
+
+pub fn filled_at<'a>(column: usize, rows: &[Row<'a>], source: &Source) -> Vec<&'a str> {
+    let cells = rows.iter().map(|row| row.cell(column).text);
+    cells.filter(|text| !source.is_null(text) && !source.looks_null(text)).collect()
+}
+
+pub fn are_values(cells: &[&str]) -> bool {
+    cells.iter().filter(|text| is_value(text)).count() * 2 > cells.len()
+}
+
 /// As pandas numbers columns that have no names, and as a survey numbers its items.
-fn counts_up(row: Row) -> bool {
+pub fn counts_up(row: Row) -> bool {
     let numbers: Option<Vec<i64>> =
         row.filled().filter(|text| is_value(text)).map(|text| text.parse().ok()).collect();
     numbers.is_some_and(|numbers| {
@@ -80,12 +95,7 @@ pub fn require_no_data(sheet: &Sheet, top: &Records) -> Result<()> {
     for (index, row) in top.rows().enumerate().take(rows).skip(own) {
         let rest = top.rows().skip(rows).filter(|other| !other.texts().eq(row.texts()));
         let rest: Vec<_> = rest.take(SAMPLE_ROWS).collect();
-        let signs = row.texts().enumerate().map(|(column, cell)| {
-            let below = rest.iter().map(|other| other.cell(column).text);
-            let below = below.filter(|text| !source.is_null(text) && !source.looks_null(text));
-            sign(cell, &below.collect::<Vec<_>>(), rest.len(), source)
-        });
-        let signs: Vec<_> = signs.collect();
+        let signs = signs(row, &rest, source);
         let count = |wanted: Sign| signs.iter().filter(|sign| **sign == wanted).count();
         let (names, values) = match (count(Sign::Name), count(Sign::Value)) {
             (names, values) if counts_up(row) => (names + values, 0),

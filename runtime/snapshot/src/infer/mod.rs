@@ -2,7 +2,9 @@
 
 mod evidence;
 mod folders;
+mod footer;
 mod header;
+mod heading;
 mod headless;
 mod labels;
 mod marks;
@@ -24,6 +26,9 @@ use crate::read::{Cells, Sheet, TextCells};
 use crate::schema::{Column, Rules, Schema, Type};
 use crate::{Format, Input, Progress, Source};
 
+/// A source may have thousands of files, each with a title.
+const MOST_TIDIED: usize = 20;
+
 pub fn infer(
     rules: Rules,
     files: &[Input],
@@ -34,7 +39,7 @@ pub fn infer(
     let mut schema = Schema {
         inference: rules as u32,
         format,
-        options: Source { paths: Vec::new(), min_tier: None, ..source.clone() },
+        options: Source { paths: Vec::new(), url_env: None, min_tier: None, ..source.clone() },
         parts: Vec::new(),
         rows: 0,
         columns: Vec::new(),
@@ -48,7 +53,7 @@ pub fn infer(
     };
     evidence.resize(schema.columns.len(), Evidence::default());
     let stored: Vec<_> = schema.columns.iter().map(|column| column.name.clone()).collect();
-    if rules == Rules::Current {
+    if rules >= Rules::Second {
         if source.partitions != Some(false) {
             evidence.extend(folders::add_columns(files, &mut schema)?);
         }
@@ -85,7 +90,7 @@ fn survey_all(
 ) -> Result<Vec<Evidence>> {
     let (rules, has_keys) = (schema.rules(), schema.format.traits().has_keys);
     let mut table = IndexMap::<String, Field>::new();
-    let mut tally = survey::Tally::default();
+    let (mut tally, mut tidied) = (survey::Tally::default(), Vec::new());
     for (number, file) in files.iter().enumerate() {
         let mut sheet =
             Sheet::open(file, schema, cells).map_err(|error| error.within(&file.name))?;
@@ -98,6 +103,8 @@ fn survey_all(
         let part = sheet.part;
         schema.parts.push(part);
         tally.add(&survey.tally);
+        let in_file = if files.len() > 1 { format!("in {}, ", file.name) } else { String::new() };
+        tidied.extend(survey.tidied.iter().map(|words| format!("{in_file}{words}")));
         survey::merge(&mut table, survey.fields)?;
     }
     // A separator at the end of each line makes a column with no name and no values.
@@ -108,12 +115,21 @@ fn survey_all(
             "check the files; or set `format: raw`, which gives variants only the files",
         ));
     }
-    if has_keys && rules == Rules::Current {
+    if has_keys && rules >= Rules::Second {
         header::require_no_data_as_keys(table.values(), tally.rows)?;
     }
     let source = &schema.options;
     schema.rows = tally.rows;
-    schema.notes = tally.notes(source, &schema.parts[0]);
+    if let Some(more @ 1..) = tidied.len().checked_sub(MOST_TIDIED) {
+        tidied.splice(
+            MOST_TIDIED..,
+            [format!("and {more} more of that kind, which the manifest lists")],
+        );
+    }
+    if schema.parts.iter().any(|part| !part.left_out.is_empty()) {
+        tidied.push("variants get the table and not the file, which still has those rows; with `header` and `skip_footer` in the config they get both".into());
+    }
+    schema.notes = [tidied, tally.notes(source, &schema.parts[0])].concat();
 
     let place = |(number, line): (usize, u64)| match files {
         [_] => format!("line {line}"),
@@ -126,6 +142,7 @@ fn survey_all(
     for (name, field) in &table {
         let mut column =
             Column { pii: source.is_pii(name), ..Column::new(name, &field.header, Type::Text) };
+        column.labels.label.clone_from(&field.label);
         if !column.pii {
             schema.notes.extend(judge.judge(&mut column, &field.seen)?);
         }

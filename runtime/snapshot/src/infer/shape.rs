@@ -1,5 +1,5 @@
-//! Where the table is in a sheet. Rows that people add round it are never dropped on a guess: the
-//! message names the line, and the key that settles it either way.
+//! Rows round a table that may be data, or may not. They are never dropped on a guess: the message
+//! names the line, and the key that settles it either way.
 
 use std::collections::HashSet;
 
@@ -10,13 +10,13 @@ use super::evidence::{Evidence, Numbers};
 use super::headless::first_row_is_like_the_rest;
 use crate::cell::moment::Readings;
 use crate::cell::number::Number;
-use crate::cell::{boolean, says_total};
+use crate::cell::{boolean, narrowed, says_total};
 use crate::read::{Records, Row};
 use crate::schema::Rules;
 use crate::source::{Header, Mark, Source};
 
 /// How far down a header is looked for, below a title.
-const TITLE_ROWS: usize = 30;
+pub const TITLE_ROWS: usize = 30;
 
 fn number(text: &str) -> Option<Number> {
     Number::parse(text, Mark::Point).or_else(|| Number::parse(text, Mark::Comma))
@@ -28,11 +28,16 @@ pub fn is_value(text: &str) -> bool {
         || Readings::parse(text).is_some()
 }
 
+/// A value in full-width digits, or the dot of Stata and SAS for a missing one, as others write it.
+pub fn as_usual(text: &str) -> Option<String> {
+    if text == "." { Some("NA".into()) } else { narrowed(text).filter(|text| is_value(text)) }
+}
+
 pub fn is_year(text: &str) -> bool {
     text.len() == 4 && text.parse().is_ok_and(|year: u16| (1800..2200).contains(&year))
 }
 
-fn could_be_header(row: Row) -> bool {
+pub fn could_be_header(row: Row) -> bool {
     row.filled().all(|text| !is_value(text) || is_year(text)) && !row.filled().all(is_value)
 }
 
@@ -44,7 +49,7 @@ pub fn headers(top: &Records, source: &Source, rules: Rules) -> Result<(Vec<Stri
             "check the file, `sheet`, `range` and `skip_rows`; or set `format: raw`, which gives variants only the files",
         ));
     };
-    let survey_rows = survey_header_rows(top).filter(|_| rules == Rules::Current);
+    let survey_rows = survey_header_rows(top).filter(|_| rules >= Rules::Second);
     let rows = match &source.header {
         Some(Header::Names(names)) => return Ok((names.clone(), 0)),
         Some(Header::Present(present)) => usize::from(*present),
@@ -52,7 +57,7 @@ pub fn headers(top: &Records, source: &Source, rules: Rules) -> Result<(Vec<Stri
         None => {
             refuse_a_title(top, source)?;
             // Its values would be shown as names, before the lock.
-            let is_doubted = rules == Rules::Current && survey_rows.is_none();
+            let is_doubted = rules >= Rules::Second && survey_rows.is_none();
             let is_alike = || is_doubted && first_row_is_like_the_rest(top, source);
             if !could_be_header(first) || is_alike() {
                 return Err(Error::input(
@@ -135,12 +140,13 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn of(row: Row) -> Self {
-        Self { line: row.line, cells: row.texts().map(String::from).collect() }
+    pub fn of(row: Row, rules: Rules) -> Self {
+        let cell = |text| as_usual(text).filter(|_| rules == Rules::Current).unwrap_or(text.into());
+        Self { line: row.line, cells: row.texts().map(cell).collect() }
     }
 
     /// Its cells that are not null, each with the evidence on its column.
-    fn filled<'a>(
+    pub fn filled<'a>(
         &'a self,
         columns: &[&'a Evidence],
         source: &Source,
@@ -218,7 +224,7 @@ pub fn refuse_more_headers(
         let has_gaps = rows == 1 && all_rows > 3 && gaps > 1;
         let is_second = rows == 1 && values(row) == 0 && sole > 0;
         is_second
-            || rules == Rules::Current
+            || rules >= Rules::Second
                 && (values(row) == 0 && (sole > 1 || has_gaps || mostly_typed.clone().any(is_sole))
                     || words.len() > values(row).max(1))
     };

@@ -1,14 +1,17 @@
 //! The schema of files with typed columns. Only those that their types leave in doubt are read.
 
+use std::sync::Arc;
+
 use dda_core::{Error, Result};
 use indexmap::IndexMap;
 
 use super::evidence::{Evidence, Hints};
 use super::require_same_columns;
 use super::verdict::{Judge, MarkRules};
+use crate::names::column_name;
 use crate::read::{Loss, OpenTyped, TypedColumn, TypedFile};
 use crate::schema::{Column, Part, Schema, Type, Unit};
-use crate::{Input, Progress, Source};
+use crate::{Input, Progress, Rules, Source};
 
 struct Found {
     own: TypedColumn,
@@ -31,15 +34,19 @@ pub fn describe(
     let (source, rules) = (&schema.options, schema.rules());
     let mut table = IndexMap::<String, Found>::new();
     for (number, file) in files.iter().enumerate() {
-        let typed = open(file, rules).map_err(|error| error.within(&file.name))?;
+        let typed = open(file, source, rules).map_err(|error| error.within(&file.name))?;
         if number == 0 {
-            schema.notes = typed.left_out().into();
             let found = |own: &TypedColumn| Found {
                 own: own.clone(),
                 loss: Loss::default(),
                 seen: Evidence::default(),
             };
             table = typed.columns().iter().map(|own| (own.name.clone(), found(own))).collect();
+        }
+        for note in typed.notes() {
+            if !schema.notes.contains(note) && (number == 0 || rules == Rules::Current) {
+                schema.notes.push(note.clone());
+            }
         }
         let names = typed.columns().iter().map(|own| own.name.as_str()).collect();
         require_same_columns(
@@ -56,7 +63,13 @@ pub fn describe(
                 "save it as a duration in both, or make each file a source of its own",
             ));
         }
-        let differs = |own: &&TypedColumn| table[&own.name].own.kind != own.kind;
+        for own in typed.columns() {
+            table[&own.name].own.take_in(own, (&files[0], file))?;
+        }
+        let differs = |own: &&TypedColumn| {
+            let known = &table[&own.name].own;
+            known.kind != own.kind && !(own.may_be_float && known.kind == Type::Float)
+        };
         if let Some(own) =
             typed.columns().iter().filter(differs).find(|own| source.declared(&own.name).is_none())
         {
@@ -68,7 +81,8 @@ pub fn describe(
                 "give it one in `types`",
             ));
         }
-        scan(&*typed, number, source, &mut table).map_err(|error| error.within(&file.name))?;
+        scan(&*typed, number, (source, rules), &mut table)
+            .map_err(|error| error.within(&file.name))?;
         schema.rows = schema.rows.saturating_add(typed.rows());
         schema.parts.push(Part::default());
         progress.advance(file.size());
@@ -77,8 +91,9 @@ pub fn describe(
     let place = |(number, row): (usize, u64)| format!("row {row} of {}", files[number].name);
     let judge = Judge { source, marks: MarkRules::of(rules, source, &[], &[]), place: &place };
     for (name, Found { own, loss, seen }) in &table {
-        let mut column =
-            Column { pii: source.is_pii(name), ..Column::new(name, &own.header, own.kind) };
+        let pii = [name].into_iter().chain(&own.labels.labels_of).any(|name| source.is_pii(name));
+        let labels = own.labels.clone();
+        let mut column = Column { pii, labels, ..Column::new(name, &own.header, own.kind) };
         if loss.not_text {
             schema.notes.push(format!("`{name}` holds bytes that are not text, and is left out"));
             continue;
@@ -103,10 +118,33 @@ pub fn describe(
     Ok(())
 }
 
+impl TypedColumn {
+    /// Widens it by what the same column holds in a later file.
+    fn take_in(&mut self, later: &Self, (first, file): (&Input, &Input)) -> Result<()> {
+        if self.may_be_float && later.kind == Type::Float {
+            self.kind = Type::Float;
+        }
+        self.labels.partly_labelled |= later.labels.partly_labelled;
+        for (code, label) in later.value_labels.iter() {
+            let known = Arc::make_mut(&mut self.value_labels).entry(code.clone());
+            if column_name(known.or_insert_with(|| label.clone())) != column_name(label) {
+                return Err(Error::input(
+                    format!(
+                        "a code of `{}` has one label in {}, and another in {}",
+                        self.name, first.name, file.name
+                    ),
+                    "make each file a source of its own, and join them by their labels",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 fn scan(
     typed: &dyn TypedFile,
     file: usize,
-    source: &Source,
+    (source, rules): (&Source, Rules),
     table: &mut IndexMap<String, Found>,
 ) -> Result<()> {
     let wanted = typed.columns().iter().filter(|own| own.is_doubtful || is_retyped(own, source));
@@ -127,6 +165,7 @@ fn scan(
                     source,
                     date_format: source.date_format(&own.name),
                     has_strings: false,
+                    rules,
                 };
                 values.as_cells((own.kind, first_row), |cells| {
                     cells.for_each(|(cell, row)| found.seen.add(cell, (file, row), hints));

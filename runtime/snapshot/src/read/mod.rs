@@ -4,10 +4,15 @@ mod delimited;
 mod jsonl;
 mod lines;
 mod parquet;
+mod query;
 mod records;
+mod sas;
 mod sheet;
+mod spss;
+mod stata;
 mod typed;
-mod xlsx;
+mod variables;
+mod workbook;
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -16,9 +21,11 @@ use std::sync::Once;
 use dda_core::{Error, Result};
 
 pub use self::jsonl::too_many_keys;
+pub use self::query::QueryColumn;
 pub use self::records::{Records, Row, Spread};
 pub use self::sheet::{Block, Sheet, TextCells};
 pub use self::typed::{Emit, Loss, OpenTyped, TypedColumn, TypedFile};
+pub use self::variables::DAYS_TO_1970;
 use crate::synthetic::files::{SyntheticFile, Written};
 use crate::{Cursor, Format, Input, Source};
 
@@ -26,8 +33,17 @@ static READERS: &[(Format, &dyn Reader)] = &[
     (Format::Csv, &delimited::CSV),
     (Format::Tsv, &delimited::TSV),
     (Format::Jsonl, &jsonl::JsonLines),
-    (Format::Xlsx, &xlsx::Excel),
+    (Format::Aligned, &delimited::ALIGNED),
+    (Format::Xlsx, &workbook::Kind::Xlsx),
+    (Format::Xls, &workbook::Kind::Xls),
+    (Format::Xlsb, &workbook::Kind::Xlsb),
+    (Format::Ods, &workbook::Kind::Ods),
     (Format::Parquet, &parquet::Parquet),
+    (Format::Dta, &stata::Stata),
+    (Format::Sav, &spss::Spss),
+    (Format::Sas7bdat, &sas::DataSet),
+    (Format::Xpt, &sas::Transport),
+    (Format::Query, &query::Answer),
 ];
 
 pub trait Reader: Sync {
@@ -98,7 +114,8 @@ pub fn format_of(files: &[Input], source: &Source) -> Result<Option<Format>> {
     let first = files.first().map_or(Format::Raw, named);
     let is_delimited = |format: Format| format.traits().delimiter.is_some();
     let alike = |format| format == first || is_delimited(format) && is_delimited(first);
-    let format = match (source.format, files.iter().find(|file| !alike(named(file)))) {
+    let stated = source.query.as_ref().map(|_| Format::Query).or(source.format);
+    let format = match (stated, files.iter().find(|file| !alike(named(file)))) {
         (Some(format), _) => format,
         (None, None) => first,
         (None, Some(odd)) => {
@@ -115,7 +132,8 @@ pub fn format_of(files: &[Input], source: &Source) -> Result<Option<Format>> {
     if source.pii_columns.is_empty() {
         return Ok(None);
     }
-    let mut names: Vec<_> = READERS.iter().map(|(format, _)| format.name()).collect();
+    let mut names: Vec<_> =
+        READERS.iter().map(|(format, _)| format.name()).filter(|it| it != "query").collect();
     let last = names.pop().unwrap_or_default();
     Err(Error::input(
         "it is not read as a table, so its `pii_columns` cannot be replaced by pseudonyms",
@@ -140,6 +158,13 @@ fn require_keys_apply(source: &Source, format: Format) -> Result<()> {
         format!("`{key}` does not apply to {} files", format.name()),
         format!("take `{key}` out of the config; {instead} rows out"),
     ))
+}
+
+fn undecodable() -> Error {
+    Error::input(
+        "it holds text that is not in the encoding it was read with",
+        "name its `encoding`, such as windows-1252 or utf-8",
+    )
 }
 
 /// For a recorded schema that no version of the rules can have found.

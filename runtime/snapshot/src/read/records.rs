@@ -117,6 +117,17 @@ impl Records {
         self.rows.iter().map(|row| Row::at(&self.text, &self.spans, row))
     }
 
+    /// Puts other text in the cells for which `other` gives some.
+    pub fn rewrite(&mut self, other: impl Fn(&str) -> Option<String>) {
+        for span in &mut self.spans {
+            if let Some(text) = other(&self.text[span.start as usize..span.end as usize]) {
+                span.start = self.text.len() as u32;
+                self.text.push_str(&text);
+                span.end = self.text.len() as u32;
+            }
+        }
+    }
+
     /// Returns how many rows it dropped.
     pub fn retain(&mut self, keep: impl Fn(Row) -> bool) -> u64 {
         let before = self.rows.len();

@@ -55,7 +55,11 @@ pub fn write(
 impl SyntheticFile<'_> {
     /// Those that lie in the files.
     pub fn columns(&self) -> impl Iterator<Item = (&Column, &Values)> {
-        self.schema.columns.iter().zip(self.values).filter(|(column, _)| !column.partition)
+        self.schema
+            .columns
+            .iter()
+            .zip(self.values)
+            .filter(|(it, _)| !it.partition && it.labels.labels_of.is_none())
     }
 
     pub fn has_header(&self) -> bool {
@@ -70,8 +74,10 @@ impl SyntheticFile<'_> {
         self.part.first_line.saturating_sub(1 + u64::from(self.has_header()))
     }
 
-    pub fn skipped_rows(&self) -> u64 {
-        self.lines_above().min(self.schema.options.skip_rows.unwrap_or(0).into())
+    /// Whether the real file has a title, or whatever `skip_rows` leaves out, on this line from 0.
+    pub fn has_filler_at(&self, line: u64) -> bool {
+        line < self.schema.options.skip_rows.unwrap_or(0).into()
+            || self.part.title.contains(&(line + 1))
     }
 
     pub fn footer_rows(&self) -> u16 {

@@ -25,13 +25,7 @@ pub fn rows(schema: &Schema, expectation: &Expectation, wanted: usize) -> usize 
         .max(1)
 }
 
-pub fn column(
-    alias: &str,
-    column: &Column,
-    expectation: &Expectation,
-    rows: usize,
-) -> Result<Values> {
-    let expected = expectation.columns.get(&column.name).cloned().unwrap_or_default();
+pub fn column(alias: &str, column: &Column, expected: &Expected, rows: usize) -> Result<Values> {
     let seed = Digest::derive("dda twin", &[alias.as_bytes(), column.name.as_bytes()]);
     let mut rng = Rng::from_seed(
         seed.as_bytes()[..8].iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte)),
@@ -71,7 +65,7 @@ pub fn column(
         return Ok(Values { data: Data::Texts(texts), valid });
     }
 
-    let (low, high, step) = range(column, &expected, rows)?;
+    let (low, high, step) = range(column, expected, rows)?;
     let steps = (high.saturating_sub(low) / step).clamp(0, u64::MAX.into()) + 1;
     let units = valid.iter().enumerate().map(|(row, &valid)| {
         let index = if unique { row as i128 } else { rng.next_u64().into() };

@@ -3,6 +3,8 @@
 
 pub mod files;
 mod invent;
+mod labelled;
+pub mod variables;
 
 use dda_core::{ChunkSink, Result};
 
@@ -43,7 +45,13 @@ pub fn synthesize(
     let share = |number: usize| number * rows / names.len()..(number + 1) * rows / names.len();
     let values = schema.columns.iter().map(|column| {
         if !column.partition {
-            return invent::column(alias, column, expectation, rows);
+            let stated = expectation.columns.get(&column.name).cloned().unwrap_or_default();
+            return invent::column(
+                alias,
+                column,
+                &labelled::expected(column, schema, stated),
+                rows,
+            );
         }
         // A row has the value of the folder that its file lies in.
         let converter = Converter { column, source: &schema.options, key: None };
@@ -54,7 +62,13 @@ pub fn synthesize(
         }
         Ok(values)
     });
-    let values = values.collect::<Result<Vec<_>>>()?;
+    let mut values = values.collect::<Result<Vec<_>>>()?;
+    for (at, column) in schema.columns.iter().enumerate().filter(|(_, it)| !it.pii) {
+        let is_coded = |it: &Column| column.labels.labels_of.as_ref() == Some(&it.name);
+        if let Some(coded) = schema.columns.iter().position(is_coded) {
+            values[at] = labelled::labels(&schema.columns[coded], schema, &values[coded]);
+        }
+    }
     let files = names.iter().zip(&schema.parts).enumerate().map(|(number, (name, part))| {
         file(name, files::write(name, schema, part, &values, share(number))?)
     });
@@ -70,7 +84,8 @@ pub fn synthesize(
 
 /// The schema of a source that does not exist yet, as far as the plan tells it.
 pub fn expected_schema(name: &str, source: &Source, expectation: &Expectation) -> Option<Schema> {
-    let format = source.format.unwrap_or(Format::named(name).0);
+    let stated = source.query.as_ref().map(|_| Format::Query).or(source.format);
+    let format = stated.unwrap_or(Format::named(name).0);
     let columns = expectation.columns.iter().map(|(name, expected)| {
         let has_bounds = expected.min.is_some() || expected.max.is_some() || expected.sum.is_some();
         let usual = if has_bounds { TypeName::Float } else { TypeName::Text };

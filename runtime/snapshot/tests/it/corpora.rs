@@ -22,11 +22,8 @@ fn known_misreads_are_read_right() {
         assert_eq!(load(file).unwrap().notes(note).dump()[0], first_column);
     }
     assert_eq!(load("decimal-comma").unwrap().column("price"), "float: 1.5|2.25");
-    for (file, words) in [
-        ("short-header", "line 2"),
-        ("open-quote", "line 2"),
-        ("total-row", "line 4 is likely a total"),
-    ] {
+    assert_eq!(load("total-row").unwrap().notes("line 4 as a total").schema().rows, 2);
+    for (file, words) in [("short-header", "line 2"), ("open-quote", "line 2")] {
         assert_has(&refusal(load(file)), &[words]);
     }
 }
@@ -130,10 +127,7 @@ fn readxl() {
         assert_has(&refusal(load("datasets", options)), &["`sheet`", "mtcars, chickwts, quakes"]);
     }
 
-    assert_has(
-        &refusal(load("deaths", r#""sheet":"arts""#)),
-        &["sheet arts", "skip_rows: 4", "`range`"],
-    );
+    assert_has(&refusal(load("deaths", r#""sheet":"arts""#)), &["sheet arts", "skip_rows: 4"]);
     assert_has(
         &refusal(load("deaths", r#""sheet":"arts","skip_rows":4"#)),
         &["line 19", "skip_footer"],
@@ -165,10 +159,8 @@ fn readxl() {
         "text: null|true|false|2014-12-23|123456|123456|cabbage"
     );
 
-    assert_has(
-        &refusal(load("clippy", r#""sheet":"two-row-header""#)),
-        &["line 2 looks like a second header"],
-    );
+    let clippy = load("clippy", r#""sheet":"two-row-header""#).unwrap().notes("row of units");
+    assert_eq!(clippy.column("weight"), "float: 0.9");
     let clippy = load("clippy", r#""sheet":"two-row-header","header":2"#).unwrap();
     assert_eq!(clippy.column("weight (in grams)"), "float: 0.9");
 }

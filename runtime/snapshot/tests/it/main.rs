@@ -4,6 +4,7 @@
 #[path = "../../../skip.rs"]
 mod skip;
 
+mod aligned;
 mod corpora;
 mod damage;
 mod formats;
@@ -12,10 +13,13 @@ mod harness;
 mod headers;
 mod inputs;
 mod marks;
+mod overlap;
 mod parquets;
 mod partitions;
 mod rows;
 mod saved;
+mod statistical;
 mod synthetic;
 mod types;
+mod untidy;
 mod workbooks;

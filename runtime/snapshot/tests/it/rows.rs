@@ -123,7 +123,7 @@ fn a_header_over_text_needs_no_key() {
 #[test]
 fn totals_anywhere_are_refused_until_they_are_called_data() {
     for (rows, line) in [
-        ("Total,,60\neast,a,10\neast,b,20\nwest,a,30\n", 2),
+        ("Total,,61\neast,a,10\neast,b,20\nwest,a,30\n", 2),
         ("east,a,10\neast,b,20\nEast Total,,30\nwest,a,5\nwest,b,6\nWest Total,,11\n", 4),
         ("east,a,10\neast,b,20\neast,Subtotal,30\nwest,a,5\nwest,Subtotal,5\n", 4),
         ("east,a,10\neast,b,20\nTotal,,30\nLargest,,20\n", 4),

@@ -71,25 +71,18 @@ fn these_give_the_very_same_chunks() {
         assert_eq!(saved.dump(), clean.dump(), "{}", String::from_utf8_lossy(&bytes));
         assert_eq!(saved.source.table.unwrap().chunks, clean.source.table.as_ref().unwrap().chunks);
     }
+    for above in ["Sales\nQ1,,,\n\n", ",When,How much,Count\n"] {
+        assert_eq!(csv([above, CLEAN].concat(), "").dump(), clean.dump());
+    }
 }
 
 #[test]
 fn these_name_the_line_and_a_key_that_gives_the_clean_table() {
     let (header, rows) = CLEAN.split_once('\n').unwrap();
     let latin1 = CLEAN.chars().map(|character| character as u8).collect();
-    let cases: [(Vec<u8>, _, _); 10] = [
+    let cases: [(Vec<u8>, _, _); 8] = [
         (
-            format!("Sales\nQ1,,,\n\n{CLEAN}").into(),
-            ["line 1 looks like a title", "skip_rows: 3"],
-            r#""skip_rows":3"#,
-        ),
-        (
-            format!(",When,How much,Count\n{CLEAN}").into(),
-            ["line 2 looks like a second header", "skip_rows: 1"],
-            r#""skip_rows":1"#,
-        ),
-        (
-            format!("{CLEAN}Total,,1229.75,1207\n").into(),
+            format!("{CLEAN}Total,,1300,1300\n").into(),
             ["line 5 is likely a total", "skip_footer"],
             r#""skip_footer":1"#,
         ),
@@ -99,7 +92,7 @@ fn these_name_the_line_and_a_key_that_gives_the_clean_table() {
             r#""skip_footer":1"#,
         ),
         (
-            format!("{CLEAN}Source: the shop,,,\n").into(),
+            format!("{CLEAN}the shop,,,\n").into(),
             ["line 5 is likely a note", "skip_footer"],
             r#""skip_footer":1"#,
         ),

@@ -27,6 +27,12 @@ pub fn samples() -> Vec<(&'static str, Vec<u8>)> {
         ("t.jsonl", Format::Jsonl),
         ("t.xlsx", Format::Xlsx),
         ("t.parquet", Format::Parquet),
+        ("t.xlsb", Format::Xlsb),
+        ("t.ods", Format::Ods),
+        ("t.dta", Format::Dta),
+        ("t.sav", Format::Sav),
+        ("t.sas7bdat", Format::Sas7bdat),
+        ("t.xpt", Format::Xpt),
     ];
     let sample = |(name, format)| {
         let synthetic = synthetic_of(
@@ -47,6 +53,8 @@ fn the_raw_file_of_every_format_holds_the_synthetic_table() {
         ("t.jsonl", Format::Jsonl),
         ("t.xlsx", Format::Xlsx),
         ("t.parquet", Format::Parquet),
+        ("t.xlsb", Format::Xlsb),
+        ("t.ods", Format::Ods),
     ] {
         let synthetic = synthetic_of(&Schema { format, ..schema.clone() }, name, "{}");
         assert_eq!(

@@ -16,7 +16,7 @@ use dda_report::{Facts, facts};
 use dda_snapshot::Manifest;
 
 use crate::report::code::{code, edits, markdown};
-use crate::report::{first, history, ruling};
+use crate::report::{first, history, rounds, ruling};
 
 /// The facts for the `renderer` of that version.
 pub fn of(
@@ -48,6 +48,7 @@ pub fn of(
         witnesses: history::witnesses(objects, state, &ledger)?,
         disclosures: history::disclosures(objects, state, journal, &ledger, about_the_code)?,
         timeline: history::timeline(journal, &ledger),
+        rounds: rounds::all(objects, (journal, state))?,
         ..of_results(objects, state)?
     };
     for run in &mut facts.runs {
@@ -117,6 +118,7 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         witnesses: Vec::new(),
         disclosures: Vec::new(),
         timeline: Vec::new(),
+        rounds: Vec::new(),
     })
 }
 
@@ -225,6 +227,11 @@ pub fn sources_of(objects: &dyn ChunkSource, state: &State) -> Result<Vec<facts:
                 })
                 .collect(),
             rows: schema.map(|schema| schema.rows),
+            query: locked.config.query.clone(),
+            is_tidied: schema
+                .iter()
+                .flat_map(|it| &it.parts)
+                .any(|it| !(it.title.is_empty() && it.left_out.is_empty())),
             pseudonymised: hidden.map(|column| column.name.clone()).collect(),
             notes: schema.map(|schema| schema.notes.clone()).unwrap_or_default(),
             alias: locked.alias.clone(),

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use dda_core::text::count;
 use dda_core::{ChunkSource, Result};
 use dda_record::approval::{Kind, Proof, Signed};
-use dda_record::event::Event;
+use dda_record::event::{Event, Query};
 use dda_record::journal::Journal;
 use dda_record::ledger::{Entry, Ledger};
 use dda_record::plan::Plan;
 use dda_record::review::{Call, Stage};
+use dda_record::sources::locked_sources;
 use dda_record::state::State;
 use dda_record::witness::{Witness, testimonies};
 use dda_report::facts::{self, Mark, Moment};
@@ -110,16 +111,15 @@ pub(crate) fn disclosures(
     said.extend(
         state.follows.iter().map(|earlier| format!("This analysis follows analysis {earlier}.")),
     );
-    said.extend(state.exposures.iter().map(|exposure| {
-        if exposure.notebook {
-            return format!("The {} had saved outputs, so it had been run before.", exposure.who());
-        }
-        let data = exposure
-            .source
-            .as_ref()
-            .map_or("data that this one inherits".into(), |alias| format!("the data of {alias}"));
-        format!("The {} has looked at {data}.", exposure.who())
-    }));
+    said.extend(state.exposures.iter().map(|exposure| format!("The {}.", exposure.in_words())));
+    let locked = locked_sources(objects, state)?;
+    for Query { source, query } in &state.queries {
+        let is_locked = locked.iter().any(|it| it.config.query.as_ref() == Some(query));
+        said.extend(
+            (!is_locked)
+                .then(|| format!("For {source}, the rows of another query were counted: {query}")),
+        );
+    }
     said.extend(state.listed.iter().map(|listed| {
         format!("The labels in the column {} of {} were listed.", listed.column, listed.source)
     }));

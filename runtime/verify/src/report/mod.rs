@@ -5,6 +5,7 @@ pub mod facts;
 mod first;
 mod history;
 pub mod independence;
+pub mod rounds;
 pub mod ruling;
 
 use dda_core::{ChunkSource, Digest, Error, Hashed, Host, Result, RunLabel, Step};

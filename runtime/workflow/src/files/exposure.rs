@@ -35,7 +35,13 @@ impl Sightings {
                 manifest.sources.get(alias).into_iter().flat_map(contents).map(Sighting::Bytes);
             let live =
                 locate(session.workdir.root(), &root.paths).ok().flatten().unwrap_or_default();
-            let paths = live.into_iter().map(|file| Sighting::Path(file.path));
+            // A server's address is a secret, so its answer is known by the variable and the query.
+            let asked = root
+                .url_env
+                .iter()
+                .zip(&root.query)
+                .map(|(name, query)| format!("${name} {query}").into());
+            let paths = live.into_iter().map(|file| file.path).chain(asked).map(Sighting::Path);
             sightings.extend(bytes.chain(paths).map(|sighting| (alias.clone(), sighting)));
         }
         Self(sightings)
@@ -67,12 +73,22 @@ impl Sightings {
         let mut found = Vec::new();
         for (alias, sighting) in &self.0 {
             let register = session.workdir.register();
-            let analyses = register.lookers(sighting).into_iter().map(|id| (id, false));
+            // Each month's file may lie in the same place. Another round's rows are compared instead.
+            let is_compared = |id: &String| {
+                matches!(sighting, Sighting::Path(_))
+                    && session.state.rounds.iter().any(|it| it.event.analysis == *id)
+            };
+            let analyses = register.lookers(sighting).into_iter().filter(|id| !is_compared(id));
+            let analyses = analyses.map(|id| (id, false));
             for (analysis, agent) in
                 analyses.chain(register.readers(sighting).into_iter().map(|id| (id, true)))
             {
-                let exposure =
-                    Exposure { analysis, source: Some(alias.clone()), agent, notebook: false };
+                let exposure = Exposure {
+                    analysis,
+                    source: Some(alias.clone()),
+                    agent,
+                    ..Exposure::default()
+                };
                 let known =
                     session.state.exposures.contains(&exposure) || found.contains(&exposure);
                 if exposure.analysis != session.writer.id() && !known {

@@ -10,6 +10,7 @@ pub(crate) mod ignored;
 pub(crate) mod outputs;
 pub(crate) mod packages;
 pub(crate) mod plan;
+pub(crate) mod rounds;
 pub(crate) mod secrets;
 pub(crate) mod session;
 pub(crate) mod sources;

@@ -28,6 +28,7 @@ pub(crate) fn share_a_file(workdir: &Workdir, one: &Source, other: &Source) -> b
         found.into_iter().map(|file| file.path).collect::<std::collections::HashSet<_>>()
     };
     one.paths.iter().any(|path| other.paths.contains(path))
+        || one.url_env.is_some() && one.url_env == other.url_env
         || !files(one).is_disjoint(&files(other))
 }
 
@@ -78,7 +79,14 @@ pub(crate) fn require_no_way_round_pseudonyms(plan: &Plan, workdir: &Workdir) ->
     for (alias, source) in plan.sources() {
         for (name, other) in &plan.config.data_roots {
             let is_another_sheet = source.sheet != other.sheet && !source.pii_columns.is_empty();
-            if let Some(column) = source.would_show(other).filter(|_| !is_another_sheet)
+            let may_select = |column: &&String| {
+                let query =
+                    source.query.as_deref().unwrap_or("*").to_lowercase().replace("(*)", "");
+                query.contains('*') || query.contains(&column.to_lowercase())
+            };
+            let hidden = other.pii_columns.iter().filter(may_select).cloned().collect();
+            let reachable = Source { pii_columns: hidden, ..Source::default() };
+            if let Some(column) = source.would_show(&reachable).filter(|_| !is_another_sheet)
                 && share_a_file(workdir, source, other)
             {
                 return Err(Error::refused(
@@ -86,7 +94,12 @@ pub(crate) fn require_no_way_round_pseudonyms(plan: &Plan, workdir: &Workdir) ->
                         "`{alias}` has a file of `{name}`, and would show its personal column `{column}`"
                     ),
                     format!(
-                        "list that column in the `pii_columns` of `{alias}` too, or give `{alias}` a file of its own"
+                        "list that column in the `pii_columns` of `{alias}` too, or {}",
+                        if source.query.is_some() {
+                            "name the other columns in its query".into()
+                        } else {
+                            format!("give `{alias}` a file of its own")
+                        }
                     ),
                 ));
             }

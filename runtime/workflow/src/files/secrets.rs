@@ -32,7 +32,8 @@ impl Scanner {
     pub fn of(config: &Config) -> Self {
         let keys = config.reviewers.iter().filter_map(|reviewer| reviewer.api_key_env.as_deref());
         let mut scanner = Self::default();
-        for name in keys.chain([config.telegram.variable()]) {
+        let addresses = config.data_roots.values().filter_map(|source| source.url_env.as_deref());
+        for name in keys.chain(addresses).chain([config.telegram.variable(), "PGPASSWORD"]) {
             scanner.know(&std::env::var(name).unwrap_or_default(), &format!("the value of {name}"));
         }
         scanner
@@ -64,6 +65,17 @@ impl Scanner {
 fn by_its_form(line: &str) -> Option<&'static str> {
     if line.contains("-----BEGIN") && line.contains("PRIVATE KEY") {
         return Some("a private key");
+    }
+    let has_password = |address: &str| {
+        let account =
+            address.split([' ', '/', '"', '\'']).next().and_then(|it| it.rsplit_once('@'));
+        // A template has capitals or brackets there.
+        let password = account.and_then(|(account, _)| account.split_once(':')).map(|it| it.1);
+        password
+            .is_some_and(|it| it.contains(char::is_lowercase) && !it.contains(['{', '$', '<', '%']))
+    };
+    if ["postgres://", "postgresql://"].iter().any(|it| line.split(it).skip(1).any(has_password)) {
+        return Some("a database's password");
     }
     let in_token = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     // A long name in lower case, such as a slug, is no token.

@@ -1,15 +1,52 @@
 //! Between the live source files and the snapshot.
 
-use dda_core::{ChunkSource, Progress, Result};
+use dda_core::{ChunkSource, Error, Progress, Result};
+use dda_database::Database;
 use dda_evidence::{Batch, Workdir};
 use dda_record::plan::Plan;
-use dda_record::sources::in_source;
+use dda_record::sources::{LockedSource, in_source};
 use dda_snapshot::{Input, Key, Located, Manifest, Rules, Source, SourceManifest, locate};
 use dda_verify::derive::derivation;
 
 /// Live files, for reading.
 pub fn inputs(files: &[Located]) -> Vec<Input> {
     files.iter().map(Located::input).collect()
+}
+
+/// The files of a source, or its database's answer. `None` if it does not exist yet.
+pub(crate) fn live(
+    workdir: &Workdir,
+    (alias, source): (&str, &Source),
+    progress: &dyn Progress,
+) -> Result<Option<Vec<Input>>> {
+    let Some(files) = locate(workdir.root(), &source.paths)? else { return Ok(None) };
+    let Some(query) = &source.query else { return Ok(Some(inputs(&files))) };
+    let database = match (&source.url_env, &files[..]) {
+        (Some(variable), _) => Database::Postgres(variable),
+        (None, [file]) => Database::Sqlite(&file.path),
+        _ => {
+            return Err(Error::input(
+                "a `query` goes to one SQLite file",
+                "narrow the glob in `paths`",
+            ));
+        }
+    };
+    progress.doing(&format!("asking the database for {alias}"));
+    let answer = database.ask(query, (workdir.git_folder(), u64::MAX), progress)?;
+    Ok(Some(vec![Input::new(&format!("{alias}.jsonl"), answer)]))
+}
+
+/// What may be copies of a locked source: `files`, and what its query gives on those that are SQLite.
+/// No server is asked on the word of a record, which may come from anyone.
+pub(crate) fn with_answers(locked: &LockedSource, mut files: Vec<Input>) -> Vec<Input> {
+    let answer = |file: &Input| {
+        let (database, room) = (Database::Sqlite(file.file()?), locked.source.size());
+        let answer =
+            database.ask(locked.config.query.as_ref()?, (&std::env::temp_dir(), room), &());
+        Some(Input::new(&file.name, answer.ok()?))
+    };
+    files.extend(Vec::from_iter(files.iter().filter_map(answer)));
+    files
 }
 
 /// Copies a source into the store. `None` if it does not exist yet. If `earlier` is a snapshot of
@@ -25,20 +62,23 @@ pub fn capture(
             return Ok(earlier.cloned());
         };
         let unchanged = |earlier: &&SourceManifest| {
-            drift_of(workdir, earlier, &files).is_none() && is_stored(workdir, earlier)
+            // A database moves on by itself, and an amendment is no request for newer rows.
+            (source.query.is_some() || drift_of(workdir, earlier, &files).is_none())
+                && is_stored(workdir, earlier)
         };
         let earlier = earlier.filter(unchanged);
         if let Some(earlier) = earlier.filter(|earlier| earlier.rules() == Rules::Current) {
             return Ok(Some(earlier.clone()));
         }
         files.iter().try_for_each(|file| workdir.require_no_new_readers(&file.path))?;
+        let inputs = live(workdir, (alias, source), progress)?.unwrap_or_default();
         progress.doing(&format!("reading {alias}"));
         // The files themselves, and columns that seldom take more than half as much.
-        workdir.store().require_room(files.iter().map(Located::size).sum::<u64>() / 2 * 3)?;
+        workdir.store().require_room(inputs.iter().map(Input::size).sum::<u64>() / 2 * 3)?;
         let key = (!source.pii_columns.is_empty()).then(|| workdir.pseudonym_key()).transpose()?;
         let batch = Batch::into(workdir.store());
         let captured = dda_snapshot::capture(
-            &inputs(&files),
+            &inputs,
             source,
             key.as_ref().map(Key::new).as_ref(),
             &batch,
@@ -66,7 +106,7 @@ fn drift_of(workdir: &Workdir, source: &SourceManifest, live: &[Located]) -> Opt
 /// One line for each source whose live files are no longer the locked ones.
 pub fn drift(workdir: &Workdir, plan: &Plan, manifest: &Manifest) -> Vec<String> {
     let drifted = plan.sources().filter_map(|(alias, source)| {
-        let locked = manifest.sources.get(alias)?;
+        let locked = manifest.sources.get(alias).filter(|_| source.query.is_none())?;
         let how = match locate(workdir.root(), &source.paths) {
             Ok(Some(live)) => drift_of(workdir, locked, &live)?,
             _ => "its files are not here".into(),

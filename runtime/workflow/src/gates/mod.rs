@@ -114,7 +114,7 @@ impl<'a> Judge<'a> {
     /// # Errors
     /// `Altered` if a signature does not hold.
     pub fn of(workdir: &'a Workdir, state: &'a State) -> Result<Self> {
-        Ok(Self {
+        let mut judge = Self {
             workdir,
             state,
             ledger: state.check_signatures(workdir)?,
@@ -122,7 +122,13 @@ impl<'a> Judge<'a> {
             waiting: OnceLock::new(),
             stores: OnceLock::new(),
             whole: OnceLock::new(),
-        })
+        };
+        if let (Some(_), Ok(plan)) = (&state.repeat, &judge.plan)
+            && let Ok(routine) = judge.routine()
+        {
+            judge.ledger.inherit(state, (&routine, &plan.config_text), workdir)?;
+        }
+        Ok(judge)
     }
 
     /// What its replays read from, and have read.

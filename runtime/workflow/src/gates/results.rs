@@ -152,6 +152,10 @@ impl Judge<'_> {
             (!cases.is_empty()).then(|| format!("{} met", count(cases.len(), "correction"))),
         );
         self.require_approved_config()?;
+        if self.state.repeat.is_some() {
+            // Other code than was approved for the repeats may have come since the lock.
+            self.torn_down()?;
+        }
         reasons.push(self.reviewed(Stage::Results)?);
         Ok(reasons.join("; "))
     }

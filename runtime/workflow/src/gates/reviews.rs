@@ -252,6 +252,11 @@ impl Judge<'_> {
 
     /// Whether the review of `stage` passed, at the tier's depth.
     pub(crate) fn reviewed(&self, stage: Stage) -> Result<String> {
+        if stage == Stage::Teardown && self.ledger.is_inherited && self.blocks(stage)?.is_empty() {
+            return self.require_answers(stage).map(|()| {
+                "the plan was reviewed in the round that is approved for its repeats".into()
+            });
+        }
         if self.reviewers_needed(stage)? == 0 {
             return self.require_answers(stage).map(|()| "EXPLORE needs no review".into());
         }

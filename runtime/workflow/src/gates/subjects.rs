@@ -3,15 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use dda_core::{Digest, Error, Hashed, Result};
+use dda_core::{Digest, Error, Hashed, Result, Step};
 use dda_record::approval::{Kind, Subject};
+use dda_record::event::Summary;
 use dda_record::figures;
 use dda_record::review::Stage;
+use dda_record::rounds::Routine;
 use dda_record::state::Run;
 use serde_json::json;
 
-use crate::files::definitions;
-use crate::gates::{Judge, corrections};
+use crate::files::plan::require_unchanged;
+use crate::files::variant::planned_code;
+use crate::files::{definitions, rounds};
+use crate::gates::{Gate, Judge, corrections};
 
 impl Judge<'_> {
     /// The artifacts of `kind` as they are now, each with the text that an approval has to keep.
@@ -38,6 +42,9 @@ impl Judge<'_> {
             (Kind::Correction, file) => {
                 corrections::drafts(self.workdir, file)?.into_iter().map(named).collect()
             }
+            (Kind::Repeats, _) => {
+                Routine::of(self.state).map(|it| (it.subject(), None)).into_iter().collect()
+            }
             (Kind::Teardown, _) => review(Stage::Teardown)?,
             (Kind::Results, _) => review(Stage::Results)?,
             (Kind::Report, _) => {
@@ -51,7 +58,7 @@ impl Judge<'_> {
     }
 
     pub(crate) fn require_approvable(&self, kind: Kind) -> Result<()> {
-        if !matches!(kind, Kind::Correction | Kind::Report) {
+        if !matches!(kind, Kind::Correction | Kind::Report | Kind::Repeats) {
             self.state.require_open()?;
         }
         match kind {
@@ -60,8 +67,47 @@ impl Judge<'_> {
             Kind::Teardown => self.require_a_failure(Stage::Teardown),
             Kind::Results => self.require_a_failure(Stage::Results),
             Kind::Report => self.intact_report().map(drop),
+            Kind::Repeats => self.require_repeatable(),
             _ => Ok(()),
         }
+    }
+
+    /// A later round skips the gates of the plan, so they have to pass here, on the code that it will get.
+    fn require_repeatable(&self) -> Result<()> {
+        self.state.require_not_abandoned()?;
+        require_unchanged(self.workdir, self.state.require_lock()?)?;
+        self.require(&Gate::BEFORE_THE_LOCK, None)?;
+        let planned = &self.state.require_lock()?.event.summary.variants;
+        match planned.iter().find(|id| self.state.frozen(self.state.holder_of(id)).is_none()) {
+            Some(id) => Err(Error::refused(
+                format!("the code of `{id}` is not frozen yet, and this approval names it"),
+                Step::Go,
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The plan and the code, as they are now.
+    pub(crate) fn routine(&self) -> Result<Routine> {
+        let (workdir, state, plan) = (self.workdir, self.state, self.plan()?);
+        let planned = Summary::of(&plan.spec).variants;
+        let frozen = planned
+            .iter()
+            .filter_map(|id| Some((id.clone(), state.frozen(state.holder_of(id))?.source())));
+        let drafts = planned_code(workdir, state, &planned)?.into_iter();
+        let drafts = drafts.map(|(id, variant)| (id, variant.freeze("").source()));
+        let lock = state
+            .lock()
+            .cloned()
+            .map_or_else(|| rounds::last_lock(workdir, state), |it| Ok(Some(it)))?;
+        let definitions = definitions::of(workdir, &plan.spec)?.into_iter();
+        Ok(Routine {
+            spec: plan.spec_text.digest(),
+            config: plan.config_text.digest(),
+            definitions: definitions.map(|(name, text)| (name, text.digest())).collect(),
+            packages: lock.map(|lock| lock.event.packages).unwrap_or_default(),
+            code: drafts.chain(frozen).collect(),
+        })
     }
 }
 

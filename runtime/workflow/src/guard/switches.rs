@@ -112,7 +112,7 @@ pub fn note_reads(workdir: &Workdir, session_id: &str, aliases: &BTreeSet<String
         analysis: session_id.into(),
         source: Some(alias.clone()),
         agent: true,
-        notebook: false,
+        ..Exposure::default()
     });
     let news = exposures.filter(|exposure| !session.state.exposures.contains(exposure));
     session.record_all(

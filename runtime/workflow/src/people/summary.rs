@@ -46,6 +46,7 @@ impl Judge<'_> {
             (Kind::Teardown, _) => self.failure_in_words(Stage::Teardown)?,
             (Kind::Results, _) => self.failure_in_words(Stage::Results)?,
             (Kind::Report, _) => self.report_in_words()?,
+            (Kind::Repeats, _) => self.repeats_in_words()?,
             _ => [vec!["Who may approve".into()], self.approvers_in_words()?].concat(),
         };
         lines[0] += &format!(" ({})", subject.digest.short());
@@ -109,6 +110,18 @@ impl Judge<'_> {
         Ok(lines)
     }
 
+    fn repeats_in_words(&self) -> Result<Vec<String>> {
+        let planned = self.state.require_lock()?.event.summary.variants.iter();
+        let code = planned.filter_map(|id| self.state.code_of(id));
+        let code = Vec::from_iter(code.map(|it| format!("{} ({})", it.path, it.source().short())));
+        let means = "any number of later rounds may run this plan and this code on other files, or ask the same query again, with no new review or approval of the plan. Any other change needs both";
+        let own = facts(
+            "Every repeat of this analysis".into(),
+            [("Means", means.into()), ("Code", code.join(", "))],
+        );
+        Ok([own, self.spec_in_words()?, self.config_in_words()?].concat())
+    }
+
     fn report_in_words(&self) -> Result<Vec<String>> {
         let (state, folder) = (self.state, REPORTS);
         let lock = state.require_lock()?;
@@ -164,7 +177,8 @@ impl Judge<'_> {
                 [] => String::new(),
                 columns => format!("; kept from the analyst: {}", columns.join(", ")),
             };
-            lines.push(format!("  Data `{alias}`: {}{hidden}", source.paths.join(", ")));
+            lines.push(format!("  Data `{alias}`: {}{hidden}", source.place()));
+            lines.extend(source.query.iter().flat_map(|query| quoted(query)));
         }
         lines.extend(config.reviewers.iter().map(|reviewer| {
             let key = reviewer.api_key_env.iter().map(|name| format!(", with the key in {name}"));

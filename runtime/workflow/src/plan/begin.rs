@@ -54,22 +54,27 @@ fn name_for(file: &Path) -> String {
     name[..name.floor_char_boundary(64)].into()
 }
 
-fn sources(data: &[String]) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+/// A path without an alias gets `usual`, or else its own name.
+pub(crate) fn sources(
+    data: &[String],
+    usual: Option<&str>,
+) -> Result<BTreeMap<String, Vec<PathBuf>>> {
     let mut sources = BTreeMap::<_, Vec<_>>::new();
     for given in data {
         let named = given.split_once('=').filter(|_| !Path::new(given).exists());
         let named = named.filter(|(alias, _)| !alias.contains(['/', '\\']));
-        let (alias, path) = named
-            .map_or((name_for(given.as_ref()), given.as_str()), |(alias, path)| {
-                (alias.into(), path)
-            });
+        let (alias, path) = named.map_or(
+            (usual.map_or_else(|| name_for(given.as_ref()), String::from), given.as_str()),
+            |(alias, path)| (alias.into(), path),
+        );
         if locate(".".as_ref(), &[path.into()])?.is_none() {
             return Err(Error::input(
                 format!("there is no file at {path}"),
                 "check the path after --data",
             ));
         }
-        if named.is_none() && (alias.is_empty() || sources.contains_key(&alias)) {
+        if named.is_none() && usual.is_none() && (alias.is_empty() || sources.contains_key(&alias))
+        {
             return Err(Error::input(
                 format!("the name of {path} gives it no alias of its own"),
                 "write --data ALIAS=PATH; files with one alias make one table",
@@ -157,7 +162,7 @@ impl Beginning {
             let path = format!("{VARIANTS}/{id}.{}", language_of(from)?.extension());
             variants.push(Copy { from: from.clone(), path, id, bytes: read_main(from)? });
         }
-        let sources = sources(data)?;
+        let sources = sources(data, None)?;
         let paths = sources.values().flatten().map(|path| path.to_string_lossy().into_owned());
         let given = locate(".".as_ref(), &Vec::from_iter(paths))?.unwrap_or_default();
         variants.iter().try_for_each(|copy| copy.require_no_other_file(&given))?;
@@ -236,12 +241,12 @@ fn quoted(text: &str) -> String {
     if text.chars().all(is_plain) && !is_a_value { text.into() } else { json!(text).to_string() }
 }
 
-fn list<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
+pub(crate) fn list<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
     format!("[{}]", Vec::from_iter(texts.into_iter().map(|it| quoted(it))).join(", "))
 }
 
 /// `path` stays whole at the end, links and all, since the code may name the file by it.
-fn from_the_workdir(path: &Path, here: &Path, workdir: &Path) -> String {
+pub(crate) fn from_the_workdir(path: &Path, here: &Path, workdir: &Path) -> String {
     let shared =
         here.components().zip(workdir.components()).take_while(|(one, other)| one == other).count();
     let up = workdir.components().skip(shared).map(|_| Component::ParentDir);

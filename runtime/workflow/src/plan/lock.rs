@@ -15,7 +15,7 @@ use crate::files::exposure::Sightings;
 use crate::files::plan::{lock_in_force, require_unchanged};
 use crate::files::session::Session;
 use crate::files::variant::{planned_code, to_record};
-use crate::files::{definitions, exposure, packages, sources};
+use crate::files::{definitions, exposure, packages, rounds, sources};
 use crate::gates::{Gate, Judge, binding};
 
 /// The lock that is in force after the step.
@@ -59,6 +59,7 @@ pub fn lock(
         }
         _ => {}
     }
+    rounds::catch_up(&mut session)?;
     let judge = Judge::of(workdir, &session.state)?;
     judge.require(&Gate::BEFORE_THE_LOCK, None)?;
     let plan = judge.plan()?.clone();
@@ -197,6 +198,9 @@ fn finish(mut session: Session) -> Result<Locked> {
     let sightings = Sightings::of(&session, &plan, &manifest);
     sightings.learn_from_the_repository(session.workdir)?;
     sightings.record_exposure(&mut session)?;
+    if !session.state.has_looked() || lock.after_look {
+        rounds::record_shared_rows(&mut session, &manifest)?;
+    }
     exposure::record_saved_outputs(&mut session, None)?;
     session.commit_lock()?;
     for (alias, root) in plan.sources().filter(|(alias, _)| !manifest.sources.contains_key(*alias))

@@ -5,3 +5,4 @@ pub(crate) mod begin;
 pub(crate) mod example;
 pub(crate) mod init;
 pub(crate) mod lock;
+pub mod repeat;

@@ -16,7 +16,7 @@ use dda_verify::report::{Again, facts, independence};
 use crate::files::secrets::Scanner;
 use crate::files::session::Session;
 use crate::files::temporary::stores_of;
-use crate::files::{committed_code, sources};
+use crate::files::{committed_code, rounds, sources};
 use crate::gates::{Gate, Judge};
 
 /// A report is checked byte for byte.
@@ -39,8 +39,12 @@ pub struct Written {
 /// # Errors
 /// If one of G4 to G7 fails, or the draft has a number that traces to no run.
 pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
-    let session = Session::open(workdir)?;
+    let mut session = Session::open(workdir)?;
     workdir.require_committable()?;
+    // A report that stands is not outdated by the rounds that come after it.
+    if session.state.require_open().is_ok() && session.state.current_report().is_err() {
+        rounds::catch_up(&mut session)?;
+    }
     if session.state.lock().is_some() {
         session.restore_commit()?;
     }

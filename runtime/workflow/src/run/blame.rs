@@ -44,6 +44,8 @@ pub enum Blame {
     Values,
     /// The code reads more of this source than its table, and only that can be made up.
     Raw(String),
+    /// It opens a file of this source, of which variants get only the table.
+    Withheld(String),
 }
 
 impl Blame {
@@ -76,8 +78,13 @@ impl Blame {
             raw.find(|it| is_named(&it.alias) || it.files.iter().any(|(name, _)| is_named(name)));
         let is_at_a_limit =
             failed.end.stop.iter().any(|it| it.cause.limit(&Default::default()).is_some());
+        let withheld = sources.iter().find(|meta| {
+            meta.schema.as_ref().is_some_and(|it| !it.shows_files())
+                && meta.files.iter().any(|(name, _)| stderr.contains(name))
+        });
         match (error, raw) {
             _ if is_at_a_limit => Self::Code,
+            _ if let Some(meta) = withheld => Self::Withheld(meta.alias.clone()),
             (Some("ModuleNotFoundError"), _) => Self::Import,
             (Some(error), _) if OF_THE_TEXT.contains(&error) => Self::Code,
             (_, Some(raw)) if code.language != dda_core::Language::Sql => {

@@ -36,7 +36,10 @@ pub fn expected(
         stated.nulls.get_or_insert(false);
         stated.unique = stated.unique.or((column.name == "id").then_some(true));
     }
+    let has_labels = |it: &Column| it.labels.labels_of.as_ref() == Some(&column.name);
+    let is_a_category = !column.labels.partly_labelled || column.labels.codes.len() > 1;
     if stated.levels.is_some()
+        || is_a_category && schema.columns.iter().any(has_labels)
         || stated.min.is_some()
         || stated.max.is_some()
         || stated.unique == Some(true)

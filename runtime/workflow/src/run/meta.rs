@@ -3,17 +3,18 @@
 use dda_core::{Error, Host, Result};
 use dda_evidence::Workdir;
 use dda_record::config::Config;
-use dda_record::event::{Event, Listed};
+use dda_record::event::{Event, Listed, Query};
 use dda_record::ledger::Ledger;
 use dda_record::plan::Plan;
 use dda_record::sources::in_source;
 use dda_record::state::State;
 use dda_record::{config, sources};
-use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name, locate};
+use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name};
 
 use crate::files::plan::{read_config, share_a_file};
+use crate::files::secrets::Scanner;
 use crate::files::session::Session;
-use crate::files::sources::inputs;
+use crate::files::sources::live;
 use crate::files::temporary::stores_of;
 
 /// The shape of one source, without any of its values.
@@ -34,14 +35,30 @@ enum Found {
 }
 
 /// The snapshot of a source, unless its config has changed since; otherwise its files, if they exist.
-fn find(workdir: &Workdir, state: &State, alias: &str, source: &Source) -> Result<Option<Found>> {
+fn find(
+    (workdir, host): (&Workdir, &Host),
+    state: &State,
+    alias: &str,
+    source: &Source,
+) -> Result<Option<Found>> {
     if let Some(lock) = state.lock()
         && Plan::of(lock, workdir)?.config.data_roots.get(alias) == Some(source)
         && let Some(locked) = sources::bound(workdir, lock)?.sources.remove(alias)
     {
         return Ok(Some(Found::Locked(locked.into())));
     }
-    Ok(locate(workdir.root(), &source.paths)?.map(|files| Found::Live(inputs(&files))))
+    let files = live(workdir, (alias, source), &*host.progress)?;
+    if let Some(query) = source.query.clone().filter(|_| files.is_some()) {
+        // Before anything of its answer is shown.
+        let (mut session, asked) = (Session::open(workdir)?, Query { source: alias.into(), query });
+        if !session.state.queries.contains(&asked) {
+            Scanner::of(&read_config(workdir)?)
+                .require_none("the query", asked.query.as_bytes())?;
+            session.record(Event::Query(asked), &[])?;
+            workdir.notes.push(format!("the query of `{alias}` is now on the record, since its count of rows can tell something; that is no look"));
+        }
+    }
+    Ok(files.map(Found::Live))
 }
 
 impl Found {
@@ -91,7 +108,7 @@ pub(crate) fn describe(
     state: &State,
     (alias, source): (&str, &Source),
 ) -> Result<Option<Meta>> {
-    let found = find(workdir, state, alias, source).map_err(in_source(alias))?;
+    let found = find((workdir, host), state, alias, source).map_err(in_source(alias))?;
     found.map(|found| found.describe(alias, source, host).map_err(in_source(alias))).transpose()
 }
 
@@ -102,7 +119,7 @@ fn missing(alias: &str, source: &Source) -> Error {
     )
 }
 
-/// Describes the source `alias`, or else every source of the config. It writes nothing.
+/// Describes the source `alias`, or else every source of the config. It journals only a database's query.
 pub fn meta(workdir: &Workdir, host: &Host, alias: Option<&str>) -> Result<Vec<Meta>> {
     let (config, state) = (read_config(workdir)?, State::fold(&workdir.read()?.journal)?);
     let aliases = alias.map_or_else(
@@ -158,7 +175,9 @@ pub fn levels(
     let (config, state) = (read_config(workdir)?, State::fold(&workdir.read()?.journal)?);
     let source = config.source(alias)?;
     require_nothing_personal(workdir, (&config, &state), source, columns)?;
-    let found = find(workdir, &state, alias, source)?.ok_or_else(|| missing(alias, source))?;
+    let found = find((workdir, host), &state, alias, source)
+        .map_err(in_source(alias))?
+        .ok_or_else(|| missing(alias, source))?;
     let meta = found.describe(alias, source, host).map_err(in_source(alias))?;
     let levels = found.levels(workdir, host, &meta, columns).into_iter();
     let levels = levels.collect::<Result<Vec<_>>>().map_err(in_source(alias))?;
@@ -193,6 +212,6 @@ pub(crate) fn listable(
     if columns.is_empty() {
         return Ok(Vec::new());
     }
-    let found = find(workdir, state, &meta.alias, source)?.into_iter();
+    let found = find((workdir, host), state, &meta.alias, source)?.into_iter();
     Ok(found.flat_map(|found| found.levels(workdir, host, meta, &columns)).flatten().collect())
 }

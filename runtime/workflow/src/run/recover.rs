@@ -123,7 +123,7 @@ fn restore_source(
     // An earlier lock may name files that the config no longer does.
     ignored::ignore(workdir, [config], false)?;
     let live = locate(workdir.root(), &config.paths)?.unwrap_or_default();
-    let inputs = sources::inputs(&live);
+    let inputs = sources::with_answers(locked, sources::inputs(&live));
     let copies = derive::copies_of(source, &inputs);
     for (file, input) in live.iter().zip(&inputs) {
         if copies.iter().flatten().any(|copy| copy.is_same_file(input)) {
@@ -159,7 +159,11 @@ pub(crate) fn needed(
             store.display()
         )
     });
-    format!("the original files at {}{}", config.paths.join(", "), key.unwrap_or_default())
+    let original = match &config.url_env {
+        Some(_) => "the analyst's store or a bundle with data, since a server's answer is kept nowhere else".into(),
+        None => format!("the original files at {}", config.place()),
+    };
+    original + &key.unwrap_or_default()
 }
 
 /// The sources of `snapshot` that the store does not hold.

@@ -184,7 +184,7 @@ impl Stage<'_> {
         }
         let code = Code::new(host, &self.stores, variant)?;
         if python::is_for(code.engine()) {
-            inputs.extend(python::mounts(plan, synthetic, &self.wheels)?);
+            inputs.extend(python::mounts((plan, state), synthetic, &self.wheels)?);
         }
         let program = code.load(host, 1)?;
         host.progress.doing(&format!("rehearsing {}", variant.path));

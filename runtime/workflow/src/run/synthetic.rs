@@ -11,7 +11,7 @@ use dda_record::event::{Params, Summary};
 use dda_record::plan::Plan;
 use dda_record::sources::in_source;
 use dda_record::state::State;
-use dda_snapshot::{Manifest, SYNTHETIC_ROWS, expected_schema, synthesize};
+use dda_snapshot::{Format, Manifest, SYNTHETIC_ROWS, SourceManifest, expected_schema, synthesize};
 use dda_verify::stores::Stores;
 
 use crate::files::plan::read_plan;
@@ -46,7 +46,7 @@ impl<'a> Outline<'a> {
             let source = plan.config.source(alias)?;
             let meta = meta::describe(workdir, host, &state, (alias, source))?.unwrap_or_else(|| {
                 workdir.notes.push(format!("source `{alias}` does not exist yet, so its synthetic data has only the columns in `expect`"));
-                let name = Path::new(&source.paths[0]).file_name().unwrap_or_default().to_string_lossy();
+                let name = Path::new(source.paths.first().unwrap_or(alias)).file_name().unwrap_or_default().to_string_lossy();
                 let expectation = plan.spec.expect.get(alias).cloned().unwrap_or_default();
                 let schema = expected_schema(&name, source, &expectation);
                 Meta { alias: alias.clone(), files: vec![(name.into(), 0)], schema, locked: false }
@@ -183,9 +183,13 @@ pub fn write_synthetic(workdir: &Workdir, host: &Host, folder: &Path) -> Result<
         made.and_then(|()| fs::write(&file, bytes)).or_cannot("write", &file)
     };
     let all = || {
+        let is_of_files = |it: &SourceManifest| {
+            it.table.as_ref().is_none_or(|it| it.schema.format != Format::Query)
+        };
         synthetic
             .sources
             .iter()
+            .filter(move |(_, it)| is_of_files(it))
             .flat_map(|(alias, it)| it.files.iter().map(move |file| (alias, file)))
     };
     let mut files = Vec::new();

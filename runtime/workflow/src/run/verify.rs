@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use dda_core::{Digest, Error, Host, IoContext, Result};
+use dda_core::{ChunkSource, Digest, Error, Host, IoContext, Result};
 use dda_evidence::Workdir;
 use dda_record::chain::Chain;
 use dda_record::event::End;
@@ -26,12 +26,13 @@ pub fn verify(workdir: &Workdir, host: &Host, chain: &Chain, mut depth: Depth) -
     let (state, register) = (&chain.state, workdir.register());
     let ends = state.looks().filter_map(|run| run.result());
     workdir.store().lacking(&Vec::from_iter(BTreeSet::from_iter(ends.flat_map(End::digests))))?;
-    for LockedSource { config, source, .. } in locked_sources(workdir, state)? {
-        let key = derive::derivation(&config, &source);
+    ask_given_databases(workdir, state, &mut depth)?;
+    for locked @ LockedSource { config, source, .. } in &locked_sources(workdir, state)? {
+        let key = derive::derivation(config, source);
         depth.derived.extend((register.replay(key) == Some(true)).then_some(key));
-        if !sources::is_stored(workdir, &source) {
+        if !sources::is_stored(workdir, source) {
             let live = locate(workdir.root(), &config.paths).ok().flatten().unwrap_or_default();
-            depth.live.extend(sources::inputs(&live));
+            depth.live.extend(sources::with_answers(locked, sources::inputs(&live)));
         }
     }
 
@@ -55,8 +56,19 @@ pub(crate) fn bytes_of(file: &Path) -> Result<dda_snapshot::Cursor> {
 }
 
 /// Replays a bundle. What that makes is kept in a temporary folder meanwhile.
-pub fn verify_bundle(bundle: &Bundle, host: &Host, depth: &Depth) -> Result<Verdict> {
-    bundle.verify(&Stores::new(vec![bundle.objects()], Temporary::default(), host), host, depth)
+pub fn verify_bundle(bundle: &Bundle, host: &Host, mut depth: Depth) -> Result<Verdict> {
+    let stores = Stores::new(vec![bundle.objects()], Temporary::default(), host);
+    ask_given_databases(&*stores, &bundle.chain.state, &mut depth)?;
+    bundle.verify(&stores, host, &depth)
+}
+
+fn ask_given_databases(objects: &dyn ChunkSource, state: &State, depth: &mut Depth) -> Result<()> {
+    for locked in locked_sources(objects, state)? {
+        if let Some(files) = depth.given.get_mut(&locked.alias) {
+            *files = sources::with_answers(&locked, std::mem::take(files));
+        }
+    }
+    Ok(())
 }
 
 /// The files after each `--data ALIAS=PATH`.

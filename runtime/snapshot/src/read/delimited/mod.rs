@@ -1,15 +1,17 @@
-//! CSV and TSV, which differ only in the delimiter that is taken where a file shows none.
+//! CSV, TSV and aligned text, which differ in what is taken to part the columns where a file shows nothing.
 
+mod aligned;
 mod dialect;
 
 use dda_core::{Error, Result};
 
+use self::aligned::Layout;
 use self::dialect::{Dialect, find_delimiter};
 use super::lines::{self, Lines, last_line_end};
 use super::records::{self, Records};
 use super::{Block, Cells, Reader, Sheet, TextCells, Traits, misplaced};
 use crate::synthetic::files::{FILLER, SyntheticFile, Written, as_in_file};
-use crate::{Progress, Rules};
+use crate::{Format, Progress, Rules};
 
 pub struct Delimited {
     extensions: &'static [&'static str],
@@ -18,6 +20,8 @@ pub struct Delimited {
 
 pub const CSV: Delimited = Delimited { extensions: &["csv", "txt", "psv"], usual: b',' };
 pub const TSV: Delimited = Delimited { extensions: &["tsv", "tab"], usual: b'\t' };
+
+pub const ALIGNED: Delimited = Delimited { extensions: &["prn", "fwf"], usual: b' ' };
 
 impl Reader for Delimited {
     fn traits(&self) -> Traits {
@@ -30,21 +34,50 @@ impl Reader for Delimited {
     }
 
     fn write(&self, synthetic: &SyntheticFile) -> Written {
-        let filler = |lines| format!("{FILLER}\n").repeat(lines).into_bytes();
-        let mut above = filler(synthetic.skipped_rows() as usize);
-        above.extend(vec![b'\n'; (synthetic.lines_above() - synthetic.skipped_rows()) as usize]);
-        let mut writer = csv::WriterBuilder::new()
-            .delimiter(synthetic.part.delimiter.unwrap_or(',') as u8)
-            .from_writer(above);
-        if synthetic.has_header() {
-            writer.write_record(synthetic.columns().map(|(column, _)| &column.header))?;
+        let filler = |is_there| if is_there { format!("{FILLER}\n") } else { "\n".into() };
+        let above = (0..synthetic.lines_above()).map(|line| filler(synthetic.has_filler_at(line)));
+        let header = synthetic.columns().map(|(column, _)| column.header.clone()).collect();
+        let rows = synthetic.rows.clone().map(|row| {
+            synthetic.columns().map(|(column, values)| as_in_file(column, values, row)).collect()
+        });
+        let mut rows: Vec<Vec<_>> =
+            synthetic.has_header().then_some(header).into_iter().chain(rows).collect();
+        let mut text = String::from_iter(above).into_bytes();
+        if synthetic.part.spans.is_some() {
+            let data = rows.iter_mut().skip(synthetic.has_header().into());
+            data.flatten().filter(|it| it.is_empty()).for_each(|it| *it = "NA".into());
+            text.extend(aligned::write(&rows).bytes());
+        } else {
+            let delimiter = synthetic.part.delimiter.unwrap_or(',') as u8;
+            let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(text);
+            rows.iter().try_for_each(|row| writer.write_record(row))?;
+            text = writer.into_inner()?;
         }
-        for row in synthetic.rows.clone() {
-            writer.write_record(
-                synthetic.columns().map(|(column, values)| as_in_file(column, values, row)),
-            )?;
+        text.extend(filler(true).repeat(synthetic.footer_rows().into()).bytes());
+        synthetic.encoded(text)
+    }
+}
+
+impl Delimited {
+    /// Returns the delimiter, and notes in the part if the columns are aligned instead.
+    fn find_columns(&self, sheet: &mut Sheet, sample: &str) -> u8 {
+        let found = find_delimiter(sample, quotes(sheet));
+        let is_stated = sheet.source.format == Some(Format::Aligned);
+        let is_open = sheet.source.format.is_none() && sheet.rules == Rules::Current;
+        let first = sample.lines().next().unwrap_or_default();
+        let is_plain =
+            found.is_some_and(|it| first.contains(char::from(it)) && !first.contains(' '));
+        if !is_stated && (!is_open || is_plain) {
+            return found.unwrap_or(self.usual);
         }
-        synthetic.encoded([writer.into_inner()?, filler(synthetic.footer_rows().into())].concat())
+        let Layout { spans, header, is_evident } = Layout::of(sample);
+        let is_delimited =
+            found.is_some_and(|it| header.contains(char::from(it))) || header.contains('"');
+        if is_stated || !is_delimited && (is_evident || self.usual == b' ') {
+            sheet.part.spans = Some(spans);
+            return b' ';
+        }
+        found.unwrap_or(self.usual)
     }
 }
 
@@ -66,7 +99,7 @@ impl TextCells for Delimited {
         };
         sheet.part.first_line += u64::from(hinted.is_some());
         let delimiter = match sheet.source.delimiter.as_deref().map(str::as_bytes) {
-            None => hinted.or_else(|| find_delimiter(&sample, quotes(sheet))).unwrap_or(self.usual),
+            None => hinted.unwrap_or_else(|| self.find_columns(sheet, &sample)),
             Some(b"tab" | b"\\t") => b'\t',
             Some(&[byte]) => byte,
             Some(_) => 0,
@@ -87,8 +120,19 @@ impl TextCells for Delimited {
         progress: &dyn Progress,
         emit: &mut dyn FnMut(Block) -> bool,
     ) -> Result<()> {
+        if let Some(spans) = &sheet.part.spans {
+            return lines::blocks(sheet, progress, last_line_end, &mut |lines| {
+                let spans = spans.clone();
+                emit(Box::new(move || {
+                    let (line, mut records) = (lines.first, Records::default());
+                    records.text = lines.into_text()?;
+                    aligned::split(&mut records, line, &spans);
+                    Ok(records)
+                }))
+            });
+        }
         let delimiter = sheet.part.delimiter.filter(char::is_ascii).ok_or_else(misplaced)? as u8;
-        let lone_nulls = sheet.rules == Rules::Current;
+        let lone_nulls = sheet.rules >= Rules::Second;
         let dialect = Dialect { delimiter, quotes: quotes(sheet), lone_nulls };
         lines::blocks(sheet, progress, |bytes| dialect.last_row_end(bytes), &mut |lines| {
             emit(Box::new(move || parse(dialect, lines)))

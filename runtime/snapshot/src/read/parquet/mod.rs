@@ -19,7 +19,7 @@ use self::meaning::{Meaning, full_meaning, meaning};
 use super::{Cells, Emit, Reader, Traits, TypedColumn, TypedFile, shielded};
 use crate::names::distinct_names;
 use crate::synthetic::files::{SyntheticFile, Written};
-use crate::{Cursor, Input, Rules};
+use crate::{Cursor, Input, Rules, Source};
 
 const CELLS_A_BATCH: usize = 128 << 10;
 
@@ -85,7 +85,7 @@ struct ParquetFile {
     left_out: Vec<String>,
 }
 
-fn open(file: &Input, rules: Rules) -> Result<Box<dyn TypedFile>> {
+fn open(file: &Input, _: &Source, rules: Rules) -> Result<Box<dyn TypedFile>> {
     let bytes = file.open()?;
     let reader =
         shielded(&bytes, |bytes| SerializedFileReader::new(bytes.clone()).map_err(unreadable))?;
@@ -106,7 +106,7 @@ fn open(file: &Input, rules: Rules) -> Result<Box<dyn TypedFile>> {
         let nested = column.path().parts().len() > 1 || column.max_rep_level() > 0;
         let meaning = match rules {
             Rules::First => meaning(column),
-            Rules::Current => full_meaning(column, temporal.get(header).copied()),
+            _ => full_meaning(column, temporal.get(header).copied()),
         };
         match meaning.filter(|_| !nested) {
             Some(meaning) => {
@@ -122,13 +122,10 @@ fn open(file: &Input, rules: Rules) -> Result<Box<dyn TypedFile>> {
     left_out.dedup();
     let named = distinct_names(&headers)?.into_iter().zip(headers).zip(&leaves).enumerate();
     let columns = named.map(|(index, ((name, header), &(_, meaning)))| TypedColumn {
-        index,
-        name,
-        header,
-        kind: meaning.kind(),
         is_unsigned: meaning == Meaning::Unsigned,
         is_duration: matches!(meaning, Meaning::Duration { .. } | Meaning::Interval),
         is_doubtful: meaning.is_doubtful(),
+        ..TypedColumn::new(index, name, header, meaning.kind())
     });
     Ok(Box::new(ParquetFile { bytes, reader, rules, columns: columns.collect(), leaves, left_out }))
 }
@@ -138,7 +135,7 @@ impl TypedFile for ParquetFile {
         &self.columns
     }
 
-    fn left_out(&self) -> &[String] {
+    fn notes(&self) -> &[String] {
         &self.left_out
     }
 

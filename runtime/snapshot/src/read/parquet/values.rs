@@ -9,7 +9,8 @@ use parquet::errors::ParquetError;
 
 use super::damaged;
 use super::meaning::Meaning;
-use crate::cell::moment::MICROS_A_DAY;
+use crate::cell::moment::{MICROS_A_DAY, first_day};
+use crate::cell::number::as_printed;
 use crate::read::Loss;
 use crate::values::{Data, Texts, Values};
 use crate::{Rules, Type};
@@ -49,7 +50,7 @@ pub fn read(
             ColumnReader::FloatColumnReader(reader) => {
                 let widened = |&value: &f32| match rules {
                     Rules::First => value.into(),
-                    Rules::Current => as_printed(value),
+                    _ => as_printed(value),
                 };
                 return next(reader, rows, widened)
                     .and_then(|(floats, valid)| typed(Data::Floats(floats), valid));
@@ -115,7 +116,9 @@ pub fn read(
                 texts.push(&match rules {
                     _ if !valid => String::new(),
                     // The end of a day, 24:00:00, is not its start.
-                    Rules::Current if hours >= 24 => format!("{hours}{}", &time[2..]),
+                    Rules::Second | Rules::Current if hours >= 24 => {
+                        format!("{hours}{}", &time[2..])
+                    }
                     _ => time,
                 });
             }
@@ -129,23 +132,10 @@ pub fn read(
     Ok((Values { data, valid }, loss))
 }
 
-/// The double nearest the shortest decimal that gives `value` back. The 5.7 that was stored is then
-/// 5.7, and not 5.699999809.
-fn as_printed(value: f32) -> f64 {
-    value.to_string().parse().unwrap_or(value.into())
-}
-
 fn half_as_printed(value: f16) -> f64 {
     let exact = value.to_f64();
     let mut rounded = (0..5).filter_map(|places| format!("{exact:.places$e}").parse().ok());
     rounded.find(|&short| f16::from_f64(short) == value).unwrap_or(exact)
-}
-
-/// Of the month that is so many after January 1970, in days.
-fn first_day(months: i128) -> Option<i64> {
-    let year = (1970 + months.div_euclid(12)).try_into().ok()?;
-    let first = jiff::civil::Date::new(year, months.rem_euclid(12) as i8 + 1, 1).ok()?;
-    Some(first.duration_since(jiff::civil::date(1970, 1, 1)).as_hours() / 24)
 }
 
 fn from_bytes(

@@ -1,37 +1,41 @@
 //! Worksheets. A formula counts as the result that was saved with it.
 
+mod book;
 mod formulas;
 mod sheets;
 mod values;
 mod write;
 
-use std::io::BufReader;
 use std::ops::RangeInclusive;
 
-use calamine::{Reader as _, Xlsx};
-use dda_core::text::count;
 use dda_core::{Error, Result};
-use zip::read::Config;
-use zip::unstable::read::ZipIterable;
 
-use self::values::{Shown, spelled};
+use self::book::Workbook;
 use super::{Block, Cells, Reader, Records, Sheet, TextCells, Traits, misplaced, shielded};
 use crate::names::MAX_COLUMNS;
 use crate::synthetic::files::{SyntheticFile, Written};
-use crate::{Cursor, Part, Progress, Rules};
+use crate::{Cursor, Part, Progress};
 
-const MAX_UNPACKED_BYTES: u64 = 2 << 30;
-const MAX_PACKED_FILES: usize = 100_000;
 const CELLS_A_BLOCK: usize = 64 << 10;
 const BYTES_A_BLOCK: usize = 4 << 20;
 
-type Workbook = Xlsx<BufReader<Cursor>>;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Xlsx,
+    Xls,
+    Xlsb,
+    Ods,
+}
 
-pub struct Excel;
-
-impl Reader for Excel {
+impl Reader for Kind {
     fn traits(&self) -> Traits {
-        Traits { extensions: &["xlsx", "xlsm"], has_sheets: true, ..Traits::default() }
+        let extensions: &[_] = match self {
+            Self::Xlsx => &["xlsx", "xlsm"],
+            Self::Xls => &["xls"],
+            Self::Xlsb => &["xlsb"],
+            Self::Ods => &["ods"],
+        };
+        Traits { extensions, has_sheets: true, ..Traits::default() }
     }
 
     fn cells(&self) -> Cells<'_> {
@@ -39,13 +43,13 @@ impl Reader for Excel {
     }
 
     fn write(&self, synthetic: &SyntheticFile) -> Written {
-        write::write(synthetic)
+        write::write(*self, synthetic)
     }
 }
 
-impl TextCells for Excel {
+impl TextCells for Kind {
     fn find_part(&self, sheet: &mut Sheet) -> Result<()> {
-        let find = |bytes: &Cursor| sheets::part(bytes, sheet.source, sheet.rules);
+        let find = |bytes: &Cursor| sheets::part(self.open(bytes)?, sheet.source, sheet.rules);
         let found = shielded(&sheet.file.open()?, find)?;
         sheet.part = Part { first_line: sheet.part.first_line, ..found };
         Ok(())
@@ -59,44 +63,30 @@ impl TextCells for Excel {
     ) -> Result<()> {
         let name = sheet.part.sheet.as_deref().ok_or_else(misplaced)?;
         let emit = &mut |records| emit(Box::new(|| Ok(records)));
-        shielded(&sheet.file.open()?, |bytes| rows(bytes, sheet, name, emit))?;
+        shielded(&sheet.file.open()?, |bytes| rows(self.open(bytes)?, sheet, name, emit))?;
         progress.advance(sheet.file.size());
         Ok(())
     }
 
     fn require_calculated(&self, sheet: &Sheet) -> Result<()> {
         let name = sheet.part.sheet.as_deref().ok_or_else(misplaced)?;
-        shielded(&sheet.file.open()?, |bytes| formulas::require_calculated(bytes, sheet, name))
+        shielded(&sheet.file.open()?, |bytes| {
+            formulas::require_calculated(*self, bytes, sheet, name)
+        })
     }
 }
 
-/// The library's own message may quote a cell.
-fn unreadable<E>(_: E) -> Error {
-    Error::input(
-        "it is not a readable xlsx workbook: it is damaged, locked with a password, or of another format",
-        "save it again as .xlsx; or set `format`",
-    )
-}
-
-fn open(bytes: &Cursor) -> Result<Workbook> {
-    require_within_limits(bytes.clone())?;
-    Xlsx::new(BufReader::new(bytes.clone())).map_err(unreadable)
-}
-
-/// Goes by the index, since a workbook that was written as a stream has no sizes in its headers.
-fn require_within_limits(workbook: Cursor) -> Result<()> {
-    let refuse = |size| {
-        Err(Error::input(format!("the workbook unpacks to over {size}"), "save the sheet as CSV"))
-    };
-    let mut zip = ZipIterable::try_new(workbook, Config::default()).map_err(unreadable)?;
-    if zip.len() > MAX_PACKED_FILES {
-        return refuse(count(MAX_PACKED_FILES, "file"));
+impl Kind {
+    /// The library's own message may quote a cell.
+    fn unreadable(self) -> Error {
+        let name = self.traits().extensions[0];
+        Error::input(
+            format!(
+                "it is not a readable {name} workbook: it is damaged, locked with a password, or of another format"
+            ),
+            format!("save it again as .{name}; or set `format`"),
+        )
     }
-    let mut bytes = 0_u64;
-    for entry in zip.files().map_err(unreadable)? {
-        bytes = bytes.saturating_add(entry.map_err(unreadable)?.size());
-    }
-    if bytes > MAX_UNPACKED_BYTES { refuse("2 GiB".into()) } else { Ok(()) }
 }
 
 /// Rows from 1, and columns from 0.
@@ -124,36 +114,31 @@ fn area(range: Option<&str>) -> Result<(RangeInclusive<u64>, RangeInclusive<usiz
 
 /// Hands `emit` the rows of the sheet's part, until it returns false.
 fn rows(
-    bytes: &Cursor,
+    mut workbook: Workbook,
     sheet: &Sheet,
     name: &str,
     emit: &mut dyn FnMut(Records) -> bool,
 ) -> Result<()> {
     let (lines, columns) = area(sheet.source.range.as_deref())?;
-    let mut workbook = open(bytes)?;
-    let from_1904 = workbook.has_1904_epoch();
-    let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
-    let styles = cells.styles().iter().filter(|_| sheet.rules == Rules::Current);
-    let shown: Vec<_> = styles.map(|style| Shown::by(style, from_1904)).collect();
     let (mut records, mut open_line) = (Records::default(), None);
-    while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(unreadable)? {
-        let (row, column) = cell.get_position();
+    workbook.cells(name, sheet.rules, &mut |(row, column), value, shown| {
         let (line, column) = (u64::from(row) + 1, column as usize);
         if line < sheet.part.first_line || !lines.contains(&line) || !columns.contains(&column) {
-            continue;
+            return true;
         }
-        let value = cell.get_value().clone();
-        let Some((text, origin)) = spelled(value, shown.get(style).copied()) else { continue };
+        let Some((text, origin)) = values::spelled(value, shown) else { return true };
         if let Some(ended) = open_line.replace(line).filter(|&open| open != line) {
             records.end_row(ended);
             records.blank_rows += line.saturating_sub(ended + 1);
             let full = records.cell_count() > CELLS_A_BLOCK || records.text.len() > BYTES_A_BLOCK;
             if full && !emit(std::mem::take(&mut records)) {
-                return Ok(());
+                open_line = None;
+                return false;
             }
         }
         records.set(column - columns.start(), &text, origin);
-    }
+        true
+    })?;
     if let Some(line) = open_line {
         records.end_row(line);
         emit(records);

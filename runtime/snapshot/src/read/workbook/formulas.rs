@@ -3,15 +3,19 @@
 
 use std::io::Read;
 
-use calamine::DataRef;
+use calamine::{Data, DataRef, Reader, Sheets};
 use dda_core::{Error, Result};
 use zip::ZipArchive;
 
-use super::{area, open, unreadable};
+use super::{Kind, area};
 use crate::read::Sheet;
 use crate::{Cursor, Rules};
 
 const MAX_WORKBOOK_XML_BYTES: u64 = 64 << 20;
+
+fn unreadable<E>(_: E) -> Error {
+    Kind::Xlsx.unreadable()
+}
 
 /// Whether the workbook says that its results were not calculated when it was saved.
 fn awaits_calculation(bytes: &Cursor) -> Result<bool> {
@@ -25,16 +29,35 @@ fn awaits_calculation(bytes: &Cursor) -> Result<bool> {
     Ok(marks.iter().any(|mark| xml.contains(mark)))
 }
 
-pub fn require_calculated(bytes: &Cursor, sheet: &Sheet, name: &str) -> Result<()> {
+pub fn require_calculated(kind: Kind, bytes: &Cursor, sheet: &Sheet, name: &str) -> Result<()> {
     let (lines, columns) = area(sheet.source.range.as_deref())?;
     let first_line = u64::from(sheet.source.skip_rows.unwrap_or(0)) + 1;
-    let mut workbook = open(bytes)?;
-    let awaited = sheet.rules == Rules::Current && awaits_calculation(bytes)?;
+    let is_read =
+        |(line, column)| line >= first_line && lines.contains(&line) && columns.contains(&column);
+    let mut workbook = match kind.open(bytes)?.sheets {
+        Sheets::Xlsx(workbook) => workbook,
+        // Only Excel writes these.
+        Sheets::Xlsb(_) => return Ok(()),
+        // A formula may well give an empty text, but hardly every one.
+        mut sheets => {
+            let values = sheets.worksheet_range(name).map_err(|_| kind.unreadable())?;
+            let formulas = sheets.worksheet_formula(name).unwrap_or_default();
+            let (top, left) = formulas.start().unwrap_or_default();
+            let places = formulas.used_cells().map(|(y, x, _)| (top + y as u32, left + x as u32));
+            let as_read = |(y, x): (u32, u32)| (u64::from(y) + 1, x as usize);
+            let places: Vec<_> = places.filter(|at| is_read(as_read(*at))).collect();
+            let is_blank = |at: &(u32, u32)| {
+                values.get_value(*at).is_none_or(|it| *it == Data::Empty || *it == "")
+            };
+            let first = places.first().filter(|_| places.iter().all(is_blank));
+            return first.map_or(Ok(()), |at| Err(never_calculated(as_read(*at))));
+        }
+    };
+    let awaited = sheet.rules >= Rules::Second && awaits_calculation(bytes)?;
     let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
         let (line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
-        let is_read = line >= first_line && lines.contains(&line) && columns.contains(&column);
-        if cell.formula.is_none() || !is_read {
+        if cell.formula.is_none() || !is_read((line, column)) {
             continue;
         }
         let is_zero = match &cell.value {
