@@ -113,6 +113,10 @@ pub fn ask(file: &Path, query: &str, answer: &mut Answer) -> Result<Vec<QueryCol
     let database =
         Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(before)?;
     database.busy_timeout(PATIENCE).map_err(before)?;
+    // SQLite would take a misspelt "name" for a text.
+    database
+        .set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)
+        .map_err(before)?;
     database
         .execute_batch("pragma query_only = on; pragma trusted_schema = off")
         .map_err(before)?;

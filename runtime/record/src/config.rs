@@ -143,8 +143,22 @@ impl Config {
     }
 }
 
+/// An address may hold a password, so the error does not quote it.
+pub fn require_no_address(path: &str) -> Result<()> {
+    if !path.contains("://") {
+        return Ok(());
+    }
+    Err(Error::input(
+        "an address stands where the path of a file is due",
+        format!(
+            "download the file; or put a database's address in a variable, and give `url_env` and `query` in {FILE}"
+        ),
+    ))
+}
+
 fn check_place(source: &Source) -> Result<()> {
     source.url_env.iter().try_for_each(|name| check_variable_name("url_env", name))?;
+    source.paths.iter().try_for_each(|path| require_no_address(path))?;
     let (cause, remedy) = match (&source.url_env, source.paths.len(), &source.query) {
         (None, 0, _) => (
             "it has no paths",

@@ -85,6 +85,8 @@ pub struct Ledger {
     pub locked_tier: Option<Tier>,
     /// The first entry is another round's approval of its repeats.
     pub is_inherited: bool,
+    /// There is one, and it does not cover this round.
+    pub has_lapsed: bool,
 }
 
 impl Ledger {
@@ -147,6 +149,9 @@ impl Ledger {
                 format!("a person has to approve the {subject}, in place of the {earlier}")
             }
             (None, Some(_)) => format!("the {subject} has changed since it was approved"),
+            (None, None) if self.has_lapsed => format!(
+                "a person has to approve the {subject}: the approval of the repeats covers no other plan or code, and no amendment after a look"
+            ),
             (None, None) => format!("a person has to approve the {subject}"),
         };
         let void = self.void.iter().rfind(|void| void.approval.event.subjects.contains(subject));

@@ -166,8 +166,13 @@ impl Ledger {
         if std::mem::take(&mut self.is_inherited) {
             self.entries.remove(0);
         }
+        self.has_lapsed = false;
+        // Other data for a round that has seen some is a second try, which a person has to know of.
+        let is_another_try = state.lock().is_some_and(|lock| {
+            lock.after_look || state.looks().next().is_some() && lock.event.config != routine.config
+        });
         for Dated { event: round, seq, .. } in
-            state.rounds.iter().rev().filter(|it| it.event.approved)
+            state.rounds.iter().rev().filter(|it| it.event.approved && state.repeat.is_some())
         {
             let (_, other) = round.open(objects)?;
             let (Some(mut entry), Some(approved)) =
@@ -175,7 +180,9 @@ impl Ledger {
             else {
                 continue;
             };
-            if routine.is_repeat_of(config, &approved, objects)? {
+            self.has_lapsed =
+                is_another_try || !routine.is_repeat_of(config, &approved, objects)?;
+            if !self.has_lapsed {
                 let definitions = routine.definitions.iter();
                 entry.approval.event.subjects = [
                     Subject::of(Kind::Spec, routine.spec),

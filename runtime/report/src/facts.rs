@@ -93,6 +93,10 @@ pub struct Round {
     pub tried: usize,
     /// Its plan or its code is not that of this round.
     pub differs: bool,
+    /// It has other results now than those that it reported, which are these.
+    pub has_changed: bool,
+    /// How many it has looked at.
+    pub snapshots: usize,
     /// In all its tables.
     pub rows: Option<u64>,
     /// Of its planned variants, each in its primary cell.

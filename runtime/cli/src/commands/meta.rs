@@ -67,7 +67,8 @@ fn described(labels: &Labels) -> String {
 fn describe(meta: &Meta, text: &mut Text) -> Value {
     let Meta { alias, files, schema, locked } = meta;
     let shape = schema.as_ref().map_or(
-        "no table, only files; `format` in the config makes it one".into(),
+        "no table, only files; `format` in the config makes it one, or `query` of a SQLite file"
+            .into(),
         |schema| {
             format!("{}, {}", count(schema.rows, "row"), count(schema.columns.len(), "column"))
         },

@@ -107,6 +107,7 @@ fn sqlite_is_only_read_and_its_errors_show_no_value() {
         ("select 1; drop table orders", "only reads"),
         ("vacuum into 'copy.sqlite'", "only reads"),
         ("select * from odrers", "no such table: odrers"),
+        ("select id from orders where \"idd\" > 1", "no such column"),
         ("select json_extract('{}', note) from orders", "failed on a value"),
     ] {
         lab.asks(FILE, query);

@@ -165,3 +165,35 @@ fn python_finds_the_new_file_under_the_name_in_its_code() {
     assert_eq!(later.json("go")["runs"][0]["figures"]["n"], 40);
     later.dda("verify").ok();
 }
+
+#[test]
+fn the_first_round_counts_the_later_ones_and_each_shows_what_it_reported() {
+    let first = first_round(Lab::planned("a"));
+    first.dda("lock").ok();
+    first.dda("run --all").ok();
+    let second = first.repeated("second", 200);
+    second.dda("go").ok();
+    second.write("data/other.csv", orders(700));
+    second.edit(CONFIG, "../second.csv", "data/other.csv");
+    second.dda("lock --amend other").ok();
+    second.dda("run --all").ok();
+    first.dda("go").ok();
+    let round = &first.rounds()[1];
+    assert!(
+        ["2,045", "other results since", "2 sets of data"].iter().all(|it| round.contains(it)),
+        "{round}"
+    );
+    first.dda("verify").ok().says("1 other round");
+}
+
+#[test]
+fn an_approval_of_the_repeats_covers_no_second_file() {
+    let first = first_round(Lab::staffed("DECIDE"));
+    first.pass_the_plan();
+    ["lock", "run --all", "approve repeats"].iter().for_each(|it| drop(first.dda(it).ok()));
+    let second = first.repeated("second", 200);
+    ["lock", "run --all"].iter().for_each(|it| drop(second.dda(it).ok()));
+    second.write("data/other.csv", orders(700));
+    second.edit(CONFIG, "../second.csv", "data/other.csv");
+    second.dda("lock --amend other").exits(3).says("no amendment after a look");
+}

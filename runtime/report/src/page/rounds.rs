@@ -74,7 +74,13 @@ fn outcome(round: &Round, is_this: bool) -> Line {
     };
     let label = round.label.filter(|label| *label != LockLabel::PreData).map(|it| it.to_string());
     line.extend(warnings(
-        label.into_iter().chain(round.differs.then(|| "another plan or code".into())),
+        label
+            .into_iter()
+            .chain(round.differs.then(|| "another plan or code".into()))
+            .chain(round.has_changed.then(|| "other results since".into()))
+            .chain(
+                (round.snapshots > 1).then(|| format!("tried on {} sets of data", round.snapshots)),
+            ),
     ));
     line
 }
@@ -95,9 +101,9 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
     let names: Vec<_> = subjects.iter().map(name).collect();
     let day = |round: &Round| round.began.chars().take(10).collect::<String>();
 
-    let mut head = vec![("Round", Align::Left), ("Begun", Align::Left)];
+    let mut head = vec![("Round", Align::Left), ("Begun", Align::Left), ("Outcome", Align::Left)];
     head.extend(names.iter().map(|name| (name.as_str(), Align::Right)));
-    head.extend([("Rows", Align::Right), ("Tried", Align::Right), ("Outcome", Align::Left)]);
+    head.extend([("Rows", Align::Right), ("Tried", Align::Right)]);
     let rows = facts.rounds.iter().zip(1..).map(|(round, number): (_, u64)| {
         let figures = subjects.iter().map(|subject| {
             let label =
@@ -110,13 +116,12 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
         });
         let counts = [round.rows, Some(round.tried as u64)]
             .map(|it| vec![it.map_or(quiet("none"), |it| text(thousands(it)))]);
-        let first = [line(number.to_string()), line(day(round))];
-        first
-            .into_iter()
-            .chain(figures)
-            .chain(counts)
-            .chain([outcome(round, round.analysis == facts.analysis)])
-            .collect()
+        let first = [
+            line(number.to_string()),
+            line(day(round)),
+            outcome(round, round.analysis == facts.analysis),
+        ];
+        first.into_iter().chain(figures).chain(counts).collect()
     });
     let mut blocks = vec![table(&head, rows)];
 
@@ -125,7 +130,7 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
     let lines = subjects.first().zip(names.first()).and_then(|(subject, name)| {
         let points = facts.rounds.iter().zip(1..).map(|(round, number): (_, u32)| Point {
             place: number.into(),
-            label: if are_days_distinct { day(round) } else { format!("round {number}") },
+            label: if are_days_distinct { day(round) } else { number.to_string() },
             estimate: subject.estimate(round),
         });
         let points: Vec<_> = points.collect();

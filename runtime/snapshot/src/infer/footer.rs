@@ -24,14 +24,23 @@ fn opens_a_note(text: &str) -> bool {
     let lower = text.to_lowercase();
     let first = lower.split([' ', ':', '：']).next().unwrap_or_default();
     let is_opening = OPENINGS.split_whitespace().any(|opening| opening == first);
-    let has_a_sign = text.starts_with(['*', '†', '‡', '#', '©', '※']);
+    let has_a_sign = text.starts_with(['*', '†', '‡', '©', '※']) || text.starts_with("# ");
     is_opening && lower.contains([':', '：'])
         || has_a_sign && words(text) > 0 && text.contains(' ')
         || text.starts_with('(') && (text.ends_with(" rows)") || text.ends_with(" row)"))
 }
 
+/// As `Notes` and `1. Provisional` do, after a blank line.
+fn may_open_a_note(text: &str) -> bool {
+    let numbered = text.split_once(". ").is_some_and(|(mark, _)| mark.parse::<u8>().is_ok());
+    numbered || OPENINGS.split_whitespace().any(|opening| text.eq_ignore_ascii_case(opening))
+}
+
 fn is_total_label(text: &str) -> bool {
-    mentions_total(text) || OTHER_TOTALS.contains(&text.to_lowercase().trim_end_matches(':'))
+    let lower = text.to_lowercase();
+    mentions_total(text)
+        || lower.starts_with("all ")
+        || OTHER_TOTALS.contains(&lower.trim_end_matches(':'))
 }
 
 /// The lines of the notes that end `tail`, the last of so many `rows`.
@@ -62,7 +71,15 @@ pub fn notes(tail: &[Edge], rows: u64, columns: &[&Evidence], source: &Source) -
         let is_barer = others.any(|(_, seen)| seen.filled() + seen.null_like.count >= body);
         let is_sentence = words(text) > 4 || words(text) > 1 && text.ends_with('.');
         let follows_totals = above.cells.get(first(above)).is_some_and(|it| is_total_label(it));
-        opens_a_note(text) && (is_apart || is_barer || is_among_values)
+        let has_misfit = row.filled(columns, source).into_iter().any(|(text, seen)| {
+            !is_value(text) && seen.typed() > 0 && seen.words.count <= remarks as u64 + 1
+        });
+        // With several cells that fit their columns, it is a row like any other.
+        if filled(row) > 1 && !(is_apart || follows_totals || has_misfit) {
+            return false;
+        }
+        may_open_a_note(text) && is_apart && is_barer
+            || opens_a_note(text) && (is_apart || is_barer || is_among_values)
             || is_among_values && words(text) > 1
             || is_sentence && is_barer && (is_apart || follows_totals)
     };
@@ -73,22 +90,31 @@ pub fn notes(tail: &[Edge], rows: u64, columns: &[&Evidence], source: &Source) -
 /// It is labelled as a total, has no other words, and most of its numbers are the sums of the rest.
 pub fn is_total(row: &Edge, columns: &[&Evidence], source: &Source) -> bool {
     let cells = row.filled(columns, source);
-    let (numbers, texts): (Vec<_>, Vec<_>) = cells.iter().partition(|(text, _)| is_value(text));
-    let adds_up = |(text, seen): &&(&str, &Evidence)| {
-        number_in(text, seen).is_some_and(|(value, all)| {
-            // Each of the others may have been rounded.
-            let rounding = if all.scale > 0 {
-                0.5 * all.count as f64 / 10_f64.powi(all.scale as i32)
-            } else {
-                0.0
-            };
-            let slack = rounding.min(1e-3 * value.abs()).max(1e-9 * value.abs());
-            all.count > 2 && value != 0.0 && (all.sum - 2.0 * value).abs() <= slack
-        })
-    };
-    let sums = numbers.iter().filter(adds_up).count();
+    let (numbers, texts): (Vec<_>, Vec<_>) =
+        cells.into_iter().partition(|(text, _)| is_value(text));
+    let sums = numbers.iter().filter_map(sum_in).count();
     texts.iter().any(|(text, seen)| is_total_label(text) && seen.totals.count <= 1)
         && texts.iter().all(|(text, _)| is_total_label(text) || words(text) == 0)
         && sums > 0
         && sums * 2 >= numbers.len()
+}
+
+/// Whatever its label, as a country's below its regions, it adds up the rest too well for chance.
+pub fn may_be_a_total(row: &Edge, columns: &[&Evidence], source: &Source) -> bool {
+    let cells = row.filled(columns, source);
+    let numbers = Vec::from_iter(cells.into_iter().filter(|(text, _)| is_value(text)));
+    let sums = Vec::from_iter(numbers.iter().filter_map(sum_in));
+    sums.iter().any(|(value, count)| value.abs() >= 20.0 && *count > 3)
+        && (sums.len() == numbers.len() || sums.len() > 1 && sums.len() * 2 >= numbers.len())
+}
+
+/// The number and how many its column has, if it is the sum of the others.
+fn sum_in((text, seen): &(&str, &Evidence)) -> Option<(f64, u64)> {
+    let (value, all) = number_in(text, seen)?;
+    // Each of the others may have been rounded.
+    let rounding =
+        if all.scale > 0 { 0.5 * all.count as f64 / 10_f64.powi(all.scale as i32) } else { 0.0 };
+    let slack = rounding.min(1e-3 * value.abs()).max(1e-9 * value.abs());
+    (all.count > 2 && value != 0.0 && (all.sum - 2.0 * value).abs() <= slack)
+        .then_some((value, all.count))
 }

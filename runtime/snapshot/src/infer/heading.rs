@@ -35,7 +35,7 @@ pub struct Heading {
 
 impl Heading {
     /// `None` unless there is more than a header, and one clear reading of it.
-    pub fn find(top: &Records, source: &Source) -> Option<Self> {
+    pub fn find(top: &Records, source: &Source, is_aligned: bool) -> Option<Self> {
         if source.header.is_some() || survey_header_rows(top).is_some() {
             return None;
         }
@@ -50,7 +50,10 @@ impl Heading {
         };
         let below = |rows: usize| data_among(&rest[rows.min(rest.len())..], source);
         let is_plain = |row: Row| could_be_header(row) || row.filled().all(super::shape::is_year);
-        if let Some(&lower) = rest.first()
+        if let Some(&lower) = rest.first().filter(|it| is_aligned && names_an_index(upper, **it)) {
+            heading.headers[0] = lower.cell(0).text.into();
+            (heading.two_rows, rest) = (Some([upper.line, lower.line]), &rest[1..]);
+        } else if let Some(&lower) = rest.first()
             && !are_units(lower, &below(1), source)
             && is_plain(upper)
             && is_second_row(upper, lower, &below(1), source)
@@ -87,10 +90,7 @@ impl Heading {
     fn take_two(&mut self, upper: Row, lower: Row) {
         let texts = |row: Row| Vec::from_iter(row.texts().map(String::from));
         let width = upper.width().max(lower.width());
-        let is_prose = |row: Row| row.filled().any(|text| text.contains(' '));
-        let describes = is_prose(lower) && !is_prose(upper)
-            || (0..width).all(|at| echoes(upper.cell(at).text, lower.cell(at).text));
-        if names_all(upper, width) && describes {
+        if names_all(upper, width) {
             self.labels = texts(lower);
         } else if names_all(lower, width) {
             // Names of groups, which the columns do not need.
@@ -184,12 +184,22 @@ fn is_excuse(text: &str) -> bool {
 fn is_header(row: Row, title: &[Row], data: &[Row], source: &Source) -> bool {
     // Joined files repeat their header.
     let data = Vec::from_iter(data.iter().copied().filter(|it| !it.texts().eq(row.texts())));
+    let above = title.last().filter(|last| last.filled().count() > 1 && last.line + 1 == row.line);
+    let is_full = above.is_some_and(|it| it.filled().count() >= row.filled().count());
+    // That row may be the header itself, with a column called `#` or a colon after its names.
+    if is_full && row.width() > 2 && above.is_some_and(|it| !it.cell(0).text.starts_with("# ")) {
+        return false;
+    }
     // Right below two cells, a row with one word for a number may be the first of the data.
-    let is_doubtful = title.last().is_some_and(|last| {
-        last.filled().count() > 1 && !is_marked(*last) && last.line + 1 == row.line
-    });
+    let is_doubtful = is_full || above.is_some_and(|it| !is_marked(*it));
     could_be_header(row)
         && names_in(row, &data, source).is_some_and(|names| names > usize::from(is_doubtful))
+}
+
+/// pandas prints the name of its index on a line of its own, and never leaves a value blank.
+fn names_an_index(upper: Row, lower: Row) -> bool {
+    let name = lower.cell(0).text;
+    upper.cell(0).text.is_empty() && lower.filled().eq([name]) && !is_value(name)
 }
 
 fn echoes(name: &str, text: &str) -> bool {
@@ -210,8 +220,15 @@ fn is_second_row(upper: Row, lower: Row, data: &[Row], source: &Source) -> bool 
             || above.is_empty() && names > 2)
     };
     if names_all(upper, width) {
-        // It needs no second row, so nothing in that may be a value. One word twice stands for missing ones.
-        names > 1 && names_all(lower, width) && !lower.texts().enumerate().any(may_be_a_value)
+        // It needs no second row, so that has to describe each column, with nothing that may be a value.
+        let describes = |(at, text): (usize, &str)| {
+            text.is_empty() || text.ends_with('?') || echoes(upper.cell(at).text, text)
+        };
+        let cells = || lower.texts().enumerate();
+        names > 1
+            && names_all(lower, width)
+            && cells().all(describes)
+            && !cells().any(may_be_a_value)
     } else {
         let is_named = |at| !(upper.cell(at).text.is_empty() && lower.cell(at).text.is_empty());
         names > 1 && (1..lower.filled().count()).all(is_named)
@@ -259,6 +276,6 @@ fn are_units(row: Row, data: &[Row], source: &Source) -> bool {
     let cells = || row.texts().enumerate().filter(|(_, text)| !text.is_empty());
     let is_sole = |(at, text): (usize, &str)| data.iter().all(|it| it.cell(at).text != text);
     row.filled().all(|text| (is_dash(text) || is_unit(text)) && !source.looks_null(text))
-        && cells().any(|(at, _)| are_values(&filled_at(at, data, source)))
+        && cells().any(|(at, text)| !is_dash(text) && are_values(&filled_at(at, data, source)))
         && cells().all(is_sole)
 }

@@ -142,7 +142,7 @@ impl Survey {
         }
         if sheet.rules >= Rules::Second {
             let ends = (&self.first[..], &self.last[self.last.len().saturating_sub(EDGE_ROWS)..]);
-            refuse_totals(&self.labelled_totals, ends, &columns, source)?;
+            refuse_totals(&self.labelled_totals, ends, &columns, source, sheet.rules)?;
         }
         Ok(())
     }
@@ -259,7 +259,8 @@ fn take_headers(sheet: &mut Sheet, file: usize) -> Result<(Heading, u64)> {
     if sheet.rules == Rules::Current {
         top.rewrite(shape::as_usual);
     }
-    let found = (sheet.rules == Rules::Current).then(|| Heading::find(&top, sheet.source));
+    let found = (sheet.rules == Rules::Current)
+        .then(|| Heading::find(&top, sheet.source, sheet.part.spans.is_some()));
     let (rows, heading) = match found.flatten() {
         Some(heading) => (heading.rows(), heading),
         None => {

@@ -3,9 +3,10 @@
 use dda_core::{Error, Result};
 
 use super::evidence::Evidence;
+use super::footer::may_be_a_total;
 use super::shape::{Edge, number_in};
-use crate::Source;
 use crate::cell::{mentions_total, says_total};
+use crate::{Rules, Source};
 
 /// With so many rows labelled as totals, the label is a category. It also bounds the memory.
 pub fn max_labelled(columns: usize) -> usize {
@@ -18,6 +19,7 @@ pub fn refuse_totals(
     (first, last): (&[Edge], &[Edge]),
     columns: &[&Evidence],
     source: &Source,
+    rules: Rules,
 ) -> Result<()> {
     if source.totals == Some(true) || source.skip_footer == Some(0) || columns.len() < 2 {
         return Ok(());
@@ -32,7 +34,10 @@ pub fn refuse_totals(
         _ => None,
     };
     let anywhere = labelled.first().filter(|_| add_up(labelled, columns) && !is_category(labelled));
-    let Some(row) = at_an_end.or(anywhere).or(last.last().filter(|row| is_mean(row, columns)))
+    let mut ends = first.first().into_iter().chain(last.last()).filter(|_| rules == Rules::Current);
+    let unlabelled = ends.find(|row| may_be_a_total(row, columns, source));
+    let Some(row) =
+        at_an_end.or(anywhere).or(unlabelled).or(last.last().filter(|row| is_mean(row, columns)))
     else {
         return Ok(());
     };

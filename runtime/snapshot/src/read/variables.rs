@@ -221,7 +221,7 @@ pub fn open(variables: Vec<Variable>, rows: Rows, source: &Source) -> Result<Box
 
 /// Stata's `encode` makes value labels of any text, names and addresses too.
 fn are_categories(codes: &[Code], rows: u64) -> bool {
-    let are_shared = codes.len() <= FEW_CODES || codes.len() as u64 * 5 <= rows;
+    let are_shared = codes.len() as u64 * if codes.len() <= FEW_CODES { 2 } else { 5 } <= rows;
     are_shared && codes.len() <= MOST_CODES_SHOWN && !codes.iter().any(|it| is_address(&it.label))
 }
 

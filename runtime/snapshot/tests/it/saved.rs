@@ -71,7 +71,7 @@ fn these_give_the_very_same_chunks() {
         assert_eq!(saved.dump(), clean.dump(), "{}", String::from_utf8_lossy(&bytes));
         assert_eq!(saved.source.table.unwrap().chunks, clean.source.table.as_ref().unwrap().chunks);
     }
-    for above in ["Sales\nQ1,,,\n\n", ",When,How much,Count\n"] {
+    for above in ["Sales\nQ1,,,\n\n", ",When,How much,\n"] {
         assert_eq!(csv([above, CLEAN].concat(), "").dump(), clean.dump());
     }
 }

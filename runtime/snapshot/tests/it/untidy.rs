@@ -21,11 +21,13 @@ fn one_clear_reading_is_taken_and_told() {
         (",Values,\n", "", "", "line 1 as a title"),
         ("", ",pcs,EUR/kg\n", "", "line 2 as a row of units"),
         ("", "-,[boxes],(ct)\n", "", "line 2 as a row of units"),
-        ("", ",-,-\n", "", "line 2 as a row of units"),
         ("", "Sales region,Units sold,Price of one\n", "", "header of two rows"),
         ("", "Total,20,6.75\n", "", "line 2 as a total"),
         ("", "", "Total,20,\n", "line 5 as a total"),
         ("", "", "All,20,2.25\n", "line 5 as a total"),
+        ("", "", "All regions,20,6.75\n", "line 5 as a total"),
+        ("", "", "\nNotes\np provisional\n", "lines 6 to 7 as notes"),
+        ("", "", "\n1. Provisional\n", "line 6 as notes"),
         (
             "",
             "",
@@ -72,6 +74,9 @@ fn a_row_that_could_be_data_is_kept_or_refused() {
         (",(missing),(missing)\n", ""),
         ("Total,3,1\n", ""),
         ("west,,\n", ""),
+        ("MA,-,-\n", ""),
+        ("baseline,closed,holiday\n", ""),
+        ("before launch,shop closed,on holiday\n", ""),
         ("", "Total,3,1\n"),
         ("", "west,20,6.75\n"),
         ("", "New South Wales,,\n"),
@@ -90,6 +95,10 @@ fn a_row_that_could_be_data_is_kept_or_refused() {
     for text in [
         "name,score,\nann,5,\nbob,absent,late\ncy,7,\ndee,8,\n",
         "a,b\n1,2\n\nc,d\n3,4\n5,6\n",
+        "Name:,Age:,Town:\nAnn,unsure,Leeds\nBob,31,York\nCy,45,Hull\nDi,28,Bath\n",
+        "Name:,Age:\nAnn,unsure\nBob,31\nCy,45\nDi,28\n",
+        "#,name,team\nDNF,Smith,Red\n1,Jones,Blue\n2,Brown,Green\n3,Green,Blue\n",
+        "week,sales,returns\nbaseline,closed,holiday\n1,41,8\n2,29,6\n3,25,3\n",
         "Staff\nAnn,Paris,52\nBob,Rome,61\nCy,Oslo,70\n",
     ] {
         let first =
@@ -155,4 +164,31 @@ fn a_synthetic_file_has_a_title_where_the_real_one_has() {
     let synthetic = synthetic_of(&schema, "t.csv", "{}");
     let text = std::fs::read_to_string(synthetic.root.path().join("data/t/t.csv")).unwrap();
     assert!(text.starts_with(&["# synthetic\n\n", HEADER].concat()), "{text}");
+}
+
+#[test]
+fn a_last_row_that_fits_its_columns_is_no_note() {
+    for last in ["#412 login fails,ann,open", "Data: backfill orders,ann,open", "*not ours,cy,"] {
+        let text = format!(
+            "title,owner,status\nFix it,ann,open\nAdd it,bob,done\nDrop it,cy,open\n{last}\n"
+        );
+        assert_eq!(csv(text, "").schema().rows, 4, "{last}");
+    }
+}
+
+#[test]
+fn a_row_that_adds_up_the_others_under_any_name_is_refused() {
+    let total = "United Kingdom,20,6.75\n";
+    for text in [[HEADER, ROWS, total].concat(), [HEADER, total, ROWS].concat()] {
+        assert_has(&refusal(load_all(&[("t.csv", text.as_bytes())], "")), &["likely a total"]);
+        assert_eq!(csv(text, r#""totals":true"#).schema().rows, 4);
+    }
+}
+
+#[test]
+fn spaces_part_columns_but_not_thousands() {
+    assert_eq!(csv("net amount\n1 200\n3 400\n5 650\n", "").schema().columns.len(), 1);
+    let printed =
+        csv("      age  score\nname            \nann    31    1.5\nbob    45    2.5\n", "");
+    assert_eq!(printed.dump(), csv("name,age,score\nann,31,1.5\nbob,45,2.5\n", "").dump());
 }

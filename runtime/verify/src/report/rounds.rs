@@ -1,5 +1,7 @@
 //! What each round of a repeated analysis found, from the copies of their journals.
 
+use std::collections::BTreeSet;
+
 use dda_core::{ChunkSource, Result};
 use dda_record::figures::recorded_figures;
 use dda_record::journal::Journal;
@@ -20,15 +22,24 @@ pub fn all(objects: &dyn ChunkSource, (journal, state): (&Journal, &State)) -> R
         let (journal, other) = held.event.open(objects)?;
         let is_same = Routine::of(&other).map(|it| routine.is_repeat_of(&config, &it, objects));
         let differs = is_same.transpose()? == Some(false);
-        rounds.push((number(&other), Round { differs, ..of(objects, (&journal, &other))? }));
+        rounds.push((number(&other), Round { differs, ..quoted(objects, (&journal, &other))? }));
     }
     // Two clones may have given out one number.
     rounds.sort_by_key(|(number, round)| (*number, round.began.clone(), round.analysis.clone()));
     Ok(rounds.into_iter().map(|(_, round)| round).collect())
 }
 
-/// One round, by itself.
-pub fn of(objects: &dyn ChunkSource, (journal, state): (&Journal, &State)) -> Result<Round> {
+/// Another round, with the figures of its last report if it has one.
+pub fn quoted(objects: &dyn ChunkSource, (journal, state): (&Journal, &State)) -> Result<Round> {
+    let now = of(objects, (journal, state))?;
+    let Some(reported) = state.reports.last().and_then(|it| journal.up_to(it.event.head)) else {
+        return Ok(now);
+    };
+    let Round { results, rows, .. } = of(objects, (&reported, &State::fold(&reported)?))?;
+    Ok(Round { has_changed: results != now.results, results, rows, ..now })
+}
+
+fn of(objects: &dyn ChunkSource, (journal, state): (&Journal, &State)) -> Result<Round> {
     let mut round = Round {
         analysis: state.id.clone(),
         head: journal.head(),
@@ -38,6 +49,8 @@ pub fn of(objects: &dyn ChunkSource, (journal, state): (&Journal, &State)) -> Re
         label: state.lock().map(|lock| state.lock_label(lock)),
         tried: state.tried(),
         differs: false,
+        has_changed: false,
+        snapshots: BTreeSet::from_iter(state.looks().map(|run| run.start.snapshot)).len(),
         rows: None,
         results: Vec::new(),
     };

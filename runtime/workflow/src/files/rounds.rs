@@ -37,7 +37,7 @@ impl Copy {
     fn of((journal, state): (&Journal, &State), objects: &dyn ChunkSource) -> Result<Self> {
         let (gathering, text) =
             (Gathering(objects, Mutex::default()), Hashed::new(journal.to_bytes()));
-        dda_verify::report::rounds::of(&gathering, (journal, state))?;
+        dda_verify::report::rounds::quoted(&gathering, (journal, state))?;
         let snapshots = state.looks().map(|run| run.start.snapshot);
         let texts = state.lock().into_iter().flat_map(|lock| [lock.event.spec, lock.event.config]);
         let mut named: Vec<_> = snapshots.chain(texts).collect();
@@ -59,11 +59,17 @@ impl Copy {
 }
 
 /// The fullest copy of each round that the repository, the register or one of those rounds knows of.
-pub(crate) fn find(workdir: &Workdir, (journal, state): (&Journal, &State)) -> Result<Vec<Copy>> {
+pub(crate) fn find(
+    workdir: &Workdir,
+    (journal, state): (&Journal, &State),
+    with_own: bool,
+) -> Result<Vec<Copy>> {
+    let is_wanted = |id: &str| with_own || id != state.id;
     let (first, mut found) = (state.first_round(), BTreeMap::<String, Copy>::new());
     let mut take = |journal: &Journal, objects: &dyn ChunkSource| {
         let repeats = || journal.lines().iter().any(|line| line.kind == "repeat");
-        if journal.id().as_deref() != Some(first) && !repeats() {
+        let is_alone = !is_wanted(first) && state.rounds.is_empty();
+        if (is_alone || journal.id().as_deref() != Some(first)) && !repeats() {
             return Ok(());
         }
         let round = State::fold(journal)?;
@@ -73,7 +79,9 @@ pub(crate) fn find(workdir: &Workdir, (journal, state): (&Journal, &State)) -> R
         let held = round.rounds.iter().map(|held| held.event.open(objects));
         for one in held.chain([Ok((journal.clone(), round.clone()))]) {
             let (journal, state) = one?;
-            if found.get(&state.id).is_none_or(|known| known.lines < journal.lines().len()) {
+            if is_wanted(&state.id)
+                && found.get(&state.id).is_none_or(|known| known.lines < journal.lines().len())
+            {
                 found.insert(state.id.clone(), Copy::of((&journal, &state), objects)?);
             }
         }
@@ -98,15 +106,12 @@ pub(crate) fn last_lock(workdir: &Workdir, state: &State) -> Result<Option<Lock>
         .and_then(|(_, it)| it.lock().cloned()))
 }
 
-/// In a later round, takes in the rounds that have begun or gone on since.
+/// Takes in the rounds that have begun or gone on since.
 pub(crate) fn catch_up(session: &mut Session) -> Result<()> {
-    if session.state.repeat.is_none() {
-        return Ok(());
-    }
-    let mut found = find(session.workdir, (session.writer.journal(), &session.state))?;
+    let mut found = find(session.workdir, (session.writer.journal(), &session.state), false)?;
     let is_held =
         |copy: &Copy| session.state.rounds.iter().any(|it| it.event.journal == copy.round.journal);
-    found.retain(|copy| copy.round.analysis != session.state.id && !is_held(copy));
+    found.retain(|copy| !is_held(copy));
     session.record_all(&Vec::from_iter(found.iter().map(Copy::event)))
 }
 

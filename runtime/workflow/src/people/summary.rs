@@ -32,7 +32,7 @@ impl Judge<'_> {
     ) -> Result<Vec<String>> {
         let name = subject.name.as_deref().unwrap_or_default();
         let mut lines = match (subject.kind, text) {
-            (Kind::Spec, _) => self.spec_in_words()?,
+            (Kind::Spec, _) => self.spec_in_words(self.state.looks().count())?,
             (Kind::Tier, _) => self.tier_in_words()?,
             (Kind::Config, _) => self.config_in_words()?,
             (Kind::Definition, Some(text)) => {
@@ -53,14 +53,14 @@ impl Judge<'_> {
         Ok(lines)
     }
 
-    fn spec_in_words(&self) -> Result<Vec<String>> {
+    /// `looks` are those at the data that it would be locked on.
+    fn spec_in_words(&self, looks: usize) -> Result<Vec<String>> {
         let spec = &self.plan()?.spec;
         let audience = match spec.audience {
             Audience::Oneself => "the analyst alone",
             Audience::Team => "the team",
             Audience::External => "people outside the team",
         };
-        let looks = self.state.looks().count();
         let warning = format!(
             "the data has been looked at {}, so a new lock is post-data",
             count(looks, "time")
@@ -119,7 +119,7 @@ impl Judge<'_> {
             "Every repeat of this analysis".into(),
             [("Means", means.into()), ("Code", code.join(", "))],
         );
-        Ok([own, self.spec_in_words()?, self.config_in_words()?].concat())
+        Ok([own, self.spec_in_words(0)?, self.config_in_words()?].concat())
     }
 
     fn report_in_words(&self) -> Result<Vec<String>> {

@@ -61,6 +61,7 @@ pub(crate) fn sources(
 ) -> Result<BTreeMap<String, Vec<PathBuf>>> {
     let mut sources = BTreeMap::<_, Vec<_>>::new();
     for given in data {
+        dda_record::config::require_no_address(given)?;
         let named = given.split_once('=').filter(|_| !Path::new(given).exists());
         let named = named.filter(|(alias, _)| !alias.contains(['/', '\\']));
         let (alias, path) = named.map_or(

@@ -68,7 +68,7 @@ impl<'w> NextRound<'w> {
                 code.insert(format!("{VARIANTS}/{}", if is_shared { &name } else { &own }), file);
             }
         }
-        let rounds = rounds::find(last, (&chain.journal, &chain.state))?;
+        let rounds = rounds::find(last, (&chain.journal, &chain.state), true)?;
         Ok(Self { last, plan, rounds, data, code, state: chain.state })
     }
 

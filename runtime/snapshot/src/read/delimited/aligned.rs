@@ -129,8 +129,16 @@ impl<'a> Layout<'a> {
                 rows[1..].iter().filter(|row| is_value(row[*at])).count() * 2 >= rows.len()
             });
             let is_roomy = lines.len() > 2 && lines.iter().all(|line| line.trim().contains("  "));
+            // As in `1 200`, below a name of two words.
+            let is_group = |it: &&str| {
+                it.split(['.', ',']).next().is_some_and(|it| it.len() == 3) && is_value(it)
+            };
+            let are_thousands = rows[1..]
+                .iter()
+                .all(|row| row[0].len() <= 4 && is_value(row[0]) && row[1..].iter().all(is_group));
             // One line with two spaces in it makes no table of the rest.
-            lines.len() * 2 >= all.len().saturating_sub(8)
+            (padded.is_some() || !are_thousands)
+                && lines.len() * 2 >= all.len().saturating_sub(8)
                 && (is_roomy || values.count() > usize::from(padded.is_none()))
         });
         Self { spans, header: lines.first().copied().unwrap_or_default(), is_evident }

@@ -25,7 +25,8 @@ use crate::{Input, Rules, Source, Type};
 const SECONDS_TO_1970: f64 = 12_219_379_200.0;
 const DAYS: Reading = Reading::of(Type::Date, |cell, _| day(cell.number()? as i64));
 const MICROS: Reading = Reading::of(Type::Timestamp { utc: false }, |cell, _| {
-    Some(Value::Integer(cell.number()? as i64))
+    // Its float of seconds is only good for two microseconds.
+    Some(Value::Integer(((cell.number()? / 10.0).round() as i64).checked_mul(10)?))
 });
 
 pub struct Spss;
