@@ -4,21 +4,27 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import history, ingest, notebook, page, rust, small, sql
+from . import history, ingest, notebook, page, rust, small, sql, tpch
 from .analysis import Bench
 
 PARTS = {
+    "single": sql.single_queries,
+    "tpch": tpch.all_queries,
+    "large": sql.larger_than_memory,
     "sql": sql.seven_queries,
     "others": sql.other_queries,
     "scaling": sql.ten_times_the_rows,
     "sdk": rust.against_native,
     "scan": rust.scan,
     "grid": small.grid,
+    "cells": small.pandas_grid,
+    "first": page.first_verify,
     "pandas": small.pandas_variant,
     "notebook": notebook.three_commands,
     "page": page.against_the_command,
     "history": history.many_runs,
     "ingest": ingest.against_duckdb,
+    "wide": ingest.many_columns,
 }
 
 
@@ -27,7 +33,9 @@ def main() -> None:
     parser.add_argument("dda", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all by default")
     parser.add_argument("--table", type=Path, help="a folder with your own t.csv and t.parquet")
-    parser.add_argument("--queries", type=Path, help="your own queries on t, for the part `sql`")
+    parser.add_argument(
+        "--queries", type=Path, help="your own queries on t, for `single` and `sql`"
+    )
     given = parser.parse_args()
     for unknown in set(given.parts) - set(PARTS):
         parser.error(f"there is no part {unknown}")

@@ -17,7 +17,7 @@ question: How fast is it?
 decision: none
 audience: self
 tier: EXPLORE
-sources: [t]
+sources: {sources}
 variants: {variants}
 prior_exposure: none
 grid: {grid}
@@ -59,24 +59,30 @@ class Bench:
 
 
 class Analysis:
-    """Planned, with a register of its own, and not yet locked."""
+    """On a file, or on each in a folder. It has a register of its own, and is not yet locked."""
 
     def __init__(
         self,
         bench: Bench,
-        csv: Path,
+        data: Path,
         files: Mapping[str, str],
         grid: Mapping[str, Mapping[str, list[int]]] | None = None,
     ) -> None:
         self.program, self.root = bench.dda, bench.folder()
         self.environment = {**os.environ, "DDA_STATE_DIR": str(bench.folder())}
         self.dda("init")
+        tables = sorted(data.iterdir()) if data.is_dir() else [data]
+        roots = {table.stem: {"paths": [table.name]} for table in tables}
         names = json.dumps([Path(name).stem for name in files])
-        spec = SPEC.format(variants=names, grid=json.dumps(grid or {}))
+        spec = SPEC.format(
+            sources=json.dumps([*roots]), variants=names, grid=json.dumps(grid or {})
+        )
         (self.root / ".analysis/spec.md").write_text(spec)
-        config = "version: 1\ndata_roots: {t: {paths: [t.csv]}}\n"
-        (self.root / ".analysis/config.yaml").write_text(config)
-        (self.root / "t.csv").symlink_to(csv)
+        (self.root / ".analysis/config.yaml").write_text(
+            f"version: 1\ndata_roots: {json.dumps(roots)}\n"
+        )
+        for table in tables:
+            (self.root / table.name).symlink_to(table)
         for name, source in files.items():
             (self.root / "variants" / name).write_text(source)
         self.store = self.root / ".git/dda/store"
@@ -91,3 +97,6 @@ class Analysis:
 
     def verify(self) -> Cost:
         return self.dda("verify")
+
+    def result(self, variant: str) -> str:
+        return self.dda(f"show {variant} result.csv").stdout

@@ -21,6 +21,18 @@ def against_the_command(bench: Bench) -> None:
         print(f"the page: {page.seconds:.3g} s, which is {page.seconds / ours.seconds:.1f}x")
 
 
+def first_verify(bench: Bench) -> None:
+    """On a machine that has compiled nothing, and has no engine of its own."""
+    for language in ("sql", "python"):
+        command = [bench.dda, "verify", exported(bench, language)]
+        environment = {**os.environ, "DDA_CACHE_DIR": str(bench.folder())}
+        for turn in ("first", "second"):
+            show(
+                f"the {turn} verify of the example in {language}",
+                measure(command, bench.scratch, environment),
+            )
+
+
 def exported(bench: Bench, language: str) -> Path:
     folder = bench.folder()
     environment = {**os.environ, "DDA_STATE_DIR": str(bench.folder())}

@@ -2,10 +2,12 @@
 
 import json
 import os
+import runpy
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 Steps = list[Callable[[], Any]]
@@ -43,8 +45,9 @@ def load(csv: str) -> Steps:
 
 def query(file: str, *queries: str) -> Steps:
     database = connect()
-    read = database.read_csv if file.endswith(".csv") else database.read_parquet
-    read(file).create_view("t")
+    for one in Path(file).glob("*.parquet") if Path(file).is_dir() else [Path(file)]:
+        read = database.read_csv if one.suffix == ".csv" else database.read_parquet
+        read(str(one)).create_view(one.stem)
     return [partial(lambda one: database.execute(one).fetchall(), one) for one in queries]
 
 
@@ -70,16 +73,23 @@ def polars(parquet: str) -> Steps:
     return [partial(lambda frame: frame.collect().rows(), frame) for frame in frames]
 
 
+def cells(csv: str, source: str, count: str) -> Steps:
+    """The function of a pandas grid, once this process is warm."""
+    names = runpy.run_path(source)
+    names["mean"](csv, 0)
+    return [partial(names["mean"], csv, cap) for cap in range(int(count))]
+
+
 def main() -> None:
     jobs: dict[str, Callable[..., Steps]] = {
-        job.__name__: job for job in (table, load, query, polars)
+        job.__name__: job for job in (table, load, query, polars, cells)
     }
     seconds, results = [], []
     for step in jobs[sys.argv[1]](*sys.argv[2:]):
         began = time.perf_counter()
         results.append(step())
         seconds.append(time.perf_counter() - began)
-    print(json.dumps({"seconds": seconds, "results": results}, default=float))
+    print(json.dumps({"seconds": seconds, "results": results}, default=str))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,9 @@ import os
 import shutil
 import sys
 import time
+from functools import partial
 
-from .analysis import Analysis, Bench, variant
+from .analysis import BENCHES, Analysis, Bench, variant
 from .measure import Cost, best_of, show
 
 ROWS = 1000
@@ -27,6 +28,21 @@ def grid(bench: Bench) -> None:
         ours, starts = best_of(3, analysis.recorded().verify, process_starts)
         show(f"dda verify of {CELLS:,} cells of {name}", ours)
         show(f"{CELLS:,} starts of /bin/true", starts, ours)
+
+
+def pandas_grid(bench: Bench) -> None:
+    """The cost of one more cell, in the time of a core, since cells run side by side."""
+    csv, count = bench.table(ROWS) / "t.csv", 200
+    one, all_of_them = (
+        Analysis(bench, csv, {"cell.py": variant("cell.py")}, {"cell": {"cap": list(range(cells))}})
+        for cells in (1, count + 1)
+    )
+    native = partial(bench.peer, "cells", csv, BENCHES / "variants/cell.py", str(count))
+    few, many, theirs = best_of(3, one.recorded().verify, all_of_them.recorded().verify, native)
+    core, clock = many.cpu_seconds - few.cpu_seconds, many.seconds - few.seconds
+    core, clock = 1000 * core / count, 1000 * clock / count
+    print(f"a cell of pandas: {core:.1f} ms of a core, {clock:.1f} by the clock")
+    print(f"its function in a warm native process: {1000 * theirs.seconds / count:.1f} ms")
 
 
 def pandas_variant(bench: Bench) -> None:

@@ -4,6 +4,8 @@ import csv
 import json
 import math
 import os
+import shutil
+import statistics
 import sys
 from functools import partial
 from pathlib import Path
@@ -23,17 +25,48 @@ def recorded(bench: Bench, queries: list[str], rows: int = ROWS) -> Analysis:
 
 def require_agreement(analysis: Analysis, peer: Cost) -> None:
     for run, theirs in zip(analysis.runs, json.loads(peer.stdout)["results"], strict=True):
-        if run["figures"]:
-            figures = analysis.dda(f"show {run['variant']} figures.json").stdout
-            ours = [list(json.loads(figures).values())]
-        else:
-            result = analysis.dda(f"show {run['variant']} result.csv").stdout
-            ours = list(csv.reader(result.splitlines()))[1:]
+        ours = list(csv.reader(analysis.result(run["variant"]).splitlines()))[1:]
         cells = (
             pair for rows in zip(ours, theirs, strict=True) for pair in zip(*rows, strict=True)
         )
         if not all(a == b or math.isclose(float(a), float(b), rel_tol=1e-8) for a, b in cells):
             sys.exit(f"{run['variant']} gives {ours}, and its peer {theirs}")
+
+
+def one_by_one(bench: Bench, data: Path, parquet: Path, queries: list[str]) -> list[str]:
+    """Each query is the only one of its analysis. Returns their results."""
+    ratios, results = [], []
+    for number, query in enumerate(queries, 1):
+        analysis = Analysis(bench, data, {"q.sql": query}).recorded()
+        ours, theirs = best_of(5, analysis.verify, partial(bench.peer, "query", parquet, query))
+        require_agreement(analysis, theirs)
+        show(f"query {number}: dda {ours}; DuckDB", theirs, ours)
+        ratios.append(ours.seconds / theirs.seconds)
+        results.append(analysis.result("q"))
+        shutil.rmtree(analysis.root)
+    spread = f"from {min(ratios):.2f}x to {max(ratios):.2f}x"
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}x, {spread}")
+    return results
+
+
+def single_queries(bench: Bench) -> None:
+    own = bench.own_queries
+    text = own.read_text() if own else variant("seven.sql") + variant("others.sql")
+    one_by_one(bench, bench.table() / "t.csv", bench.table() / "t.parquet", statements(text))
+
+
+def larger_than_memory(bench: Bench) -> None:
+    for query in statements(variant("large.sql")):
+        print(query.splitlines()[0])
+        for rows in (ROWS, 10 * ROWS):
+            analysis = recorded(bench, [query], rows)
+            ours, theirs = (
+                analysis.verify(),
+                bench.peer("query", bench.table(rows) / "t.parquet", query),
+            )
+            require_agreement(analysis, theirs)
+            show(f"{rows:,} rows: dda {ours}; DuckDB", theirs, ours)
+            shutil.rmtree(analysis.root)
 
 
 def side_by_side(bench: Bench, queries: list[str], with_polars: bool) -> None:

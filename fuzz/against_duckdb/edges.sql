@@ -143,7 +143,7 @@ SELECT count(DISTINCT (g, b)) FROM t;
 SELECT count(*) FILTER (g > 1) FROM t;
 SELECT id, sum(i) OVER (w ORDER BY id), sum(i) OVER w, avg(i) OVER v FROM u WINDOW w AS (PARTITION BY b), v AS (w ORDER BY id) ORDER BY id;
 SELECT id, sum(i) OVER (ORDER BY id ROWS id % 3 PRECEDING), count(DISTINCT g) OVER (ORDER BY id), mode(g) OVER (ORDER BY id ROWS 2 PRECEDING), mode(g) OVER () FROM u ORDER BY id;
-SELECT mode(g), mode(s), mode(f), mode() WITHIN GROUP (ORDER BY id DESC), arg_max(id, g), arg_min(s, b), string_agg(DISTINCT g, '' ORDER BY g DESC) FROM t;
+SELECT mode(least(g, 1)), mode(s), mode(f), mode() WITHIN GROUP (ORDER BY id DESC), arg_max(id, g), arg_min(s, b), string_agg(DISTINCT g, '' ORDER BY g DESC) FROM t;
 SELECT 1, count(*) FROM t GROUP BY ();
 SELECT 'a' AS k, count(*) FROM none GROUP BY k;
 SELECT 'a' AS k, count(*) FROM none GROUP BY ALL;
@@ -189,3 +189,29 @@ SELECT try_cast('-0' AS UINTEGER), try_cast('-0.00' AS UINTEGER), try_cast('-0.4
 SELECT try_cast('+-1' AS INT), try_cast('+-1' AS DOUBLE), try_cast('nan(1)' AS DOUBLE), try_cast('1(1)' AS DOUBLE), try_cast('1e3.' AS INT);
 SELECT try_cast('2024-02-29 ' AS DATE), try_cast('2024-02-29 ' AS TIMESTAMP), try_cast('10:05 ' AS TIME), try_cast('10:05:3 ' AS INTERVAL), try_cast(' @ 90' AS INTERVAL);
 SELECT try_cast('2024-02-29 10:05:00+052630' AS TIMESTAMPTZ), try_cast('9000000-01-01' AS DATE), year(TIMESTAMPTZ '0001-01-01 00:00:00+00');
+
+-- SEMI, ANTI and ASOF joins
+SELECT * FROM t SEMI JOIN u USING (g) ORDER BY id;
+SELECT t.id FROM t ANTI JOIN u ON t.s = u.s AND t.x < u.x SEMI JOIN big ON big.i = t.i ORDER BY 1;
+SELECT count(*), sum(id) FROM big ANTI JOIN none USING (g);
+SELECT t.id, u.ts FROM t ASOF JOIN u ON t.ts >= u.ts ORDER BY 1;
+SELECT t.id, u.dt FROM t ASOF LEFT JOIN u ON u.g = t.g AND u.dt > t.dt ORDER BY 1;
+SELECT t.id, u.d FROM t ASOF LEFT JOIN u ON t.b = u.b AND t.d <= u.d ORDER BY 1;
+SELECT a.id, b.s, b.x FROM t a ASOF JOIN big b ON a.s = b.s AND a.g = b.g AND a.x > b.x ORDER BY 1;
+SELECT t.id, g, i, u.i FROM t ASOF LEFT JOIN u USING (g, i) ORDER BY 1;
+SELECT count(t.i), sum(big.i - t.i), count(*) FROM big ASOF LEFT JOIN t ON big.g = t.g AND big.i >= t.i;
+SELECT t.id, none.id FROM t ASOF LEFT JOIN none ON t.x >= none.x ORDER BY 1;
+
+-- PIVOT, and aliases that are used again
+PIVOT t ON g USING sum(x) GROUP BY b ORDER BY b;
+PIVOT (SELECT b, i, d FROM t) ON i USING max(d) AS most, count(*) ORDER BY 1 LIMIT 2;
+PIVOT big ON g IN (2, NULL, 0), b GROUP BY s ORDER BY s;
+WITH wide AS (PIVOT big ON year(dt) USING round(avg(x), 2) + 1 GROUP BY g) SELECT g, "2024" - "1969" FROM wide ORDER BY 1;
+SELECT * FROM (SELECT g, s, x FROM big) PIVOT (sum(x) AS total, min(x) FOR s IN ('a' AS one, b)) ORDER BY g;
+SELECT p."1_true", u.id FROM (SELECT g, b, i FROM big) PIVOT (sum(i) FOR (g, b) IN ((1, true), (2, false))) p JOIN u ON u.id < 2 ORDER BY 2;
+SELECT id, x * 2 AS twice, twice + 1 AS more FROM t WHERE more > 9 ORDER BY id;
+
+-- What each side of an OR asks, and the order of joins
+SELECT count(*), sum(big.id) FROM big, t WHERE (big.i = t.i AND big.g = 1 AND t.b) OR (big.i = t.i AND big.g = 2 AND t.x > 3) OR (big.i = t.i AND t.s IS NULL);
+SELECT t.id, u.id FROM t LEFT JOIN u ON (t.g = u.g AND t.b) OR t.g = u.g ORDER BY 1, 2;
+SELECT count(*), sum(a.id * b.id) FROM big a, big b, t, u WHERE a.id = b.id + 1 AND a.i = t.id AND b.g = u.id AND t.g = u.g AND (t.b AND u.x > 1 OR t.i > 3 AND NOT u.b);

@@ -35,14 +35,38 @@ pub fn float_word(value: f64) -> u64 {
     (value + 0.0).to_bits()
 }
 
-/// One word for each row's two numbers.
+/// One word for each row's two numbers. Pairs of small ones lie close together.
 pub fn pair_words(first: &[u32], second: &[u32]) -> Vec<u64> {
-    first.iter().zip(second).map(|(&a, &b)| u64::from(a) << 32 | u64::from(b)).collect()
+    first
+        .iter()
+        .zip(second)
+        .map(|(&a, &b)| u64::from(b >> 6) << 38 | u64::from(a) << 6 | u64::from(b & 63))
+        .collect()
 }
 
 impl Numbering {
+    /// With room for these words, if they lie close together.
+    pub fn for_words(words: &[u64]) -> Self {
+        let signed = words.iter().map(|word| word.cast_signed());
+        let (low, high) =
+            signed.fold((i64::MAX, i64::MIN), |(low, high), word| (low.min(word), high.max(word)));
+        let (span, rows) = (high.abs_diff(low), words.len() as u64);
+        if span >= (4 * NEAR).min(rows * 256).max(rows * 4) {
+            return Self::default();
+        }
+        Self {
+            base: low.cast_unsigned(),
+            direct: vec![UNSEEN; span as usize + 1],
+            ..Self::default()
+        }
+    }
+
     pub fn is_hashed(&self) -> bool {
         !self.slots.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.direct) + size_of_val(&*self.slots)
     }
 
     /// The number of each word, or [`UNSEEN`].
@@ -65,7 +89,14 @@ impl Numbering {
     ) -> Vec<u32> {
         self.rows += words.len() as u64;
         // With no branch on what it finds, the first pass has many cache misses under way at once.
-        let mut numbers = self.find(words);
+        let mut numbers = if self.is_hashed() {
+            in_fours(words, |word| {
+                let slot = self.slots[self.home_of(word)];
+                slot.number | u32::from(slot.word != word).wrapping_neg()
+            })
+        } else {
+            self.find(words)
+        };
         nulls.into_iter().for_each(|row| numbers[row] = self.null.unwrap_or(FIRST_NULL));
         for (block, numbers) in numbers.chunks_mut(64).enumerate() {
             if numbers.iter().fold(0, |highest, &number| number.max(highest)) < FIRST_NULL {
@@ -82,11 +113,15 @@ impl Numbering {
         numbers
     }
 
+    #[inline]
+    fn home_of(&self, word: u64) -> usize {
+        (scatter(word) >> (self.slots.len() as u64 - 1).leading_zeros()) as usize
+    }
+
     /// Where the word is, or would go.
     #[inline]
     fn slot_of(&self, word: u64) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut at = (scatter(word) >> (mask as u64).leading_zeros()) as usize;
+        let (mask, mut at) = (self.slots.len() - 1, self.home_of(word));
         loop {
             let slot = self.slots[at];
             if slot.word == word || slot.number == UNSEEN {
@@ -144,6 +179,15 @@ impl Numbering {
             let margin = span / 4 + 8;
             self.base = low.cast_unsigned().wrapping_sub(margin);
             self.direct = vec![UNSEEN; (span + 2 * margin) as usize];
+            let used = direct
+                .iter()
+                .position(|&it| it != UNSEEN)
+                .zip(direct.iter().rposition(|&it| it != UNSEEN));
+            if let Some((first, last)) = used {
+                let at = base.wrapping_add(first as u64).wrapping_sub(self.base) as usize;
+                return self.direct[at..=at + (last - first)]
+                    .copy_from_slice(&direct[first..=last]);
+            }
         } else {
             // A small table is kept sparse, where a collision costs more than memory does.
             let size = (self.count * 3).max((self.count * 16).min(1 << 14)).max(64);

@@ -39,6 +39,10 @@ impl Progress for Bar {
         }
     }
 
+    fn announce(&self, what: &str) {
+        if self.0.is_hidden() { self.say(what) } else { self.doing(what) }
+    }
+
     fn begin(&self, total: u64) {
         self.style("{msg} {wide_bar} {percent}% {eta}");
         self.0.set_length(total);

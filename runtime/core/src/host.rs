@@ -20,6 +20,11 @@ pub struct Host {
 
 /// Hears what a long step is doing. `()` ignores it.
 pub trait Progress: Sync {
+    /// As [`Progress::doing`], for a wait that is long enough to be told where there is no terminal.
+    fn announce(&self, what: &str) {
+        self.doing(what);
+    }
+
     /// A new part of the step begins.
     fn doing(&self, _what: &str) {}
     /// What it is doing has this many bytes to go through.

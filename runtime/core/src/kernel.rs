@@ -25,7 +25,12 @@ pub trait Kernel: Sync {
     /// If it is no WASI command, or imports what the sandbox does not offer.
     fn load(&self, module: &Hashed) -> Result<Box<dyn Program>>;
 
-    /// The same, with some set-up that pays when the program is to run many times.
+    /// A guess of how long [`Kernel::load`] would have to compile for.
+    fn seconds_to_compile(&self, _module: &Hashed) -> u64 {
+        0
+    }
+
+    /// The same as `load`, with some set-up that pays when the program is to run many times.
     fn load_for_many(&self, module: &Hashed) -> Result<Box<dyn Program>>;
 
     /// From now on Ctrl-C aborts runs, and no longer ends the process. Until a run starts there is

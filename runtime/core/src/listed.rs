@@ -14,9 +14,10 @@ pub enum Release {
 
 /// Python is the same everywhere. SQL is as rustc 1.95.0 builds it on x86-64 Linux; another build
 /// is tied by a replay. When the source of an engine changes, a test names its new digest.
-const LISTED: [(&str, Release, &str); 5] = [
+const LISTED: [(&str, Release, &str); 6] = [
     ("python", Release::This, "31da353e50e01fddd6be64429a58ff8bc1def5cb53b25865ba7bd943b5a2b8bc"),
-    ("sql", Release::This, "ff013d5c7b8a99b78aca757cf24e21b051602b40a3b813ec4d7faf953781795c"),
+    ("sql", Release::This, "ff65847295d9cb9d435291fcd67b8019587460c3686463721dbecd20cea48e4e"),
+    ("sql", Release::Earlier, "ff013d5c7b8a99b78aca757cf24e21b051602b40a3b813ec4d7faf953781795c"),
     (
         "python",
         Release::Earlier,

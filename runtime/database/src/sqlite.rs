@@ -135,7 +135,7 @@ pub fn ask(file: &Path, query: &str, answer: &mut Answer) -> Result<Vec<QueryCol
         answer.add(&Vec::from_iter(cells.iter().map(Option::as_deref)))?;
     }
     drop(rows);
-    let columns = statement.columns().into_iter().zip(seen).map(|(column, seen)| QueryColumn {
+    let columns = statement.columns().zip(seen).map(|(column, seen)| QueryColumn {
         name: column.name().into(),
         kind: seen.kind(column.decl_type().unwrap_or_default()),
         unit: None,

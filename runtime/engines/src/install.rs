@@ -66,11 +66,8 @@ impl Installer<'_> {
             wheel => (self.python(wheel)?, Some(recipe(name))),
         };
         let module = Hashed::new(module);
-        if files.is_empty() {
-            (self.say)(&format!(
-                "compiling it for this machine, which takes about {} seconds on 2 cores",
-                module.bytes().len() / 700_000 + 1
-            ));
+        if let seconds @ 1.. = self.kernel.seconds_to_compile(&module) {
+            (self.say)(&format!("compiling it for this machine, which takes about {seconds} s"));
         }
         self.kernel.load(&module)?;
         let installed = self.cache.put(

@@ -33,7 +33,8 @@ impl Objects {
 
     /// Whether a file of that name exists. Its bytes are checked when they are read.
     pub fn has(&self, digest: Digest) -> bool {
-        self.parent.has(&self.file(digest))
+        // One call to the system, as a snapshot has thousands.
+        self.path().join(digest.to_string()).symlink_metadata().is_ok_and(|file| file.is_file())
     }
 
     /// The same, and of that size.

@@ -46,11 +46,13 @@ impl Cache {
         Ok(module)
     }
 
-    fn read_or_compile(&self, engine: &Engine, wasm: &Hashed) -> Result<Module> {
-        let mut compatibility = DefaultHasher::new();
-        engine.precompile_compatibility_hash().hash(&mut compatibility);
-        let name = format!("{}-{:016x}.cwasm", wasm.digest(), compatibility.finish());
+    /// Whether it has been compiled before.
+    pub fn has(&self, engine: &Engine, wasm: &Hashed) -> bool {
+        self.path(&name_of(engine, wasm)).is_some_and(|path| path.exists())
+    }
 
+    fn read_or_compile(&self, engine: &Engine, wasm: &Hashed) -> Result<Module> {
+        let name = name_of(engine, wasm);
         if let Some(file) = self.path(&name).and_then(|path| open_intact(&path).ok()) {
             // SAFETY: the file is native code, and is trusted as such. It lies in a folder that
             // only this user can write, it came from `serialize` below, its checksum holds, and
@@ -93,6 +95,12 @@ impl Cache {
         };
         write().ok();
     }
+}
+
+fn name_of(engine: &Engine, wasm: &Hashed) -> String {
+    let mut compatibility = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut compatibility);
+    format!("{}-{:016x}.cwasm", wasm.digest(), compatibility.finish())
 }
 
 /// The CRC-32 of any bytes followed by their own CRC-32.

@@ -35,6 +35,8 @@ pub use cache::check_private;
 pub use rustc::Rustc;
 
 const WASMTIME_VERSION: &str = "48.0.11";
+/// By one core.
+const BYTES_COMPILED_A_SECOND: usize = 400_000;
 
 /// The [`Kernel`] that runs guests on wasmtime.
 pub struct SealedKernel {
@@ -87,6 +89,12 @@ impl Kernel for SealedKernel {
 
     fn load(&self, module: &Hashed) -> Result<Box<dyn Program>> {
         self.link(&self.linker, module)
+    }
+
+    fn seconds_to_compile(&self, module: &Hashed) -> u64 {
+        let bytes_a_second = BYTES_COMPILED_A_SECOND * rayon::current_num_threads();
+        let is_done = self.cache.has(self.linker.engine(), module);
+        if is_done { 0 } else { (module.bytes().len() / bytes_a_second) as u64 }
     }
 
     fn load_for_many(&self, module: &Hashed) -> Result<Box<dyn Program>> {

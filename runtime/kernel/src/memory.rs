@@ -41,12 +41,13 @@ impl ResourceLimiter for Guest {
     }
 }
 
-/// Asks for huge pages beyond a guest's first few megabytes. Large hash tables then miss the TLB less.
+/// Asks for huge pages beyond a guest's first few megabytes. Large hash tables then miss the TLB less,
+/// and Python's image is copied in with few faults.
 #[cfg(target_os = "linux")]
 pub fn prefer_huge_pages(memory: &mut [u8]) {
     use dda_core::{Limits, MIB};
 
-    let small = memory.len() + 8 * MIB as usize;
+    let small = if memory.len() > 32 * MIB as usize { 0 } else { memory.len() + 8 * MIB as usize };
     let rest = ((Limits::MAX_MEMORY_MB * MIB) as usize).saturating_sub(small);
     let (start, advice) =
         (memory.as_mut_ptr().wrapping_add(small), rustix::mm::Advice::LinuxHugepage);

@@ -87,7 +87,7 @@ impl Writer<'_> {
     }
 
     fn section<const N: usize>(&mut self, values: impl Iterator<Item = [u8; N]>) {
-        self.bytes.extend(values.flatten());
+        self.bytes.extend_from_slice(Vec::from_iter(values).as_flattened());
         self.bytes.resize(self.bytes.len().next_multiple_of(8), 0);
     }
 

@@ -90,12 +90,10 @@ impl Code {
 
     /// For that many runs.
     pub fn load(&self, host: &Host, runs: usize) -> Result<Box<dyn Program>> {
-        host.progress.doing(match self.engine {
-            Some(_) => {
-                "loading the engine, which takes minutes if this machine has not compiled it yet"
-            }
-            None => "loading the module",
-        });
+        match host.kernel.seconds_to_compile(&self.module) {
+            0..3 => host.progress.doing("loading the code"),
+            seconds => host.progress.announce(&format!("compiling the code for this machine, which is done once and takes about {seconds} s")),
+        }
         if runs < MANY_RUNS {
             host.kernel.load(&self.module)
         } else {

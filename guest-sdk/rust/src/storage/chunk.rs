@@ -181,6 +181,9 @@ impl<'a> Chunk<'a> {
     pub fn decimals(&self, out: &mut Vec<i128>) {
         if self.bits == 128 {
             out.extend(self.values.as_chunks().0.iter().map(|value| i128::from_le_bytes(*value)));
+        } else if self.bits < 64 {
+            let base = self.base;
+            self.unpack(out, |values| eight(|at| base.wrapping_add(values[at].into()).into()));
         } else {
             let mut narrow = Vec::new();
             self.integers(&mut narrow);

@@ -131,6 +131,10 @@ struct Grouped<F: Fold> {
 }
 
 impl<F: Fold> States for Grouped<F> {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.states) + if F::GROWS { 32 * self.states.len() } else { 0 }
+    }
+
     fn add(&mut self, groups: &[u32], count: usize, args: &[Column]) {
         self.states.resize_with(count, Default::default);
         let (fold, states, counted) = (&self.fold, self.states.as_mut_slice(), counted::<F>(args));

@@ -45,6 +45,8 @@ pub trait States {
     /// `groups` has a number below `count` for each row.
     fn add(&mut self, groups: &[u32], count: usize, args: &[Column]);
     fn finish(&mut self, count: usize, kind: &Type) -> Result<Column>;
+    /// Without what each state holds elsewhere, such as the values of a quantile.
+    fn bytes(&self) -> usize;
 }
 
 impl Call<'_> {

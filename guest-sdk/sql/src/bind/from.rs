@@ -1,19 +1,17 @@
-//! `FROM`: tables, series and joins.
-
-use std::rc::Rc;
+//! `FROM`: tables and series.
 
 use sqlparser::ast::{
-    FunctionArg, FunctionArgExpr, JoinConstraint, JoinOperator, ObjectName, TableAlias,
-    TableFactor, TableWithJoins,
+    FunctionArg, FunctionArgExpr, JoinConstraint, ObjectName, TableAlias, TableFactor,
+    TableWithJoins,
 };
 
-use super::{Binder, Field, Relation, Scope};
+use super::{Binder, Relation, Scope};
 use crate::catalog::Entry;
 use crate::data::Id;
-use crate::failure::{Result, fail, no_such, unsupported};
-use crate::functions::{Comparison, apply, cast, compare, implicitly};
-use crate::plan::{Correlated, Expr, Join, Lateral, Plan, Series, Step};
-use crate::syntax::{PIVOT, SAMPLE, dotted_key, key};
+use crate::failure::{Result, fail, unsupported};
+use crate::functions::{cast, implicitly};
+use crate::plan::{Expr, Plan, Series, Step};
+use crate::syntax::{SAMPLE, UNPIVOT, dotted_key, key};
 use crate::types::Type;
 
 impl Binder<'_> {
@@ -27,83 +25,7 @@ impl Binder<'_> {
         })
     }
 
-    /// A table may use the columns of those before it, with `LATERAL` or without.
-    fn joined(&mut self, tables: &TableWithJoins) -> Result<Relation> {
-        use JoinOperator::*;
-        tables.joins.iter().try_fold(self.table(&tables.relation)?, |left, join| {
-            let (keeps, constraint) = match &join.join_operator {
-                CrossJoin(JoinConstraint::None) => ([false; 2], &JoinConstraint::None),
-                Join(JoinConstraint::None)
-                | Inner(JoinConstraint::None)
-                | Left(JoinConstraint::None) => {
-                    return fail!(
-                        "a `join` needs ON or USING; for all pairs of rows, write CROSS JOIN"
-                    );
-                }
-                Join(constraint) | Inner(constraint) => ([false; 2], constraint),
-                Left(constraint) | LeftOuter(constraint) => ([true, false], constraint),
-                Right(constraint) | RightOuter(constraint) => ([false, true], constraint),
-                FullOuter(constraint) => ([true; 2], constraint),
-                Semi(_) | LeftSemi(_) | RightSemi(_) | Anti(_) | LeftAnti(_) | RightAnti(_) => {
-                    return unsupported(
-                        "SEMI and ANTI joins",
-                        "write WHERE EXISTS (…), or NOT EXISTS",
-                    );
-                }
-                _ => {
-                    return unsupported(
-                        "this kind of `join`",
-                        "write JOIN, LEFT JOIN or JOIN LATERAL",
-                    );
-                }
-            };
-            let right =
-                self.within(Scope::of(&left.fields), |binder| binder.table(&join.relation))?;
-            self.join(left, right, keeps, constraint)
-        })
-    }
-
-    fn join(
-        &mut self,
-        left: Relation,
-        mut right: Relation,
-        keeps: [bool; 2],
-        constraint: &JoinConstraint,
-    ) -> Result<Relation> {
-        let shared = match constraint {
-            JoinConstraint::Using(names) => names.iter().map(dotted_key).collect(),
-            JoinConstraint::Natural => shared_names(&left.fields, &right.fields)?,
-            _ => Vec::new(),
-        };
-        let mut sides = [left.fields, right.fields];
-        let conditions = shared.iter().map(|name| merge_key(&mut sides, name, keeps));
-        let mut conditions = conditions.collect::<Result<Vec<_>>>()?;
-        let fields = sides.concat();
-        if let JoinConstraint::On(condition) = constraint {
-            conditions.push(cast(self.plain(condition, &fields, "ON")?, &Type::Boolean)?);
-        }
-        let is_lateral =
-            right.plan.outer_columns().keys().any(|id| left.plan.columns.contains_key(id));
-        let above = if keeps == [false; 2] { std::mem::take(&mut conditions) } else { Vec::new() };
-        let plan = match (is_lateral, keeps) {
-            (false, _) => Plan::of(
-                Step::Join(Join { keeps, conditions, ..Join::default() }),
-                vec![left.plan, right.plan],
-            ),
-            (true, [keeps_all, false]) => {
-                let (query, args) = Correlated::new(right.plan.filter(conditions))?;
-                left.plan.then(Step::Lateral(Lateral { query: Rc::new(query), args, keeps_all }))
-            }
-            (true, _) => {
-                return fail!(
-                    "the right side of a right or full `join` cannot use the left side's columns"
-                );
-            }
-        };
-        Ok(Relation { plan: plan.filter(above), fields })
-    }
-
-    fn table(&mut self, table: &TableFactor) -> Result<Relation> {
+    pub fn table(&mut self, table: &TableFactor) -> Result<Relation> {
         let (relation, name, alias) = match table {
             TableFactor::Table { sample: Some(_), .. }
             | TableFactor::Derived { sample: Some(_), .. } => {
@@ -137,9 +59,19 @@ impl Binder<'_> {
             TableFactor::NestedJoin { table_with_joins, alias } => {
                 (self.joined(table_with_joins)?, None, alias)
             }
-            TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => {
-                return unsupported(PIVOT.0, PIVOT.1);
-            }
+            TableFactor::Pivot {
+                table,
+                aggregate_functions,
+                value_column,
+                value_source,
+                default_on_null: None,
+                alias,
+            } => (
+                self.standard_pivot(table, aggregate_functions, value_column, value_source)?,
+                None,
+                alias,
+            ),
+            TableFactor::Unpivot { .. } => return unsupported(UNPIVOT.0, UNPIVOT.1),
             _ => {
                 return unsupported(
                     "this kind of table",
@@ -211,43 +143,4 @@ impl Binder<'_> {
         let column = Expr::column(series.id, kinds[0].clone());
         Ok(Relation::new(Plan::one_row().then(Step::Series(series)), [name], vec![column]))
     }
-}
-
-fn shared_names(left: &[Field], right: &[Field]) -> Result<Vec<String>> {
-    let names = |fields: &[Field]| {
-        Vec::from_iter(
-            fields.iter().filter(|field| !field.is_hidden).map(|field| field.key.clone()),
-        )
-    };
-    let (mut shared, theirs) = (names(left), names(right));
-    shared.retain(|name| theirs.contains(name));
-    if shared.is_empty() {
-        return fail!("the sides of a `natural` join share no column; write CROSS JOIN, or ON");
-    }
-    Ok(shared)
-}
-
-/// Puts one column for both sides' keys where the left one stood, and gives the condition.
-fn merge_key(sides: &mut [Vec<Field>; 2], name: &str, keeps: [bool; 2]) -> Result<Expr> {
-    let [left, right] = sides.each_mut().map(|fields| {
-        let is_key = |field: &Field| field.key == name && !field.is_hidden;
-        if Scope::of(fields).column(None, name)?.is_none() {
-            return Err(no_such(
-                "column",
-                name,
-                fields.iter().map(|field| field.key.clone()).collect(),
-            ));
-        }
-        let place = fields.iter().position(is_key).unwrap_or(0);
-        fields[place].is_hidden = true;
-        Ok((place, fields[place].clone()))
-    });
-    let ((place, left), (_, right)) = (left?, right?);
-    let merged = match keeps {
-        [_, false] => left.expr.clone(),
-        [false, true] => right.expr.clone(),
-        [true, true] => apply("coalesce", [left.expr.clone(), right.expr.clone()])?,
-    };
-    sides[0].insert(place, Field::new(left.name, merged));
-    compare(Comparison::Equal, left.expr, right.expr)
 }

@@ -21,6 +21,10 @@ pub struct Keys {
 }
 
 impl Keys {
+    pub fn of(exprs: Vec<Expr>) -> Self {
+        Self { sets: vec![(0..exprs.len()).collect()], exprs, are_given: true }
+    }
+
     fn place_of(&mut self, expr: Expr) -> usize {
         self.exprs.iter().position(|known| *known == expr).unwrap_or_else(|| {
             self.exprs.push(expr);
@@ -37,7 +41,7 @@ fn combined(first: &[Vec<usize>], second: &[Vec<usize>]) -> Result<Vec<Vec<usize
     Ok(first.iter().flat_map(|a| second.iter().map(move |b| [&a[..], b].concat())).collect())
 }
 
-fn plain_args(call: &ast::Function) -> Vec<&ast::Expr> {
+pub fn plain_args(call: &ast::Function) -> Vec<&ast::Expr> {
     let FunctionArguments::List(list) = &call.args else { return Vec::new() };
     let args = list.args.iter().filter_map(|arg| match arg {
         FunctionArg::Unnamed(FunctionArgExpr::Expr(arg)) => Some(arg),

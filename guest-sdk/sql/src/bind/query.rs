@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use sqlparser::ast::{self, Cte, LimitClause, Query, SetExpr, SetOperator, SetQuantifier};
 
+use super::pivot::pivoted_on;
 use super::select::Output;
 use super::sets::combine;
 use super::{Binder, Relation, Scope};
@@ -24,7 +25,9 @@ impl Binder<'_> {
         self.with_its_tables(query, |binder| {
             let order = query.order_by.as_ref();
             let relation = match (&*query.body, order) {
-                (SetExpr::Select(select), _) => binder.select(select, order)?,
+                (SetExpr::Select(select), _) if pivoted_on(select).is_none() => {
+                    binder.select(select, order)?
+                }
                 (body, None) => binder.body(body)?,
                 (body, Some(_)) => {
                     let Relation { plan, fields } = binder.body(body)?;

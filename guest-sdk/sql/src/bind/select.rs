@@ -104,6 +104,9 @@ fn refuse_foreign_clauses(select: &Select) -> Result<()> {
 impl Binder<'_> {
     pub fn select(&mut self, select: &Select, order: Option<&OrderBy>) -> Result<Relation> {
         refuse_foreign_clauses(select)?;
+        if let Some(on) = super::pivot::pivoted_on(select) {
+            return self.short_pivot(select, &on);
+        }
         let Relation { mut plan, fields } = self.from(&select.from)?;
         let scope =
             Scope { fields, named_windows: select.named_window.clone(), ..Scope::default() };

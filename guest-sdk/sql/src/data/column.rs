@@ -240,3 +240,16 @@ impl Pick for usize {
         cells[..1].repeat(self)
     }
 }
+
+/// About what they hold.
+pub fn bytes_of<'a>(columns: impl IntoIterator<Item = &'a Column>) -> usize {
+    let of_one = |column: &Column| {
+        let values = match_values! { &column.values,
+            cells => size_of_val(cells.as_slice()),
+            Values::Texts(texts) => texts.bytes(),
+            Values::Struct(fields) => bytes_of(fields.as_slice()),
+        };
+        values + column.valid.as_ref().map_or(0, |valid| valid.len())
+    };
+    columns.into_iter().map(of_one).sum()
+}

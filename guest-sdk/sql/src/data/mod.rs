@@ -9,7 +9,7 @@ mod texts;
 mod value;
 
 pub use batch::{BATCH_ROWS, Batch, Id, Rows, Schema, pieces};
-pub use column::{Column, NO_ROW, Values};
+pub use column::{Column, NO_ROW, Values, bytes_of};
 pub use interval::Interval;
 pub use loops::{both_valid, positions};
 pub use texts::Texts;

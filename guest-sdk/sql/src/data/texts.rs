@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use dda_guest::numbering::in_fours;
+
 #[derive(Clone, Debug)]
 pub struct Texts {
     entries: Rc<Entries>,
@@ -30,6 +32,10 @@ impl Texts {
         Self { entries: self.entries.clone(), codes: Rc::new(codes) }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.entries.text.len() + 4 * (self.entries.offsets.len() + self.codes.len())
+    }
+
     pub fn entry_count(&self) -> usize {
         self.entries.offsets.len() - 1
     }
@@ -48,6 +54,16 @@ impl Texts {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.codes.len()).map(|row| self.get(row))
+    }
+
+    /// For each row, and once for each entry if those are fewer.
+    #[inline]
+    pub fn test(&self, holds: impl Fn(&str) -> bool) -> Vec<bool> {
+        let Some(entries) = self.entries_if_fewer() else {
+            return self.iter().map(holds).collect();
+        };
+        let of_entries = Vec::from_iter(entries.iter().map(holds));
+        in_fours(&self.codes, |code| of_entries[code as usize])
     }
 
     pub fn push(&mut self, text: &str) {

@@ -103,6 +103,17 @@ fn narrow_product(a: i64, b: i64) -> Option<i64> {
 
 #[inline]
 pub fn product(a: i128, b: i128) -> Option<i128> {
+    let room = |value: i128| (value as i64).unsigned_abs().leading_zeros();
+    let is_small = |value| i64::try_from(value).is_ok();
+    if is_small(a) & is_small(b) & (room(a) + room(b) > 64) {
+        Some((a as i64).wrapping_mul(b as i64).into())
+    } else {
+        wide_product(a, b)
+    }
+}
+
+#[inline(never)]
+fn wide_product(a: i128, b: i128) -> Option<i128> {
     let is_small = |value| i64::try_from(value).is_ok();
     if is_small(a) & is_small(b) { Some(a.wrapping_mul(b)) } else { a.checked_mul(b) }
 }
@@ -139,7 +150,7 @@ fn numbers(
     call: &Call,
     kind: Type,
     integers: impl Fn(i64, i64) -> Option<i64> + 'static,
-    wide: fn(i128, i128) -> Option<i128>,
+    wide: impl Fn(i128, i128) -> Option<i128> + 'static,
     float: impl Fn(f64, f64) -> f64 + 'static,
 ) -> Result<Expr> {
     let args = || call.taking(&[kind.clone(), kind.clone()], 0);

@@ -95,7 +95,11 @@ impl Target {
                 return Some(column.clone());
             }
             (Date, Timestamp | Instant) => {
-                return Some(column.map(|days: i64| days.saturating_mul(DAY)));
+                // WebAssembly has no quick multiplication that saturates.
+                let fits = |days: i64| days.unsigned_abs() <= (i64::MAX / DAY) as u64;
+                return Some(column.map(|days: i64| {
+                    if fits(days) { days.wrapping_mul(DAY) } else { days >> 63 ^ i64::MAX }
+                }));
             }
             (Timestamp | Instant, Date) => {
                 return Some(column.map(|micros: i64| micros.div_euclid(DAY)));

@@ -6,13 +6,10 @@ use std::rc::Rc;
 use super::call::Row;
 use super::cast::unite;
 use super::choices::row;
-use crate::data::{Cell, Column, Interval, Values};
+use crate::data::{Cell, Column, Interval, Schema, Values, both_valid};
 use crate::failure::Result;
-use crate::plan::{Expr, Function};
+use crate::plan::{Expr, Form, Function};
 use crate::types::Type::{self, Boolean};
-
-/// The name of the function by which a join finds its keys.
-pub const EQUAL: &str = "Equal";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Comparison {
@@ -38,6 +35,17 @@ impl Comparison {
         }
     }
 
+    /// With its sides changed round.
+    fn mirrored(self) -> Self {
+        match self {
+            Equal | Unequal => self,
+            Below => Above,
+            Above => Below,
+            AtMost => AtLeast,
+            AtLeast => AtMost,
+        }
+    }
+
     fn holds(self, order: Ordering) -> bool {
         match self {
             Equal => order.is_eq(),
@@ -48,13 +56,35 @@ impl Comparison {
     }
 }
 
+impl Expr {
+    /// If it compares two values, how.
+    pub fn comparison(&self) -> Option<Comparison> {
+        let Form::Call(function) = &self.form else { return None };
+        let mut all = [Equal, Unequal, Below, AtMost, Above, AtLeast].into_iter();
+        all.find(|comparison| function.name == format!("{comparison:?}"))
+    }
+
+    /// If it compares a value of the first side with one of the second: how, and those two.
+    pub fn across(&self, [left, right]: [&Schema; 2]) -> Option<(Comparison, [Self; 2])> {
+        let (comparison, [a, b]) = (self.comparison()?, self.args.as_slice()) else { return None };
+        let is_of = |expr: &Self, side| {
+            expr.is_within(side) && !expr.columns().is_empty() && !expr.is_random()
+        };
+        let mut ways = [(comparison, [a, b]), (comparison.mirrored(), [b, a])].into_iter();
+        let (comparison, pair) = ways.find(|(_, [a, b])| is_of(a, left) && is_of(b, right))?;
+        Some((comparison, pair.map(Self::clone)))
+    }
+}
+
 pub fn compare_columns(comparison: Comparison, a: &Column, b: &Column) -> Column {
     fn of<T: Cell>(comparison: Comparison, a: &Column, b: &Column) -> Column {
         match comparison {
             Equal => a.zip(b, T::is_same),
             Below => a.zip(b, T::is_below),
             Above => of::<T>(Below, b, a),
-            _ => of::<T>(comparison.opposite(), a, b).map(|holds: bool| !holds),
+            AtLeast => a.zip(b, |a: T, b: T| !a.is_below(b)),
+            AtMost => of::<T>(AtLeast, b, a),
+            Unequal => of::<T>(Equal, a, b).map(|holds: bool| !holds),
         }
     }
     match a.values {
@@ -63,6 +93,17 @@ pub fn compare_columns(comparison: Comparison, a: &Column, b: &Column) -> Column
         Values::Floats(_) => of::<f64>(comparison, a, b),
         Values::Wide(_) => of::<i128>(comparison, a, b),
         Values::Intervals(_) => of::<Interval>(comparison, a, b),
+        Values::Texts(_) if a.len() == 1 && b.len() > 1 => {
+            compare_columns(comparison.mirrored(), b, a)
+        }
+        Values::Texts(ref texts) if b.len() == 1 => {
+            let other = b.texts().get(0);
+            let holds = match comparison {
+                Equal | Unequal => texts.test(|text| (text == other) == (comparison == Equal)),
+                _ => texts.test(|text| comparison.holds(text.cmp(other))),
+            };
+            Column::from(holds).valid_where(both_valid(a, b))
+        }
         Values::Texts(_) | Values::Struct(_) => {
             let body = move |row: &Row| comparison.holds(row.get(0).order(&row.get(1)));
             let function = Function::by_row("", &Boolean, false, move |row| Ok(body(row).into()));

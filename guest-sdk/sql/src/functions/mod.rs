@@ -21,8 +21,7 @@ pub use call::{Call, Entry, find, names};
 pub use cast::{Target, cast, convert, implicitly, unite};
 pub use choices::{case, field, field_at, row};
 pub use compare::{
-    Comparison, EQUAL, between, comparable, compare, compare_columns, equal, in_list, is_null, not,
-    same,
+    Comparison, between, comparable, compare, compare_columns, equal, in_list, is_null, not, same,
 };
 pub use dates::{at_time_zone, interval_of};
 pub use parse::{interval as parse_interval, moment as parse_moment};

@@ -1,8 +1,10 @@
 //! `LIKE` and `ILIKE`.
 
+use memchr::memmem::Finder;
+
 use super::cast::{cast, implicitly};
 use super::strings::lower;
-use crate::data::Value;
+use crate::data::{Column, Value};
 use crate::failure::{Result, fail};
 use crate::plan::{Expr, Function};
 use crate::types::Type::{Boolean, Text};
@@ -29,11 +31,16 @@ pub fn like(mut args: Vec<Expr>, ignores_case: bool) -> Result<Expr> {
         }
         _ => None,
     };
-    let between = fixed.as_deref().filter(|_| !ignores_case).and_then(between_percents);
+    if let Some(parts) = fixed.as_deref().filter(|_| !ignores_case).and_then(between_percents) {
+        let parts = Vec::from_iter(parts.iter().map(|part| Finder::new(part).into_owned()));
+        let body = move |args: &[Column]| {
+            let holds =
+                args[0].texts().test(|text| has_in_order(text.as_bytes(), &parts).is_some());
+            Ok(Column::from(holds).valid_where(args[0].valid.clone()))
+        };
+        return Ok(Expr::call(Function::new(name, body), Boolean, args));
+    }
     let function = Function::by_row(name, &Boolean, false, move |row| {
-        if let Some(parts) = &between {
-            return Ok(has_in_order(row.text(0), parts).is_some().into());
-        }
         let text = row.text(0).chars().map(fold);
         Ok(Value::from(match &fixed {
             Some(pattern) => fits(text, pattern),
@@ -72,14 +79,10 @@ fn between_percents(pattern: &[Piece]) -> Option<Vec<String>> {
     parts.collect::<Option<Vec<_>>>().filter(|parts| parts.len() > 1)
 }
 
-fn has_in_order(text: &str, parts: &[String]) -> Option<()> {
+fn has_in_order<'t>(text: &'t [u8], parts: &[Finder]) -> Option<&'t [u8]> {
     let [first, middle @ .., last] = parts else { return None };
-    let mut rest = text.strip_prefix(first.as_str())?.strip_suffix(last.as_str())?;
-    let Some((final_part, earlier)) = middle.split_last() else { return Some(()) };
-    for part in earlier {
-        rest = rest.split_once(part.as_str())?.1;
-    }
-    rest.contains(final_part.as_str()).then_some(())
+    let rest = text.strip_prefix(first.needle())?.strip_suffix(last.needle())?;
+    middle.iter().try_fold(rest, |rest, part| Some(&rest[part.find(rest)? + part.needle().len()..]))
 }
 
 /// After a mismatch, only the last `%` need take one more character.

@@ -165,11 +165,33 @@ impl Expr {
         }
     }
 
-    /// The conditions that must all hold for this one to.
+    /// The conditions that must all hold for this one to. What every side of an `OR` asks is one of them.
     pub fn conditions(self) -> Vec<Self> {
+        if let Form::And = self.form {
+            return self.args.into_iter().flat_map(Self::conditions).collect();
+        }
+        let (Form::Or, [first, second]) = (&self.form, &self.args[..]) else { return vec![self] };
+        let [mut first, mut second] = [first, second].map(|side| side.clone().conditions());
+        let shared =
+            Vec::from_iter(first.extract_if(.., |one| one.is_harmless() && second.contains(one)));
+        if shared.is_empty() {
+            return vec![self];
+        }
+        second.retain(|one| !shared.contains(one));
+        let [first, second] = [first, second].map(|side| side.into_iter().reduce(Self::and));
+        shared
+            .into_iter()
+            .chain(first.zip(second).map(|(first, second)| first.or(second)))
+            .collect()
+    }
+
+    /// A harmless condition on those columns alone, which holds wherever this one does.
+    pub fn implied_within(&self, columns: &Schema) -> Option<Self> {
+        let sides = || self.args.iter().map(|side| side.implied_within(columns));
         match self.form {
-            Form::And => self.args.into_iter().flat_map(Self::conditions).collect(),
-            _ => vec![self],
+            Form::And => sides().flatten().reduce(Self::and),
+            Form::Or => sides().reduce(|one, other| Some(one?.or(other?)))?,
+            _ => (self.is_harmless() && self.is_within(columns)).then(|| self.clone()),
         }
     }
 }

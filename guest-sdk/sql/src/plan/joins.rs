@@ -4,7 +4,7 @@
 use super::filters::{self, harmless_first};
 use super::{Expr, Form, Join, Plan, Step};
 use crate::data::{Schema, Value};
-use crate::functions::EQUAL;
+use crate::functions::Comparison;
 use crate::types::Type;
 
 pub fn lower(mut plan: Plan, mut conditions: Vec<Expr>) -> Plan {
@@ -52,27 +52,69 @@ fn flatten(mut plan: Plan, tables: &mut Vec<Plan>) -> Vec<Expr> {
     plan.inputs.into_iter().flat_map(|input| flatten(input, tables)).chain(own).collect()
 }
 
+/// Joins the two tables with the fewest rows between them, and again, until one is left.
 fn inner(tables: Vec<Plan>, mut conditions: Vec<Expr>) -> Plan {
+    let variety = Variety::of(&tables, &conditions);
     let filtered = tables.into_iter().map(|table| {
-        let own = take_within(&mut conditions, &table.columns);
+        let mut own = take_within(&mut conditions, &table.columns);
+        own.extend(conditions.iter().filter_map(|one| one.implied_within(&table.columns)));
         filters::lower(table, own)
     });
     let mut tables: Vec<_> = filtered.collect();
-    let mut joined = tables.remove(0);
-    while !tables.is_empty() {
-        let is_tied = |table: &Plan| {
-            conditions.iter().any(|one| key(one, &joined.columns, &table.columns).is_some())
-        };
-        let next = tables.remove(tables.iter().position(is_tied).unwrap_or(0));
-        let keys = take_keys(&mut conditions, &joined.columns, &next.columns);
-        joined = Plan::of(Step::Join(Join::default()), vec![joined, next]);
+    while tables.len() > 1 {
+        let pairs = (0..tables.len()).flat_map(|right| (0..right).map(move |left| (left, right)));
+        let sizes = pairs.filter_map(|(left, right)| {
+            let [a, b] = [&tables[left], &tables[right]];
+            let keys = conditions.iter().filter_map(|one| key(one, &a.columns, &b.columns));
+            let rows = a.guessed_rows().saturating_mul(b.guessed_rows()) / variety.of_all(keys)?;
+            Some((rows, left, right))
+        });
+        let (rows, left, right) = sizes.min().map_or((None, 0, 1), |it| (Some(it.0), it.1, it.2));
+        let (right, left_side) = (tables.remove(right), tables.remove(left));
+        let keys = take_keys(&mut conditions, &left_side.columns, &right.columns);
+        let mut joined = Plan::of(Step::Join(Join::default()), vec![left_side, right]);
         let conditions = match tables.is_empty() {
             true => harmless_first(std::mem::take(&mut conditions)),
             false => take_within(&mut conditions, &joined.columns),
         };
-        joined.step = Step::Join(Join { keys, conditions, ..Join::default() });
+        joined.step = Step::Join(Join { keys, conditions, rows, ..Join::default() });
+        tables.insert(left, joined);
     }
-    joined
+    tables.remove(0)
+}
+
+/// How many different values each key may have: as many as the smallest table that it is tied to has rows.
+struct Variety(Vec<(Expr, u64)>);
+
+impl Variety {
+    fn of(tables: &[Plan], conditions: &[Expr]) -> Self {
+        let rows =
+            |key: &Expr| Some(tables.iter().find(|it| key.is_within(&it.columns))?.guessed_rows());
+        let pairs = conditions.iter().filter(|one| one.comparison() == Some(Comparison::Equal));
+        let pairs = pairs.filter(|one| one.args.iter().all(|it| !it.columns().is_empty()));
+        let pairs = Vec::from_iter(
+            pairs.filter_map(|one| Some((one, rows(&one.args[0])?.min(rows(&one.args[1])?)))),
+        );
+        let mut known = Vec::from_iter(
+            pairs.iter().flat_map(|(one, rows)| one.args.iter().map(|it| (it.clone(), *rows))),
+        );
+        for at in 0..known.len() {
+            let least = known.iter().filter(|it| it.0 == known[at].0).map(|it| it.1).min();
+            known[at].1 = least.unwrap_or_default();
+        }
+        Self(known)
+    }
+
+    /// `None` without a key.
+    fn of_all(&self, keys: impl Iterator<Item = [Expr; 2]>) -> Option<u64> {
+        let of_one =
+            |key: [Expr; 2]| self.0.iter().filter(|it| key.contains(&it.0)).map(|it| it.1).min();
+        let mut each = Vec::from_iter(keys.map(|key| of_one(key).unwrap_or(1).max(1)));
+        each.sort_unstable();
+        // Keys often go together, so a further one is given less weight.
+        let most = each.pop()?;
+        Some(each.into_iter().fold(most, |all, more| all.saturating_mul(more.min(4))))
+    }
 }
 
 fn take_within(conditions: &mut Vec<Expr>, columns: &Schema) -> Vec<Expr> {
@@ -95,16 +137,7 @@ fn take_keys(conditions: &mut Vec<Expr>, left: &Schema, right: &Schema) -> Vec<[
 }
 
 fn key(condition: &Expr, left: &Schema, right: &Schema) -> Option<[Expr; 2]> {
-    let (Form::Call(function), [a, b]) = (&condition.form, condition.args.as_slice()) else {
-        return None;
-    };
-    let is_of =
-        |expr: &Expr, side| expr.is_within(side) && !expr.columns().is_empty() && !expr.is_random();
-    let pairs = [[a, b], [b, a]].into_iter().filter(|_| function.name == EQUAL);
-    pairs
-        .into_iter()
-        .find(|[a, b]| is_of(a, left) && is_of(b, right))
-        .map(|key| key.map(Expr::clone))
+    condition.across([left, right]).filter(|it| it.0 == Comparison::Equal).map(|(_, key)| key)
 }
 
 impl Plan {
@@ -132,7 +165,14 @@ impl Plan {
             }
             Step::Group(group) if group.keys.is_empty() => 1,
             Step::Group(_) | Step::Distinct(_) => input / 8,
-            Step::Filter(_) => input / 2,
+            Step::Filter(conditions) => {
+                let is_narrow = |one: &Expr| one.comparison() == Some(Comparison::Equal);
+                conditions
+                    .iter()
+                    .take(3)
+                    .fold(input, |rows, one| rows.div_ceil(if is_narrow(one) { 8 } else { 3 }))
+            }
+            Step::Join(Join { rows: Some(rows), .. }) if !self.varies() => *rows,
             Step::Limit(limit) if limit.per.is_none() => input.min(limit.most.unwrap_or(u64::MAX)),
             _ => input,
         }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Correlated, Expr};
 use crate::aggregates::Aggregate;
 use crate::data::{Id, Schema};
+use crate::functions::Comparison;
 use crate::run::Kept;
 use crate::tables::Table;
 use crate::types::Type;
@@ -31,6 +32,7 @@ pub enum Step {
     /// The first input, and then the second on the latest rows until it gives none.
     Recursion(Recursion),
     Join(Join),
+    Nearest(Nearest),
     Lateral(Lateral),
 }
 
@@ -161,7 +163,19 @@ pub struct Join {
     /// What must be equal, an expression of each input.
     pub keys: Vec<[Expr; 2]>,
     pub conditions: Vec<Expr>,
+    /// A guess of how many it gives.
+    pub rows: Option<u64>,
     pub kept: Fresh<Kept>,
+}
+
+/// `ASOF JOIN`. Each pair has an expression of each input.
+#[derive(Clone)]
+pub struct Nearest {
+    pub keys: Vec<[Expr; 2]>,
+    /// How the places of partners compare.
+    pub comparison: Comparison,
+    pub places: [Expr; 2],
+    pub keeps_all: bool,
 }
 
 #[derive(Clone)]
@@ -216,6 +230,7 @@ impl Step {
             Self::Window(window) => window.exprs(),
             Self::Sort(keys, _) => keys.iter_mut().map(|key| &mut key.expr).collect(),
             Self::Limit(limit) => limit.per.iter_mut().collect(),
+            Self::Nearest(join) => join.keys.iter_mut().flatten().chain(&mut join.places).collect(),
             Self::Join(join) => {
                 join.keys.iter_mut().flatten().chain(&mut join.conditions).collect()
             }

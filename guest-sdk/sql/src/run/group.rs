@@ -1,10 +1,11 @@
-//! GROUP BY. Groups come out in the order in which they first occur.
+//! GROUP BY. The groups of one pass come out in the order in which they first occur.
 
 use super::evaluate::evaluate_all;
 use super::keys::Groups;
+use super::passes::{BYTES_A_PASS, Part};
 use super::{Flow, Sink, in_batches, sort};
 use crate::aggregates::States;
-use crate::data::{Batch, Column, Value, positions};
+use crate::data::{Batch, Column, Value, bytes_of, positions};
 use crate::failure::Result;
 use crate::plan::{AggregateCall, Group, Plan};
 use crate::types::Type;
@@ -99,6 +100,14 @@ impl<'a> Set<'a> {
         set
     }
 
+    fn bytes(&self) -> usize {
+        let gathered = self
+            .gatherings
+            .iter()
+            .map(|it| it.states.bytes() + it.seen.bytes() + bytes_of(&it.waiting));
+        self.groups.bytes() + bytes_of(&self.firsts) + gathered.sum::<usize>()
+    }
+
     fn number(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
         let numbers = self.groups.number(keys, rows);
         self.firsts.iter_mut().zip(keys).for_each(|(all, key)| all.extend(&key.take(&numbers.new)));
@@ -107,26 +116,48 @@ impl<'a> Set<'a> {
 }
 
 pub fn run(plan: &Plan, group: &Group, sink: Sink) -> Flow {
-    let mut sets: Vec<_> = group.sets.iter().map(|places| Set::new(group, places)).collect();
-    plan.inputs[0].for_each(|batch| {
-        let keys = evaluate_all(group.keys.iter().map(|(_, key)| key), &batch)?;
-        let numbered = sets.iter_mut().map(|set| {
-            set.number(&Vec::from_iter(set.places.iter().map(|&at| keys[at].clone())), batch.rows)
-        });
-        let numbered: Vec<_> = numbered.collect();
-        for (index, (_, call)) in group.calls.iter().enumerate() {
-            let (rows, columns) = inputs(call, &batch)?;
-            for (set, groups) in sets.iter_mut().zip(&numbered) {
-                let kept = rows.as_ref().map(|rows| pick(groups, rows));
-                set.gatherings[index].add(
-                    kept.as_ref().unwrap_or(groups),
-                    set.groups.count,
-                    &columns,
-                );
+    let (input, mut parts) = (&plan.inputs[0], vec![Part::ALL]);
+    while let Some(part) = parts.pop() {
+        let mut sets: Vec<_> = group.sets.iter().map(|places| Set::new(group, places)).collect();
+        let (mut seen, mut is_full) = (0, false);
+        input.until(|mut batch| {
+            seen += batch.rows as u64;
+            let mut keys = evaluate_all(group.keys.iter().map(|(_, key)| key), &batch)?;
+            if part != Part::ALL {
+                let rows = part.rows(&keys);
+                (keys, batch) = (take_all(&keys, &rows), batch.keep(&rows, &input.columns));
             }
+            add(group, &mut sets, &keys, &batch)?;
+            is_full = matches!(&sets[..], [set] if set.groups.count > 1 && set.bytes() > BYTES_A_PASS)
+                && part.can_split()
+                && group.outer.is_none()
+                && plan.can_be_read_again();
+            Ok(is_full)
+        })?;
+        match is_full {
+            true => parts.extend(part.split(input.guessed_rows().div_ceil(seen))),
+            false => hand_on(plan, group, sets, sink)?,
         }
-        Ok(())
-    })?;
+    }
+    Ok(())
+}
+
+fn add(group: &Group, sets: &mut [Set], keys: &[Column], batch: &Batch) -> Result<()> {
+    let numbered = sets.iter_mut().map(|set| {
+        set.number(&Vec::from_iter(set.places.iter().map(|&at| keys[at].clone())), batch.rows)
+    });
+    let numbered: Vec<_> = numbered.collect();
+    for (index, (_, call)) in group.calls.iter().enumerate() {
+        let (rows, columns) = inputs(call, batch)?;
+        for (set, groups) in sets.iter_mut().zip(&numbered) {
+            let kept = rows.as_ref().map(|rows| pick(groups, rows));
+            set.gatherings[index].add(kept.as_ref().unwrap_or(groups), set.groups.count, &columns);
+        }
+    }
+    Ok(())
+}
+
+fn hand_on(plan: &Plan, group: &Group, sets: Vec<Set>, sink: Sink) -> Flow {
     for (place, set) in (0..).zip(sets) {
         let rows = set.groups.count;
         drop(set.groups);

@@ -81,14 +81,15 @@ impl Held {
         let mut words: Vec<_> = keys.iter().map(|_| Words::default()).collect();
         let keys = Keys::of(keys, rows.rows, &mut words);
         words.iter_mut().for_each(|words| words.closed = true);
-        let mut first = Numbering::default();
+        let mut first = Numbering::for_words(&keys.joint);
         let firsts = first.number(&keys.joint, keys.nulls.iter().copied(), |row| row as u32);
         let mut next = Vec::new();
-        for (row, &first) in
-            firsts.iter().enumerate().rev().filter(|(row, at)| **at as usize != *row)
-        {
-            next.resize(firsts.len(), UNSEEN);
-            next[row] = std::mem::replace(&mut next[first as usize], row as u32);
+        if (0..).zip(&firsts).any(|(row, first)| *first != row) {
+            next = vec![UNSEEN; firsts.len()];
+            for (row, &first) in firsts.iter().enumerate().rev().filter(|it| *it.1 as usize != it.0)
+            {
+                next[row] = std::mem::replace(&mut next[first as usize], row as u32);
+            }
         }
         let mut sieve = Vec::new();
         if first.is_hashed() && firsts.len() > BATCH_ROWS {

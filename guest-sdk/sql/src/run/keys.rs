@@ -108,6 +108,15 @@ impl Counted {
 }
 
 impl Groups {
+    /// About what it holds.
+    pub fn bytes(&self) -> usize {
+        let of_key = |key: &Key| {
+            let words = key.words.texts.len() * 64 + key.words.parts.bytes();
+            words + key.values.numbering.bytes() + key.pairs.numbering.bytes()
+        };
+        self.keys.iter().map(of_key).sum()
+    }
+
     /// With no columns, all rows are one group.
     pub fn number(&mut self, columns: &[Column], rows: usize) -> Numbers {
         self.keys.resize_with(columns.len(), Key::default);

@@ -5,6 +5,9 @@ mod frames;
 mod group;
 mod join;
 mod keys;
+mod nearest;
+mod order_by;
+mod passes;
 mod series;
 mod sets;
 mod sort;
@@ -84,13 +87,14 @@ impl Plan {
             }),
             Step::Group(group) => group::run(self, group, sink),
             Step::Window(window) => window::run(self, window, sink),
-            Step::Sort(keys, most) => sort::run(self, keys, *most, sink),
+            Step::Sort(keys, most) => order_by::run(self, keys, *most, sink),
             Step::Limit(limit) => self.limit(limit, sink),
             Step::Distinct(keys) => sets::distinct(self, keys, sink),
             Step::Union => self.inputs.iter().try_for_each(|input| input.run(sink)),
             Step::Match(matching) => sets::matching(self, matching, sink),
             Step::Recursion(recursion) => sets::recursion(self, recursion, sink),
             Step::Join(join) => join::run(self, join, sink),
+            Step::Nearest(nearest) => nearest::run(self, nearest, sink),
             Step::Lateral(lateral) => subquery::lateral(self, lateral, sink),
         }
     }

@@ -1,14 +1,10 @@
-//! ORDER BY, as windows and aggregates need it too. Equal rows keep their order.
+//! Sorting, for ORDER BY, windows and aggregates. Equal rows keep their order.
 
 use dda_guest::numbering::{float_word, in_fours};
 
-use super::evaluate::evaluate_all;
 use super::keys::{Words, parts};
-use super::{Flow, Sink};
-use crate::data::{BATCH_ROWS, Batch, Column, Texts, Values, positions};
-use crate::failure::Result;
-use crate::functions::{Comparison, compare_columns};
-use crate::plan::{Direction, Plan, SortKey};
+use crate::data::{Column, Texts, Values};
+use crate::plan::{Direction, SortKey};
 
 const SIGN: u64 = 1 << 63;
 
@@ -77,38 +73,4 @@ fn sort(rows: &mut [u64], keys: &[Vec<u64>], row_bits: u32) {
         let ties = rows.chunk_by_mut(|one, other| one >> row_bits == other >> row_bits);
         ties.for_each(|ties| sort(ties, undecided, row_bits));
     }
-}
-
-pub fn run(plan: &Plan, keys: &[SortKey], most: Option<usize>, sink: Sink) -> Flow {
-    let (input, most) = (&plan.inputs[0], most.unwrap_or(usize::MAX));
-    let sorted = |all: &Batch| -> Result<_> {
-        let columns = evaluate_all(keys.iter().map(|key| &key.expr), all)?;
-        let mut rows = order(&words(&columns, keys), all.rows);
-        rows.truncate(most);
-        Ok((columns[0].take(&rows[rows.len().saturating_sub(1)..]), rows))
-    };
-    let (mut all, mut last) = (Batch::empty(&input.columns), None);
-    input.for_each(|mut batch| {
-        if let Some(last) = &last {
-            batch = batch
-                .keep(&contenders(&keys[0].expr.evaluate(&batch)?, last, &keys[0]), &input.columns);
-        }
-        all.extend(&batch);
-        if all.rows > most.saturating_mul(2).max(BATCH_ROWS / 16) {
-            let (key, rows) = sorted(&all)?;
-            let best = all.take(&rows, &input.columns);
-            // A copy lets go of the text of the other rows.
-            (all, last) = (Batch::empty(&input.columns), Some(key));
-            all.extend(&best);
-        }
-        Ok(())
-    })?;
-    sorted(&all)?.1.chunks(BATCH_ROWS).try_for_each(|rows| sink(all.take(rows, &plan.columns)))
-}
-
-/// The rows whose first key is not known to come after that of the last row that is wanted so far.
-fn contenders(column: &Column, last: &Column, key: &SortKey) -> Vec<u32> {
-    let later = if key.direction.descending { Comparison::Below } else { Comparison::Above };
-    let is_later = Column::from(compare_columns(later, column, last).is(true));
-    positions(&is_later.is(false))
 }

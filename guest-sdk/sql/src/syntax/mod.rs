@@ -2,6 +2,7 @@
 
 mod dialect;
 mod params;
+mod pivot;
 mod tokens;
 
 use std::collections::BTreeSet;
@@ -14,7 +15,8 @@ use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
 use crate::failure::{Failure, Result};
 use dialect::Analytic;
 pub use params::Params;
-pub use tokens::{GROUPING_SETS, PIVOT, SAMPLE};
+pub use pivot::PIVOT_ON;
+pub use tokens::{GROUPING_SETS, SAMPLE, UNPIVOT};
 use tokens::{keyword, refuse_unparsed, respelled};
 
 const MAX_NESTING: usize = 200;

@@ -9,8 +9,7 @@ use crate::functions::calendar::Unit;
 /// The name of the call that stands for `GROUPING SETS`.
 pub const GROUPING_SETS: &str = "grouping sets";
 // What is not supported, and what to write instead.
-pub const PIVOT: (&str, &str) =
-    ("`pivot` and `unpivot`", "write sum(x) FILTER (WHERE k = 'a') for each column, or UNION ALL");
+pub const UNPIVOT: (&str, &str) = ("`unpivot`", "write a SELECT for each column, with UNION ALL");
 pub const SAMPLE: (&str, &str) = ("`tablesample` and USING SAMPLE", "use WHERE random() < 0.1");
 
 pub fn keyword(token: &TokenWithSpan) -> Keyword {
@@ -83,8 +82,19 @@ pub fn respelled(written: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         {
             word.keyword = Keyword::NoKeyword;
         }
+        // The parser's ASOF is another dialect's. GLOBAL is a mark that it lets any join have.
+        if let [first, second, ..] = &mut tokens[index..]
+            && matches!(
+                keyword(second),
+                Keyword::JOIN | Keyword::LEFT | Keyword::INNER | Keyword::RIGHT | Keyword::FULL
+            )
+            && let Token::Word(word) = &mut first.token
+            && word.keyword == Keyword::ASOF
+        {
+            word.keyword = Keyword::GLOBAL;
+        }
     }
-    tokens
+    super::pivot::as_selects(tokens)
 }
 
 fn ends_a_value(token: &TokenWithSpan) -> bool {
@@ -149,15 +159,9 @@ pub fn refuse_unparsed(tokens: &[TokenWithSpan]) -> Result<()> {
     for (index, pair) in tokens.windows(2).enumerate() {
         let begins = index == 0 || tokens[index - 1].token == Token::LParen;
         let (what, instead) = match (keyword(&pair[0]), keyword(&pair[1])) {
-            (Keyword::PIVOT | UNPIVOT, NoKeyword)
-                if begins && matches!(pair[1].token, Token::Word(_)) =>
-            {
-                self::PIVOT
+            (Keyword::UNPIVOT, NoKeyword) if begins && matches!(pair[1].token, Token::Word(_)) => {
+                self::UNPIVOT
             }
-            (ASOF, JOIN | LEFT | INNER) => (
-                "`asof` joins",
-                "use LEFT JOIN LATERAL (SELECT … WHERE b.day <= a.day ORDER BY b.day DESC LIMIT 1) ON true",
-            ),
             (_, JOIN) if pair[0].to_string().eq_ignore_ascii_case("positional") => {
                 ("`positional` joins", "join on row_number() OVER ()")
             }

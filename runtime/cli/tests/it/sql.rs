@@ -93,7 +93,7 @@ fn an_analysts_queries_agree_with_duckdb() {
 
 #[test]
 fn groups_joins_and_sorts_of_many_batches_agree_with_duckdb() {
-    assert_eq!(agrees("large.sql", "expected_large.txt"), 15);
+    assert_eq!(agrees("large.sql", "expected_large.txt"), 17);
 }
 
 #[test]

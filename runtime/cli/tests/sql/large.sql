@@ -80,3 +80,20 @@ COPY (
     ('-inf'::DOUBLE, -9223372036854775807), ('-1.5'::DOUBLE, NULL), ('2.5'::DOUBLE, 2)
   ) AS t(x, k) ORDER BY x DESC, k
 ) TO 'sort_extremes.csv';
+
+-- These hold more than one pass may.
+COPY (
+  SELECT count(*) AS n, sum(size * (key % 1009)) AS s, sum(length(label)) AS l, sum(a + b + c + d + e + f) AS t
+  FROM (
+    SELECT nullif(i % 1500000, 7) AS key, repeat('k', 150) || i % 2 AS label, count(*) AS size,
+      sum(i) AS a, sum(i % 3) AS b, sum(i % 5) AS c, sum(i % 7) AS d, sum(i % 11) AS e, sum(i % 13) AS f
+    FROM range(2000000) AS numbers(i) GROUP BY 1, 2
+  )
+) TO 'group_in_passes.csv';
+COPY (
+  SELECT count(*) AS n, sum(i) AS s, sum(place * coalesce(key, 9) * (i % 2 + 1)) AS weighed
+  FROM (
+    SELECT *, row_number() OVER () AS place
+    FROM (SELECT i, nullif(i % 3, 1) AS key FROM range(1200000) AS numbers(i) ORDER BY key DESC NULLS FIRST, i % 2 || repeat('k', 950))
+  )
+) TO 'sort_in_passes.csv';
