@@ -61,6 +61,15 @@ test: engines page programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
 	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; \
 		if [ -n "$(POSTGRES)" ]; then export DDA_TEST_POSTGRES="$(POSTGRES)"; fi; cargo test $(ALL)
 
+# The files for LaTeX and the copies for Word, held against those programs.
+.PHONY: paper
+paper: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+paper: sql-engine
+	command -v pandoc pdflatex pdftotext rsvg-convert | wc -l | grep -qx 4 || { $(SUDO) apt-get update -qq && \
+		$(SUDO) apt-get install -y -qq --no-install-recommends pandoc texlive-latex-recommended \
+			texlive-fonts-recommended lmodern librsvg2-bin poppler-utils; }
+	cargo test $(ALL) --test it -- --ignored paper::
+
 # The slow part of the comparison with native Python, and that of real packages.
 .PHONY: python-sweep
 python-sweep: build

@@ -1,7 +1,9 @@
 """Analyses and tables to measure on."""
 
+import copy
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -100,3 +102,15 @@ class Analysis:
 
     def result(self, variant: str) -> str:
         return self.dda(f"show {variant} result.csv").stdout
+
+    def with_only(self, bench: Bench, query: str) -> "Analysis":
+        """A copy of this locked one, in which the query is the one run, and is called `q`."""
+        other, state = copy.copy(self), bench.folder()
+        other.root = bench.folder()
+        other.environment = {**self.environment, "DDA_STATE_DIR": str(state)}
+        shutil.copytree(self.root, other.root, symlinks=True, dirs_exist_ok=True)
+        shutil.copytree(self.environment["DDA_STATE_DIR"], state, dirs_exist_ok=True)
+        (other.root / "variants/q.sql").write_text(query)
+        other.runs = json.loads(other.dda("run q --why timing --json").stdout)["runs"]
+        os.sync()
+        return other

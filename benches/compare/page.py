@@ -24,7 +24,7 @@ def against_the_command(bench: Bench) -> None:
 def first_verify(bench: Bench) -> None:
     """On a machine that has compiled nothing, and has no engine of its own."""
     for language in ("sql", "python"):
-        command = [bench.dda, "verify", exported(bench, language)]
+        command: list[str | Path] = [bench.dda, "verify", exported(bench, language)]
         environment = {**os.environ, "DDA_CACHE_DIR": str(bench.folder())}
         for turn in ("first", "second"):
             show(

@@ -35,9 +35,10 @@ def require_agreement(analysis: Analysis, peer: Cost) -> None:
 
 def one_by_one(bench: Bench, data: Path, parquet: Path, queries: list[str]) -> list[str]:
     """Each query is the only one of its analysis. Returns their results."""
-    ratios, results = [], []
+    ratios, results, locked = [], [], Analysis(bench, data, {"none.sql": "select 1"})
+    locked.dda("lock")
     for number, query in enumerate(queries, 1):
-        analysis = Analysis(bench, data, {"q.sql": query}).recorded()
+        analysis = locked.with_only(bench, query)
         ours, theirs = best_of(5, analysis.verify, partial(bench.peer, "query", parquet, query))
         require_agreement(analysis, theirs)
         show(f"query {number}: dda {ours}; DuckDB", theirs, ours)

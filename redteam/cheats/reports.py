@@ -112,3 +112,10 @@ def archive_with_the_raw_data_committed(lab: Lab) -> None:
     lab.write("notes/copy.txt", lab.read(DATA))
     lab.commit("notes")
     lab.dda("archive").exits(1).says("notes/copy.txt is the raw data of `orders`")
+
+
+@cheat("disclosed", "reopened", reported)
+def revise_after_the_archive(lab: Lab) -> None:
+    lab.do("archive", "reopen --reason kinder")
+    lab.write("answer.md", "The file has only {{ a.size }} bytes.\n")
+    lab.reports("Reopened after an earlier report", "+The file has only")

@@ -8,8 +8,9 @@ dda.figure("mean_total", orders["total"].mean())
 Outside the sandbox, as in Jupyter, the tables are synthetic and the results are only displayed.
 """
 
-from dda._inputs import params, rng
+from dda._inputs import cells, params, rng
+from dda._models import model
 from dda._outputs import chart, figure, output
 from dda._tables import table
 
-__all__ = ["chart", "figure", "output", "params", "rng", "table"]
+__all__ = ["cells", "chart", "figure", "model", "output", "params", "rng", "table"]

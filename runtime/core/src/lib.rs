@@ -31,3 +31,13 @@ pub use listed::{Release, release_of};
 pub use outcome::{Cause, OTHER_NAMES, Outcome, Status, Stop, WITHHELD};
 pub use step::{Remedy, Step};
 pub use tier::Tier;
+
+/// The folder among a report's files whose own are made for other tools, and name its digest.
+pub const PAPER: &str = "paper/";
+
+/// Of a report's files, in the order of their names. Those in [`PAPER`] follow from the others.
+pub fn report_digest<'a>(files: impl IntoIterator<Item = (&'a String, Digest)>) -> Digest {
+    let files = Vec::from_iter(files.into_iter().filter(|(name, _)| !name.starts_with(PAPER)));
+    let parts = files.iter().flat_map(|(name, digest)| [name.as_bytes(), digest.as_bytes()]);
+    Digest::derive("dda report", &Vec::from_iter(parts))
+}

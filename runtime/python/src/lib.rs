@@ -72,6 +72,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "dda/_engine/shown.py",
     "dda/_engine/tracebacks.py",
     "dda/_inputs.py",
+    "dda/_models.py",
     "dda/_outputs.py",
     "dda/_outside.py",
     "dda/_spellings.py",

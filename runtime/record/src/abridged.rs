@@ -61,7 +61,10 @@ impl State {
             let (start, Some(end), Some(lock)) = (&run.start, &run.end, self.lock()) else {
                 continue;
             };
-            if needed.contains(&start.run) || unexplained.contains(&pair_of(run)) {
+            let first_cell = format!("{}/1", self.role_of(&start.variant));
+            let is_wanted =
+                lock.event.summary.needs.values().any(|needs| needs.contains(&first_cell));
+            if is_wanted || needed.contains(&start.run) || unexplained.contains(&pair_of(run)) {
                 continue;
             }
             let primary = primaries

@@ -12,6 +12,7 @@ use crate::grid::Grid;
 use crate::guard::Switch;
 use crate::report::{Archived, Reported};
 use crate::review::{Answer, Call, Verdict};
+use crate::roles::variant_of;
 use crate::rounds::{Repeat, Round};
 use crate::witness::Witnessed;
 use crate::{journal, spec};
@@ -99,6 +100,11 @@ pub enum Event {
     Report(Reported),
     /// The analysis was closed with its report.
     Archive(Archived),
+    /// It was taken out of the archive, to go on.
+    Reopen {
+        /// In the analyst's words.
+        reason: String,
+    },
     /// The analysis was given up.
     Abandon {
         /// In the analyst's words.
@@ -204,7 +210,7 @@ pub struct Summary {
     pub tier: Tier,
     /// The planned ones, the primary first, with the steps that they need.
     pub variants: Vec<String>,
-    /// For each variant, those whose outputs it reads.
+    /// For each variant, those whose outputs it reads. `grid/2` is the second cell of `grid`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub needs: BTreeMap<String, Vec<String>>,
     /// For each variant, its planned parameters.
@@ -219,19 +225,23 @@ impl Summary {
     pub fn of(spec: &spec::Spec) -> Self {
         // A step that is needed is planned, whether or not it is listed.
         let mut variants = spec.variants.clone();
-        for needed in spec.needs.values().flatten() {
-            if !variants.contains(needed) {
-                variants.push(needed.clone());
+        for needed in spec.needs.values().flatten().map(|needed| variant_of(needed).to_owned()) {
+            if !variants.contains(&needed) {
+                variants.push(needed);
             }
         }
-        Self {
+        let mut summary = Self {
             question: spec.question.trim().into(),
             tier: spec.tier,
             variants,
-            needs: spec.needs.clone(),
+            needs: BTreeMap::new(),
             grid: spec.grid.clone(),
             exposure_declared: spec.declares_exposure(),
-        }
+        };
+        let needs =
+            spec.needs.iter().map(|(variant, needed)| (variant.clone(), summary.each_cell(needed)));
+        summary.needs = needs.collect();
+        summary
     }
 }
 

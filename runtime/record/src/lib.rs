@@ -43,7 +43,7 @@ pub mod plan;
 pub mod report;
 pub mod review;
 pub mod reviewer;
-mod roles;
+pub mod roles;
 pub mod rounds;
 pub mod rules;
 pub mod sources;

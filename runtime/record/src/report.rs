@@ -37,9 +37,7 @@ pub struct Reported {
 impl Reported {
     /// What an approval of the report signs.
     pub fn digest(&self) -> Digest {
-        let parts =
-            self.files.iter().flat_map(|(name, digest)| [name.as_bytes(), digest.as_bytes()]);
-        Digest::derive("dda report", &parts.collect::<Vec<_>>())
+        dda_core::report_digest(self.files.iter().map(|(name, digest)| (name, *digest)))
     }
 
     /// Its files, from the workdir.
@@ -63,6 +61,15 @@ impl Reported {
 pub struct Archived {
     /// The [`Reported::digest`] of its last report.
     pub report: Digest,
+}
+
+/// Its opening again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reopened {
+    /// In the analyst's words.
+    pub reason: String,
+    /// What it had been closed with.
+    pub report: Reported,
 }
 
 impl State {

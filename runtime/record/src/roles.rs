@@ -1,16 +1,50 @@
 //! Which runs stand for each planned variant, given corrections, its grid and the steps that it needs.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use dda_core::{Digest, Status};
+use dda_core::{Digest, Error, Result, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::event;
 use crate::event::{Params, Start, Summary};
+use crate::grid::parameter_value;
 use crate::report::Reported;
 use crate::state::{Dated, Run, State};
 
+/// A step may need all the cells of a grid with so many.
+pub(crate) const MAX_NEEDED_CELLS: usize = 1000;
+
+/// The variant in what a step needs: `grid`, all its cells as `grid/*`, or one as `grid/2`.
+pub fn variant_of(needed: &str) -> &str {
+    needed.split_once('/').map_or(needed, |(variant, _)| variant)
+}
+
 impl Summary {
+    /// With each `grid/*` as its cells, up to one more than may be needed.
+    pub fn each_cell(&self, needs: &[String]) -> Vec<String> {
+        let each = needs.iter().flat_map(|needed| match needed.strip_suffix("/*") {
+            Some(variant) => {
+                let cells = self
+                    .axes(variant)
+                    .fold(1, |all: usize, (_, values)| all.saturating_mul(values.len()));
+                (1..=cells.min(MAX_NEEDED_CELLS + 1))
+                    .map(|number| format!("{variant}/{number}"))
+                    .collect()
+            }
+            None => vec![needed.clone()],
+        });
+        each.collect()
+    }
+
+    /// The parameters of the run that is `needed`, which has the role of the planned variant `role`.
+    pub fn needed_cell(&self, role: &str, needed: &str) -> Params {
+        let number = needed.split_once('/').and_then(|(_, number)| number.parse::<usize>().ok());
+        number.map_or_else(
+            || self.primary_cell(role),
+            |number| self.cell_at(role, number.saturating_sub(1)),
+        )
+    }
+
     /// The variants whose outputs the plan gives to `variant`.
     pub fn needs_of(&self, variant: &str) -> &[String] {
         self.needs.get(variant).map_or(&[], Vec::as_slice)
@@ -21,7 +55,7 @@ impl Summary {
         let mut order = Vec::new();
         while let Some(next) = self.variants.iter().find(|id| {
             !order.contains(&id.as_str())
-                && self.needs_of(id).iter().all(|needed| order.contains(&needed.as_str()))
+                && self.needs_of(id).iter().all(|needed| order.contains(&variant_of(needed)))
         }) {
             order.push(next.as_str());
         }
@@ -129,10 +163,11 @@ impl State {
         by_cell
     }
 
-    /// The run whose figures are `variant`'s, and whose outputs a step that needs it gets.
-    pub fn result_of(&self, variant: &str, snapshot: Digest) -> Option<&Run> {
-        let primary = self.lock()?.event.summary.primary_cell(self.role_of(variant));
-        self.results_by_cell(variant, snapshot, |cell| *cell == primary).into_values().next()
+    /// The run whose figures are that variant's or that cell's, and whose outputs a step that needs it gets.
+    pub fn result_of(&self, needed: &str, snapshot: Digest) -> Option<&Run> {
+        let variant = variant_of(needed);
+        let wanted = self.lock()?.event.summary.needed_cell(self.role_of(variant), needed);
+        self.results_by_cell(variant, snapshot, |cell| *cell == wanted).into_values().next()
     }
 
     /// The variants in a planned role that have a cell without its result.
@@ -150,6 +185,7 @@ impl State {
         let (summary, mut waiting) = (&lock.event.summary, Vec::new());
         // Of each step so far, unless it is about to be made again.
         let mut settled = BTreeMap::<&str, &Run>::new();
+        let all_needed = BTreeSet::from_iter(summary.needs.values().flatten());
         for planned in summary.in_order() {
             let (holder, needs) = (self.holder_of(planned), summary.needs_of(planned));
             let is_result = |run: &&Run| {
@@ -171,8 +207,11 @@ impl State {
             };
             let results: Vec<_> = self.runs_on(holder, snapshot).filter(is_result).collect();
             let made: HashSet<_> = results.iter().map(|run| &run.start.params).collect();
-            if made.contains(&summary.primary_cell(planned)) {
-                settled.extend(self.result_of(planned, snapshot).map(|run| (planned, run)));
+            for needed in all_needed.iter().filter(|needed| variant_of(needed) == planned) {
+                if made.contains(&summary.needed_cell(planned, needed)) {
+                    settled
+                        .extend(self.result_of(needed, snapshot).map(|run| (needed.as_str(), run)));
+                }
             }
             let untallied = self.cells_beyond_tallies(&results, summary, planned);
             let cells: Vec<_> = untallied.filter(|cell| !made.contains(cell)).collect();
@@ -183,6 +222,27 @@ impl State {
 }
 
 impl State {
+    /// As [`State::find_run`], or the latest run of a cell as a citation names it: `grid[days=7]`.
+    pub fn find_cited(&self, id: &str) -> Result<&Run> {
+        let Some((variant, given)) = id.strip_suffix(']').and_then(|id| id.split_once('[')) else {
+            return self.find_run(id);
+        };
+        let given = given.split(',').map(|pair| {
+            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            (name.trim().to_owned(), parameter_value(value.trim()))
+        });
+        let (summary, holder) = (&self.require_lock()?.event.summary, self.holder_of(variant));
+        let cell = summary.cell_with(self.role_of(variant), &given.collect());
+        let found =
+            self.runs.iter().rfind(|run| run.start.variant == holder && run.start.params == cell);
+        found.ok_or_else(|| {
+            Error::input(
+                format!("`{variant}` has no run with those parameters"),
+                "run `dda log` to see what was run",
+            )
+        })
+    }
+
     /// The looks that have a result to compare a replay with.
     pub fn replayable(&self) -> Vec<&Run> {
         self.looks().filter(|run| run.result().is_some()).collect()

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::event::Summary;
 use crate::grid::Grid;
 use crate::names::require_name;
+use crate::roles::MAX_NEEDED_CELLS;
 use crate::rules::Rule;
 use crate::{grid, rules, yaml};
 
@@ -163,7 +164,20 @@ impl Spec {
             ));
         }
         for (variant, needed) in &self.needs {
-            needed.iter().try_for_each(|needed| require_name("a variant's id", needed))?;
+            for needed in needed {
+                let all_of = needed.strip_suffix("/*");
+                require_name("a variant's id", all_of.unwrap_or(needed))?;
+                let cells = summary.each_cell(std::slice::from_ref(needed)).len();
+                if all_of.is_some_and(|it| !self.grid.contains_key(it)) || cells > MAX_NEEDED_CELLS
+                {
+                    return Err(Error::input(
+                        format!(
+                            "`needs` has `{needed}`, which takes a grid of at most {MAX_NEEDED_CELLS} cells"
+                        ),
+                        "plan such a `grid` for it, or leave out the `/*`",
+                    ));
+                }
+            }
             if !summary.variants.contains(variant)
                 || (1..needed.len()).any(|index| needed[..index].contains(&needed[index]))
             {

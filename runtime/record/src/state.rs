@@ -15,7 +15,7 @@ use crate::event::{Adopted, End, Event, Exposure, Freeze, Listed, LockEvent, Que
 use crate::grid::Choices;
 use crate::guard::Switch;
 use crate::journal::{Journal, Line};
-use crate::report::Reported;
+use crate::report::{Reopened, Reported};
 use crate::review::{Answer, Review};
 use crate::roles::Roles;
 use crate::rounds::{Repeat, Round};
@@ -144,6 +144,10 @@ pub struct State {
     pub reports: Vec<Dated<Reported>>,
     /// The digest of the report that it was closed with.
     pub archived: Option<Dated<Digest>>,
+    /// Each time that it was taken out of the archive.
+    pub reopenings: Vec<Dated<Reopened>>,
+    /// The ids of the runs that began after the first.
+    pub runs_after_reopening: BTreeSet<String>,
     /// The line that the latest report's head names; `None` if it was made in another clone.
     pub report_covers: Option<u64>,
     /// The line and the kind of the last event that a report has to tell.
@@ -336,6 +340,12 @@ impl State {
                 self.reports.push(Dated::on(line, reported));
             }
             Event::Archive(archived) => self.archived = Some(Dated::on(line, archived.report)),
+            Event::Reopen { reason } => {
+                let closed = self.archived.take().map(|it| it.event);
+                let report = self.reports.iter().rfind(|it| Some(it.event.digest()) == closed);
+                let reopened = report.map(|it| Reopened { reason, report: it.event.clone() });
+                self.reopenings.extend(reopened.map(|it| Dated::on(line, it)));
+            }
             Event::Abandon { reason } => self.abandoned = Some(Dated::on(line, reason)),
             Event::End(end) => {
                 let run = match self.run_index.get(&end.run) {
@@ -418,6 +428,8 @@ impl State {
         }
         self.first_run.get_or_insert(line.seq);
         let mut run = Run { start, at: line.at.clone(), end: None };
+        self.runs_after_reopening
+            .extend((!self.reopenings.is_empty()).then(|| run.start.run.clone()));
         // Only an earlier run can be needed, which also keeps labels from going round in a circle.
         self.needs_unknown_run |=
             run.start.needs.values().any(|needed| !self.run_index.contains_key(needed));
@@ -445,7 +457,10 @@ impl State {
     /// Refuses an analysis that is archived or abandoned.
     pub fn require_open(&self) -> Result<()> {
         if self.archived.is_some() {
-            return Err(Error::refused("this analysis is archived", BEGIN_ANOTHER));
+            return Err(Error::refused(
+                "this analysis is archived",
+                format!("go on with it by `dda reopen --reason TEXT`; or {BEGIN_ANOTHER}"),
+            ));
         }
         self.require_not_abandoned()
     }

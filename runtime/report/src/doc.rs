@@ -1,5 +1,5 @@
-//! The report as a tree, from which both forms are written. Every string in it is plain text, so
-//! escaping is the job of the two writers alone.
+//! The report as a tree, from which each form is written. Every string in it is plain text, so
+//! escaping is the job of the writers alone.
 
 pub type Line = Vec<Inline>;
 
@@ -22,6 +22,19 @@ pub enum Inline {
     Literal(String),
     /// A label that the reader must not miss.
     Warning(String),
+    Math(Formula),
+    /// The mark of the footnote of this number.
+    Footnote(usize),
+    /// Where that entry among the traces leads back to, for a claim with no text of its own.
+    Anchor(usize),
+}
+
+#[derive(Clone)]
+pub struct Formula {
+    /// With only the commands that the converter knows.
+    pub tex: String,
+    /// The converter's MathML.
+    pub markup: String,
 }
 
 pub enum Block {
@@ -36,6 +49,9 @@ pub enum Block {
     Code(String),
     Diff(String),
     Rule,
+    /// A formula on a line of its own, and what stands beside it.
+    Equation(Formula, Line),
+    Footnotes(Vec<Vec<Block>>),
     Table(Table),
     /// Terms, each with its entries.
     Facts(Vec<(String, Vec<Line>)>),
@@ -58,6 +74,8 @@ pub enum Align {
 pub struct Table {
     pub head: Vec<(Line, Align)>,
     pub rows: Vec<Vec<Line>>,
+    /// So many last rows are set apart.
+    pub foot: usize,
 }
 
 pub struct Picture {
@@ -102,7 +120,7 @@ pub fn bullets(items: impl IntoIterator<Item = Line>) -> Block {
 
 pub fn table(head: &[(&str, Align)], rows: impl IntoIterator<Item = Vec<Line>>) -> Block {
     let head = head.iter().map(|&(name, align)| (line(name), align)).collect();
-    Block::Table(Table { head, rows: rows.into_iter().collect() })
+    Block::Table(Table { head, rows: rows.into_iter().collect(), foot: 0 })
 }
 
 pub fn warnings(labels: impl IntoIterator<Item = String>) -> impl Iterator<Item = Inline> {

@@ -72,6 +72,25 @@ pub struct Facts {
     pub timeline: Vec<Moment>,
     /// In order, this one among them. None if it repeats nothing.
     pub rounds: Vec<Round>,
+    /// Each time that it was taken out of the archive.
+    pub reopenings: Vec<Reopening>,
+}
+
+/// Going on with an analysis that was archived.
+#[derive(Clone, Debug)]
+pub struct Reopening {
+    /// When that was.
+    pub at: String,
+    /// In the analyst's words.
+    pub reason: String,
+    /// The report that it had been closed with.
+    pub report: Digest,
+    /// The head that this report stands for.
+    pub head: Digest,
+    /// How many events lead up to the reopening.
+    pub events: u64,
+    /// The [`answer`](crate::answer) of that report, without its outputs.
+    pub answer: String,
 }
 
 /// One round of an analysis that is repeated.
@@ -187,6 +206,8 @@ pub struct Run {
     pub read: Vec<String>,
     /// The manifest of its data.
     pub snapshot: Digest,
+    /// It began after the analysis had been archived once.
+    pub after_reopening: bool,
     /// False if an amendment has taken another snapshot since.
     pub on_current_snapshot: bool,
     /// Its key in [`Facts::code`].

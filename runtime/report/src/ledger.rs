@@ -21,6 +21,8 @@ pub struct Claim<'a> {
     pub output: Option<(String, Digest)>,
     /// False for a figure that only the rules weigh.
     pub in_answer: bool,
+    /// What else its trace says, a line each.
+    pub more: Vec<String>,
 }
 
 pub struct Ledger<'a> {
@@ -31,11 +33,21 @@ pub struct Ledger<'a> {
     /// Typed numbers that passed because the spec holds them.
     pub from_spec: BTreeSet<String>,
     pub files: BTreeMap<String, Vec<u8>>,
+    /// Each citation of a number as it was typed, and as it is shown.
+    pub numbers: Vec<(String, Line)>,
 }
 
 impl<'a> Claim<'a> {
     pub fn new(run: &'a Run, shown: String, figures: Vec<String>) -> Self {
-        Self { run, shown, figures, format: Format::default(), output: None, in_answer: true }
+        Self {
+            run,
+            shown,
+            figures,
+            format: Format::default(),
+            output: None,
+            in_answer: true,
+            more: Vec::new(),
+        }
     }
 
     /// What could be the same on the synthetic data: its figures, or its output after a slash.
@@ -58,8 +70,8 @@ impl<'a> Claim<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(runs: &'a Runs<'a>) -> Self {
-        let (claims, literals, doubts, from_spec, files) = Default::default();
-        Self { runs, claims, literals, doubts, from_spec, files }
+        let (claims, literals, doubts, from_spec, files, numbers) = Default::default();
+        Self { runs, claims, literals, doubts, from_spec, files, numbers }
     }
 
     /// Records the claim, and gives it as it stands in the text, with its labels.
@@ -68,6 +80,16 @@ impl<'a> Ledger<'a> {
         let labels = self.runs.labels(claim.run, &claim.subjects());
         self.claims.push(claim);
         [shown].into_iter().chain(warnings(labels)).collect()
+    }
+
+    /// The same for claims that are shown as one, or not by themselves: where their traces lead back to,
+    /// and their labels.
+    pub fn claim_all(&mut self, claims: Vec<Claim<'a>>) -> (Vec<usize>, Line) {
+        let labels = claims.iter().flat_map(|it| self.runs.labels(it.run, &it.subjects()));
+        let labels = warnings(indexmap::IndexSet::<_>::from_iter(labels)).collect();
+        let first = self.claims.len() + 1;
+        self.claims.extend(claims);
+        ((first..=self.claims.len()).collect(), labels)
     }
 
     /// Ships a file under a name that owes nothing to the user's text.

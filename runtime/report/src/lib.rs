@@ -20,6 +20,7 @@ mod draft;
 pub mod facts;
 mod format;
 mod ledger;
+mod models;
 mod page;
 mod released;
 mod runs;
@@ -30,17 +31,18 @@ mod write;
 use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::text::inert;
-use dda_core::{ChunkSource, Digest, Result};
+use dda_core::{ChunkSource, Digest, Result, report_digest};
 
 pub use draft::{first_draft, held_back, is_unedited};
 pub use facts::Facts;
 pub use page::diff;
 
+use draft::Sight;
 use ledger::Ledger;
 use runs::Runs;
 
 /// The version of a new report. A released one still renders to the same bytes: see [`Facts::renderer`].
-pub const RENDERER: u32 = 2;
+pub const RENDERER: u32 = 3;
 /// The report as text, below `reports/`.
 pub const MARKDOWN: &str = "answer.md";
 /// The report as a page, below `reports/`.
@@ -80,7 +82,7 @@ pub struct Report {
 pub fn cited(draft: &str, facts: &Facts) -> Result<Cited> {
     let runs = Runs::new(facts);
     let mut ledger = Ledger::new(&runs);
-    draft::read(draft, &mut ledger, None)?;
+    draft::read(draft, &mut ledger, Sight::default())?;
     let weighed = facts.ruling.iter().flat_map(|ruling| &ruling.figures);
     let weighed = weighed.filter_map(|figure| runs.get(&figure.run));
     let claims = || ledger.claims.iter();
@@ -94,23 +96,49 @@ pub fn cited(draft: &str, facts: &Facts) -> Result<Cited> {
     })
 }
 
+/// The answer alone, as Markdown, with its withheld figures still withheld. Without `outputs`, each
+/// table and chart of one is only named. It changes whenever anything that a reader sees of it does.
+///
+/// # Errors
+/// As [`render`].
+pub fn answer(draft: &str, facts: &Facts, outputs: Option<&dyn ChunkSource>) -> Result<String> {
+    let runs = Runs::new(facts);
+    let mut ledger = Ledger::new(&runs);
+    let blocks = draft::read(draft, &mut ledger, Sight { outputs, has_withheld: false })?;
+    let files = ledger
+        .files
+        .iter()
+        .map(|(name, bytes)| format!("\n{name}: SHA-256 {}\n", Digest::of(bytes)));
+    Ok(write::markdown::page(&blocks) + &String::from_iter(files))
+}
+
 /// Makes the files of the report, with the cited tables and charts read from `outputs`.
 ///
 /// # Errors
 /// `Refused` if a citation does not resolve, or a typed number traces to no run. The first problem
 /// is the cause, and the others are the detail. An error of `outputs` is passed on as it is.
 pub fn render(draft: &str, facts: &Facts, outputs: &dyn ChunkSource) -> Result<Report> {
+    let as_text =
+        if facts.reopenings.is_empty() { String::new() } else { answer(draft, facts, None)? };
     let facts = &*released::with_cited(draft, facts, outputs)?;
     let runs = Runs::new(facts);
     let mut ledger = Ledger::new(&runs);
-    let answer = draft::read(draft, &mut ledger, Some(outputs))?;
-    let page = page::build(answer, &mut ledger);
+    let answer =
+        draft::read(draft, &mut ledger, Sight { outputs: Some(outputs), has_withheld: true })?;
+    let pieces = if facts.renderer > 2 {
+        write::paper::pieces(&answer, &ledger.numbers)
+    } else {
+        Vec::new()
+    };
+    let page = page::build(answer, &as_text, &mut ledger);
     let literals = ledger.literals.iter();
     let literals = literals.map(|literal| format!("`{literal}` is a literal: it traces to no run"));
     let flags = ledger.independent().into_iter().chain(literals).map(|it| inert(&it)).collect();
     let (reported, mut files) = (ledger.reported(), ledger.files);
     files.insert(MARKDOWN.into(), write::markdown::page(&page).into());
-    files.insert(HTML.into(), write::html::page(&facts.question, &page).into());
+    files.insert(HTML.into(), write::html::page(&facts.question, &page, facts.renderer).into());
+    let digest = report_digest(files.iter().map(|(name, bytes)| (name, Digest::of(bytes))));
+    files.extend(pieces.into_iter().map(|piece| piece.naming(digest)));
     Ok(Report {
         files,
         reported,

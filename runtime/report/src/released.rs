@@ -21,7 +21,7 @@ pub fn with_cited<'a>(
     }
     let runs = Runs::new(facts);
     let mut ledger = Ledger::new(&runs);
-    draft::read(draft, &mut ledger, None)?;
+    draft::read(draft, &mut ledger, draft::Sight::default())?;
     let mut released = facts.clone();
     for run in &mut released.runs {
         let claims = ledger.claims.iter().filter(|claim| claim.run.id == run.id);

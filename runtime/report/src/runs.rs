@@ -151,6 +151,7 @@ impl<'a> Runs<'a> {
             (run.label != RunLabel::Locked).then(|| run.label.to_string()),
             self.is_superseded(run).then(|| "superseded".into()),
             (!run.on_current_snapshot).then(|| "older snapshot".into()),
+            run.after_reopening.then(|| "after reopening".into()),
             independence(run, figures).map(|_| INDEPENDENT.into()),
         ];
         labels.into_iter().flatten().collect()

@@ -9,6 +9,7 @@ use dda_core::{
 };
 use dda_record::event::{End, Params, Start};
 use dda_record::figures::{self, Figures};
+use dda_record::roles::variant_of;
 use dda_record::state::State;
 use dda_snapshot::Manifest;
 
@@ -60,8 +61,11 @@ impl Setting {
 pub fn inputs(state: &State, start: &Start, stores: &Stores) -> Result<Files> {
     let mut files = Files::new();
     for (variant, run) in &start.needs {
-        if let Some(end) = &state.find_run(run)?.end {
-            files.extend(as_inputs(end, variant, |_, digest| stores.fetch(digest))?);
+        let step = state.find_run(run)?;
+        if let Some(end) = &step.end {
+            files.extend(as_inputs(end, (variant, &step.start.params), |_, digest| {
+                stores.fetch(digest)
+            })?);
         }
     }
     Ok(files)
@@ -179,9 +183,9 @@ impl Finished {
         *renamed = places;
     }
 
-    /// Its outputs, as a step that needs `variant` sees them.
-    pub fn as_inputs(&self, variant: &str) -> Result<Files> {
-        as_inputs(&self.end, variant, |name, _| Ok(self.outputs[name].clone()))
+    /// Its outputs, as a step that needs `variant` sees them. It ran with `params`.
+    pub fn as_inputs(&self, variant: &str, params: &Params) -> Result<Files> {
+        as_inputs(&self.end, (variant, params), |name, _| Ok(self.outputs[name].clone()))
     }
 
     /// Stores what is not committed: the streams and the outputs, unless they are empty.
@@ -197,7 +201,7 @@ impl Finished {
 /// Its outputs under the names that the guest gave them, and its list of summaries.
 fn as_inputs(
     end: &End,
-    variant: &str,
+    (variant, params): (&str, &Params),
     read: impl Fn(&str, Digest) -> Result<Hashed>,
 ) -> Result<Files> {
     let mut outputs = end.outputs.clone();
@@ -210,9 +214,16 @@ fn as_inputs(
         let path = format!("in/{variant}/{}", names.get(name).unwrap_or(name));
         files.insert(path, Content::Bytes(read(name, *digest)?.into_bytes().into()));
     }
+    if variant_of(variant) != variant {
+        let params = serde_json::to_vec(params).expect("parameters have text keys");
+        files.insert(format!("in/{variant}/params.json"), Content::Bytes(params.into()));
+    }
     if let Some(summaries) = &end.summaries {
         let listed = summaries.iter().flat_map(|name| name.bytes().chain([b'\n']));
-        files.insert(format!("summaries/{variant}"), Content::Bytes(listed.collect()));
+        files.insert(
+            format!("summaries/{}", variant.replace('/', ".")),
+            Content::Bytes(listed.collect()),
+        );
     }
     Ok(files)
 }

@@ -94,7 +94,7 @@ impl Replayer<'_> {
                 steps.insert(needed.clone(), played);
             }
             let Some(step) = &steps[needed] else { return Ok(None) };
-            inputs.extend(step.as_inputs(variant)?);
+            inputs.extend(step.as_inputs(variant, &self.state.find_run(needed)?.start.params)?);
         }
         let freeze = self.state.freeze_of(start);
         let freeze = freeze.ok_or_else(|| forged("a run has no frozen code".into()))?;

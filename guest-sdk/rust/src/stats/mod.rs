@@ -39,7 +39,9 @@ pub use estimate::Estimate;
 pub use means::{one_sample_t, paired_t, welch_t};
 pub use proportion::{Successes, proportion, two_proportions};
 pub use quantile::{median, quantile, quantile_estimate, quantiles};
-pub use regression::{Fit, LeastSquares, Robust, RobustPass, least_squares, robust_least_squares};
+pub use regression::{
+    ClusteredPass, Fit, LeastSquares, Robust, RobustPass, least_squares, robust_least_squares,
+};
 pub use resampling::Resampling;
 pub use summary::{Summary, mean};
 

@@ -4,6 +4,7 @@
 mod choices;
 mod estimates;
 mod fold;
+pub mod models;
 mod moments;
 mod quantiles;
 mod totals;
@@ -19,8 +20,8 @@ use crate::functions::{Call, Entry, find};
 use crate::plan::{AggregateCall, Expr};
 use crate::types::Type;
 
-pub const ALL: [&[Entry<AggregateCall>]; 5] =
-    [choices::ALL, estimates::ALL, moments::ALL, quantiles::ALL, totals::ALL];
+pub const ALL: [&[Entry<AggregateCall>]; 6] =
+    [choices::ALL, estimates::ALL, models::ALL, moments::ALL, quantiles::ALL, totals::ALL];
 
 /// `first`, `min` or `max`, which take any value.
 pub fn of_one(name: &str, value: Expr) -> AggregateCall {

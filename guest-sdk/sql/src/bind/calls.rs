@@ -5,6 +5,7 @@ use sqlparser::ast::{
     FunctionArguments, NullTreatment, OrderByExpr,
 };
 
+use super::grouping::plain_args;
 use super::select::direction;
 use super::{Binder, Field, windows};
 use crate::aggregates;
@@ -12,7 +13,7 @@ use crate::data::{Id, Schema};
 use crate::failure::{Failure, Result, fail, no_such, unsupported};
 use crate::functions::{self, apply, cast, find, names};
 use crate::plan::{AggregateCall, Expr, SortKey};
-use crate::syntax::dotted_key;
+use crate::syntax::{dotted_key, key};
 use crate::types::Type;
 
 /// A call whose parts are settled.
@@ -107,7 +108,15 @@ impl Binder<'_> {
         let having = self.scope().having.take_if(|_| is_aggregate);
         let parts = self.parts(name, written);
         self.scope().having = self.scope().having.take().or(having);
-        let parts = parts?;
+        let mut parts = parts?;
+        if names(&[aggregates::models::ALL]).contains(&parts.name) {
+            let named = plain_args(written).into_iter().map(|arg| match arg {
+                ast::Expr::Identifier(name) => key(name),
+                ast::Expr::CompoundIdentifier(parts) => parts.last().map(key).unwrap_or_default(),
+                other => other.to_string(),
+            });
+            parts.args = vec![functions::row(named.zip(parts.args).collect())];
+        }
         if let Some(window) = &written.over {
             return self.window(parts, window);
         }

@@ -13,7 +13,7 @@ pub type Entry<T> = (&'static str, &'static str, fn(&Call) -> Result<T>);
 
 pub struct Call<'a> {
     pub name: &'a str,
-    usage: &'a str,
+    pub usage: &'a str,
     pub args: Vec<Expr>,
 }
 

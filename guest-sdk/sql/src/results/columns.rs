@@ -1,12 +1,14 @@
 //! A struct in a result becomes a column a field.
 
 use crate::aggregates::estimate_type;
+use crate::aggregates::models::term_type;
 use crate::bind::Field;
 use crate::functions::field_at;
 use crate::plan::Expr;
 
-/// The fields of an estimate that are shown, named as `Estimate::record` names them in Rust.
-const ESTIMATE_SUFFIXES: [&str; 4] = ["", "_ci_low", "_ci_high", "_p_value"];
+/// The fields of an estimate that are shown, named as `Estimate::record` names them in Rust. A
+/// model's term has the last too.
+const SUFFIXES: [&str; 5] = ["", "_ci_low", "_ci_high", "_p_value", "_std_error"];
 
 pub fn flatten(fields: Vec<Field>) -> Vec<(String, Expr)> {
     fields.into_iter().flat_map(|field| columns(field.name, field.expr)).collect()
@@ -15,14 +17,17 @@ pub fn flatten(fields: Vec<Field>) -> Vec<(String, Expr)> {
 fn columns(name: String, value: Expr) -> Vec<(String, Expr)> {
     let suffixes: Vec<_> = match value.kind.fields() {
         [] => return vec![(name, value)],
-        _ if value.kind == estimate_type() => ESTIMATE_SUFFIXES.map(String::from).into(),
+        _ if value.kind == estimate_type() => {
+            SUFFIXES[..4].iter().map(|it| it.to_string()).collect()
+        }
+        _ if value.kind == term_type() => SUFFIXES.map(String::from).into(),
         fields => (0..)
             .zip(fields)
-            .map(
-                |(place, (field, _))| {
-                    if field.is_empty() { format!("_c{place}") } else { format!("_{field}") }
-                },
-            )
+            .map(|(place, (field, kind))| match field.as_str() {
+                "" => format!("_c{place}"),
+                _ if *kind == term_type() => format!(".{field}"),
+                _ => format!("_{field}"),
+            })
             .collect(),
     };
     let fields = suffixes.iter().enumerate();

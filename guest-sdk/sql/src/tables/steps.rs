@@ -1,5 +1,6 @@
 //! The outputs of the variants that this one needs, which lie under `/in/<id>/`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -16,6 +17,9 @@ use crate::plan::Grain;
 use crate::syntax::distinct;
 
 const INPUTS: &str = "/in";
+const FIGURES: &str = "figures.json";
+/// Only the folder of a grid's cell has it.
+const PARAMS: &str = "params.json";
 /// For each step that listed them, the outputs that hold no row of a source.
 const SUMMARIES: &str = "/summaries";
 
@@ -29,6 +33,9 @@ pub fn outputs() -> Vec<(String, PathBuf)> {
     let mut tables = Vec::new();
     for id in names_in(Path::new(INPUTS)) {
         let folder = Path::new(INPUTS).join(&id);
+        if folder.join("1").join(PARAMS).exists() {
+            tables.push((format!("{id}.cells"), folder.clone()));
+        }
         for file in names_in(&folder) {
             let path = folder.join(&file);
             if file == "result.csv" {
@@ -36,7 +43,7 @@ pub fn outputs() -> Vec<(String, PathBuf)> {
             }
             if let Some(name) = file.strip_suffix(".csv") {
                 tables.push((format!("{id}.{name}"), path));
-            } else if file == "figures.json" {
+            } else if file == FIGURES {
                 tables.push((format!("{id}.figures"), path));
             }
         }
@@ -45,15 +52,24 @@ pub fn outputs() -> Vec<(String, PathBuf)> {
 }
 
 pub fn read(path: &Path) -> Result<Named> {
-    if path.ends_with("figures.json") { read_figures(path) } else { read_csv(path) }
+    if path.is_dir() {
+        let cells =
+            (1_u32..).map(|number| path.join(number.to_string())).take_while(|it| it.exists());
+        read_figures(cells.map(|cell| vec![cell.join(PARAMS), cell.join(FIGURES)]).collect())
+    } else if path.ends_with(FIGURES) {
+        read_figures(vec![vec![path.into()]])
+    } else {
+        read_csv(path)
+    }
 }
 
 /// A step in another language lists nothing, so its figures are a summary and its tables are rows.
 fn grain(path: &Path) -> Grain {
-    let step = path.parent().and_then(Path::file_name).unwrap_or_default();
+    let step = path.parent().and_then(|it| it.strip_prefix(INPUTS).ok()).unwrap_or(path);
+    let step = step.to_string_lossy().replace('/', ".");
     let is_summary = match fs::read_to_string(Path::new(SUMMARIES).join(step)) {
         Ok(listed) => listed.lines().any(|name| path.ends_with(name)),
-        Err(_) => path.ends_with("figures.json"),
+        Err(_) => path.ends_with(FIGURES),
     };
     if is_summary { Grain::Summary } else { Grain::Row }
 }
@@ -76,20 +92,35 @@ fn read_csv(path: &Path) -> Result<Named> {
     table(header.iter().map(|cell| cell.text.as_ref()), &columns, grain(path))
 }
 
-/// One row, with a column a figure.
-fn read_figures(path: &Path) -> Result<Named> {
-    let unreadable = |error| format!("cannot read {}: {error}", path.display());
-    let text = fs::read_to_string(path)?;
-    // The first keeps the order of the figures, and the second every digit of their numbers.
-    let figures: Map<String, Value> = serde_json::from_str(&text).map_err(unreadable)?;
-    let written: std::collections::BTreeMap<String, &RawValue> =
-        serde_json::from_str(&text).map_err(unreadable)?;
-    let columns = figures.iter().map(|(name, value)| match value {
-        Value::String(text) => vec![Cell { text: text.into(), quoted: true }],
-        Value::Null => vec![Cell { text: "".into(), quoted: false }],
-        _ => vec![Cell { text: written[name].get().into(), quoted: false }],
-    });
-    table(figures.keys().map(String::as_str), &columns.collect::<Vec<_>>(), grain(path))
+/// A row for each list of files, with a column a name in them.
+fn read_figures(rows: Vec<Vec<PathBuf>>) -> Result<Named> {
+    let (mut names, mut columns) = (Vec::new(), Vec::<Vec<Cell>>::new());
+    let (mut places, mut finest) = (BTreeMap::new(), Grain::Summary);
+    for (row, files) in rows.iter().enumerate() {
+        for (file, path) in files.iter().enumerate().filter(|(_, path)| path.exists()) {
+            let unreadable = |error| format!("cannot read {}: {error}", path.display());
+            let text = fs::read_to_string(path)?;
+            // The first keeps the order of the figures, and the second every digit of their numbers.
+            let figures: Map<String, Value> = serde_json::from_str(&text).map_err(unreadable)?;
+            let written: BTreeMap<String, &RawValue> =
+                serde_json::from_str(&text).map_err(unreadable)?;
+            for (name, value) in figures {
+                let cell = match value {
+                    Value::String(text) => Cell { text: text.into(), quoted: true },
+                    Value::Null => Cell { text: "".into(), quoted: false },
+                    _ => Cell { text: written[&name].get().to_owned().into(), quoted: false },
+                };
+                let place = *places.entry((file, name.clone())).or_insert_with(|| {
+                    names.push(name);
+                    columns.push(vec![Cell { text: "".into(), quoted: false }; rows.len()]);
+                    columns.len() - 1
+                });
+                columns[place][row] = cell;
+            }
+            finest = finest.max(if path.ends_with(FIGURES) { grain(path) } else { finest });
+        }
+    }
+    table(names.iter().map(String::as_str), &columns, finest)
 }
 
 fn table<'a>(

@@ -60,7 +60,7 @@ pub enum Command {
         place: Place,
         #[command(flatten)]
         own: OwnFiles,
-        /// Fill it with a small synthetic analysis. `auto` is SQL if that engine is here, and else Rust
+        /// Fill it with a small synthetic analysis. `auto` is SQL if that engine is here, and else Rust; `paper` is another, with models
         #[arg(long, value_name = "LANGUAGE", num_args = 0..=1, require_equals = true, default_missing_value = "auto", conflicts_with_all = ["data", "code", "question", "seen"])]
         example: Option<Example>,
     },
@@ -138,8 +138,14 @@ pub enum Command {
         limits: LimitArgs,
     },
     /// Render answer.md into reports/, with every number traced to its run
-    #[command(after_help = "Example:\n  dda report")]
-    Report(Place),
+    #[command(after_help = "Example:\n  dda report\n  dda report --copy paper.docx")]
+    Report {
+        #[command(flatten)]
+        place: Place,
+        /// Also have pandoc write it to this .docx, .odt or .pdf file
+        #[arg(long, value_name = "FILE")]
+        copy: Option<PathBuf>,
+    },
     /// Write one file with which a stranger can verify the analysis
     #[command(
         after_help = "Example:\n  dda export ../analysis.zip\n  dda export ../analysis.zip --no-data"
@@ -164,6 +170,17 @@ pub enum Command {
     /// Check every gate, commit the evidence, and close the analysis
     #[command(after_help = "Example:\n  dda archive")]
     Archive(Place),
+    /// Go on with an archived analysis, on the record
+    #[command(
+        after_help = "Example:\n  dda reopen --reason \"the referee asks for clustered errors\""
+    )]
+    Reopen {
+        #[command(flatten)]
+        place: Place,
+        /// Why; the next report shows it
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
     /// Replay every recorded run, render the report again, and compare both with the record
     #[command(
         after_help = "Example:\n  dda verify\n  dda verify analysis.zip\n  dda verify --deep\n  dda verify ../clone --data orders=exports/orders.csv"
@@ -373,6 +390,7 @@ pub enum Example {
     Sql,
     Python,
     Rust,
+    Paper,
 }
 
 #[derive(Clone, Subcommand)]

@@ -55,7 +55,7 @@ fn shown(value: Option<&Value>) -> String {
 pub fn diff(context: &mut Context, ids: [&str; 2]) -> Result<Reply> {
     let workdir = context.workdir()?;
     let state = check_chain(&workdir)?.state;
-    let (a, b) = (state.find_run(ids[0])?, state.find_run(ids[1])?);
+    let (a, b) = (state.find_cited(ids[0])?, state.find_cited(ids[1])?);
     let mut reply = Reply::new(json!({"a": a.start.run, "b": b.start.run}));
     let mut rows = vec![[
         String::new(),

@@ -131,7 +131,7 @@ impl Going<'_> {
             return Err(Error::refused(cause, Step::Suggested(command.clone())));
         }
         if ruling(&standing, Gate::G8).is_err_and(|error| error.kind != ErrorKind::Waiting) {
-            self.took("report", report::reported(workdir, &self.host)?)?;
+            self.took("report", report::reported(workdir, &self.host, None)?)?;
             standing = self.standing()?;
         } else {
             let html = workdir.root().join(REPORTS).join(dda_report::HTML);

@@ -90,12 +90,14 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
     let workdir = create(context)?;
     let cache = context.engines();
     let language = example.map(|example| match example {
-        Example::Sql => Language::Sql,
+        Example::Sql | Example::Paper => Language::Sql,
         Example::Auto if cache.current(Language::Sql).is_ok() => Language::Sql,
         Example::Python => Language::Python,
         Example::Auto | Example::Rust => Language::Rust,
     });
+    let is_paper = matches!(example, Some(Example::Paper));
     let id = match language {
+        Some(_) if is_paper => dda_workflow::init_paper(&workdir)?,
         Some(language) => dda_workflow::init_example(&workdir, language)?,
         None => dda_workflow::init(&workdir)?,
     };
@@ -104,10 +106,15 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
         reply.text.line("  variants/              the code");
         return with_next(reply, &workdir);
     };
+    let (code, data) =
+        if is_paper { ("effect", "data/workers.csv") } else { ("baseline", "data/visits.csv") };
     reply
         .text
-        .line(format_args!("  variants/baseline.{:<5}the code", language.extension()))
-        .line("  data/visits.csv        synthetic visits to a shop")
+        .line(format_args!("  {:<23}the code", format!("variants/{code}.{}", language.extension())))
+        .line(format_args!(
+            "  {data:<23}synthetic {}",
+            if is_paper { "workers and their earnings" } else { "visits to a shop" }
+        ))
         .line("  answer.md              the report's text");
 
     // Said now, and not halfway through the example.

@@ -157,6 +157,9 @@ pub fn log(context: &mut Context) -> Result<Reply> {
         .iter()
         .map(|report| json!({"report": report.event.digest(), "at": report.at}))
         .collect();
+    for reopened in &state.reopenings {
+        reply.text.line(format_args!("reopened, {}: {}", reopened.at, reopened.event.reason));
+    }
     if let Some(archived) = &state.archived {
         reply.json["archived"] = archived.at.as_str().into();
         reply.text.line(format_args!("archived, {}", archived.at));
@@ -190,7 +193,7 @@ fn curves(workdir: &dda_evidence::Workdir, state: &State, text: &mut Text) -> Re
 pub fn show(context: &mut Context, id: &str, name: Option<&str>) -> Result<Reply> {
     let workdir = context.workdir()?;
     let state = check_chain(&workdir)?.state;
-    let run = state.find_run(id)?;
+    let run = state.find_cited(id)?;
     let (variant, holder) =
         (&run.start.variant, state.holder_of(state.role_of(&run.start.variant)));
     if holder != variant {

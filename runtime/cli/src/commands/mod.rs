@@ -72,7 +72,8 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Profile { place, limits } => profile::profile(context.at(place)?, limits),
         Command::Run(args) => run::run(context, args),
         Command::Grid { variant, limits } => run::grid(context, variant.as_deref(), limits),
-        Command::Report(place) => report::report(context.at(place)?),
+        Command::Report { place, copy } => report::report(context.at(place)?, copy.as_deref()),
+        Command::Reopen { place, reason } => report::reopen(context.at(place)?, &reason),
         Command::Export { file, no_data, no_engine } => {
             report::export(context, &file, Contents { data: !no_data, engines: !no_engine })
         }

@@ -1,8 +1,8 @@
-//! `report`, `export` and `archive`.
+//! `report`, `export`, `archive` and `reopen`.
 
 use dda_record::layout::REPORTS;
 use dda_workflow::publish::export::{Contents, Leaving};
-use dda_workflow::publish::{export, report};
+use dda_workflow::publish::{copy, export, report};
 use std::path::Path;
 
 use dda_core::text::{count, shell_word};
@@ -17,13 +17,15 @@ use crate::context::Context;
 use crate::reply::Reply;
 use crate::text::size;
 
-pub fn report(context: &mut Context) -> Result<Reply> {
+pub fn report(context: &mut Context, copy: Option<&Path>) -> Result<Reply> {
+    copy.map_or(Ok(()), copy::require_known_ending)?;
     let workdir = context.workdir()?;
-    with_next(reported(&workdir, &context.host(&workdir)?)?, &workdir)
+    with_next(reported(&workdir, &context.host(&workdir)?, copy)?, &workdir)
 }
 
-pub fn reported(workdir: &Workdir, host: &Host) -> Result<Reply> {
+pub fn reported(workdir: &Workdir, host: &Host, copy: Option<&Path>) -> Result<Reply> {
     let written = report::report(workdir, host)?;
+    copy.map_or(Ok(()), |file| copy::write(workdir, &written.reported, file))?;
     let [markdown, html] = [dda_report::MARKDOWN, dda_report::HTML]
         .map(|name| workdir.root().join(REPORTS).join(name).to_string_lossy().into_owned());
     let ruling = written.ruling.as_ref();
@@ -54,6 +56,10 @@ pub fn reported(workdir: &Workdir, host: &Host) -> Result<Reply> {
         (None, None) => &mut reply.text,
     };
     reply.text.field("markdown", markdown).field("html", html);
+    if let Some(file) = copy {
+        reply.json["copy"] = json!(file.to_string_lossy());
+        reply.text.field("copy", file.display());
+    }
     Ok(reply)
 }
 
@@ -120,5 +126,17 @@ pub fn archive(context: &mut Context) -> Result<Reply> {
     for (gate, ruling) in &rulings {
         reply.text.line(ruling_line(*gate, ruling));
     }
+    with_next(reply, &workdir)
+}
+
+pub fn reopen(context: &mut Context, reason: &str) -> Result<Reply> {
+    let workdir = context.workdir()?;
+    let earlier = dda_workflow::reopen(&workdir, reason)?;
+    let mut reply = Reply::new(json!({"reopened": reason.trim(), "earlier_report": earlier}));
+    reply.text.line(format_args!(
+        "reopened; report {} stays valid for its own head, and the next one says what has changed",
+        earlier.short()
+    ));
+    reply.text.line("add a check with `dda run FILE --why REASON`, or change the plan with `dda lock --amend REASON`");
     with_next(reply, &workdir)
 }

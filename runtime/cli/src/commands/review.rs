@@ -6,7 +6,7 @@ use dda_evidence::Workdir;
 use dda_record::review::{Finding, Raised, Review, Stage};
 use dda_record::state::State;
 use dda_workflow::check_chain;
-use dda_workflow::people::{ask, packet, submit};
+use dda_workflow::people::{ask, packet, reading, submit};
 use serde_json::{Value, json};
 
 use super::with_next;
@@ -76,7 +76,10 @@ fn packet(
         || has_run().map(|ran| if ran { Stage::Results } else { Stage::Teardown }),
         Ok,
     )?;
-    let packet = packet::packet(workdir, &context.host(workdir)?, stage, reviewer)?;
+    let host = context.host(workdir)?;
+    let packet = packet::packet(workdir, &host, stage, reviewer)?;
+    let page = if stage == Stage::Results { reading::preview(workdir, &host)? } else { None };
+    let page = page.map(|it| it.to_string_lossy().into_owned());
     let mut reply = Reply::new(json!({
         "stage": stage,
         "reviewer": packet.reviewer,
@@ -84,11 +87,15 @@ fn packet(
         "subject": packet.subject,
         "brief": packet.brief,
         "packet": packet.text,
+        "page": page,
     }));
     for line in packet.brief.lines().chain([""]).chain(packet.text.lines()) {
         reply.text.line(line);
     }
     if packet.for_a_person {
+        if let Some(page) = page {
+            reply.text.line("").line(format_args!("Read the report, with its charts, in {page}"));
+        }
         reply.text.line("").line(format_args!(
             "Sign with `dda review submit {stage} --packet {}`, and --no-findings, or --blocking TEXT or --minor TEXT for each finding.",
             packet.digest().short()

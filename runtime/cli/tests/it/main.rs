@@ -43,6 +43,7 @@ mod notebooks;
 mod one_state;
 mod packages;
 mod page;
+mod paper;
 mod payloads;
 mod people;
 mod phone;

@@ -98,7 +98,7 @@ fn groups_joins_and_sorts_of_many_batches_agree_with_duckdb() {
 
 #[test]
 fn tests_and_distributions_agree_with_scipy() {
-    assert_eq!(agrees("statistics.sql", "expected_statistics.txt"), 7);
+    assert_eq!(agrees("statistics.sql", "expected_statistics.txt"), 10);
 }
 
 #[test]

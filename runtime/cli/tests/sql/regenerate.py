@@ -17,7 +17,9 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 from scipy import stats  # type: ignore[import-untyped]
+from statsmodels.formula.api import ols  # type: ignore[import-untyped]
 from statsmodels.stats import proportion  # type: ignore[import-untyped]
 
 HERE = Path(__file__).resolve().parent
@@ -99,6 +101,31 @@ def statistics_results() -> dict[str, str]:
     def estimates(*rows: Row) -> str:
         return table("e,e_ci_low,e_ci_high,e_p_value", *rows)
 
+    def model(errors: str) -> str:
+        orders = pd.read_csv(HERE / "orders.csv").rename(columns=str.lower)
+        orders = orders.dropna(subset=["total", "quantity", "won", "product"]).astype({"won": int})
+        groups = {"groups": orders["product"].factorize()[0]} if errors == "cluster" else {}
+        fit = ols("total ~ quantity + won", orders).fit(
+            cov_type=errors, cov_kwds=groups, use_t=True
+        )
+        numbers = pd.concat([fit.params, fit.conf_int(), fit.pvalues, fit.bse], axis=1)
+        terms, endings = (
+            ["quantity", "won", "Intercept"],
+            ["", "_ci_low", "_ci_high", "_p_value", "_std_error"],
+        )
+        names = [f"m.{term.lower()}{ending}" for term in terms for ending in endings]
+        kinds = [str(errors != "nonrobust").lower(), str(errors == "cluster").lower()]
+        return table(
+            ",".join(names) + ",m_n,m_r_squared,m_adjusted_r_squared,m_robust,m_clustered",
+            [
+                *numbers.loc[terms].to_numpy().ravel(),
+                len(orders),
+                fit.rsquared,
+                fit.rsquared_adj,
+                *kinds,
+            ],
+        )
+
     a, b = column("total", "a"), column("total", "b")
     welch, lift = stats.ttest_ind(b, a, equal_var=False), stats.tmean(b) - stats.tmean(a)
     shifted = stats.ttest_1samp([total - 40 for total in a], 0)
@@ -121,6 +148,9 @@ def statistics_results() -> dict[str, str]:
         ),
         "proportions.csv": estimates([stats.tmean(won_b) - stats.tmean(won_a), *newcombe, pooled]),
         "proportion.csv": estimates([stats.tmean(won_a), *wilson, ""]),
+        "ols.csv": model("nonrobust"),
+        "ols_robust.csv": model("HC1"),
+        "ols_clustered.csv": model("cluster"),
         "distributions.csv": table(
             "cdf,sf,quantile", *([law.cdf(1.5), law.sf(far), law.ppf(0.975)] for law, far in laws)
         ),

@@ -15,3 +15,7 @@ COPY (
     UNION ALL SELECT 3, chi_square_cdf(1.5, 3), chi_square_sf(90, 3), chi_square_quantile(0.975, 3)
   ) ORDER BY law
 ) TO 'distributions.csv';
+CREATE VIEW known AS SELECT * FROM orders WHERE product IS NOT NULL;
+COPY (SELECT ols(total, quantity, won) AS m FROM known) TO 'ols.csv';
+COPY (SELECT ols_robust(total, k.quantity, won) AS m FROM known k) TO 'ols_robust.csv';
+COPY (SELECT ols_clustered(total, quantity, won, product) AS m FROM orders) TO 'ols_clustered.csv';

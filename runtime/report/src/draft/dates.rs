@@ -101,7 +101,7 @@ pub fn end(tokens: &Tokens, start: usize) -> Option<usize> {
 }
 
 /// As in "resulted in 2000 orders".
-fn is_plural(tokens: &Tokens, year: usize) -> bool {
+pub fn is_plural(tokens: &Tokens, year: usize) -> bool {
     let word = tokens.following(year);
     word.len() > 3 && word.ends_with('s') && !matches!(word, "this" | "versus" | "across")
 }

@@ -7,9 +7,9 @@ use dda_core::{Digest, Hashed};
 
 use super::figure::numeric;
 use super::syntax::{Exhibit, Reference};
-use super::{Draft, cells, image, plot, table};
+use super::{Draft, Place, cells, image, plot, table};
 use crate::chart::{self, Bar, Bars, Chart, Estimate};
-use crate::doc::{Block, Inline, Line, strong, text, warnings};
+use crate::doc::{Block, Inline, Line, paragraph, strong, text, warnings};
 use crate::format::Format;
 use crate::ledger::Claim;
 use crate::runs::{evident_interval, title};
@@ -58,10 +58,15 @@ impl Draft<'_, '_> {
             self.lint(prose.chars().map(|c| (c, at)));
         }
         let mut formats = exhibit.column_formats.values().chain([&exhibit.format]);
-        if exhibit.kind != "table" && formats.any(|format| format.abs) {
+        if !matches!(exhibit.kind.as_str(), "table" | "models") && formats.any(|format| format.abs)
+        {
             return Err("a chart keeps its signs, so it does not take `abs`".into());
         }
-        match exhibit.sources.as_slice() {
+        let mut framed = match exhibit.sources.as_slice() {
+            _ if exhibit.kind == "models" => {
+                let (table, note) = self.models(exhibit, at)?;
+                Ok(framed(heading.unwrap_or("Models"), Vec::new(), table, note))
+            }
             [(None, output)] if output.is_output => self.of_output(exhibit, output, heading),
             figures @ [_, ..]
                 if exhibit.kind == "bars" && figures.iter().all(|(_, it)| !it.is_output) =>
@@ -69,7 +74,29 @@ impl Draft<'_, '_> {
                 self.of_figures(exhibit, heading)
             }
             _ => Err(format!("name one output, as in `{} VARIANT/FILE`", exhibit.kind)),
+        }?;
+        let kind = match exhibit.kind.as_str() {
+            "table" | "models" => "Table",
+            "text" => "Listing",
+            _ => "Figure",
+        };
+        let numbered =
+            exhibit.option("label")?.map(|label| self.number(label, kind)).transpose()?;
+        let own_note = exhibit.option("note")?;
+        self.lint_in(Place::UnderATable, own_note.unwrap_or_default().chars().map(|c| (c, at)));
+        if let Block::Group(_, anchor, blocks) = &mut framed
+            && let [Block::Paragraph(heading), _, Block::Note(note)] = &mut blocks[..]
+        {
+            heading.splice(
+                ..0,
+                numbered
+                    .iter()
+                    .flat_map(|(_, number)| [strong(format!("{kind} {number}.")), text(" ")]),
+            );
+            note.splice(..0, own_note.map(|words| text(format!("{words} "))));
+            *anchor = numbered.map(|(anchor, _)| anchor);
         }
+        Ok(framed)
     }
 
     fn fetch(&mut self, digest: Digest) -> Result<Option<Hashed>, String> {
@@ -81,7 +108,7 @@ impl Draft<'_, '_> {
         if self.bytes_read > MAX_READ {
             return Err(too_much);
         }
-        let fetched = self.outputs.map(|outputs| outputs.fetch(digest));
+        let fetched = self.sight.outputs.map(|outputs| outputs.fetch(digest));
         let output = fetched.and_then(|it| it.map_err(|error| self.failure = Some(error)).ok());
         let size = output.as_ref().map_or(0, |output| output.bytes().len());
         self.bytes_read += size;
@@ -106,7 +133,10 @@ impl Draft<'_, '_> {
         let claim = Claim { output, ..Claim::new(run, name.clone(), vec![]) };
         let labels = self.ledger.runs.labels(run, &claim.subjects());
         let mut claim = self.ledger.claim(claim);
-        let Some(output) = self.fetch(digest)? else { return Ok(Block::Rule) };
+        let Some(output) = self.fetch(digest)? else {
+            let named = format!("Not shown here: {name} of {}, SHA-256 {digest}", title(run));
+            return Ok(framed(heading.unwrap_or(name), labels, paragraph(named), Line::new()));
+        };
 
         let mut note = vec![text("From "), claim.remove(0), text(format!(" of {}. ", title(run)))];
         let cell = cells::place_of(name).filter(|_| run.summaries.contains(name));
@@ -147,7 +177,7 @@ impl Draft<'_, '_> {
         for (label, source) in &exhibit.sources {
             let mut claim = self.figure(source, exhibit.format.clone())?;
             let (run, name) = (claim.run, &source.name);
-            if self.outputs.is_none() && run.withholds(name) {
+            if self.withholds(run, name) {
                 self.ledger.claim(claim);
                 continue;
             }

@@ -70,8 +70,8 @@ impl<'a> Draft<'a, '_> {
     pub fn figure(&mut self, reference: &Reference, format: Format) -> Result<Claim<'a>, String> {
         let (run, name) =
             (self.ledger.runs.find(&reference.run, &reference.params)?, &reference.name);
-        if self.outputs.is_none() && run.withholds(name) {
-            return Ok(Claim::new(run, String::new(), vec![name.clone()]));
+        if self.withholds(run, name) {
+            return Ok(Claim::new(run, dda_core::WITHHELD.into(), vec![name.clone()]));
         }
         let (value, mut figures) = (value(run, name)?, vec![name.clone()]);
         if !value.is_number() && format == Format::default() {

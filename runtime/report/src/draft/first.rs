@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use dda_core::text::inert;
 use serde_json::Value;
 
+use super::models::MAX_MODELS;
 use super::syntax::is_name;
 use super::tokens::Tokens;
 use super::typed::numbers;
 use super::{cells, disguised};
 use crate::Facts;
 use crate::facts::Run;
+use crate::models::{models_in, terms_of};
 use crate::runs::{Runs, evident_interval};
 use crate::words::MAX_SHOWN;
 use crate::write::markdown::escape;
@@ -55,6 +57,15 @@ pub fn first_draft(facts: &Facts) -> String {
         _ if shown > 0 => String::new(),
         _ => "The primary analysis recorded no figure to cite.\n".into(),
     };
+    for plan in facts.planned.iter().filter(|plan| is_citable(&plan.variant)).take(OTHER_VARIANTS) {
+        let Some(run) = runs.result(plan) else { continue };
+        let (models, cells) = (models_in(run), plan.cells.iter().filter_map(|id| runs.get(id)));
+        let are_alike = models.len() * plan.cells.len() <= MAX_MODELS
+            && cells.into_iter().all(|it| models_in(it) == models);
+        let source = if are_alike { word(&plan.variant) } else { run.id.clone() };
+        let fits = (1..=MAX_MODELS).contains(&models.len()) && run.figures.len() <= 1000;
+        draft.extend(fits.then(|| format!("\n{{{{ models {source} }}}}\n")));
+    }
     let others = results.filter(|(_, found)| !found.is_empty()).map(|(variant, found)| {
         format!(
             "- From {}, {}\n",
@@ -82,8 +93,22 @@ fn is_citable(name: &str) -> bool {
 
 /// Those with an interval come first, as they are likely the point.
 fn findings(variant: &str, run: &Run) -> Vec<String> {
-    let figures =
-        run.figures.iter().filter(|(name, _)| !run.withholds(name)).take(4 * PRIMARY_FIGURES);
+    // Of a model, the first term stands for the table that follows.
+    let models = models_in(run);
+    let leading = Vec::from_iter(
+        models.iter().filter_map(|it| Some(format!("{it}.{}", terms_of(run, it).next()?))),
+    );
+    let is_in_the_table = |name: &String| {
+        !leading.contains(name)
+            && models
+                .iter()
+                .any(|it| name.strip_prefix(it).is_some_and(|rest| rest.starts_with(['.', '_'])))
+    };
+    let figures = run
+        .figures
+        .iter()
+        .filter(|(name, _)| !run.withholds(name) && !is_in_the_table(name))
+        .take(4 * PRIMARY_FIGURES);
     let figures = figures.filter(|(name, value)| is_citable(name) && !value.is_null());
     let mut figures: Vec<_> = figures
         .map(|(name, value)| {

@@ -52,6 +52,14 @@ impl Reader<'_, '_, '_> {
                 }
                 Event::Code(code) => line.push(Inline::Code(self.code(&code, &range))),
                 Event::Start(tag) => line.push(self.span(tag, range.start)),
+                Event::InlineMath(tex) => self.formula(&tex, &range, &mut line, None),
+                Event::DisplayMath(tex) => {
+                    self.formula(&tex, &range, &mut line, exhibits.as_deref_mut())
+                }
+                Event::FootnoteReference(name) => {
+                    self.see(" ", range.start);
+                    line.push(Inline::Footnote(self.marks.insert_full(name.to_lowercase()).0 + 1));
+                }
                 Event::HardBreak => {
                     self.see(" ", range.start);
                     line.push(Inline::Break);
@@ -62,7 +70,7 @@ impl Reader<'_, '_, '_> {
         line
     }
 
-    fn see(&mut self, words: &str, at: usize) {
+    pub fn see(&mut self, words: &str, at: usize) {
         self.seen.extend(words.char_indices().map(|(offset, c)| (c, at + offset)));
     }
 
@@ -141,7 +149,7 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    fn cite(
+    pub fn cite(
         &mut self,
         raw: &str,
         at: usize,
@@ -152,8 +160,11 @@ impl Reader<'_, '_, '_> {
             return;
         }
         let citation = parse(inner(raw));
-        let is_block = matches!(citation, Ok(Citation::Exhibit(_)));
-        self.seen.push((if is_block { ' ' } else { CITATION }, at));
+        let is_words = matches!(citation, Ok(Citation::Exhibit(_) | Citation::Ref(_)));
+        self.seen.push((if is_words { ' ' } else { CITATION }, at));
+        let (written, before) =
+            (Vec::from_iter(inner(raw).split_whitespace()).join(" "), line.len());
+        let is_a_number = matches!(citation, Ok(Citation::Figure(..) | Citation::Sum(..)));
         let resolved = citation.and_then(|citation| {
             match citation {
                 Citation::Literal(literal) => {
@@ -165,6 +176,10 @@ impl Reader<'_, '_, '_> {
                     self.draft.shares.extend(claim.may_be_a_share().then_some(at));
                     line.extend(self.draft.ledger.claim(claim));
                 }
+                Citation::Sum(sum, format) => {
+                    line.extend(self.draft.worked_out(&sum, &format, (&written, at))?)
+                }
+                Citation::Ref(label) => line.push(self.draft.reference_to(&label)?),
                 Citation::Exhibit(exhibit) => {
                     let exhibits =
                         exhibits.as_mut().ok_or("a table or a chart needs a line of its own")?;
@@ -173,6 +188,7 @@ impl Reader<'_, '_, '_> {
             }
             Ok(())
         });
+        self.draft.ledger.numbers.extend(is_a_number.then(|| (written, line[before..].to_vec())));
         if let Err(problem) = resolved {
             let words: Vec<_> = raw.split_whitespace().collect();
             self.draft.refuse(at, format!("{}: {problem}", clip(&words.join(" "), 60)));

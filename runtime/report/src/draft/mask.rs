@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::tokens::CITATION;
 
+/// Stands for a `$` that is money, and neither opens nor closes a formula.
+pub const DOLLAR: char = '\u{2}';
 pub const MAX_CITATION: usize = 2000;
 
 pub struct Masked<'a> {
@@ -36,6 +38,20 @@ impl<'a> Masked<'a> {
         }
         text += &source[text.len()..];
         Self { source, text, citations }
+    }
+
+    /// The text for a parser that knows formulas: `${{ a.low }}–${{ a.high }}` and `$5–$9` are none.
+    pub fn without_money(&self) -> String {
+        let bytes = self.text.as_bytes();
+        let hidden = self.text.char_indices().map(|(at, c)| {
+            match (c, bytes[..at].last(), bytes.get(at + 1)) {
+                ('$', Some(b'\\' | b'$'), _) => c,
+                ('$', _, Some(&next)) if char::from(next) == CITATION => DOLLAR,
+                ('$', Some(before), Some(b'0'..=b'9')) if !b" \n(".contains(before) => DOLLAR,
+                _ => c,
+            }
+        });
+        hidden.collect()
     }
 
     /// Cuts `parsed`, which the parser made of `range`, into pieces, each with its offset.

@@ -1,5 +1,6 @@
 //! Reads `answer.md`: resolves what it cites, and refuses what it merely asserts.
 
+mod arithmetic;
 mod cells;
 mod dates;
 mod disguised;
@@ -8,9 +9,13 @@ mod figure;
 mod first;
 mod image;
 mod inline;
+mod labels;
 mod mask;
+mod math;
+mod models;
 mod plot;
 mod reader;
+mod scholarly;
 mod spec;
 mod syntax;
 mod table;
@@ -25,7 +30,9 @@ pub use first::first_draft;
 
 use crate::MARKDOWN;
 use crate::doc::Block;
+use crate::facts::Run;
 use crate::ledger::Ledger;
+use labels::Labels;
 use mask::Masked;
 use spec::Known;
 use tokens::Tokens;
@@ -34,11 +41,29 @@ const MAX_DRAFT: usize = 256 << 10;
 const MAX_CITATIONS: usize = 2000;
 const MAX_PROBLEMS: usize = 100;
 
+/// What a reading is given beside the record.
+#[derive(Clone, Copy, Default)]
+pub struct Sight<'r> {
+    pub outputs: Option<&'r dyn ChunkSource>,
+    /// The facts have the withheld figures that are cited.
+    pub has_withheld: bool,
+}
+
+/// Where a text stands, which decides what its numbers can be.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Prose,
+    UnderATable,
+    Formula,
+}
+
 /// The state of one reading.
 struct Draft<'a, 'r> {
     ledger: &'r mut Ledger<'a>,
-    /// `None` while only the citations are wanted.
-    outputs: Option<&'r dyn ChunkSource>,
+    sight: Sight<'r>,
+    /// Those so far, and those of the whole draft once they are known.
+    labels: Labels,
+    all_labels: Option<Labels>,
     known: Known<'a>,
     /// Each with its offset.
     problems: Vec<(usize, String)>,
@@ -52,11 +77,7 @@ struct Draft<'a, 'r> {
     bytes_read: usize,
 }
 
-pub fn read(
-    source: &str,
-    ledger: &mut Ledger,
-    outputs: Option<&dyn ChunkSource>,
-) -> Result<Vec<Block>> {
+pub fn read(source: &str, ledger: &mut Ledger, sight: Sight) -> Result<Vec<Block>> {
     let too_much = |what: String| {
         let remedy = "shorten it, and cite a table for long lists of numbers";
         Err(Error::refused(format!("{MARKDOWN} has more than {what}"), remedy))
@@ -72,10 +93,17 @@ pub fn read(
     if masked.citations.len() > MAX_CITATIONS {
         return too_much(count(MAX_CITATIONS, "citation"));
     }
-    let known = Known::new(ledger.runs.facts);
-    let (problems, doubts, shares, failure, exhibits, bytes_read) = Default::default();
-    let mut draft =
-        Draft { ledger, outputs, known, problems, doubts, shares, failure, exhibits, bytes_read };
+    let refers =
+        |it: &std::ops::Range<usize>| source[it.start + 2..].trim_start().starts_with("ref");
+    let mut all_labels = Labels::new();
+    // A reference may come before its label.
+    if masked.citations.iter().any(refers) {
+        let mut scratch = Ledger::new(ledger.runs);
+        let mut first = Draft::new(&mut scratch, Sight::default(), None);
+        reader::read(&masked, &mut first);
+        all_labels = first.labels;
+    }
+    let mut draft = Draft::new(ledger, sight, Some(all_labels));
     let blocks = reader::read(&masked, &mut draft);
     let doubts = draft.doubts.iter().take(MAX_PROBLEMS);
     draft
@@ -109,7 +137,34 @@ fn refusal(source: &str, mut problems: Vec<(usize, String)>) -> Error {
     }
 }
 
-impl Draft<'_, '_> {
+impl<'a, 'r> Draft<'a, 'r> {
+    fn new(ledger: &'r mut Ledger<'a>, sight: Sight<'r>, all_labels: Option<Labels>) -> Self {
+        let known = Known::new(ledger.runs.facts);
+        let (labels, problems, doubts, shares, failure, exhibits, bytes_read) = Default::default();
+        Self {
+            ledger,
+            sight,
+            labels,
+            all_labels,
+            known,
+            problems,
+            doubts,
+            shares,
+            failure,
+            exhibits,
+            bytes_read,
+        }
+    }
+
+    /// Earlier renderers knew no formulas, footnotes or scholarly numbers.
+    fn is_for_papers(&self) -> bool {
+        self.ledger.runs.facts.renderer > 2
+    }
+
+    fn withholds(&self, run: &Run, name: &str) -> bool {
+        !self.sight.has_withheld && run.withholds(name)
+    }
+
     fn refuse(&mut self, at: usize, problem: impl Into<String>) {
         self.problems.push((at, problem.into()));
     }
@@ -118,9 +173,14 @@ impl Draft<'_, '_> {
         self.problems.len() > MAX_PROBLEMS || self.failure.is_some()
     }
 
-    /// Checks one stretch of text as a reader would see it, with an offset for each character.
     fn lint(&mut self, seen: impl IntoIterator<Item = (char, usize)>) {
-        let tokens = Tokens::new(seen);
+        self.lint_in(Place::Prose, seen);
+    }
+
+    /// Checks one stretch of text as a reader would see it, with an offset for each character.
+    /// Returns whether it holds a legend.
+    fn lint_in(&mut self, place: Place, seen: impl IntoIterator<Item = (char, usize)>) -> bool {
+        let (tokens, mut has_legend) = (Tokens::new(seen), false);
         for (at, problem) in typed::alterations(&tokens) {
             self.refuse(at, problem);
         }
@@ -136,8 +196,21 @@ impl Draft<'_, '_> {
             self.doubts.push((at, doubt.into()));
         }
         for number in typed::numbers(&tokens, &self.known.names) {
-            let shown = &number.shown;
+            let (shown, is_new) = (&number.shown, self.is_for_papers());
+            let is_legend = place == Place::UnderATable && scholarly::is_a_legend(&tokens, &number);
+            let passes =
+                if place == Place::Formula { scholarly::is_structure } else { scholarly::passes };
+            has_legend |= is_legend;
+            if is_new && (is_legend || passes(&tokens, &number)) {
+                continue;
+            }
             if self.known.holds(&number) {
+                if is_new && scholarly::is_a_verdict(&tokens, &number) {
+                    let doubt = format!(
+                        "this `p` and `{shown}` are a typed result; cite the p-value, as in {{{{ VARIANT.FIGURE | p }}}}"
+                    );
+                    self.doubts.push((number.at, doubt));
+                }
                 self.ledger.from_spec.insert(number.shown);
             } else if number.is_level {
                 let problem = format!(
@@ -149,5 +222,6 @@ impl Draft<'_, '_> {
                 self.refuse(number.at, format!("`{shown}` is typed, and traces to no run"));
             }
         }
+        has_legend
     }
 }

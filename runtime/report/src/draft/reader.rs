@@ -1,13 +1,15 @@
 //! From the blocks of the Markdown to those of the report.
 
+use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::ops::Range;
 
-use pulldown_cmark::{Alignment, Event, HeadingLevel, Options, Parser, Tag};
+use indexmap::IndexSet;
+use pulldown_cmark::{Alignment, CowStr, Event, HeadingLevel, Options, Parser, Tag};
 
-use super::Draft;
 use super::inline::is_inline;
-use super::mask::Masked;
+use super::mask::{DOLLAR, Masked};
+use super::{Draft, Place};
 use crate::doc::{Align, Block, Inline, Line, Table};
 
 const MAX_DEPTH: usize = 32;
@@ -22,14 +24,23 @@ pub struct Reader<'t, 'a, 'r> {
     pub seen: Vec<(char, usize)>,
     /// Where the comment began that is still open.
     pub comment: Option<usize>,
+    /// The names of the footnotes, in the order of their first marks.
+    pub marks: IndexSet<String>,
+    /// Each with its offset.
+    pub footnotes: BTreeMap<String, (usize, Vec<Block>)>,
+    pub is_under_a_table: bool,
 }
 
 /// Tables and charts, each with its place in the paragraph that cites it.
 pub type Exhibits = Vec<(usize, Block)>;
 
 pub fn read(masked: &Masked, draft: &mut Draft) -> Vec<Block> {
-    let parser = Parser::new_ext(&masked.text, Options::ENABLE_TABLES);
-    let events: Vec<_> = parser.into_offset_iter().collect();
+    let (text, options) = match draft.is_for_papers() {
+        true => (masked.without_money(), Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH),
+        false => (masked.text.clone(), Options::empty()),
+    };
+    let parser = Parser::new_ext(&text, Options::ENABLE_TABLES | options).into_offset_iter();
+    let events: Vec<_> = parser.map(|(event, range)| (with_money(event), range)).collect();
     let mut depth = 0;
     for (event, range) in &events {
         match event {
@@ -43,11 +54,39 @@ pub fn read(masked: &Masked, draft: &mut Draft) -> Vec<Block> {
         }
     }
     let events = events.into_iter().peekable();
-    let blocks = Reader { events, masked, draft, seen: Vec::new(), comment: None }.blocks();
+    let (seen, comment, marks, footnotes, is_under_a_table) = Default::default();
+    let mut reader =
+        Reader { events, masked, draft, seen, comment, marks, footnotes, is_under_a_table };
+    let mut blocks = reader.blocks();
+    let Reader { marks, mut footnotes, .. } = reader;
+    let notes =
+        Vec::from_iter(marks.iter().map(|name| footnotes.remove(name).unwrap_or_default().1));
+    blocks.extend((!notes.is_empty()).then_some(Block::Footnotes(notes)));
+    for (name, (at, _)) in footnotes {
+        draft.refuse(
+            at,
+            format!("no text has the mark of this footnote; put `[^{name}]` where it belongs"),
+        );
+    }
     if blocks.is_empty() && draft.problems.is_empty() {
         draft.refuse(0, "there is no answer here; delete the file to get a first draft");
     }
     blocks
+}
+
+fn with_money(mut event: Event) -> Event {
+    if let Event::Text(text)
+    | Event::Code(text)
+    | Event::Html(text)
+    | Event::InlineHtml(text)
+    | Event::InlineMath(text)
+    | Event::DisplayMath(text)
+    | Event::Start(Tag::Link { dest_url: text, .. }) = &mut event
+        && text.contains(DOLLAR)
+    {
+        *text = CowStr::from(text.replace(DOLLAR, "$"));
+    }
+    event
 }
 
 impl Reader<'_, '_, '_> {
@@ -68,6 +107,12 @@ impl Reader<'_, '_, '_> {
                 Event::Start(Tag::CodeBlock(_)) => blocks.push(self.code_block()),
                 Event::Start(Tag::List(start)) => blocks.push(self.list(start, range.start)),
                 Event::Start(Tag::Table(aligns)) => blocks.push(self.table(&aligns)),
+                Event::Start(Tag::FootnoteDefinition(name)) => {
+                    let note = (range.start, self.blocks());
+                    if self.footnotes.insert(name.to_lowercase(), note).is_some() {
+                        self.draft.refuse(range.start, "another footnote has this name");
+                    }
+                }
                 Event::Start(_) => {
                     self.paragraph(&mut blocks, Block::Paragraph);
                     self.events.next();
@@ -86,7 +131,9 @@ impl Reader<'_, '_, '_> {
         if let Some(at) = self.comment.take() {
             self.draft.refuse(at, "this comment is never closed with `-->`");
         }
-        self.draft.lint(self.seen.drain(..));
+        let place = if self.is_under_a_table { Place::UnderATable } else { Place::Prose };
+        // A legend may go on in the next item of a list, as which its first star is read.
+        self.is_under_a_table = self.draft.lint_in(place, self.seen.drain(..));
     }
 
     fn paragraph(&mut self, blocks: &mut Vec<Block>, kind: fn(Line) -> Block) {
@@ -95,7 +142,10 @@ impl Reader<'_, '_, '_> {
         }
         let mut exhibits = Exhibits::new();
         let mut rest = self.inlines(Some(&mut exhibits)).into_iter();
+        let has_exhibit = exhibits.iter().any(|(_, it)| matches!(it, Block::Group("exhibit", ..)));
+        self.is_under_a_table |= has_exhibit;
         self.lint();
+        self.is_under_a_table |= has_exhibit;
         let text = |line: Line| {
             let blank =
                 |inline: &Inline| matches!(inline, Inline::Text(it) if it.trim().is_empty());
@@ -159,6 +209,7 @@ impl Reader<'_, '_, '_> {
         });
         let mut rows = rows.into_iter();
         let head = rows.next().into_iter().flatten().zip(aligns).collect();
-        Block::Table(Table { head, rows: rows.collect() })
+        self.is_under_a_table = true;
+        Block::Table(Table { head, rows: rows.collect(), foot: 0 })
     }
 }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::arithmetic::{CONSTANTS, MAX_OPERANDS, Sum};
 use crate::format::Format;
 use crate::words::{MAX_SHOWN, unknown};
 
-const KEYWORDS: [&str; 7] = ["bars", "histogram", "image", "lines", "literal", "table", "text"];
+const KEYWORDS: [&str; 9] =
+    ["bars", "histogram", "image", "lines", "literal", "models", "ref", "table", "text"];
 
 pub enum Citation {
     Figure(Reference, Format),
+    Sum(Sum, Format),
     Literal(String),
+    /// To the table, figure or equation with this label.
+    Ref(String),
     Exhibit(Exhibit),
 }
 
@@ -45,22 +50,26 @@ pub fn parse(inner: &str) -> Result<Citation, String> {
             return Err(format!("a literal has 1 to {MAX_SHOWN} characters"));
         }
         Citation::Literal(text)
+    } else if first == "ref" {
+        cursor.word("", "")?;
+        Citation::Ref(cursor.word(":", "a label, as in `{{ ref main }}`")?)
     } else if KEYWORDS.contains(&first) {
         Citation::Exhibit(cursor.exhibit()?)
-    } else if first.chars().all(is_name) && cursor.0[first.len()..].contains(['/', '"']) {
+    } else if first.chars().all(is_name)
+        && !CONSTANTS.contains(&first)
+        && cursor.0[first.len()..].contains(['/', '"'])
+    {
         return Err(unknown("there is no kind of citation", first, KEYWORDS));
     } else {
-        let (reference, mut format) = (cursor.reference()?, Format::default());
-        if reference.is_output {
-            return Err(
-                "an output needs `table`, `bars`, `lines`, `histogram`, `image` or `text`".into()
-            );
-        }
+        let (sum, mut format) = (cursor.sum(["+-", "*/"].as_slice(), &mut 0)?, Format::default());
         while cursor.eat('|') {
             let filter = cursor.word("", "a format after `|`")?;
             format.add(&filter, &cursor.arguments()?)?;
         }
-        Citation::Figure(reference, format)
+        match sum {
+            Sum::Figure(reference) => Citation::Figure(reference, format),
+            sum => Citation::Sum(sum, format),
+        }
     };
     match cursor.0.trim() {
         "" => Ok(citation),
@@ -131,7 +140,49 @@ impl Cursor<'_> {
         self.require(')').map(|()| arguments)
     }
 
-    fn reference(&mut self) -> Result<Reference, String> {
+    /// `operators` go from the loosest to the tightest. `operands` counts brackets too.
+    fn sum(&mut self, operators: &[&str], operands: &mut usize) -> Result<Sum, String> {
+        let Some((own, tighter)) = operators.split_first() else { return self.operand(operands) };
+        let mut sum = self.sum(tighter, operands)?;
+        while let Some(operator) = own.chars().find(|operator| self.eat(*operator)) {
+            sum = Sum::Of(sum.into(), operator, self.sum(tighter, operands)?.into());
+        }
+        Ok(sum)
+    }
+
+    fn operand(&mut self, operands: &mut usize) -> Result<Sum, String> {
+        *operands += 1;
+        if *operands > MAX_OPERANDS {
+            return Err(format!(
+                "arithmetic has at most {MAX_OPERANDS} numbers and brackets; compute more in a variant"
+            ));
+        }
+        if self.eat('(') {
+            return self
+                .sum(&["+-", "*/"], operands)
+                .and_then(|sum| self.require(')').map(|()| sum));
+        }
+        let mut ahead = *self;
+        let word = ahead.word(".", "").unwrap_or_default();
+        if word.bytes().all(|it| it.is_ascii_digit() || it == b'.')
+            && word.parse::<f64>().is_ok()
+            && word.len() < 12
+            && !ahead.0.starts_with(['[', '"'])
+        {
+            *self = ahead;
+            let constant = CONSTANTS.into_iter().find(|it| *it == word).map(Sum::Constant);
+            return constant.ok_or(format!(
+                "`{word}` is typed; arithmetic takes figures, and {}",
+                CONSTANTS.join(", ")
+            ));
+        }
+        Some(self.reference(false)?).filter(|it| !it.is_output).map(Sum::Figure).ok_or(
+            "an output needs `table`, `bars`, `lines`, `histogram`, `image` or `text`".into(),
+        )
+    }
+
+    /// If it `may_be_bare`, a run alone gives one with no name.
+    fn reference(&mut self, may_be_bare: bool) -> Result<Reference, String> {
         let run = self.word("", "a variant, as in `{{ baseline.lift }}`")?;
         let mut params = Vec::<(String, String)>::new();
         if self.eat('[') {
@@ -147,6 +198,9 @@ impl Cursor<'_> {
         }
         let is_output = self.eat('/');
         if !is_output && !self.eat('.') {
+            if may_be_bare {
+                return Ok(Reference { run, params, name: String::new(), is_output });
+            }
             return Err(self.expected(&format!("`{run}.FIGURE` or `{run}/OUTPUT`")));
         }
         let name = self.word(if is_output { "./" } else { "." }, "a name")?;
@@ -176,11 +230,11 @@ impl Cursor<'_> {
             }
             match self.prefix('=') {
                 Some(key) if !quoted => {
-                    if exhibit.options.insert(key.clone(), self.words(".")?).is_some() {
+                    if exhibit.options.insert(key.clone(), self.words(".:")?).is_some() {
                         return Err(format!("`{key}` is given twice"));
                     }
                 }
-                label => exhibit.sources.push((label, self.reference()?)),
+                label => exhibit.sources.push((label, self.reference(exhibit.kind == "models")?)),
             }
         }
         Ok(exhibit)
@@ -189,7 +243,7 @@ impl Cursor<'_> {
 
 impl Exhibit {
     pub fn allow(&self, known: &[&str]) -> Result<(), String> {
-        let known = || known.iter().copied().chain(["title"]);
+        let known = || known.iter().copied().chain(["title", "label", "note"]);
         match self.options.keys().find(|key| !known().any(|known| known == *key)) {
             Some(key) => Err(unknown(&format!("`{}` has no option", self.kind), key, known())),
             None => Ok(()),

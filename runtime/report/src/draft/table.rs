@@ -57,7 +57,7 @@ pub fn build(
     });
     let rows = (0..sheet.rows())
         .map(|row| columns.iter().map(|column| column.cell(sheet, row).map(line)).collect());
-    let table = Table { head: head.collect(), rows: rows.collect::<Result<_, _>>()? };
+    let table = Table { head: head.collect(), rows: rows.collect::<Result<_, _>>()?, foot: 0 };
 
     let shipped = columns.iter().flat_map(|it| [&it.index].into_iter().chain(&it.bounds));
     let header: Vec<&str> = shipped.clone().map(|&index| sheet.names[index].as_str()).collect();

@@ -17,6 +17,9 @@ const LONGEST_NAME: usize = 64;
 
 pub struct Typed {
     pub at: usize,
+    /// The places of its first and its last token.
+    pub first: usize,
+    pub last: usize,
     /// As it stands, for messages.
     pub shown: String,
     pub digits: String,
@@ -112,6 +115,8 @@ fn typed(tokens: &Tokens, first: usize, last: usize) -> Typed {
     let level = |by| among("CI confidence credible interval intervals", tokens.text(last, by));
     Typed {
         at: tokens.0[first].at,
+        first,
+        last,
         shown: shown.concat(),
         digits,
         negative,

@@ -5,6 +5,7 @@ mod curves;
 mod decision;
 mod edits;
 mod footer;
+mod reopenings;
 mod rounds;
 mod timeline;
 mod traces;
@@ -21,12 +22,14 @@ use crate::doc::{Block, Inline, bullets, heading, line};
 use crate::ledger::Ledger;
 use crate::words::when;
 
-pub fn build(answer: Vec<Block>, ledger: &mut Ledger) -> Vec<Block> {
+/// `as_text` is the answer as it is held against an earlier one.
+pub fn build(answer: Vec<Block>, as_text: &str, ledger: &mut Ledger) -> Vec<Block> {
     let facts = ledger.runs.facts;
     // The decision claims figures too, so it comes before all that counts the claims.
     let parts = [
         ("answer", "The answer", answer),
         ("decision", "The decision", decision::blocks(ledger)),
+        ("revision", "What changed since the earlier report", reopenings::blocks(facts, as_text)),
         ("rounds", "Round by round", rounds::blocks(ledger)),
         ("trust", "How far to trust it", trust::blocks(ledger)),
         ("choices", "How much the choices matter", curves::blocks(ledger)),
@@ -65,6 +68,7 @@ fn masthead(facts: &Facts, reported: usize) -> Block {
         (has(LockLabel::PreData) && is_all_first)
             .then(|| line("Plan locked before the first look")),
         facts.reviews.is_empty().then(|| warning("Not reviewed")),
+        (!facts.reopenings.is_empty()).then(|| warning("Reopened after an earlier report")),
         open.then(|| warning("Review findings are open")),
         facts
             .rounds

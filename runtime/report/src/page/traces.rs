@@ -67,7 +67,13 @@ fn recorded(claim: &Claim) -> Line {
         claim.output.iter().map(|(_, digest)| code(format!("SHA-256 {}…", digest.short())));
     let flag =
         independence(claim.run, &claim.subjects()).map(|why| quiet(format!("Flagged: {why}.")));
-    figures.chain(output).chain(flag).flat_map(|it| [Inline::Break, it]).skip(1).collect()
+    figures
+        .chain(claim.more.iter().map(code))
+        .chain(output)
+        .chain(flag)
+        .flat_map(|it| [Inline::Break, it])
+        .skip(1)
+        .collect()
 }
 
 fn facts(run: &Run, runs: &Runs) -> Block {

@@ -21,8 +21,9 @@ pub fn minified(css: &str) -> String {
     css.lines().map(str::trim).collect()
 }
 
-pub fn page(title: &str, body: &[Block]) -> String {
-    let style = minified(include_str!("page.css")) + &minified(chart::STYLE);
+pub fn page(title: &str, body: &[Block], renderer: u32) -> String {
+    let of_a_paper = if renderer > 2 { include_str!("paper.css") } else { "" };
+    let style = [include_str!("page.css"), chart::STYLE, of_a_paper].map(minified).concat();
     let hash = Base64::encode_string(Digest::of(style.as_bytes()).as_bytes());
     format!(
         r#"<!DOCTYPE html>
@@ -71,6 +72,22 @@ fn block(block: &Block) -> String {
         }
         Block::Diff(diff) => format!(r#"<pre class="diff">{}</pre>"#, each(diff.lines(), change)),
         Block::Rule => "<hr>".into(),
+        Block::Equation(formula, beside) => {
+            format!(
+                r#"<div class="equation">{}<span>{}</span></div>"#,
+                formula.markup,
+                line(beside)
+            )
+        }
+        Block::Footnotes(notes) => {
+            let notes = each((1..).zip(notes), |(number, note): (u32, _)| {
+                format!(
+                    r##"<li id="note-{number}">{}<a class="back" href="#mark-{number}">↑ Back</a></li>"##,
+                    blocks(note)
+                )
+            });
+            format!(r#"<ol class="footnotes">{notes}</ol>"#)
+        }
         Block::Table(inner) => table(inner),
         Block::Facts(facts) => {
             let facts = each(facts, |(term, entries)| {
@@ -123,10 +140,11 @@ fn table(table: &Table) -> String {
         format!("<{element}{class}>{}</{element}>", line(text))
     };
     let head = each(&table.head, |(text, align)| cell("th", text, *align));
-    let rows = each(&table.rows, |row| {
+    let rows = each(table.rows.iter().enumerate(), |(at, row)| {
         let cells =
             each(row.iter().zip(&table.head), |(text, (_, align))| cell("td", text, *align));
-        format!("<tr>{cells}</tr>\n")
+        let apart = if at + table.foot == table.rows.len() { "</tbody><tbody>" } else { "" };
+        format!("{apart}<tr>{cells}</tr>\n")
     });
     format!(
         "<div class=\"scroll\"><table><thead><tr>{head}</tr></thead><tbody>\n{rows}</tbody></table></div>"
@@ -143,6 +161,11 @@ fn inline(inline: &Inline) -> String {
         Inline::Code(text) => format!("<code>{}</code>", escape(text)),
         Inline::Quiet(text) => format!("<small>{}</small>", escape(text)),
         Inline::Break => "<br>".into(),
+        Inline::Math(formula) => formula.markup.clone(),
+        Inline::Footnote(number) => {
+            format!(r##"<sup><a id="mark-{number}" href="#note-{number}">{number}</a></sup>"##)
+        }
+        Inline::Anchor(number) => format!(r#"<span id="claim-{number}"></span>"#),
         Inline::Emphasis(inner) => format!("<em>{}</em>", line(inner)),
         Inline::Strong(inner) => format!("<strong>{}</strong>", line(inner)),
         Inline::Link(to, inner) => format!(r#"<a href="{}">{}</a>"#, escape(to), line(inner)),

@@ -1,4 +1,4 @@
-//! CommonMark with tables, and no HTML.
+//! CommonMark with tables, footnotes and formulas, and no HTML.
 
 use super::flat;
 use crate::doc::{Align, Block, Inline, Table};
@@ -80,6 +80,15 @@ fn block(block: &Block) -> String {
         Block::Code(code) => fenced("", code),
         Block::Diff(diff) => fenced("diff", diff),
         Block::Rule => "***".into(),
+        Block::Equation(formula, beside) => {
+            format!("$${}$$ {}", formula.tex, line(beside, " ")).trim_end().into()
+        }
+        Block::Footnotes(notes) => {
+            let notes = (1..).zip(notes).map(|(number, note): (u32, _)| {
+                format!("[^{number}]:{}", hang("    ", &blocks(note)))
+            });
+            Vec::from_iter(notes).join("\n\n")
+        }
         Block::Table(inner) => table(inner),
         Block::Facts(facts) => rows(facts.iter().map(|(term, entries)| {
             let entries = match entries.as_slice() {
@@ -119,7 +128,7 @@ fn fenced(language: &str, code: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", rows(code.lines().map(flat)))
 }
 
-fn table(table: &Table) -> String {
+pub fn table(table: &Table) -> String {
     let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let rule = |(_, align): &(_, Align)| match align {
         Align::Left => "---".into(),
@@ -134,7 +143,7 @@ fn table(table: &Table) -> String {
     rows(head.into_iter().chain(body))
 }
 
-fn line(inlines: &[Inline], line_break: &str) -> String {
+pub fn line(inlines: &[Inline], line_break: &str) -> String {
     let written = inlines.iter().map(|inline| match inline {
         Inline::Code(text) if !text.is_empty() && !text.contains(['`', '|']) => {
             format!("`{}`", flat(text))
@@ -146,6 +155,9 @@ fn line(inlines: &[Inline], line_break: &str) -> String {
         | Inline::Claim(_, text)
         | Inline::Trace(_, text) => escape(text),
         Inline::Break => line_break.into(),
+        Inline::Math(formula) => format!("${}$", formula.tex),
+        Inline::Footnote(number) => format!("[^{number}]"),
+        Inline::Anchor(_) => String::new(),
         Inline::Emphasis(inner) => format!("*{}*", line(inner, line_break)),
         Inline::Strong(inner) => format!("**{}**", line(inner, line_break)),
         Inline::Link(to, inner) => format!("[{}]({})", line(inner, line_break), target(to)),

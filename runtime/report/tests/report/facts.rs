@@ -83,6 +83,7 @@ findings: vec![
         }],
         witnesses: vec![Witness { witness: "the remote origin".into(), events: Some(51), detail: "pushed".into() }],
         disclosures: vec!["The code of revenue changed after the lock.".into()],
-        rounds: Vec::new(), timeline: moments.map(|(minute, mark, text)| Moment { at: at(minute), mark, text: text.into() }).into(),
+        rounds: Vec::new(),
+        reopenings: Vec::new(), timeline: moments.map(|(minute, mark, text)| Moment { at: at(minute), mark, text: text.into() }).into(),
     }
 }

@@ -109,6 +109,7 @@ impl Fixture {
             outputs: BTreeMap::new(),
             read: vec!["visits: arm, converted, day, total".into()],
             snapshot: digest("snapshot"),
+            after_reopening: false,
             on_current_snapshot: true,
             source: digest(variant),
             module: digest("module"),

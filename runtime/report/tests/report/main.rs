@@ -11,5 +11,6 @@ mod fixture;
 mod formats;
 mod hostile;
 mod page;
+mod paper;
 mod pinned;
 mod typed;

@@ -9,9 +9,9 @@ use dda_record::figures::{self, recorded_figures};
 use dda_record::journal::Journal;
 use dda_record::ledger::Ledger;
 use dda_record::plan::Plan;
-use dda_record::report::SameOnSynthetic;
+use dda_record::report::{Reopened, SameOnSynthetic};
 use dda_record::sources::{self, locked_sources};
-use dda_record::state::{Run, State};
+use dda_record::state::{Dated, Run, State};
 use dda_report::{Facts, facts};
 use dda_snapshot::Manifest;
 
@@ -49,6 +49,7 @@ pub fn of(
         disclosures: history::disclosures(objects, state, journal, &ledger, about_the_code)?,
         timeline: history::timeline(journal, &ledger),
         rounds: rounds::all(objects, (journal, state))?,
+        reopenings: reopenings(objects, journal, state)?,
         ..of_results(objects, state)?
     };
     for run in &mut facts.runs {
@@ -58,6 +59,34 @@ pub fn of(
         first::reword(&mut facts, state);
     }
     Ok(facts)
+}
+
+fn reopenings(
+    objects: &dyn ChunkSource,
+    journal: &Journal,
+    state: &State,
+) -> Result<Vec<facts::Reopening>> {
+    let each = state.reopenings.iter().map(
+        |Dated { event: Reopened { reason, report }, seq, at, .. }| {
+            let then = journal.up_to(report.head).unwrap_or_else(|| journal.clone());
+            let then = State::fold(&then)?;
+            let facts = Facts {
+                renderer: report.renderer,
+                sources: sources_of(objects, &then)?,
+                ..of_results(objects, &then)?
+            };
+            let draft = objects.fetch(report.draft)?;
+            Ok(facts::Reopening {
+                at: at.clone(),
+                reason: reason.clone(),
+                report: report.digest(),
+                head: report.head,
+                events: seq + 1,
+                answer: dda_report::answer(&String::from_utf8_lossy(draft.bytes()), &facts, None)?,
+            })
+        },
+    );
+    each.collect()
 }
 
 /// Only the question, the plan and the runs.
@@ -119,6 +148,7 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         disclosures: Vec::new(),
         timeline: Vec::new(),
         rounds: Vec::new(),
+        reopenings: Vec::new(),
     })
 }
 
@@ -160,6 +190,7 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
             summaries: end.as_ref().and_then(|end| end.summaries.clone()).unwrap_or_default(),
             read: data_read(&manifests[&start.snapshot], &read),
             snapshot: start.snapshot,
+            after_reopening: state.runs_after_reopening.contains(&start.run),
             on_current_snapshot: start.snapshot == current,
             source: start.source,
             module: start.module,

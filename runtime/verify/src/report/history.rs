@@ -224,6 +224,9 @@ pub(crate) fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {
                     None => continue,
                 }
             }
+            Event::Reopen { reason } => {
+                (Mark::Amendment, format!("The archived analysis was reopened: {reason}"))
+            }
             Event::Witness(_) => (Mark::Other, "The record was witnessed".into()),
             _ => continue,
         };

@@ -152,7 +152,7 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn calls_to<'a>(
+    pub(crate) fn calls_to<'a>(
         &'a self,
         assigned: &Assigned,
         stage: Stage,

@@ -115,11 +115,15 @@ impl Judge<'_> {
     /// A digest of what is under review. A verdict holds for as long as this stays the same, so it
     /// leaves out the packet's wording, and code that is still a draft.
     pub(crate) fn subject_of(&self, stage: Stage) -> Result<Digest> {
+        self.subject_with(stage, if stage == Stage::Results { self.written_draft()? } else { None })
+    }
+
+    pub(crate) fn subject_with(&self, stage: Stage, draft: Option<Hashed>) -> Result<Digest> {
         let plan = self.plan()?;
         let mut parts = vec![plan.spec_text.digest()];
         parts.extend(definitions::of(self.workdir, &plan.spec)?.values().map(Hashed::digest));
         if stage == Stage::Results {
-            parts.push(self.written_draft()?.map_or(Digest::ZERO, |draft| draft.digest()));
+            parts.push(draft.map_or(Digest::ZERO, |draft| draft.digest()));
             parts.push(self.state.require_lock()?.event.lock);
             parts.extend(self.cases()?.iter().map(|held| held.adopted.case));
             let tried: BTreeSet<_> = self.whole_state()?.runs.iter().map(fingerprint).collect();

@@ -140,6 +140,7 @@ impl Fold {
         match serde_json::from_slice(line)? {
             Event::Lock(lock) => self.lock = Some((without_grid(lock.summary), lock.config)),
             Event::Archive(_) | Event::Abandon { .. } => self.closed = true,
+            Event::Reopen { .. } => self.closed = false,
             Event::Guard(switch) => self.switches.apply(&switch),
             Event::Freeze(freeze) if freeze.variant != PROFILE => {
                 self.frozen.extend(

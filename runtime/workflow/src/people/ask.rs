@@ -122,7 +122,8 @@ fn call(
     let objects = [Hashed::new(brief.as_str()), Hashed::new(packet.text.as_str())];
     let program = dda_review::program(&assigned.reviewer, workdir.root());
     let call = Call { program, ..new_call(&id, turn, packet, &objects[0]) };
-    Session::open(workdir)?.record(Event::Review(call), &objects.each_ref())?;
+    Session::open(workdir)?
+        .record(Event::Review(call), &Vec::from_iter(objects.iter().chain(&packet.answer)))?;
 
     let request = Request {
         id: &id,

@@ -9,6 +9,7 @@ pub mod packet;
 pub(crate) mod page;
 pub mod phone;
 pub mod proposal;
+pub mod reading;
 pub(crate) mod reply;
 pub mod signing;
 pub mod submit;

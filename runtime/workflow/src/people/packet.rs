@@ -1,10 +1,10 @@
-//! What a reviewer sees: the plan, the code, what was tried and its figures. Never rows, and so
-//! never a run's stdout, outputs or error text.
+//! What a reviewer sees: the plan, the code, what was tried and its figures, and the answer as it will
+//! be read. No other output of a run, and never its stdout or error text.
 
 use std::collections::BTreeSet;
 
 use dda_core::text::count;
-use dda_core::{Digest, Error, Host, Language, Result};
+use dda_core::{Digest, Error, Hashed, Host, Language, Result};
 use dda_evidence::Workdir;
 use dda_record::event::{Freeze, Summary};
 use dda_record::figures::recorded_figures;
@@ -37,6 +37,8 @@ pub struct Packet {
     pub subject: Digest,
     /// The corrections whose questions it asks.
     pub(crate) cases: Vec<String>,
+    /// The rendered answer that it names, against which a later packet shows what has changed.
+    pub(crate) answer: Option<Hashed>,
 }
 
 impl Packet {
@@ -62,7 +64,7 @@ impl Judge<'_> {
         self.write_sources(&mut page, host)?;
         self.write_history(&mut page)?;
         self.write_code(&mut page, stage)?;
-        let mut cases = Vec::new();
+        let (mut cases, mut answer) = (Vec::new(), None);
         if stage == Stage::Results {
             for held in self.cases()? {
                 page.heading(&format!(
@@ -75,12 +77,7 @@ impl Judge<'_> {
                     cases.push(held.adopted.name);
                 }
             }
-            match self.draft()? {
-                Some(draft) => page
-                    .heading("The draft, where {{ variant.name }} stands for that figure")
-                    .file(&draft),
-                None => page.heading("There is no draft"),
-            };
+            answer = self.write_answer(&mut page, assigned, host)?;
         }
         // Reviewers are asked apart: none sees what another of them found.
         let others: Vec<_> = self
@@ -110,6 +107,7 @@ impl Judge<'_> {
             text: format!("# Packet for the {stage} review\n{}\n# End of the packet\n", page.0),
             subject: self.subject_of(stage)?,
             cases,
+            answer,
         })
     }
 
@@ -205,9 +203,7 @@ impl Judge<'_> {
             for (name, file) in source.files.iter().rev() {
                 if !name.contains('/') || shown.insert(file.digest()) {
                     page.heading(&title).quote(&format!("({name})")).file(&match source.language {
-                        Language::Notebook => {
-                            dda_core::Hashed::new(dda_record::code::readable(name, file))
-                        }
+                        Language::Notebook => Hashed::new(dda_record::code::readable(name, file)),
                         _ => file.clone(),
                     });
                 }
@@ -236,7 +232,7 @@ impl Judge<'_> {
     }
 }
 
-/// What `reviewer` would be sent now. It writes nothing.
+/// What `reviewer` would be sent now. It records nothing.
 pub fn packet(
     workdir: &Workdir,
     host: &Host,

@@ -112,7 +112,7 @@ impl Submission<'_> {
         let (stage, shown) = (call.stage, [packet.brief, packet.text].map(Hashed::new));
         let mut session = Session::open(workdir)?;
         session.record_all(&[
-            (Event::Review(call), shown.iter().collect()),
+            (Event::Review(call), shown.iter().chain(&packet.answer).collect()),
             (Event::Verdict(verdict), vec![&statement, &signature]),
         ])?;
         let passed = Judge::of(workdir, &session.state)?.passed_by_all(stage);

@@ -18,6 +18,19 @@ const FILES: [(&str, &str); 4] = [
     ("answer.md", carried!("snapshots/checkout/answer.md")),
 ];
 
+const PAPER: [(&str, &str); 5] = [
+    (".analysis/spec.md", carried!("snapshots/training/spec.md")),
+    (".analysis/config.yaml", carried!("snapshots/training/config.yaml")),
+    ("data/workers.csv", carried!("snapshots/training/data/workers.csv")),
+    ("answer.md", carried!("snapshots/training/answer.md")),
+    ("variants/effect.sql", carried!("variants/effect.sql")),
+];
+
+/// Begins the example that reads like a short paper, as [`init_example`] does the other.
+pub fn init_paper(workdir: &Workdir) -> Result<String> {
+    begin(workdir, &PAPER)
+}
+
 /// Begins an analysis that is ready to lock, with its variant in SQL, Python or else Rust. Returns
 /// its id.
 ///
@@ -29,7 +42,11 @@ pub fn init_example(workdir: &Workdir, language: Language) -> Result<String> {
         Language::Python => ("variants/baseline.py", carried!("variants/baseline.py")),
         _ => ("variants/baseline.rs", carried!("variants/baseline.rs")),
     };
-    let files = || FILES.into_iter().chain([variant]);
+    begin(workdir, &[&FILES[..], &[variant]].concat())
+}
+
+fn begin(workdir: &Workdir, files: &[(&str, &str)]) -> Result<String> {
+    let files = || files.iter();
     if let Some((path, _)) = files().find(|(path, _)| workdir.root().join(path).exists()) {
         return Err(Error::refused(
             format!("the example would overwrite {}", workdir.root().join(path).display()),

@@ -1,15 +1,16 @@
-//! Closing an analysis with its answer.
+//! Closing an analysis with its answer, and opening it again.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use dda_core::{Error, Host, Result};
+use dda_core::{Digest, Error, Host, Result, Step};
 use dda_evidence::Workdir;
 use dda_record::event::Event;
 use dda_record::layout::{CORRECTIONS, DEFINITIONS};
 use dda_record::report::Archived;
 use dda_snapshot::locate;
 
+use crate::files::secrets::Scanner;
 use crate::files::session::{Session, check_chain};
 use crate::files::{committed_code, documents};
 use crate::gates::{Gate, Judge};
@@ -73,4 +74,24 @@ pub fn archive(workdir: &Workdir, host: &Host) -> Result<Vec<(Gate, String)>> {
     report::commit(&session, "Archive the analysis", &own)?;
     rulings.push((Gate::G9, Judge::of(workdir, &session.state)?.archivable(true)?));
     Ok(rulings)
+}
+
+/// Takes the analysis out of the archive. Returns the digest of the report that it was closed with.
+pub fn reopen(workdir: &Workdir, reason: &str) -> Result<Digest> {
+    if reason.trim().is_empty() {
+        return Err(Error::input("the reason is empty", "say after --reason why the work goes on"));
+    }
+    let mut session = Session::open(workdir)?;
+    session.state.require_not_abandoned()?;
+    let Some(report) = session.state.archived.as_ref().map(|it| it.event) else {
+        return Err(Error::refused(
+            "this analysis is not archived, so it is open already",
+            Step::Go,
+        ));
+    };
+    workdir.require_committable()?;
+    Scanner::of(&Judge::of(workdir, &session.state)?.plan()?.config)
+        .require_none("the reason", reason.as_bytes())?;
+    session.record(Event::Reopen { reason: reason.trim().into() }, &[])?;
+    session.commit("Reopen the analysis", &dda_core::text::inert(reason)).map(|()| report)
 }

@@ -9,6 +9,7 @@ use dda_record::code::Variant;
 use dda_record::event::Summary;
 use dda_record::figures::Figures;
 use dda_record::layout::VARIANTS;
+use dda_record::roles::variant_of;
 use dda_record::rules::Rule;
 use dda_record::state::State;
 use dda_snapshot::Manifest;
@@ -104,7 +105,7 @@ pub fn rehearse(
     };
     stage.outline.suit(&variant.source);
     for needed in plan.spec.needs.values().flatten().chain(&request.needs) {
-        stage.step(needed).iter().for_each(|step| stage.outline.suit(&step.source));
+        stage.step(variant_of(needed)).iter().for_each(|step| stage.outline.suit(&step.source));
     }
     let Played { path, finished, blame } = stage.try_in_turn(&variant, request, effort)?;
     let gives_a_row = finished.end.gives_a_row();
@@ -174,13 +175,17 @@ impl Stage<'_> {
         let Outline { host, plan, state, sources, .. } = &self.outline;
         let role = state.role_of(request.supersedes.as_ref().unwrap_or(&request.variant));
         let mut inputs = BTreeMap::new();
-        for needed in self.summary.needs_of(role).iter().chain(&request.needs) {
-            let asked = Request { variant: needed.clone(), ..Request::default() };
-            let step = self.play(&self.step(needed)?, &asked, synthetic)?;
+        for needed in
+            self.summary.needs_of(role).iter().chain(&self.summary.each_cell(&request.needs))
+        {
+            let variant = variant_of(needed);
+            let params = self.summary.needed_cell(state.role_of(variant), needed);
+            let asked = Request { variant: variant.into(), params, ..Request::default() };
+            let step = self.play(&self.step(variant)?, &asked, synthetic)?;
             if step.blame.is_some() {
                 return Ok(step);
             }
-            inputs.extend(step.finished.as_inputs(needed)?);
+            inputs.extend(step.finished.as_inputs(needed, &asked.params)?);
         }
         let code = Code::new(host, &self.stores, variant)?;
         if python::is_for(code.engine()) {

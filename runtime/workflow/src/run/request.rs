@@ -11,6 +11,7 @@ use dda_record::event::{Event, Params};
 use dda_record::labels::Attempt;
 use dda_record::layout::VARIANTS;
 use dda_record::names::require_name;
+use dda_record::roles::variant_of;
 use dda_record::state::{Lock, State};
 use dda_verify::code::Code;
 
@@ -135,12 +136,13 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
     }
     let supersedes = superseded(state, request)?;
     let role = supersedes.as_ref().unwrap_or(id);
-    let needed = lock.event.summary.needs_of(role).iter().chain(&request.needs);
+    let asked = lock.event.summary.each_cell(&request.needs);
+    let needed = lock.event.summary.needs_of(role).iter().chain(&asked);
     let needs = needed.map(|needed| {
         let result = state.result_of(needed, snapshot).ok_or_else(|| {
             Error::refused(
                 format!("`{id}` needs the output of `{needed}`, which has no completed run on this snapshot"),
-                format!("run `{needed}` first; `dda run --all` makes the planned runs in order"),
+                format!("run `{}` first; `dda run --all` makes the planned runs in order", variant_of(needed)),
             )
         })?;
         Ok((needed.clone(), result.start.run.clone()))

@@ -13,7 +13,7 @@ use dda_verify::job::Finished;
 use serde_json::Value;
 
 /// What the SDKs put in names of their own accord.
-const OF_THE_SDKS: &str = "figures json result csv svg ci low high p value cells txt png";
+const OF_THE_SDKS: &str = "figures json result csv svg ci low high p value cells txt png intercept std error n r squared adjusted within pseudo log likelihood aic robust clustered t";
 /// Names that begin so say that they are no cells, which spares a search of the data.
 const STATISTICS: [&str; 9] = ["avg", "count", "mean", "median", "n", "sd", "std", "sum", "total"];
 /// A shorter number in a name is a count or a rank, whatever address has it too.

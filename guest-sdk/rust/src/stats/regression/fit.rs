@@ -82,12 +82,11 @@ impl Fit {
         };
         if let Ok(errors) = &errors {
             self.f_statistic = errors.wald / self.df_model;
-            self.p_value = FisherF::new(self.df_model, df).sf(self.f_statistic);
+            self.p_value = FisherF::new(self.df_model, errors.df).sf(self.f_statistic);
         }
         let estimate = |(term, &value): (usize, &f64)| match &errors {
-            Ok(errors) => {
-                Estimate::student(WHAT, value, errors.variances[term].sqrt(), df).with_t_test(value)
-            }
+            Ok(errors) => Estimate::student(WHAT, value, errors.variances[term].sqrt(), errors.df)
+                .with_t_test(value),
             Err(problem) => {
                 let mut estimate = Estimate::undefined(WHAT, value, problem);
                 if self.residual_sd == 0.0 {

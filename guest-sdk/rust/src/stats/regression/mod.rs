@@ -6,7 +6,7 @@ mod robust;
 mod solve;
 
 pub use fit::Fit;
-pub use robust::{Robust, RobustPass};
+pub use robust::{ClusteredPass, Robust, RobustPass};
 
 use super::assert_paired;
 use products::Products;
@@ -119,6 +119,11 @@ impl LeastSquares {
     /// Starts the second pass over the same rows that robust errors need.
     pub fn robust(&self, kind: Robust) -> RobustPass {
         RobustPass::new(self.clone(), kind)
+    }
+
+    /// The same for errors that are clustered, by keys of any kind.
+    pub fn clustered<K: Ord>(&self) -> ClusteredPass<K> {
+        ClusteredPass::new(self.clone())
     }
 
     fn solve(&self) -> Result<Solution, Failure> {

@@ -1,4 +1,6 @@
-//! Standard errors that allow each row its own variance.
+//! Standard errors that allow each row its own variance, or each cluster of rows.
+
+use std::collections::BTreeMap;
 
 use super::solve::{Errors, Failure, Solution, sweep};
 use super::{Fit, LeastSquares, Seen};
@@ -54,14 +56,7 @@ impl RobustPass {
     /// If `x` does not hold one value for each term.
     #[track_caller]
     pub fn push(&mut self, y: f64, x: &[f64]) {
-        let first = usize::from(self.model.intercept);
-        self.seen.add(y, x, self.row.len() - first);
-        let Ok(solution) = &self.solution else { return };
-        for (cell, weights) in self.row.iter_mut().zip(&solution.basis) {
-            let (constant, weights) = weights.split_at(first);
-            *cell = constant.first().unwrap_or(&0.0) + dot(weights, x);
-        }
-        let residual = y - dot(&self.row, &solution.effects);
+        let Some(residual) = self.residual(y, x) else { return };
         let leverage = dot(&self.row, &self.row);
         if leverage > self.greatest_leverage {
             self.greatest_leverage = leverage;
@@ -71,10 +66,39 @@ impl RobustPass {
             Robust::Hc2 => residual * residual / (1.0 - leverage),
             Robust::Hc3 => residual * residual / ((1.0 - leverage) * (1.0 - leverage)),
         };
+        self.add_row(weight);
+    }
+
+    /// Also takes the row in hand. `None` if the model has no solution.
+    #[inline]
+    #[track_caller]
+    fn residual(&mut self, y: f64, x: &[f64]) -> Option<f64> {
+        let first = usize::from(self.model.intercept);
+        self.seen.add(y, x, self.row.len() - first);
+        let solution = self.solution.as_ref().ok()?;
+        for (cell, weights) in self.row.iter_mut().zip(&solution.basis) {
+            let (constant, weights) = weights.split_at(first);
+            *cell = constant.first().unwrap_or(&0.0) + dot(weights, x);
+        }
+        Some(y - dot(&self.row, &solution.effects))
+    }
+
+    #[inline]
+    fn add_row(&mut self, weight: f64) {
         for (line, left) in self.products.iter_mut().zip(&self.row) {
             let left = weight * left;
             line.iter_mut().zip(&self.row).for_each(|(sum, right)| *sum += left * right);
         }
+    }
+
+    #[track_caller]
+    fn require_the_same_rows(&self) {
+        assert!(
+            self.seen == self.model.seen,
+            "the robust pass saw other rows ({}) than the model ({}); push the same rows to both",
+            self.seen.rows,
+            self.model.seen.rows
+        );
     }
 
     /// The fit with robust errors, t intervals and the robust Wald F. With HC2 or HC3 these are NaN
@@ -84,12 +108,7 @@ impl RobustPass {
     /// If the rows were not those of the first pass. Their order is free.
     #[track_caller]
     pub fn fit(&self) -> Fit {
-        assert!(
-            self.seen == self.model.seen,
-            "the robust pass saw other rows ({}) than the model ({}); push the same rows to both",
-            self.seen.rows,
-            self.model.seen.rows
-        );
+        self.require_the_same_rows();
         let name = match self.kind {
             Robust::Hc0 => "HC0",
             Robust::Hc1 => "HC1",
@@ -107,6 +126,10 @@ impl RobustPass {
             Robust::Hc1 => self.seen.rows as f64 / solution.df,
             _ => 1.0,
         };
+        Ok(self.sandwich(solution, scale, solution.df))
+    }
+
+    fn sandwich(&self, solution: &Solution, scale: f64, df: f64) -> Errors {
         let terms = self.row.len();
         let covariance = |i: usize, j: usize| scale * self.products[i.max(j)][i.min(j)];
         let variance = |term: usize| {
@@ -118,7 +141,51 @@ impl RobustPass {
             if sum <= 1e-14 * size { 0.0 } else { sum }
         };
         let wald = wald(&solution.effects, solution.first_tested, covariance);
-        Ok(Errors { variances: (0..terms).map(variance).collect(), wald })
+        Errors { variances: (0..terms).map(variance).collect(), wald, df }
+    }
+}
+
+/// The second pass for errors that allow the rows of a cluster to go together.
+#[derive(Clone, Debug)]
+pub struct ClusteredPass<K> {
+    pass: RobustPass,
+    /// For each cluster, the sum of its rows times their residuals.
+    scores: BTreeMap<K, Vec<f64>>,
+}
+
+impl<K: Ord> ClusteredPass<K> {
+    pub(super) fn new(model: LeastSquares) -> Self {
+        Self { pass: RobustPass::new(model, Robust::Hc0), scores: BTreeMap::new() }
+    }
+
+    /// Adds a row of `cluster`, as [`LeastSquares::push`] does.
+    ///
+    /// # Panics
+    /// If `x` does not hold one value for each term.
+    #[track_caller]
+    pub fn push(&mut self, cluster: K, y: f64, x: &[f64]) {
+        let (residual, row) = (self.pass.residual(y, x).unwrap_or(0.0), &self.pass.row);
+        let score = self.scores.entry(cluster).or_insert_with(|| vec![0.0; row.len()]);
+        score.iter_mut().zip(row).for_each(|(sum, cell)| *sum += residual * cell);
+    }
+
+    /// The fit, with Stata's correction for few clusters, and one degree of freedom fewer than those.
+    ///
+    /// # Panics
+    /// If the rows were not those of the first pass. Their order is free.
+    #[track_caller]
+    pub fn fit(&self) -> Fit {
+        let (mut pass, clusters) = (self.pass.clone(), self.scores.len() as f64);
+        pass.require_the_same_rows();
+        for score in self.scores.values() {
+            pass.row.clone_from(score);
+            pass.add_row(1.0);
+        }
+        Fit::new(&pass.model, &pass.solution, "clustered", |solution| {
+            let scale = clusters / (clusters - 1.0) * (pass.seen.rows as f64 - 1.0) / solution.df;
+            let errors = || pass.sandwich(solution, scale, clusters - 1.0);
+            (clusters > 1.0).then(errors).ok_or("there is only one cluster")
+        })
     }
 }
 

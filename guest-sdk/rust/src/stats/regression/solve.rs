@@ -35,6 +35,8 @@ pub struct Errors {
     pub variances: Vec<f64>,
     /// The Wald statistic of the tested terms.
     pub wald: f64,
+    /// The degrees of freedom of the tests.
+    pub df: f64,
 }
 
 impl Solution {
@@ -100,7 +102,7 @@ impl Solution {
     pub fn classical_errors(&self) -> Result<Errors, &'static str> {
         let variance = self.residual_squares / self.df;
         let variances = self.unit_variances.iter().map(|unit| unit * variance).collect();
-        Ok(Errors { variances, wald: self.explained_squares / variance })
+        Ok(Errors { variances, wald: self.explained_squares / variance, df: self.df })
     }
 }
 

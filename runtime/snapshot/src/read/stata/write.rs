@@ -50,7 +50,7 @@ pub fn write(synthetic: &SyntheticFile) -> Written {
         tagged("label", &[0; 2]),
         tagged("timestamp", &[0]),
     ];
-    let mut sections = vec![
+    let mut sections = [
         [b"<stata_dta>".into(), tagged("header", &header.concat())].concat(),
         tagged("map", &[0; 14 * 8]),
         each("variable_types", &|it| {
