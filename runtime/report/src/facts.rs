@@ -163,6 +163,8 @@ pub struct Planned {
     pub result: Option<String>,
     /// The same for each cell of the grid that has one, the primary too. Empty without a grid.
     pub cells: Vec<String>,
+    /// An amendment after a look made it the primary variant, or gave it another primary cell.
+    pub is_primary_since_a_look: bool,
     /// The prose of the notebook that gave `result`, by the numbers of its cells.
     pub markdown: BTreeMap<usize, String>,
 }

@@ -151,10 +151,20 @@ impl<'a> Runs<'a> {
             (run.label != RunLabel::Locked).then(|| run.label.to_string()),
             self.is_superseded(run).then(|| "superseded".into()),
             (!run.on_current_snapshot).then(|| "older snapshot".into()),
+            self.is_primary_since_a_look(run).then(|| "made primary after a look".into()),
             run.after_reopening.then(|| "after reopening".into()),
             independence(run, figures).map(|_| INDEPENDENT.into()),
         ];
         labels.into_iter().flatten().collect()
+    }
+
+    /// A run that was planned late says so by its own label.
+    pub fn is_primary_since_a_look(&self, run: &Run) -> bool {
+        let is_its =
+            |plan: &Planned| plan.is_primary_since_a_look && plan.result.as_ref() == Some(&run.id);
+        self.facts.renderer > 2
+            && run.label != RunLabel::PostDataLocked
+            && self.facts.planned.iter().any(is_its)
     }
 }
 

@@ -78,7 +78,11 @@ fn packet(
     )?;
     let host = context.host(workdir)?;
     let packet = packet::packet(workdir, &host, stage, reviewer)?;
-    let page = if stage == Stage::Results { reading::preview(workdir, &host)? } else { None };
+    let page = if stage == Stage::Results && packet.for_a_person {
+        reading::preview(workdir, &host)?
+    } else {
+        None
+    };
     let page = page.map(|it| it.to_string_lossy().into_owned());
     let mut reply = Reply::new(json!({
         "stage": stage,

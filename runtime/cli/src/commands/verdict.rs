@@ -143,8 +143,9 @@ fn write_report(folder: &Path, files: &BTreeMap<String, Vec<u8>>) -> Result<()> 
             "give --render a new folder",
         ));
     }
-    fs::create_dir_all(folder).or_cannot("make", folder)?;
     files.iter().try_for_each(|(name, bytes)| {
-        fs::write(folder.join(name), bytes).or_cannot("write", folder.join(name))
+        let file = folder.join(name);
+        let made = fs::create_dir_all(file.parent().unwrap_or(folder));
+        made.and_then(|()| fs::write(&file, bytes)).or_cannot("write", &file)
     })
 }

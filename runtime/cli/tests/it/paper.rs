@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, SPEC};
+use crate::lab::{COMPILER, Lab, SPEC};
 
 fn example() -> Lab {
     let lab = Lab::new();
@@ -38,7 +38,19 @@ fn the_example_has_its_table_from_the_planned_grid_and_verifies() {
     lab.dda("export ../it.zip").ok();
     lab.dda("verify ../it.zip").ok();
     lab.edit("reports/paper/numbers.tex", "$1", "$9");
-    lab.dda("verify").exits(4).says("paper/numbers.tex");
+    lab.dda("verify").exits(1).says("paper/numbers.tex");
+}
+
+#[test]
+fn a_cell_that_is_put_first_after_a_look_is_labelled_beside_its_number() {
+    let lab = example();
+    lab.dda("go").ok();
+    assert!(!lab.read("reports/answer.md").contains("made primary"));
+    lab.edit(SPEC, "[18, 25]", "[25, 18]");
+    lab.dda("lock --amend older").ok();
+    lab.dda("go").ok();
+    assert!(lab.read("reports/answer.md").contains("The primary result was chosen late"));
+    assert!(lab.read("reports/paper/_variables.yml").contains("made primary after a look"));
 }
 
 #[test]
@@ -151,7 +163,7 @@ fn a_person_reads_the_rendered_answer_and_after_an_edit_only_the_change() {
 #[ignore = "it needs LaTeX and pandoc; `make paper` installs them and runs it"]
 fn latex_and_word_get_the_numbers_and_keep_text_as_text() {
     let (mut lab, awkward) = (example(), r"[a] \input x $&#^_%~ <b>");
-    lab.env.push(("PATH", std::env::var("PATH").unwrap()));
+    lab.env.push(("PATH", format!("{}:{}", *COMPILER, std::env::var("PATH").unwrap())));
     lab.edit("answer.md", r#""Age""#, &json!(awkward).to_string());
     lab.dda("go").ok();
     let paper = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs}\input{reports/paper/numbers}

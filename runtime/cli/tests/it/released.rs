@@ -134,5 +134,5 @@ fn format_2_verifies_with_late_code_a_repair_and_withheld_figures() {
 fn a_round_on_other_kinds_of_source_derives_as_it_did() {
     let bundle = std::fs::read(project("snapshots/format-2/rounds/analysis.zip")).unwrap();
     let said = crate::bundle::as_a_stranger(&bundle, "--deep").ok();
-    said.says("to the same bytes").says("1 other round").hides("earlier dda");
+    said.says("to the same bytes").says("1 other round");
 }

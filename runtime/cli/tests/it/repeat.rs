@@ -173,8 +173,8 @@ fn the_first_round_counts_the_later_ones_and_each_shows_what_it_reported() {
     first.dda("run --all").ok();
     let second = first.repeated("second", 200);
     second.dda("go").ok();
-    second.write("data/other.csv", orders(700));
-    second.edit(CONFIG, "../second.csv", "data/other.csv");
+    second.write("../other.csv", orders(700));
+    second.edit(CONFIG, "second.csv", "other.csv");
     second.dda("lock --amend other").ok();
     second.dda("run --all").ok();
     first.dda("go").ok();
@@ -193,7 +193,7 @@ fn an_approval_of_the_repeats_covers_no_second_file() {
     ["lock", "run --all", "approve repeats"].iter().for_each(|it| drop(first.dda(it).ok()));
     let second = first.repeated("second", 200);
     ["lock", "run --all"].iter().for_each(|it| drop(second.dda(it).ok()));
-    second.write("data/other.csv", orders(700));
-    second.edit(CONFIG, "../second.csv", "data/other.csv");
+    second.write("../other.csv", orders(700));
+    second.edit(CONFIG, "second.csv", "other.csv");
     second.dda("lock --amend other").exits(3).says("no amendment after a look");
 }

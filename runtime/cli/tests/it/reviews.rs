@@ -113,7 +113,7 @@ fn the_results_packet_has_all_that_was_tried_and_no_rows() {
     lab.dda("review run results").ok();
     let packet = lab.sent_to("first");
     for part in
-        ["a: completed, locked", "x: completed, exploratory", "curious", "n = 1", "It is {{"]
+        ["a: completed, locked", "x: completed, exploratory", "curious", "n = 1", "It is 1."]
     {
         assert!(packet.contains(part), "{part} in {packet}");
     }

@@ -18,6 +18,15 @@ pub enum Sum {
     Of(Box<Sum>, char, Box<Sum>),
 }
 
+impl Sum {
+    fn is_times_a_hundred(&self) -> bool {
+        let Self::Of(a, operator, b) = self else { return false };
+        [a, b].iter().any(|it| {
+            matches!((operator, &***it), ('*', Self::Constant("100"))) || it.is_times_a_hundred()
+        })
+    }
+}
+
 /// To 15 digits, and with no more decimals than the exact result has, so that 0.3 - 0.1 is 0.2.
 fn apply(a: &Decimal, operator: char, b: &Decimal) -> Option<Decimal> {
     let (result, places) = match operator {
@@ -69,12 +78,15 @@ impl<'a> Draft<'a, '_> {
                     .into(),
             );
         }
+        if matches!(format.unit, Unit::Percent | Unit::Points) && sum.is_times_a_hundred() {
+            return Err("this format multiplies by 100 itself; leave out the 100".into());
+        }
         let mut claims = Vec::new();
         let value = self.value_of(sum, &mut claims)?;
         let shown = value.as_ref().map_or(dda_core::WITHHELD.into(), |it| format.prose(it, None));
         let is_small = value.is_some_and(|it| !it.is_zero() && it.magnitude() <= 0);
         self.shares.extend(
-            (is_small && format.unit == Unit::Number && !written.contains("100")).then_some(at),
+            (is_small && format.unit == Unit::Number && !sum.is_times_a_hundred()).then_some(at),
         );
         for claim in &mut claims {
             (claim.shown, claim.more) = (shown.clone(), vec![format!("worked out as {written}")]);

@@ -11,6 +11,9 @@ const FACTORS: &str = "doubled tripled trebled quadrupled halved";
 /// A small number is a way of speaking, as in "two arms", until one of these follows.
 const MEASURES: &str = "percent percentage pct fold times thirds quarters fifths tenths";
 
+/// As in "in 1950 children", where a plural with an `s` is no year to begin with.
+const COUNTED: &str = "children people men women more fewer less extra additional of out";
+
 /// Each amount in words, in lower case, with its offset.
 pub fn in_words(tokens: &Tokens) -> impl Iterator<Item = (usize, String)> {
     (0..tokens.0.len()).filter_map(|index| {
@@ -45,7 +48,10 @@ pub fn as_dates(tokens: &Tokens) -> impl Iterator<Item = (usize, &str)> {
             && dates::end(tokens, index - 2) == Some(index + 1)
             && tokens.is(index, 1, Kind::Space)
             && tokens.is(index, 2, Kind::Letters);
-        is_a_count.then(|| (tokens.0[index].at, tokens.text(index, 0)))
+        let is_a_large_count = among("in In", tokens.text(index, -2))
+            && dates::end(tokens, index - 2) == Some(index + 1)
+            && among(COUNTED, tokens.following(index));
+        (is_a_count || is_a_large_count).then(|| (tokens.0[index].at, tokens.text(index, 0)))
     })
 }
 
@@ -56,4 +62,14 @@ pub fn percentages(tokens: &Tokens) -> impl Iterator<Item = usize> {
             && (tokens.is_percentage(index) || tokens.following(index) == "percentage")
     };
     (0..tokens.0.len()).filter(is_one).map(|index| tokens.0[index].at)
+}
+
+/// The offsets of the citations after which stars were typed, as a p-value would earn them.
+pub fn stars(tokens: &Tokens) -> impl Iterator<Item = usize> {
+    let has_some = |&index: &usize| {
+        let is_a_star = |by| among("* ∗", tokens.text(index, by));
+        tokens.is_citation(index, 0)
+            && (is_a_star(1) && !tokens.is_citation(index, 2) || is_a_star(2) && is_a_star(3))
+    };
+    (0..tokens.0.len()).filter(has_some).map(|index| tokens.0[index].at)
 }

@@ -49,6 +49,7 @@ fn printed(exhibit: &Exhibit, bytes: &[u8]) -> Result<Block, String> {
 impl Draft<'_, '_> {
     pub fn exhibit(&mut self, exhibit: &Exhibit, at: usize) -> Result<Block, String> {
         self.exhibits += 1;
+        self.stars.clear();
         if self.exhibits > MAX_EXHIBITS {
             return Err(format!("an answer has at most {MAX_EXHIBITS} tables and charts"));
         }

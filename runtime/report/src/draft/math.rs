@@ -82,6 +82,7 @@ impl Reader<'_, '_, '_> {
         exhibits: Option<&mut Exhibits>,
     ) {
         let (mut tex, mut cited, mut beside) = (String::new(), Vec::new(), Line::new());
+        let mut offsets = Vec::new();
         for (piece, at) in self.masked.pieces(parsed, range) {
             let citation = match piece {
                 Piece::Text(text) => {
@@ -93,6 +94,7 @@ impl Reader<'_, '_, '_> {
             let mut shown = Line::new();
             self.cite(citation, at, &mut shown, &mut None);
             self.seen.pop();
+            offsets.push(at);
             tex += &format!("\\text{{{CITED}}}");
             let (first, labels) =
                 shown.split_first().map_or((None, &[][..]), |it| (Some(it.0), it.1));
@@ -123,7 +125,10 @@ impl Reader<'_, '_, '_> {
                 Ok(both) => both,
                 Err(problem) => return self.draft.refuse(range.start, problem),
             };
-        self.draft.lint_in(Place::Formula, as_seen(&markup).chars().map(|c| (c, range.start)));
+        let mut offsets = offsets.into_iter();
+        let placed =
+            |c| (c, (c == CITATION).then(|| offsets.next()).flatten().unwrap_or(range.start));
+        self.draft.lint_in(Place::Formula, as_seen(&markup).chars().map(placed));
         let filled = |with_marks: &str, escape: fn(&str) -> String| {
             let shown = cited.iter().map(|it| escape(it)).chain([String::new()]);
             with_marks

@@ -71,6 +71,8 @@ struct Draft<'a, 'r> {
     doubts: Vec<(usize, String)>,
     /// The offsets of the citations that may be shares, and are shown as they are.
     shares: Vec<usize>,
+    /// The levels of the stars in the table of models just above.
+    stars: Vec<f64>,
     /// An output that could not be fetched is no fault of the draft.
     failure: Option<Error>,
     exhibits: usize,
@@ -150,6 +152,7 @@ impl<'a, 'r> Draft<'a, 'r> {
             problems,
             doubts,
             shares,
+            stars: Vec::new(),
             failure,
             exhibits,
             bytes_read,
@@ -195,12 +198,25 @@ impl<'a, 'r> Draft<'a, 'r> {
                 `| points`, or put `pct` in the name of a figure that is a percentage already";
             self.doubts.push((at, doubt.into()));
         }
+        self.doubts.extend(disguised::stars(&tokens).map(|at| {
+            (
+                at,
+                "these stars are a typed result; cite the p-value, or use {{ models … stars=yes }}"
+                    .into(),
+            )
+        }));
         for number in typed::numbers(&tokens, &self.known.names) {
             let (shown, is_new) = (&number.shown, self.is_for_papers());
             let is_legend = place == Place::UnderATable && scholarly::is_a_legend(&tokens, &number);
             let passes =
                 if place == Place::Formula { scholarly::is_structure } else { scholarly::passes };
             has_legend |= is_legend;
+            if is_legend && !scholarly::agrees(&tokens, &number, &self.stars) {
+                self.refuse(
+                    number.at,
+                    "the table's stars have other levels, and it writes its own legend",
+                );
+            }
             if is_new && (is_legend || passes(&tokens, &number)) {
                 continue;
             }

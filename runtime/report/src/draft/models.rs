@@ -201,7 +201,14 @@ impl<'a> Draft<'a, '_> {
             let shown = |it: &Column| {
                 Some(format.cell(&number(it.run, &format!("{}_{measure}", it.model))?, None))
             };
-            foot.push((*label, Vec::from_iter(columns.iter().map(shown))));
+            let cells = Vec::from_iter(columns.iter().map(shown));
+            if exhibit.options.contains_key("fit")
+                && !label.is_empty()
+                && cells.iter().all(Option::is_none)
+            {
+                return Err(format!("no model here recorded `{measure}`; leave it out of `fit`"));
+            }
+            foot.push((*label, cells));
         }
         foot.push(("Errors", columns.iter().map(|it| it.errors().map(String::from)).collect()));
         foot.retain(|(_, cells)| cells.iter().any(Option::is_some));
@@ -250,6 +257,7 @@ impl<'a> Draft<'a, '_> {
             note += " Terms that are named after rare values of the data are withheld.";
         }
         let table = Block::Table(Table { head, rows, foot: apart });
+        self.stars = levels;
         Ok((Block::Group("models", None, vec![table]), line(note)))
     }
 }

@@ -132,6 +132,9 @@ impl Reader<'_, '_, '_> {
             self.draft.refuse(at, "this comment is never closed with `-->`");
         }
         let place = if self.is_under_a_table { Place::UnderATable } else { Place::Prose };
+        if place == Place::Prose {
+            self.draft.stars.clear();
+        }
         // A legend may go on in the next item of a list, as which its first star is read.
         self.is_under_a_table = self.draft.lint_in(place, self.seen.drain(..));
     }

@@ -10,8 +10,14 @@ const MEASURING: &str = "of by was is are were be at about around nearly almost 
     n mean median total sum count estimate effect average rose fell gained lost earned = ≈ : ± + < >";
 /// These come before "of" and a year.
 const TIMES: &str = "as end start beginning middle half class cohort census wave spring summer autumn fall winter act";
-/// Plurals that a year describes, and does not count.
-const OF_A_YEAR: &str = "earnings incomes wages prices levels values rates census analysis crisis figures results estimates";
+/// What a year describes, and does not count.
+const OF_A_YEAR: &str = "earnings incomes income wages prices levels values rates census analysis crisis figures results \
+    estimates survey wave cohort data sample study paper report reform recession election season baseline edition law";
+/// After these, a number has counted nothing.
+const GOING_ON: &str = ". , ; : ) and or to through onwards onward when the a we";
+/// They head a count, as in `Control (2014)`.
+const GROUPS: &str =
+    "treated untreated treatment control controls men women male female group arm sample yes no";
 const PERIODS: &str = "second minute hour day night week month quarter year";
 const PARTS: &str = "column col model specification equation eq panel table figure fig section chapter \
     appendix footnote note hypothesis theorem assumption proposition page p pp vol volume";
@@ -48,22 +54,35 @@ fn is_a_year(tokens: &Tokens, Typed { first, last, digits, .. }: &Typed) -> bool
     let mut earlier = back(tokens, *first).map(str::to_lowercase);
     let [one, two] = [earlier.next(), earlier.next()].map(Option::unwrap_or_default);
     let author = back(tokens, *first).nth(1).unwrap_or_default();
-    let is_author =
-        author.starts_with(char::is_uppercase) && !among(MEASURING, &two) || author == ".";
+    let is_a_name = |word: &str| {
+        let lower = word.to_lowercase();
+        word.starts_with(char::is_uppercase) && !among(MEASURING, &lower) && !among(GROUPS, &lower)
+    };
+    // After an initial, or `et al.`
+    let is_short = earlier.next().is_some_and(|word| word == "al" || word.chars().count() == 1);
+    let is_author = is_a_name(author) || author == "." && is_short;
     let is_closed = matches!(tokens.text(*last, 1), ")" | "," | ";" | ":" | "a" | "b");
     let is_old =
         digits.len() == 4 && digits.parse().is_ok_and(|year: u32| (1600..1900).contains(&year));
     let next = tokens.following(*last);
-    let counts = is_plural(tokens, *last) && !among(OF_A_YEAR, next)
-        || among("people men women children USD", next);
+    let ends = next.is_empty() || among(GOING_ON, next);
+    let is_listed = among("and or , to", next) && (3..=4).any(|by| is_year(tokens.text(*last, by)));
+    let fits = ends || among(OF_A_YEAR, next);
     match one.as_str() {
         _ if is_old => matches!(one.as_str(), "(" | ",") && is_author && is_closed,
         _ if !is_year(digits) => false,
         "(" => is_author && is_closed,
-        _ if counts => false,
-        "of" => among(TIMES, &two),
-        "to" => is_year(&two) || two == "prior",
-        _ => !among(MEASURING, &one),
+        "constant" | "real" => among("dollars prices", next),
+        "in" if next == "dollars" => among("are is measured expressed reported earnings , (", &two),
+        "of" => among(TIMES, &two) && fits,
+        "to" => (is_year(&two) || two == "prior") && fits,
+        _ if among(MEASURING, &one) => false,
+        _ if tokens.text(*last, 1) == "s" || among(OF_A_YEAR, next) || is_listed => true,
+        "," | "and" | "or" if is_year(&two) => ends,
+        "," => is_author && is_closed,
+        "." => two == "al" && is_closed,
+        "from" | "for" | "through" | "between" => ends,
+        _ => is_closed && back(tokens, *first).next().is_some_and(is_a_name),
     }
 }
 
@@ -75,8 +94,14 @@ fn is_a_period(tokens: &Tokens, Typed { last, digits, .. }: &Typed) -> bool {
         && among(PERIODS, tokens.text(*last, 2))
 }
 
-/// As in `column (1)`, `columns (2) to (4)`, `Section 3.2` and `pp. 604–620`.
+/// As in `column (1)`, `columns (2) to (4)`, `Section 3.2`, `Appendix A.2` and `pp. 604–620`.
 fn is_a_part(tokens: &Tokens, Typed { first, last, digits, .. }: &Typed) -> bool {
+    if let [".", letter, word] = Vec::from_iter(back(tokens, *first).take(3))[..]
+        && letter.len() == 1
+        && letter.starts_with(char::is_uppercase)
+    {
+        return among(PARTS, &word.to_lowercase()) && digits.split('.').all(is_small);
+    }
     let is_listed = |text: &&str| {
         text.parse::<u32>().is_ok()
             || among("( ) , . and to through", text)
@@ -141,6 +166,13 @@ pub fn is_a_legend(tokens: &Tokens, number: &Typed) -> bool {
         && before_p(tokens, number).is_some_and(|it| {
             matches!(it[..], [] | ["*" | "†" | "+" | "∗", ..] | [":", "Note" | "Notes"])
         })
+}
+
+/// Whether a legend gives its stars the level that they have among `levels`, if there are any.
+pub fn agrees(tokens: &Tokens, number: &Typed, levels: &[f64]) -> bool {
+    let stars = back(tokens, number.first).skip(2).take_while(|it| among("* ∗", it)).count();
+    // A first star may have been read as the mark of a list.
+    levels.is_empty() || levels.get(stars.saturating_sub(1)) == number.digits.parse().ok().as_ref()
 }
 
 /// As in `significant (p<0.05)`, which is a result even if the spec has that level.

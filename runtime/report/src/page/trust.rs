@@ -163,6 +163,10 @@ impl Panel {
             let more = "Their labels say that the data or the code has been replaced since.";
             self.doubt("Some results are out of date.", more);
         }
+        if facts.runs.iter().any(|run| runs.is_primary_since_a_look(run)) {
+            let more = "It was planned as one of several, and an amendment put it first once results could be seen.";
+            self.doubt("The primary result was chosen late.", more);
+        }
         let primary = facts.planned.first().and_then(|plan| runs.result(plan));
         if primary.is_some_and(|primary| !ledger.answer().any(|claim| claim.run.id == primary.id)) {
             let more = "The answer does not cite the run that the plan put first.";

@@ -144,6 +144,7 @@ impl Fixture {
             grid,
             result,
             cells,
+            is_primary_since_a_look: false,
             markdown: Default::default(),
         });
         self.facts.planned.last_mut().unwrap()

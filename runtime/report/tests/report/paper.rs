@@ -12,7 +12,8 @@ fn years_periods_and_the_marks_of_a_paper_are_no_results() {
     for prose in [
         "LaLonde (1986) found it.",
         "As shown before (Dehejia and Wahba 1999, 2002; Smith et al. 2005a).",
-        "Snow (1855) did too.",
+        "Snow (1855) did too, and Snow, J. (1856).",
+        "Earnings are in 1982 dollars; see Appendix A.2 and the 1978 survey.",
         "We compare 1974 and 1978 earnings, as of 2019, since the 1970s.",
         "A 28-day window for 25-year-old workers.",
         "See column (1), columns (2)–(4), Eq. (3), Section 3.2 and footnote 4.",
@@ -37,6 +38,11 @@ fn a_typed_result_is_refused_wherever_it_stands() {
         "We saw 1986 workers.",
         "The effect (1794) was large.",
         "About 1986 came.",
+        "In total, 2013 were excluded.",
+        "Of these, 1986 completed the course.",
+        "Data came from 1950 low-income households.",
+        "Treated (1986) and Control (2014) groups were alike.",
+        "It ended. 1986, or so.",
         "A 37-point rise.",
         "In column 1, 37 workers.",
         "In columns 1 and 37 workers left.",
@@ -60,6 +66,23 @@ fn a_typed_result_is_refused_wherever_it_stands() {
     planned.facts.spec_prose = "We test at 0.05.".into();
     assert_eq!(planned.render("It is significant (p<0.05).").unwrap().doubts.len(), 1);
     assert!(planned.render("We call p<0.05 significant.").unwrap().doubts.is_empty());
+}
+
+#[test]
+fn a_count_stars_or_a_percent_sign_that_is_typed_beside_a_number_is_doubted() {
+    for prose in [
+        "We saw it in 1950 children.",
+        "It resulted in 1950 more dollars.",
+        "It held in 2000 of them.",
+        "It is {{ baseline.lift }}***, no less.",
+        "So $b = {{ baseline.lift }}^{***}$.",
+        r"So $s = {{ baseline.lift }}\%$.",
+    ] {
+        assert_eq!(Fixture::new().render(prose).unwrap().doubts.len(), 1, "{prose}");
+    }
+    assert!(
+        Fixture::new().refusal("{{ 100 * baseline.lift | percent }}").contains("by 100 itself")
+    );
 }
 
 #[test]
@@ -149,6 +172,13 @@ fn a_grid_of_models_is_a_column_a_cell() {
     assert!(
         fixture.refusal("{{ models baseline.m terms=c }}").contains("no model here has the term")
     );
+    let legend = "* p<0.1, ** p<0.05, *** p<0.01";
+    fixture.answer(&format!("{draft}\n\n{legend}"));
+    for typed in [format!(" note=\"{legend}\" }}}}"), format!(" }}}}\n\n{legend}")] {
+        let draft = format!("{{{{ models baseline.m stars=0.05,0.01,0.001{typed}");
+        assert!(fixture.refusal(&draft).contains("its own legend"));
+    }
+    assert!(fixture.refusal("{{ models baseline.m fit=aic }}").contains("recorded `aic`"));
     assert!(fixture.refusal("{{ models baseline.x }}").contains("has no model"));
     assert!(fixture.refusal("{{ models baseline stars=0.5 }}").contains("falling levels"));
 }

@@ -102,6 +102,9 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         events: lock.seq + 1,
         reason: lock.event.reason.clone(),
     });
+    let blind =
+        state.locks.iter().rfind(|lock| state.lock_label(lock) != dda_core::LockLabel::PostData);
+    let blind = blind.map(|lock| &lock.event.summary);
     let planned = summary.variants.iter().map(|variant| {
         let results = state.results_of(variant, snapshot);
         let results: Vec<_> =
@@ -111,6 +114,12 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         let code = run.and_then(|run| state.freeze_of(&run.start));
         Ok(facts::Planned {
             markdown: code.map(|code| markdown(objects, code)).transpose()?.unwrap_or_default(),
+            is_primary_since_a_look: blind.is_some_and(|blind| {
+                let is_first = |variants: &[String]| variants.first() == Some(variant);
+                blind.variants.contains(variant)
+                    && (is_first(&summary.variants) && !is_first(&blind.variants)
+                        || blind.primary_cell(variant) != summary.primary_cell(variant))
+            }),
             variant: variant.clone(),
             holder: state.holder_of(variant).into(),
             result: results[0].clone(),
