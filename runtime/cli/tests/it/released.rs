@@ -136,3 +136,10 @@ fn a_round_on_other_kinds_of_source_derives_as_it_did() {
     let said = crate::bundle::as_a_stranger(&bundle, "--deep").ok();
     said.says("to the same bytes").says("1 other round");
 }
+
+/// A reopened paper. It also notices when an update of the converter changes a formula's markup.
+#[test]
+fn a_paper_renders_as_it_did() {
+    let bundle = std::fs::read(project("snapshots/format-2/paper/analysis.zip")).unwrap();
+    crate::bundle::as_a_stranger(&bundle, "").ok().says("to the same bytes");
+}
