@@ -82,7 +82,9 @@ STEPS = [
 
 
 def digest_of(report: Any) -> str:
-    files = ((name.encode(), bytes.fromhex(file)) for name, file in sorted(report["files"].items()))
+    """Without the files under paper/, which name it."""
+    named = sorted(it for it in report["files"].items() if not it[0].startswith("paper/"))
+    files = ((name.encode(), bytes.fromhex(file)) for name, file in named)
     return derive("dda report", *(part for file in files for part in file))
 
 

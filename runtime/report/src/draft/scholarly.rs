@@ -21,6 +21,8 @@ const GROUPS: &str =
 const PERIODS: &str = "second minute hour day night week month quarter year";
 const PARTS: &str = "column col model specification equation eq panel table figure fig section chapter \
     appendix footnote note hypothesis theorem assumption proposition page p pp vol volume";
+/// In tokens. Without a bound, a text of nothing but numbers would be read once for each of them.
+const LONGEST_LIST: usize = 48;
 const THRESHOLDS: &str = "0.1 0.10 0.05 0.01 0.001 .1 .10 .05 .01 .001";
 
 /// The place of the token before `at`, or before the space there.
@@ -107,7 +109,7 @@ fn is_a_part(tokens: &Tokens, Typed { first, last, digits, .. }: &Typed) -> bool
             || among("( ) , . and to through", text)
             || text.starts_with(is_dash)
     };
-    let between = Vec::from_iter(back(tokens, *first).take_while(is_listed));
+    let between = Vec::from_iter(back(tokens, *first).take(LONGEST_LIST).take_while(is_listed));
     let word = back(tokens, *first).nth(between.len()).unwrap_or_default().to_lowercase();
     let is_bracketed = (tokens.text(*first, -1), tokens.text(*last, 1)) == ("(", ")");
     let is_short = among("col eq fig p pp vol", &word);
