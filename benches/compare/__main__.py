@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import history, ingest, notebook, page, rust, small, sql, tpch
+from . import history, ingest, notebook, page, rust, shuffle, small, sql, tpch
 from .analysis import Bench
 
 PARTS = {
@@ -18,6 +18,8 @@ PARTS = {
     "scan": rust.scan,
     "grid": small.grid,
     "cells": small.pandas_grid,
+    "shuffle": shuffle.in_sql_and_rust,
+    "shuffle-pandas": shuffle.in_pandas,
     "first": page.first_verify,
     "pandas": small.pandas_variant,
     "notebook": notebook.three_commands,

@@ -80,9 +80,39 @@ def cells(csv: str, source: str, count: str) -> Steps:
     return [partial(names["mean"], csv, cap) for cap in range(int(count))]
 
 
+def shuffled(csv: str, draws: str, curve: Callable[[Any], list[float]]) -> Steps:
+    """The p-value of the first cell, from every cell on each shuffle."""
+    import numpy as np
+    import pandas as pd
+
+    real, random = pd.read_csv(csv, usecols=["arm", "revenue"]), np.random.default_rng(1)
+
+    def test() -> float:
+        shuffles = (real.assign(arm=random.permutation(real["arm"])) for _ in range(int(draws)))
+        sizes = np.abs([curve(real), *map(curve, shuffles)])
+        return float((sizes[:, 0] >= sizes[0, 0]).mean())
+
+    return [test]
+
+
+def shuffled_in_duckdb(csv: str, source: str, count: str, draws: str) -> Steps:
+    database, text = connect(), Path(source).read_text()
+
+    def curve(frame: Any) -> list[float]:
+        database.register("frame", frame).execute("create or replace table t as from frame")
+        return [database.execute(text, {"cap": cap}).fetchone()[0] for cap in range(int(count))]
+
+    return shuffled(csv, draws, curve)
+
+
+def shuffled_in_pandas(csv: str, source: str, count: str, draws: str) -> Steps:
+    gap = runpy.run_path(source)["gap"]
+    return shuffled(csv, draws, lambda frame: [gap(frame, cap) for cap in range(int(count))])
+
+
 def main() -> None:
     jobs: dict[str, Callable[..., Steps]] = {
-        job.__name__: job for job in (table, load, query, polars, cells)
+        job.__name__: job for job in (table, load, query, polars, cells, shuffled_in_duckdb, shuffled_in_pandas)
     }
     seconds, results = [], []
     for step in jobs[sys.argv[1]](*sys.argv[2:]):

@@ -13,7 +13,7 @@ use crate::event::{Call, Outcome};
 
 /// dda's commands that replay every run, and those that leave something new to replay.
 const CHECKS: [&str; 3] = ["verify", "report", "archive"];
-const CHANGES: [&str; 5] = ["lock", "snapshot", "profile", "run", "grid"];
+const CHANGES: [&str; 6] = ["lock", "snapshot", "profile", "run", "grid", "test"];
 const NAMES_SHOWN: usize = 3;
 
 /// One line of a session's log.

@@ -35,6 +35,8 @@ pub enum Step {
     Profile,
     /// Make the planned runs.
     RunPlanned,
+    /// Make the shuffle test.
+    Test,
     /// Replay the runs.
     Verify,
     /// Render the report.
@@ -68,6 +70,7 @@ impl fmt::Display for Step {
             Self::Snapshot => f.write_str("dda snapshot"),
             Self::Profile => f.write_str("dda profile"),
             Self::RunPlanned => f.write_str("dda run --all"),
+            Self::Test => f.write_str("dda test"),
             Self::Verify => f.write_str("dda verify"),
             Self::Report => f.write_str("dda report"),
             Self::Archive => f.write_str("dda archive"),

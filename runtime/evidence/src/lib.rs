@@ -21,6 +21,7 @@ mod access;
 mod batch;
 mod checked;
 mod checkpoint;
+mod draws;
 mod folder;
 mod git;
 mod git_copy;

@@ -6,6 +6,7 @@ use crate::event::Summary;
 use crate::journal::Journal;
 use crate::ledger::Ledger;
 use crate::plan::Plan;
+use crate::shuffle::Design;
 use crate::state::State;
 use crate::witness::{Testimony, testimonies};
 
@@ -68,6 +69,9 @@ pub fn check(journal: Journal, objects: &dyn ChunkSource) -> Result<Chain> {
                 start.run
             )));
         }
+    }
+    for test in state.own_tests() {
+        Design::of(test, &state, objects)?.luck(&test.event, objects)?;
     }
     state.check_rounds(objects)?;
     let ledger = state.check_signatures(objects)?;

@@ -14,6 +14,7 @@ use crate::report::{Archived, Reported};
 use crate::review::{Answer, Call, Verdict};
 use crate::roles::variant_of;
 use crate::rounds::{Repeat, Round};
+use crate::shuffle::Begun;
 use crate::witness::Witnessed;
 use crate::{journal, spec};
 
@@ -66,6 +67,18 @@ pub enum Event {
     Start(Start),
     /// A run or a profile ended.
     End(End),
+    /// A shuffle test of all the tries so far began.
+    Test(Begun),
+    /// It ended.
+    Tested {
+        /// The id in its [`Begun`].
+        test: String,
+        /// The object that holds its [`Luck`](crate::shuffle::Luck).
+        luck: Digest,
+        /// For each engine with files, the [`pieces`](dda_core::Engine::pieces) that the draws read.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        pieces: BTreeMap<Digest, String>,
+    },
     /// The first approvers. From here on, only their word counts.
     Approvers {
         /// As the config listed them.

@@ -10,6 +10,8 @@ use serde::de::{self, MapAccess, Visitor};
 use serde_json::Value;
 
 use crate::event::{End, Summary};
+use crate::plan::Plan;
+use crate::shuffle;
 use crate::state::{Run, State};
 
 /// Its name below `/out`.
@@ -104,7 +106,15 @@ pub fn named_figure<'a>(
     let missing = || format!("`{variant}` has recorded no figure `{figure}`");
     let run = lock.snapshot.and_then(|snapshot| state.result_of(state.role_of(variant), snapshot));
     let (run, end) = run.and_then(|run| Some((run, run.result()?))).ok_or_else(missing)?;
-    let mut figures = recorded_figures(objects, end).map_err(|error| error.cause)?;
+    let plans_a_test = || Plan::of(lock, objects).is_ok_and(|plan| plan.spec.shuffle.is_some());
+    let mut figures = if figure.starts_with(shuffle::PREFIX) && plans_a_test() {
+        let standing = state.standing_test(objects).map_err(|error| error.cause)?;
+        let (design, luck) = standing.ok_or("no shuffle test covers all the tries")?;
+        let own = design.figures(&luck).find(|(cell, _)| cell.as_try() == run.as_try());
+        own.map(|(_, figures)| figures).unwrap_or_default()
+    } else {
+        recorded_figures(objects, end).map_err(|error| error.cause)?
+    };
     if figures.get(figure).or(figures.get(OTHER_NAMES)).is_some_and(|value| value == WITHHELD) {
         figures = all_figures(objects, end).map_err(|_| {
             format!("`{name}` is withheld, and this store lacks it; `dda recover` restores it")

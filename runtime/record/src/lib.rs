@@ -46,6 +46,7 @@ pub mod reviewer;
 pub mod roles;
 pub mod rounds;
 pub mod rules;
+pub mod shuffle;
 pub mod sources;
 pub mod spec;
 pub mod state;

@@ -11,6 +11,7 @@ use crate::grid::Grid;
 use crate::names::require_name;
 use crate::roles::MAX_NEEDED_CELLS;
 use crate::rules::Rule;
+use crate::shuffle::Shuffle;
 use crate::{grid, rules, yaml};
 
 /// Its path from the workdir.
@@ -68,6 +69,8 @@ pub struct Spec {
     /// What is to be done for each answer.
     #[serde(default)]
     pub rules: Vec<Rule>,
+    /// The shuffle test, if one is planned.
+    pub shuffle: Option<Shuffle>,
     /// All of the above, as it was written.
     #[serde(skip)]
     pub fields: String,
@@ -152,6 +155,7 @@ impl Spec {
         let checked = spec.check_needs(&summary).and_then(|()| summary.check_grid());
         checked
             .and_then(|()| rules::check(&spec.rules, &summary.variants))
+            .and_then(|()| spec.shuffle.iter().try_for_each(|it| it.check(&spec.sources)))
             .map_err(|error| error.within(FILE))?;
         Ok(spec)
     }

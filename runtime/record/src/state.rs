@@ -19,6 +19,7 @@ use crate::report::{Reopened, Reported};
 use crate::review::{Answer, Review};
 use crate::roles::Roles;
 use crate::rounds::{Repeat, Round};
+use crate::shuffle::Test;
 use crate::witness::Witnessed;
 
 const PARSED_AT_ONCE: usize = 2048;
@@ -90,6 +91,8 @@ pub struct Run {
     pub at: String,
     /// `None` while it runs, or if it was killed and no writer has come since.
     pub end: Option<End>,
+    /// The number of the line that has its end, or else its start.
+    pub(crate) seq: u64,
 }
 
 impl Run {
@@ -122,6 +125,8 @@ pub struct State {
     pub runs: Vec<Run>,
     /// The runs that profiled the data, which are not among `runs`.
     pub profiles: Vec<Run>,
+    /// Every shuffle test that was begun.
+    pub tests: Vec<Dated<Test>>,
     /// The columns whose labels were shown.
     pub listed: Vec<Listed>,
     /// What databases were asked outside a lock.
@@ -308,6 +313,16 @@ impl State {
             }
             Event::Start(start) => self.add_run(line, start),
             Event::Profile(start) => self.add_profile(line, start),
+            Event::Test(begun) => {
+                self.tests
+                    .push(Dated::on(line, Test { begun, luck: None, pieces: BTreeMap::new() }));
+            }
+            Event::Tested { test, luck, pieces } => {
+                let begun = self.tests.iter_mut().rfind(|it| it.event.begun.test == test);
+                if let Some(test) = begun.map(|it| &mut it.event).filter(|it| it.luck.is_none()) {
+                    (test.luck, test.pieces) = (Some(luck), pieces);
+                }
+            }
             Event::Approvers { approvers } => self.listings.push(Dated::on(line, approvers)),
             Event::Approval(approval) => {
                 let covers = journal.seq_before(line.seq, approval.head);
@@ -352,7 +367,7 @@ impl State {
                     Some(&index) => self.runs.get_mut(index),
                     None => self.profiles.iter_mut().find(|profile| profile.start.run == end.run),
                 };
-                let Some(Run { start, end: known, .. }) = run else { return };
+                let Some(Run { start, end: known, seq, .. }) = run else { return };
                 // One clone may take a run for killed while it still goes on in another.
                 let presumed = |end: &End| {
                     end.status == Status::Aborted
@@ -363,7 +378,7 @@ impl State {
                     if end.status != Status::Aborted {
                         self.last_result = Some(line.digest());
                     }
-                    *known = Some(end);
+                    (*known, *seq) = (Some(end), line.seq);
                 }
             }
         }
@@ -411,7 +426,7 @@ impl State {
     fn add_profile(&mut self, line: &Line, start: Start) {
         if !self.profiles.iter().any(|profile| profile.start.run == start.run) {
             self.add_look(line, &start);
-            self.profiles.push(Run { start, at: line.at.clone(), end: None });
+            self.profiles.push(Run { start, at: line.at.clone(), end: None, seq: line.seq });
         }
     }
 
@@ -427,7 +442,7 @@ impl State {
             self.fixed_in_time.retain(|variant| fixed.contains(variant));
         }
         self.first_run.get_or_insert(line.seq);
-        let mut run = Run { start, at: line.at.clone(), end: None };
+        let mut run = Run { start, at: line.at.clone(), end: None, seq: line.seq };
         self.runs_after_reopening
             .extend((!self.reopenings.is_empty()).then(|| run.start.run.clone()));
         // Only an earlier run can be needed, which also keeps labels from going round in a circle.

@@ -74,6 +74,72 @@ pub struct Facts {
     pub rounds: Vec<Round>,
     /// Each time that it was taken out of the archive.
     pub reopenings: Vec<Reopening>,
+    /// Some lock has a `shuffle`.
+    pub planned_a_test: bool,
+    /// Every shuffle test that was begun in this clone.
+    pub tests: Vec<Test>,
+    /// How many were begun in another, before the records were joined.
+    pub tests_elsewhere: usize,
+}
+
+impl Facts {
+    /// The shuffle test that covers the plan and every try.
+    pub fn standing_test(&self) -> Option<&Test> {
+        self.tests.iter().rfind(|test| test.stands)
+    }
+
+    /// The same, if `figure` is its own and no variant's.
+    pub(crate) fn test_behind(&self, figure: &str) -> Option<&Test> {
+        self.standing_test().filter(|_| figure.starts_with("shuffle_"))
+    }
+}
+
+/// A shuffle test.
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// When it began.
+    pub at: String,
+    /// The column, with its source, clusters and strata.
+    pub shuffled: String,
+    /// The column alone.
+    pub column: String,
+    /// The one whose size is tested.
+    pub figure: String,
+    /// How many shuffles.
+    pub draws: u32,
+    /// The plan had it before the first look.
+    pub is_planned: bool,
+    /// It has ended, and nothing was tried or amended since that would change it.
+    pub stands: bool,
+    /// None until it has ended.
+    pub cells: Vec<TestedCell>,
+    /// The place of the primary among them.
+    pub primary: usize,
+    /// `None` until it has ended.
+    pub joint_p: Option<f64>,
+    /// For the lowest estimate of a shuffle, the next and so on: the 2.5%, 50% and 97.5% points.
+    pub band: Vec<[f64; 3]>,
+    /// A run of each try that it does not cover.
+    pub left_out: Vec<String>,
+    /// The other sources that were read, and that have a column of that name.
+    pub namesakes: Vec<String>,
+}
+
+/// One try in a shuffle test.
+#[derive(Clone, Debug)]
+pub struct TestedCell {
+    /// The id of its first run.
+    pub run: String,
+    /// Its figure on the real data, if it gave one.
+    pub value: Option<f64>,
+    /// By itself.
+    pub p: f64,
+    /// Allowing for all the others.
+    pub adjusted_p: f64,
+    /// The draws in which it gave no number.
+    pub failed: u32,
+    /// It gave one number whatever the shuffle.
+    pub is_constant: bool,
 }
 
 /// Going on with an analysis that was archived.

@@ -42,7 +42,7 @@ use ledger::Ledger;
 use runs::Runs;
 
 /// The version of a new report. A released one still renders to the same bytes: see [`Facts::renderer`].
-pub const RENDERER: u32 = 3;
+pub const RENDERER: u32 = 4;
 /// The report as text, below `reports/`.
 pub const MARKDOWN: &str = "answer.md";
 /// The report as a page, below `reports/`.

@@ -11,6 +11,7 @@ use crate::facts::{Planned, Run};
 use crate::words::{MAX_SHOWN, clip, exact, unknown};
 
 pub const INDEPENDENT: &str = "does not depend on the data";
+pub const UNPLANNED_TEST: &str = "test not in the plan";
 
 pub struct Runs<'a> {
     pub facts: &'a Facts,
@@ -154,6 +155,10 @@ impl<'a> Runs<'a> {
             self.is_primary_since_a_look(run).then(|| "made primary after a look".into()),
             run.after_reopening.then(|| "after reopening".into()),
             independence(run, figures).map(|_| INDEPENDENT.into()),
+            figures
+                .iter()
+                .any(|name| self.facts.test_behind(name).is_some_and(|test| !test.is_planned))
+                .then(|| UNPLANNED_TEST.into()),
         ];
         labels.into_iter().flatten().collect()
     }

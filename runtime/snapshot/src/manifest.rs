@@ -151,14 +151,14 @@ impl SourceManifest {
 }
 
 /// With the name in it, the record of what a run read can be read by a person.
-fn file_name(index: usize, column: &str) -> String {
+pub(crate) fn file_name(index: usize, column: &str) -> String {
     let plain = column.chars().take(48).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     format!("{index}.{}", plain.collect::<String>())
 }
 
 impl Table {
     /// `table.json`. Guests read these very bytes, so they are part of the stored format.
-    fn layout(&self) -> Vec<u8> {
+    pub(crate) fn layout(&self) -> Vec<u8> {
         #[derive(Serialize)]
         struct Layout<'a> {
             rows: u64,

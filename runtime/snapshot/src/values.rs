@@ -1,5 +1,8 @@
 //! Some rows of one column, typed.
 
+use dda_core::{Error, Result};
+use dda_guest::storage::Chunk;
+
 use crate::cell::moment::{MICROS_A_DAY, civil};
 use crate::cell::number::float_text;
 use crate::cell::{Cell, Origin};
@@ -56,6 +59,57 @@ impl Values {
             _ => Data::Integers(Vec::new()),
         };
         Self { data, valid: Vec::new() }
+    }
+
+    /// What [`encode`](crate::encode::encode) made these bytes of.
+    pub fn decode(bytes: &[u8], kind: Type) -> Result<Self> {
+        let chunk = Chunk::parse(bytes)
+            .ok_or_else(|| Error::altered("a chunk cannot be read", "run `dda verify --deep`"))?;
+        let mut values = Self::new(kind);
+        values.valid = (0..chunk.rows()).map(|row| !chunk.is_null(row)).collect();
+        fn clear<T: Default>(all: &mut Vec<T>, valid: &[bool]) {
+            all.resize_with(valid.len(), T::default);
+            all.iter_mut().zip(valid).filter(|it| !it.1).for_each(|it| *it.0 = T::default());
+        }
+        let Self { data, valid } = &mut values;
+        match data {
+            Data::Integers(all) => {
+                chunk.integers(all);
+                clear(all, valid);
+            }
+            Data::Decimals(all) => {
+                chunk.decimals(all);
+                clear(all, valid);
+            }
+            Data::Floats(all) => {
+                chunk.floats(all);
+                clear(all, valid);
+            }
+            Data::Texts(all) => {
+                let (entries, mut codes) = (Vec::from_iter(chunk.texts().iter()), Vec::new());
+                chunk.codes(&mut codes);
+                for (code, valid) in codes.into_iter().zip(&*valid) {
+                    all.push(entries.get(usize::from(code)).filter(|_| *valid).unwrap_or(&""));
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    /// Those of these rows, in that order.
+    pub fn pick(&self, rows: &[u32]) -> Self {
+        let rows = || rows.iter().map(|row| *row as usize);
+        let data = match &self.data {
+            Data::Integers(all) => Data::Integers(rows().map(|row| all[row]).collect()),
+            Data::Decimals(all) => Data::Decimals(rows().map(|row| all[row]).collect()),
+            Data::Floats(all) => Data::Floats(rows().map(|row| all[row]).collect()),
+            Data::Texts(all) => {
+                let mut picked = Texts::default();
+                rows().for_each(|row| picked.push(all.get(row)));
+                Data::Texts(picked)
+            }
+        };
+        Self { data, valid: rows().map(|row| self.valid[row]).collect() }
     }
 
     pub fn rows(&self) -> usize {

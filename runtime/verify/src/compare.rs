@@ -82,6 +82,9 @@ pub struct Mismatch {
     pub replayed: String,
     /// Whether it is the report that differs.
     pub in_report: bool,
+    /// The shuffle test that differs, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
 }
 
 impl Mismatch {
@@ -93,7 +96,12 @@ impl Mismatch {
             recorded: recorded.to_string(),
             replayed: replayed.to_string(),
             in_report: false,
+            test: None,
         }
+    }
+
+    pub(crate) fn of_test(id: &str, recorded: String, replayed: String) -> Self {
+        Self { test: Some(id.into()), ..Self::of_data("what it found".into(), recorded, replayed) }
     }
 
     /// One that is in the report, and in no run.

@@ -21,6 +21,7 @@ pub mod replay;
 pub mod report;
 pub mod shard;
 pub mod shared;
+pub mod shuffle;
 pub mod stores;
 mod synthetic;
 mod tie;

@@ -155,7 +155,7 @@ impl<'a> Replayer<'a> {
 }
 
 /// A clone has no outputs, so each run comes in a later batch than those whose outputs it needs.
-fn batches<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
+pub(crate) fn batches<'a>(runs: &[&'a Run]) -> Vec<Vec<(usize, &'a Run)>> {
     let (mut batches, mut batch_of) = (Vec::<Vec<_>>::new(), BTreeMap::new());
     for (index, &run) in runs.iter().enumerate() {
         let batch = run

@@ -6,12 +6,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use dda_core::text::{count, normalise, thousands};
-use dda_core::{Digest, Error, Result};
+use dda_core::{ChunkSource, Digest, Error, Result};
 use dda_record::chain::Chain;
 use dda_record::state::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::{Findings, Mismatch, Unchecked};
+use crate::shuffle::check::{Draws, Family, families};
 use crate::verdict::Verdict;
 
 const MAX_SHARDS: usize = 10_000;
@@ -37,6 +38,9 @@ pub struct Share {
     pub shard: Shard,
     /// Their ids.
     pub runs: Vec<String>,
+    /// The figures in its share of the shuffle tests' draws, which only the merge can judge.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub draws: Draws,
 }
 
 impl FromStr for Shard {
@@ -161,7 +165,11 @@ impl Printed {
 ///
 /// # Errors
 /// `Refused` unless there is exactly one result for each shard, all of this journal's head.
-pub fn merge(chain: &Chain, all: Vec<Printed>, deep: bool) -> Result<Verdict> {
+pub fn merge(
+    (chain, objects): (&Chain, &dyn ChunkSource),
+    all: Vec<Printed>,
+    deep: bool,
+) -> Result<Verdict> {
     let head = chain.journal.head();
     let mut results = BTreeMap::<usize, Printed>::new();
     for printed in all {
@@ -216,6 +224,11 @@ pub fn merge(chain: &Chain, all: Vec<Printed>, deep: bool) -> Result<Verdict> {
             "make them all again, with one version of dda",
         ));
     }
+    let families = if is_clean { families(&chain.state, objects)? } else { Vec::new() };
+    for (place, family) in families.iter().enumerate() {
+        let shares = results.values().filter_map(|one| one.shard.draws.get(place));
+        family.compare(&shares.cloned().flatten().collect(), None, &mut found)?;
+    }
     found.notes.extend(results.values().flat_map(|one| one.notes.iter().cloned()));
     found.notes.push(format!(
         "the replays are the word of the {} that you gave, which nobody signed",
@@ -224,5 +237,6 @@ pub fn merge(chain: &Chain, all: Vec<Printed>, deep: bool) -> Result<Verdict> {
     let bytes_checked = results.values().map(|one| one.bytes_checked).fold(0, u64::saturating_add);
     let open: HashSet<_> = found.unchecked.iter().flat_map(|open| &open.runs).collect();
     let replayed = runs.iter().filter(|run| !open.contains(&run.start.run)).count();
-    Ok(Verdict { replayed, found, bytes_checked, rendered, ..Verdict::default() })
+    let tests = Family::tests(&families);
+    Ok(Verdict { replayed, tests, found, bytes_checked, rendered, ..Verdict::default() })
 }

@@ -146,6 +146,30 @@ impl Replayer<'_> {
         Ok(replayed)
     }
 
+    /// For each program of `runs`, code that does what its source says on any data, and the version
+    /// that the record names if that is another. `None` if this machine can make none of some source.
+    pub(crate) fn tied_code(
+        &self,
+        runs: &[&Run],
+        depth: &Depth,
+    ) -> Result<Option<(impl Fn(&Freeze) -> Result<Code> + Sync + use<>, Option<String>)>> {
+        let freezes = runs.iter().map(|run| self.freeze_of(run)).collect::<Result<Vec<_>>>()?;
+        let tied = once_each(&freezes, Freeze::program, |frozen| {
+            let Tie { has_recorded, own } = self.tie(frozen, depth)?;
+            Ok(match (own, Code::frozen(&self.stores, frozen).filter(|_| has_recorded)) {
+                (Own::Lacking(_), _) => None,
+                (Own::Other { code, version }, _) => Some((*code, version)),
+                (_, Some(recorded)) => Some((recorded?, None)),
+                (_, None) => Some((self.own_code(frozen)?, None)),
+            })
+        })?;
+        let tied = tied.into_iter().map(|(program, it)| Some((program, it?)));
+        Ok(tied.collect::<Option<BTreeMap<_, _>>>().map(|tied| {
+            let version = tied.values().find_map(|(_, version)| version.clone());
+            (move |frozen: &Freeze| Ok(tied[&frozen.program()].0.clone()), version)
+        }))
+    }
+
     /// The code that this machine makes of a frozen source.
     pub fn own_code(&self, frozen: &Freeze) -> Result<Code> {
         let variant = Variant { path: frozen.path.clone(), source: frozen.load(&*self.stores)? };
@@ -195,7 +219,7 @@ impl Replayer<'_> {
     }
 
     /// Those of `runs` whose snapshot is here.
-    fn with_their_data<'r>(
+    pub(crate) fn with_their_data<'r>(
         &self,
         runs: &[&'r Run],
         depth: &Depth,

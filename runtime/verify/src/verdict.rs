@@ -13,6 +13,7 @@ use crate::compare::Findings;
 use crate::replay::Replayer;
 use crate::report::{Again, Citing};
 use crate::shard::{Shard, Share};
+use crate::shuffle::check::{Family, families};
 use crate::stores::Stores;
 
 /// What a verification is to make again, besides the runs and their code.
@@ -26,7 +27,7 @@ pub struct Depth {
     pub live: Vec<Input>,
     /// The sources that this account has derived before; see [`Findings::derived`].
     pub derived: BTreeSet<Digest>,
-    /// The latest report, if there is one.
+    /// The shuffle tests, and the latest report if there is one.
     pub report: bool,
     /// That report as today's renderer has it, too.
     pub todays_report: bool,
@@ -43,6 +44,8 @@ pub struct Verdict {
     pub runs_hold: Option<bool>,
     /// How many runs were made again.
     pub replayed: usize,
+    /// How many shuffle tests were.
+    pub tests: usize,
     /// What differs, and what is still open.
     pub found: Findings,
     /// The bytes of data that were read and hashed.
@@ -58,7 +61,7 @@ pub struct Verdict {
 }
 
 /// Derives the sources, replays every profile and run that was not aborted, ties each to its source,
-/// and renders the report again.
+/// and makes the shuffle tests and the report again.
 ///
 /// # Errors
 /// If an object that is read was altered. A mismatch is no error, nor is what could not be checked.
@@ -78,7 +81,7 @@ pub fn verify(
     replayer.wanted = &cited.outputs | &cited.withheld;
     let runs = depth.shard.map_or_else(|| all.clone(), |shard| shard.among(&all, &replayer.wanted));
     let ids = || runs.iter().map(|run| run.start.run.clone()).collect();
-    verdict.share = depth.shard.map(|shard| Share { shard, runs: ids() });
+    verdict.share = depth.shard.map(|shard| Share { shard, runs: ids(), draws: Vec::new() });
 
     replayer.check_sources(depth, found)?;
     // A replay on a snapshot that is not the data would prove nothing.
@@ -92,7 +95,35 @@ pub fn verify(
         verdict.runs_hold = Some(is_sound);
     }
 
-    let renders = is_sound && depth.report && depth.shard.is_none_or(Shard::renders_the_report);
+    let families = if depth.report && is_sound { families(state, objects)? } else { Vec::new() };
+    if !families.is_empty() {
+        let runs = replayer.with_steps(families.iter().flat_map(Family::runs));
+        let has_data =
+            replayer.with_their_data(&runs, depth, &mut Findings::default())?.len() == runs.len();
+        match replayer.tied_code(&runs, depth)?.filter(|_| has_data) {
+            Some((code_of, version)) => {
+                let open = found.unchecked.len();
+                let code = (code_of, version.as_deref());
+                let draws = replayer.check_tests(&families, code, depth.shard, found)?;
+                match &mut verdict.share {
+                    Some(share) => share.draws = draws,
+                    None if found.unchecked.len() == open => {
+                        verdict.tests = Family::tests(&families)
+                    }
+                    None => {}
+                }
+            }
+            None => found.leave(
+                &[],
+                "a shuffle test was not made again, for want of the code or the data of its tries",
+                "complete their replay",
+            ),
+        }
+    }
+
+    let renders = found.mismatches.is_empty()
+        && depth.report
+        && depth.shard.is_none_or(Shard::renders_the_report);
     match report.filter(|_| renders) {
         Some(report) if replayed.has_all_code && replayer.has_all(&replayer.wanted) => {
             let report = report.with_replayed(journal, stores)?;

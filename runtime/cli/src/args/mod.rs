@@ -60,11 +60,11 @@ pub enum Command {
         place: Place,
         #[command(flatten)]
         own: OwnFiles,
-        /// Fill it with a small synthetic analysis. `auto` is SQL if that engine is here, and else Rust; `paper` is another, with models
+        /// Fill it with a small synthetic analysis. `auto` is SQL if that engine is here, and else Rust; `paper` has models, and `luck` a shuffle test
         #[arg(long, value_name = "LANGUAGE", num_args = 0..=1, require_equals = true, default_missing_value = "auto", conflicts_with_all = ["data", "code", "question", "seen"])]
         example: Option<Example>,
     },
-    /// Rehearse, lock, profile, run and report, as far as that needs no person. It is safe to repeat
+    /// Rehearse, lock, profile, run, test and report, as far as that needs no person. It is safe to repeat
     #[command(after_help = "Example:\n  dda go")]
     Go {
         #[command(flatten)]
@@ -137,6 +137,9 @@ pub enum Command {
         #[command(flatten)]
         limits: LimitArgs,
     },
+    /// Make the spec's shuffle test: run every try again on shuffled data, to see what luck gives
+    #[command(after_help = "Example:\n  dda test")]
+    Test(Place),
     /// Render answer.md into reports/, with every number traced to its run
     #[command(after_help = "Example:\n  dda report\n  dda report --copy paper.docx")]
     Report {
@@ -391,6 +394,7 @@ pub enum Example {
     Python,
     Rust,
     Paper,
+    Luck,
 }
 
 #[derive(Clone, Subcommand)]

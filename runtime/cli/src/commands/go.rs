@@ -7,7 +7,7 @@ use dda_record::layout::REPORTS;
 use dda_workflow::{Blame, Effort, Gate, Next, Standing};
 use serde_json::json;
 
-use super::{advise, engine, lock, profile, rehearse, report, run, say_next};
+use super::{advise, engine, lock, profile, rehearse, report, run, say_next, test};
 use crate::context::{Context, from_here};
 use crate::reply::Reply;
 
@@ -125,6 +125,10 @@ impl Going<'_> {
         self.run()?;
 
         let mut standing = self.standing()?;
+        if standing.next.step == Step::Test {
+            self.took("test", test::tested(workdir, &self.host)?)?;
+            standing = self.standing()?;
+        }
         if let Step::Suggested(command) = &standing.next.step {
             let cause = standing.next.first.as_ref().or(standing.notes.last());
             let cause = cause.map_or("the next step takes your judgement", String::as_str);

@@ -89,33 +89,27 @@ pub fn repeat(context: &mut Context, folder: &Path, data: &[String]) -> Result<R
 pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
     let workdir = create(context)?;
     let cache = context.engines();
-    let language = example.map(|example| match example {
-        Example::Sql | Example::Paper => Language::Sql,
-        Example::Auto if cache.current(Language::Sql).is_ok() => Language::Sql,
-        Example::Python => Language::Python,
-        Example::Auto | Example::Rust => Language::Rust,
+    let example = example.map(|example| match example {
+        Example::Sql => dda_workflow::Example::SQL,
+        Example::Auto if cache.current(Language::Sql).is_ok() => dda_workflow::Example::SQL,
+        Example::Auto | Example::Rust => dda_workflow::Example::RUST,
+        Example::Python => dda_workflow::Example::PYTHON,
+        Example::Paper => dda_workflow::Example::PAPER,
+        Example::Luck => dda_workflow::Example::LUCK,
     });
-    let is_paper = matches!(example, Some(Example::Paper));
-    let id = match language {
-        Some(_) if is_paper => dda_workflow::init_paper(&workdir)?,
-        Some(language) => dda_workflow::init_example(&workdir, language)?,
-        None => dda_workflow::init(&workdir)?,
-    };
+    let id =
+        example.as_ref().map_or_else(|| dda_workflow::init(&workdir), |it| it.begin(&workdir))?;
     let mut reply = begun(context, &workdir, &id);
-    let Some(language) = language else {
+    let Some(dda_workflow::Example { code, data, about, .. }) = example else {
         reply.text.line("  variants/              the code");
         return with_next(reply, &workdir);
     };
-    let (code, data) =
-        if is_paper { ("effect", "data/workers.csv") } else { ("baseline", "data/visits.csv") };
     reply
         .text
-        .line(format_args!("  {:<23}the code", format!("variants/{code}.{}", language.extension())))
-        .line(format_args!(
-            "  {data:<23}synthetic {}",
-            if is_paper { "workers and their earnings" } else { "visits to a shop" }
-        ))
+        .line(format_args!("  {code:<23}the code"))
+        .line(format_args!("  {data:<23}synthetic {about}"))
         .line("  answer.md              the report's text");
+    let language = Language::of(code.as_ref()).unwrap_or(Language::Rust);
 
     // Said now, and not halfway through the example.
     let needs_rustc =

@@ -6,6 +6,7 @@ use dda_core::text::{count, thousands};
 use dda_core::{Error, ErrorKind, Result};
 use dda_record::chain::Chain;
 use dda_record::figures::Figures;
+use dda_record::shuffle::Design;
 use dda_record::state::{Run, State};
 use dda_workflow::{PROFILE_OUTPUT, check_chain, figures_at_hand, output, remedy_for};
 use serde_json::{Value, json};
@@ -97,6 +98,25 @@ pub fn log(context: &mut Context) -> Result<Reply> {
         profiles.push(json!({"run": run, "at": profile.at, "status": status, "unmet": unmet}));
     }
     reply.json["profiles"] = profiles.into();
+    let mut tests = Vec::new();
+    for test in state.own_tests() {
+        let (id, design) = (&test.event.begun.test, Design::of(test, &state, &workdir)?);
+        let found = design.luck(&test.event, &workdir)?;
+        let (primary, joint) = found.map(|it| (it.cells[design.primary].p, it.joint_p)).unzip();
+        let found = primary.zip(joint).map_or("not ended".into(), |(primary, joint)| {
+            format!("primary p {primary:.4}, joint p {joint:.4}")
+        });
+        let (cells, draws) = (design.cells.len(), design.shuffle.draws);
+        reply.text.line(format_args!(
+            "test {id}, {}: {} on {} of {}; {found}",
+            test.at,
+            count(cells, "cell"),
+            count(draws, "shuffle"),
+            design.shuffle.in_words()
+        ));
+        tests.push(json!({"test": id, "at": test.at, "cells": cells, "draws": draws, "primary_p": primary, "joint_p": joint}));
+    }
+    reply.json["tests"] = tests.into();
     reply.json["exposures"] = json!(state.exposures);
     for exposure in &state.exposures {
         let data =

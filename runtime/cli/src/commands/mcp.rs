@@ -25,7 +25,7 @@ const JUDGE: [&str; 13] = [
     "review packet",
     "review list",
 ];
-const BUILDER: [&str; 18] = [
+const BUILDER: [&str; 19] = [
     "init",
     "repeat",
     "rehearse",
@@ -34,6 +34,7 @@ const BUILDER: [&str; 18] = [
     "profile",
     "run",
     "grid",
+    "test",
     "define",
     "correct",
     "review run",

@@ -22,6 +22,7 @@ mod report;
 mod review;
 mod run;
 mod status;
+mod test;
 mod verdict;
 mod verify;
 
@@ -50,6 +51,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
             | Command::Profile { .. }
             | Command::Run(_)
             | Command::Grid { .. }
+            | Command::Test(_)
             | Command::Recover { .. }
             | Command::Approve(_)
     );
@@ -72,6 +74,7 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Profile { place, limits } => profile::profile(context.at(place)?, limits),
         Command::Run(args) => run::run(context, args),
         Command::Grid { variant, limits } => run::grid(context, variant.as_deref(), limits),
+        Command::Test(place) => test::test(context.at(place)?),
         Command::Report { place, copy } => report::report(context.at(place)?, copy.as_deref()),
         Command::Reopen { place, reason } => report::reopen(context.at(place)?, &reason),
         Command::Export { file, no_data, no_engine } => {

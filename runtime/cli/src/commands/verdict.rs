@@ -35,6 +35,7 @@ pub fn conclude(
     }
     for (key, value) in [
         ("replayed", json!(verdict.replayed)),
+        ("tests", json!(verdict.tests)),
         ("mismatches", json!(mismatches)),
         ("unchecked", json!(unchecked)),
         ("columns_only", json!(columns_only)),
@@ -55,6 +56,12 @@ pub fn conclude(
         count(verdict.replayed, "run"),
         size(verdict.bytes_checked)
     ));
+    if verdict.tests > 0 {
+        reply.text.line(format_args!(
+            "made {} again, draw by draw",
+            count(verdict.tests, "shuffle test")
+        ));
+    }
     for mismatch in mismatches {
         reply
             .text
@@ -101,7 +108,10 @@ pub fn conclude(
     Ok(())
 }
 
-fn subject(Mismatch { run, variant, in_report, .. }: &Mismatch) -> String {
+fn subject(Mismatch { run, variant, in_report, test, .. }: &Mismatch) -> String {
+    if let Some(test) = test {
+        return format!("shuffle test {test}");
+    }
     run.as_ref()
         .zip(variant.as_ref())
         .map_or(if *in_report { "the report" } else { "the snapshot" }.into(), |(run, variant)| {

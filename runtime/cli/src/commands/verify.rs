@@ -54,7 +54,7 @@ fn in_workdir(
     let (reading, checked) = check_copies(context, &workdir)?;
     let verdict = match results {
         [] => dda_workflow::verify(&workdir, &context.host(&workdir)?, &checked, depth)?,
-        _ => merged(&checked, results, depth.deep)?,
+        _ => merged((&checked, &workdir), results, depth.deep)?,
     };
     *reply =
         chain(&checked, &witness::ask_addresses(&checked, &workdir, witnesses)?, Some(&reading));
@@ -68,9 +68,13 @@ fn check_copies(context: &mut Context, workdir: &Workdir) -> Result<(Reading, Ch
     Ok((reading, checked))
 }
 
-fn merged(chain: &Chain, results: &[PathBuf], deep: bool) -> Result<Verdict> {
+fn merged(
+    record: (&Chain, &dyn dda_core::ChunkSource),
+    results: &[PathBuf],
+    deep: bool,
+) -> Result<Verdict> {
     let printed = results.iter().map(|file| dda_workflow::read_shard(file));
-    merge(chain, printed.collect::<Result<_>>()?, deep)
+    merge(record, printed.collect::<Result<_>>()?, deep)
 }
 
 /// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
@@ -127,7 +131,7 @@ fn in_bundle(
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
     let verdict = match results {
         [] => dda_workflow::verify_bundle(&bundle, &context.host_for(None)?, depth)?,
-        _ => merged(&bundle.chain, results, depth.deep)?,
+        _ => merged((&bundle.chain, &*bundle.objects()), results, depth.deep)?,
     };
     Ok((bundle.chain, verdict))
 }

@@ -59,6 +59,7 @@ mod rollback;
 mod sandbox;
 mod shards;
 mod shipped;
+mod shuffle;
 mod sql;
 mod steps;
 mod study;

@@ -260,3 +260,11 @@ fn the_command_writes_the_page_that_came_with_it_and_replaces_nothing_else() {
     assert_eq!(lab.read("dda-verify.html"), "mine");
     lab.dda("page other.html").exits(2).says("make page");
 }
+
+#[test]
+fn a_shuffle_test_is_made_again() {
+    let Some(reader) = Reader::new() else { return };
+    let lab = crate::shuffle::tested();
+    lab.dda("report").ok();
+    reader.agrees(&exported(&lab, ""), "ok").has("text", &["How much of it is luck"]);
+}

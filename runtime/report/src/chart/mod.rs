@@ -2,12 +2,14 @@
 //! draws the same bytes.
 
 mod axis;
+mod band;
 mod bars;
 mod canvas;
 mod curve;
 mod histogram;
 mod lines;
 
+pub use band::Band;
 pub use bars::{Bar, Bars, MAX_BARS};
 pub use curve::{Choice, Curve, Fork};
 pub use histogram::Histogram;

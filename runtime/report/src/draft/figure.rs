@@ -73,6 +73,16 @@ impl<'a> Draft<'a, '_> {
         if self.withholds(run, name) {
             return Ok(Claim::new(run, dda_core::WITHHELD.into(), vec![name.clone()]));
         }
+        let facts = self.ledger.runs.facts;
+        if name.starts_with("shuffle_")
+            && facts.planned_a_test
+            && facts.standing_test().is_none()
+            && !run.figures.contains_key(name)
+        {
+            return Err(format!(
+                "`{name}` needs a shuffle test that covers every try; `dda test` makes it"
+            ));
+        }
         let (value, mut figures) = (value(run, name)?, vec![name.clone()]);
         if !value.is_number() && format == Format::default() {
             return Ok(Claim::new(run, exact(value), figures));

@@ -40,7 +40,7 @@ pub fn first_draft(facts: &Facts) -> String {
     let runs = Runs::new(facts);
     let mut results = facts.planned.iter().take(OTHER_VARIANTS + 1).map(|plan| {
         let run = runs.find(&plan.variant, &[]).ok().filter(|_| is_citable(&plan.variant));
-        (&plan.variant, run.map(|run| findings(&plan.variant, run)).unwrap_or_default())
+        (&plan.variant, run.map(|run| findings(&plan.variant, run, facts)).unwrap_or_default())
     });
     let mut shown = 0;
     let of_cells = facts.planned.iter().filter(|plan| is_citable(&plan.variant)).map(|plan| {
@@ -57,6 +57,17 @@ pub fn first_draft(facts: &Facts) -> String {
         _ if shown > 0 => String::new(),
         _ => "The primary analysis recorded no figure to cite.\n".into(),
     };
+    let primary = facts.planned.first().filter(|plan| is_citable(&plan.variant));
+    if let Some((plan, test)) =
+        primary.zip(facts.standing_test().filter(|it| is_citable(&it.figure)))
+    {
+        let cite = |name: &str| format!("{{{{ {}.shuffle_{name} | p }}}}", word(&plan.variant));
+        draft += &format!("\nThe shuffle test of {} gives {}", label(&test.figure), cite("p"));
+        if test.cells.len() > 1 {
+            draft += &format!(", and {} for all the tries together", cite("joint_p"));
+        }
+        draft += ".\n";
+    }
     for plan in facts.planned.iter().filter(|plan| is_citable(&plan.variant)).take(OTHER_VARIANTS) {
         let Some(run) = runs.result(plan) else { continue };
         let (models, cells) = (models_in(run), plan.cells.iter().filter_map(|id| runs.get(id)));
@@ -92,7 +103,7 @@ fn is_citable(name: &str) -> bool {
 }
 
 /// Those with an interval come first, as they are likely the point.
-fn findings(variant: &str, run: &Run) -> Vec<String> {
+fn findings(variant: &str, run: &Run, facts: &Facts) -> Vec<String> {
     // Of a model, the first term stands for the table that follows.
     let models = models_in(run);
     let leading = Vec::from_iter(
@@ -108,6 +119,7 @@ fn findings(variant: &str, run: &Run) -> Vec<String> {
         .figures
         .iter()
         .filter(|(name, _)| !run.withholds(name) && !is_in_the_table(name))
+        .filter(|(name, _)| facts.test_behind(name).is_none())
         .take(4 * PRIMARY_FIGURES);
     let figures = figures.filter(|(name, value)| is_citable(name) && !value.is_null());
     let mut figures: Vec<_> = figures

@@ -5,6 +5,8 @@ mod curves;
 mod decision;
 mod edits;
 mod footer;
+mod holm;
+mod luck;
 mod reopenings;
 mod rounds;
 mod timeline;
@@ -32,6 +34,7 @@ pub fn build(answer: Vec<Block>, as_text: &str, ledger: &mut Ledger) -> Vec<Bloc
         ("revision", "What changed since the earlier report", reopenings::blocks(facts, as_text)),
         ("rounds", "Round by round", rounds::blocks(ledger)),
         ("trust", "How far to trust it", trust::blocks(ledger)),
+        ("luck", "How much of it is luck", luck::blocks(ledger)),
         ("choices", "How much the choices matter", curves::blocks(ledger)),
         ("corrections", "Corrections", corrections::blocks(ledger.runs)),
         ("tries", "Everything that was tried", tried::blocks(ledger)),

@@ -27,7 +27,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         let heading = line(title(run)).into_iter().chain(warnings(ledger.runs.labels(run, &[])));
         let head = [("Shown as", Align::Left), ("Recorded as", Align::Left)];
         let rows = claims.iter().map(|&(number, claim)| {
-            vec![vec![Inline::Trace(number, claim.shown.clone())], recorded(claim)]
+            vec![vec![Inline::Trace(number, claim.shown.clone())], recorded(claim, ledger.runs)]
         });
         let mut blocks =
             vec![Block::Heading(3, heading.collect()), table(&head, rows), facts(run, ledger.runs)];
@@ -58,7 +58,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
     by_run.values().enumerate().map(card).collect()
 }
 
-fn recorded(claim: &Claim) -> Line {
+fn recorded(claim: &Claim, runs: &Runs) -> Line {
     let figures = claim
         .figures
         .iter()
@@ -67,7 +67,9 @@ fn recorded(claim: &Claim) -> Line {
         claim.output.iter().map(|(_, digest)| code(format!("SHA-256 {}…", digest.short())));
     let flag =
         independence(claim.run, &claim.subjects()).map(|why| quiet(format!("Flagged: {why}.")));
+    let test = claim.figures.iter().find_map(|name| runs.facts.test_behind(name));
     figures
+        .chain(test.map(|it| quiet(format!("From the shuffle test of {}.", when(&it.at)))))
         .chain(claim.more.iter().map(code))
         .chain(output)
         .chain(flag)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dda_core::text::count;
 use dda_core::{LockLabel, RunLabel, Tier};
 
-use super::edits;
+use super::{edits, holm};
 use crate::Facts;
 use crate::doc::{Block, Line, bullets, code, heading, strong, text};
 use crate::facts::NOT_TRIED;
@@ -28,6 +28,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
     panel.order(facts);
     panel.numbers(ledger);
     panel.runs(ledger);
+    panel.luck(facts);
     panel.sources(facts);
     panel.rounds(facts);
     panel.reviews(facts);
@@ -48,7 +49,8 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         side("sound", "Why to believe it", panel.sound),
         side("unproven", "What is not proven", panel.unproven),
     ];
-    [Block::Group("trust", None, sides)].into_iter().chain(edits::blocks(ledger.runs)).collect()
+    let panel = [Block::Group("trust", None, sides)].into_iter();
+    panel.chain(holm::blocks(ledger)).chain(edits::blocks(ledger.runs)).collect()
 }
 
 impl Panel {
@@ -192,6 +194,36 @@ impl Panel {
             count(facts.runs.len(), "run")
         );
         self.credit("Every try is shown.", more);
+    }
+
+    fn luck(&mut self, facts: &Facts) {
+        match facts.standing_test() {
+            Some(test) => {
+                let more = format!(
+                    "It was made again on {} of {}, and so was every other try of {}.",
+                    count(test.draws, "shuffle"),
+                    test.column,
+                    test.figure
+                );
+                self.credit("The primary result was held against luck.", more);
+                let more = format!(
+                    "The shuffle test rests on that, and dda cannot tell whether {} was.",
+                    test.column
+                );
+                self.doubt("That the treatment was assigned at random.", more);
+                if !test.is_planned {
+                    self.doubt(
+                        "The shuffle test was not in the plan.",
+                        "It was added or changed after a look at the data.",
+                    );
+                }
+            }
+            None if facts.planned_a_test => self.doubt(
+                "A shuffle test was planned, and none stands.",
+                "It was taken out of the plan, or does not cover every try.",
+            ),
+            None => {}
+        }
     }
 
     fn sources(&mut self, facts: &Facts) {

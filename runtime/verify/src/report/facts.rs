@@ -16,7 +16,7 @@ use dda_report::{Facts, facts};
 use dda_snapshot::Manifest;
 
 use crate::report::code::{code, edits, markdown};
-use crate::report::{first, history, rounds, ruling};
+use crate::report::{first, history, luck, rounds, ruling};
 
 /// The facts for the `renderer` of that version.
 pub fn of(
@@ -89,7 +89,7 @@ fn reopenings(
     each.collect()
 }
 
-/// Only the question, the plan and the runs.
+/// Only the question, the plan, the runs and their tests.
 pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
     let lock = state.require_lock()?;
     let (plan, summary, snapshot) =
@@ -127,7 +127,7 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
             grid,
         })
     });
-    Ok(Facts {
+    let mut facts = Facts {
         renderer: dda_report::RENDERER,
         analysis: state.id.clone(),
         head: Digest::ZERO,
@@ -158,7 +158,11 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         timeline: Vec::new(),
         rounds: Vec::new(),
         reopenings: Vec::new(),
-    })
+        planned_a_test: false,
+        tests: Vec::new(),
+        tests_elsewhere: 0,
+    };
+    luck::add(&mut facts, objects, state).map(|()| facts)
 }
 
 fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec<facts::Run>> {
@@ -168,7 +172,7 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
     let manifests = manifests.collect::<Result<BTreeMap<_, _>>>()?;
     let mut files_read = BTreeMap::<&String, BTreeSet<&String>>::new();
     let mut runs = Vec::new();
-    for run @ Run { start, end, at } in &state.runs {
+    for run @ Run { start, end, at, .. } in &state.runs {
         let inherited =
             start.needs.values().filter_map(|needed| files_read.get(needed)).flatten().copied();
         let read: BTreeSet<_> = end.iter().flat_map(|end| &end.read).chain(inherited).collect();

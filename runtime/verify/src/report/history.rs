@@ -227,6 +227,7 @@ pub(crate) fn timeline(journal: &Journal, ledger: &Ledger) -> Vec<Moment> {
             Event::Reopen { reason } => {
                 (Mark::Amendment, format!("The archived analysis was reopened: {reason}"))
             }
+            Event::Test(_) => (Mark::Other, "A shuffle test of every try was begun".into()),
             Event::Witness(_) => (Mark::Other, "The record was witnessed".into()),
             _ => continue,
         };

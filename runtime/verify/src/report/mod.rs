@@ -5,6 +5,7 @@ pub mod facts;
 mod first;
 mod history;
 pub mod independence;
+mod luck;
 pub mod rounds;
 pub mod ruling;
 

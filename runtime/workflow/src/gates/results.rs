@@ -7,6 +7,7 @@ use dda_core::{Error, Host, Result, RunLabel, Status, Step};
 use dda_record::figures::{named_figure, recorded_figures};
 use dda_record::plan::Plan;
 use dda_record::review::Stage;
+use dda_record::shuffle::Design;
 use dda_record::state::{Lock, Run};
 use dda_verify::compare::Findings;
 use dda_verify::verdict::Depth;
@@ -131,12 +132,30 @@ impl Judge<'_> {
                 Step::Suggested(format!("{command} --why REASON")).amid("give it one: ", ""),
             ));
         }
+        let tested = self.tested()?;
         let failed =
             state.count_runs(|run| run.result().is_none_or(|end| end.status != Status::Completed));
         Ok(format!(
-            "every planned run was made; of {}, {unplanned} unplanned with a reason, and {failed} not completed",
+            "every planned run was made; of {}, {unplanned} unplanned with a reason, and {failed} not completed{tested}",
             count(state.count_runs(|_| true), "run"),
         ))
+    }
+
+    fn tested(&self) -> Result<&'static str> {
+        if Plan::of(self.state.require_lock()?, self.workdir)?.spec.shuffle.is_none() {
+            return Ok("");
+        }
+        let state = self.whole_state()?;
+        Design::wanted(state, self.workdir)?;
+        let cause = match state.tests.last() {
+            _ if state.standing_test(self.workdir)?.is_some() => {
+                return Ok("; the shuffle test covers every try");
+            }
+            None => "the planned shuffle test was not made",
+            Some(last) if last.event.luck.is_none() => "the shuffle test has not ended",
+            Some(_) => "the shuffle test is stale, as more was tried or the plan changed since",
+        };
+        Err(Error::refused(cause, Step::Test))
     }
 
     pub(crate) fn verified(&self, host: Option<&Host>) -> Result<String> {
@@ -222,6 +241,7 @@ impl Judge<'_> {
     }
 
     fn figure(&self, name: &str) -> Result<Value, String> {
-        named_figure(self.workdir, self.state, name).map(|(.., value)| value)
+        let state = self.whole_state().map_err(|error| error.cause)?;
+        named_figure(self.workdir, state, name).map(|(.., value)| value)
     }
 }

@@ -59,6 +59,14 @@ pub fn recorded_numbers(workdir: &Workdir) -> Result<Recorded> {
             }
         }
     }
+    if let Some((design, luck)) = state.standing_test(workdir)? {
+        for (run, figures) in design.figures(&luck) {
+            for (name, value) in figures {
+                let place = format!("{}.{name} (run {})", run.start.variant, run.start.run);
+                recorded.figures.extend(value.as_f64().map(|value| (name, place, value)));
+            }
+        }
+    }
     recorded.numbers.extend(
         [("the count of what was tried", state.tried()), ("the count of runs", state.runs.len())]
             .map(|(name, count)| (name.into(), count as f64)),

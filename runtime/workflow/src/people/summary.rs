@@ -98,6 +98,13 @@ impl Judge<'_> {
                 ("Analyses, the main one first", spec.variants.join(", ")),
                 ("Steps that feed another", steps.collect::<Vec<_>>().join("; ")),
                 ("Choices, all of which are run", choices.collect::<Vec<_>>().join("; ")),
+                (
+                    "Shuffled, to see what luck gives",
+                    spec.shuffle
+                        .as_ref()
+                        .map(|it| format!("{}; {} is tested", it.in_words(), it.figure))
+                        .unwrap_or_default(),
+                ),
                 ("What is then done", rules.collect::<Vec<_>>().join("; ")),
                 ("Measures", spec.metrics.join(", ")),
                 ("Already seen", spec.prior_exposure.clone()),

@@ -1,59 +1,76 @@
 //! A whole small analysis of synthetic data, for a newcomer to run.
 
-use dda_core::{Error, Language, Result};
+use dda_core::{Error, Result};
 use dda_evidence::Workdir;
+use dda_record::layout::DRAFT;
+use dda_record::{config, spec};
 
 use crate::plan::init;
 
 macro_rules! carried {
-    ($path:literal) => {
-        include_str!(concat!("../../../../", $path))
+    ($($part:literal),+) => {
+        include_str!(concat!("../../../../", $($part),+))
     };
 }
 
-const FILES: [(&str, &str); 4] = [
-    (".analysis/spec.md", carried!("snapshots/checkout/spec.md")),
-    (".analysis/config.yaml", carried!("snapshots/checkout/config.yaml")),
-    ("data/visits.csv", carried!("snapshots/checkout/data/visits.csv")),
-    ("answer.md", carried!("snapshots/checkout/answer.md")),
-];
-
-const PAPER: [(&str, &str); 5] = [
-    (".analysis/spec.md", carried!("snapshots/training/spec.md")),
-    (".analysis/config.yaml", carried!("snapshots/training/config.yaml")),
-    ("data/workers.csv", carried!("snapshots/training/data/workers.csv")),
-    ("answer.md", carried!("snapshots/training/answer.md")),
-    ("variants/effect.sql", carried!("variants/effect.sql")),
-];
-
-/// Begins the example that reads like a short paper, as [`init_example`] does the other.
-pub fn init_paper(workdir: &Workdir) -> Result<String> {
-    begin(workdir, &PAPER)
-}
-
-/// Begins an analysis that is ready to lock, with its variant in SQL, Python or else Rust. Returns
-/// its id.
-///
-/// # Errors
-/// If a file of the example is there already. Nothing is written then.
-pub fn init_example(workdir: &Workdir, language: Language) -> Result<String> {
-    let variant = match language {
-        Language::Sql => ("variants/baseline.sql", carried!("variants/baseline.sql")),
-        Language::Python => ("variants/baseline.py", carried!("variants/baseline.py")),
-        _ => ("variants/baseline.rs", carried!("variants/baseline.rs")),
+/// The example of a folder below `snapshots/`, with its one file of data and its one of code.
+macro_rules! example {
+    ($folder:literal, $data:literal, $code:literal, $about:literal) => {
+        Example {
+            data: concat!("data/", $data),
+            about: $about,
+            code: concat!("variants/", $code),
+            texts: [
+                carried!("snapshots/", $folder, "/spec.md"),
+                carried!("snapshots/", $folder, "/config.yaml"),
+                carried!("snapshots/", $folder, "/answer.md"),
+                carried!("snapshots/", $folder, "/data/", $data),
+                carried!("variants/", $code),
+            ],
+        }
     };
-    begin(workdir, &[&FILES[..], &[variant]].concat())
 }
 
-fn begin(workdir: &Workdir, files: &[(&str, &str)]) -> Result<String> {
-    let files = || files.iter();
-    if let Some((path, _)) = files().find(|(path, _)| workdir.root().join(path).exists()) {
-        return Err(Error::refused(
-            format!("the example would overwrite {}", workdir.root().join(path).display()),
-            "give it a new folder: `dda init --example DIR`",
-        ));
+/// An analysis that is ready to lock.
+pub struct Example {
+    /// The path of its data.
+    pub data: &'static str,
+    /// What that data is of.
+    pub about: &'static str,
+    /// The path of its variant.
+    pub code: &'static str,
+    texts: [&'static str; 5],
+}
+
+impl Example {
+    /// An A/B test, in SQL.
+    pub const SQL: Self = example!("checkout", "visits.csv", "baseline.sql", "visits to a shop");
+    /// The same in Python.
+    pub const PYTHON: Self = example!("checkout", "visits.csv", "baseline.py", "visits to a shop");
+    /// The same in Rust.
+    pub const RUST: Self = example!("checkout", "visits.csv", "baseline.rs", "visits to a shop");
+    /// One that reads like a short paper.
+    pub const PAPER: Self =
+        example!("training", "workers.csv", "effect.sql", "workers and their earnings");
+    /// One in which a tempting result does not survive the shuffle test.
+    pub const LUCK: Self =
+        example!("reminder", "customers.csv", "spending.sql", "customers and what they spent");
+
+    /// Begins it, and returns its id.
+    ///
+    /// # Errors
+    /// If one of its files is there already. Nothing is written then.
+    pub fn begin(&self, workdir: &Workdir) -> Result<String> {
+        let paths = [spec::FILE, config::FILE, DRAFT, self.data, self.code];
+        if let Some(path) = paths.iter().find(|path| workdir.root().join(path).exists()) {
+            return Err(Error::refused(
+                format!("the example would overwrite {}", workdir.root().join(path).display()),
+                "give it a new folder: `dda init --example DIR`",
+            ));
+        }
+        let id = init::init(workdir)?;
+        let mut files = paths.iter().zip(self.texts);
+        files.try_for_each(|(path, text)| workdir.write_file(path, text.as_bytes()))?;
+        Ok(id)
     }
-    let id = init::init(workdir)?;
-    files().try_for_each(|(path, text)| workdir.write_file(path, text.as_bytes()))?;
-    Ok(id)
 }

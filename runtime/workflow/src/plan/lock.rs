@@ -85,6 +85,11 @@ pub fn lock(
         .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
         .transpose()?;
     let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress)?;
+    if let Some(shuffle) = &plan.spec.shuffle
+        && let Some(table) = manifest.sources.get(&shuffle.source).and_then(|it| it.table.as_ref())
+    {
+        shuffle.assignment().require_in(&table.schema)?;
+    }
     let snapshot = manifest.to_object();
     let mut event = LockEvent {
         lock: Digest::ZERO,

@@ -49,6 +49,8 @@ pub fn of(state: &State, (host, stores): (&Host, &Arc<Stores>), all: bool) -> Re
         ) {
             read.extend(engine.objects_in(recorded));
         }
+        let drawn = state.tests.iter().filter_map(|test| test.event.pieces.get(&digest));
+        read.extend(drawn.flat_map(|recorded| engine.objects_in(recorded)));
         pieces.whole.extend(seen.insert(engine.module).then(|| [engine.module].into()));
         for chunks in engine.files.values() {
             let is_whole =

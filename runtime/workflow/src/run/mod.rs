@@ -12,4 +12,5 @@ pub(crate) mod rehearse;
 pub(crate) mod request;
 pub(crate) mod screen;
 pub(crate) mod synthetic;
+pub(crate) mod test;
 pub(crate) mod verify;

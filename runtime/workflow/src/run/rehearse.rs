@@ -11,6 +11,7 @@ use dda_record::figures::Figures;
 use dda_record::layout::VARIANTS;
 use dda_record::roles::variant_of;
 use dda_record::rules::Rule;
+use dda_record::shuffle::{self, Shuffle};
 use dda_record::state::State;
 use dda_snapshot::Manifest;
 use dda_verify::code::Code;
@@ -126,6 +127,7 @@ pub fn rehearse(
         let (variant, figure) = stage.summary.split_name(name);
         let problem = match rehearsed.figures.get(figure) {
             _ if variant != role => continue,
+            None if plan.spec.shuffle.is_some() && figure.starts_with(shuffle::PREFIX) => continue,
             None => "this does not record",
             Some(Value::Null) => {
                 "is null here; the synthetic labels are made up, unless `expect` gives `levels`"
@@ -133,6 +135,15 @@ pub fn rehearse(
             Some(_) => continue,
         };
         workdir.notes.push(format!("the spec's `rules` weigh `{name}`, which {problem}"));
+    }
+    let is_primary = plan.spec.variants.first().is_some_and(|primary| primary == role);
+    if let Some(Shuffle { figure, .. }) = plan.spec.shuffle.as_ref().filter(|_| is_primary)
+        && rehearsed.stop.is_none()
+        && !rehearsed.figures.contains_key(figure)
+    {
+        workdir
+            .notes
+            .push(format!("the spec's `shuffle` tests `{figure}`, which this does not record"));
     }
     Ok(rehearsed)
 }

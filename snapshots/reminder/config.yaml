@@ -1,0 +1,4 @@
+version: 1
+data_roots:
+  customers:
+    paths: [data/customers.csv]
