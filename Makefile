@@ -14,6 +14,7 @@ SET_UP_HOSTS := sh runtime/agents/hosts/setup.sh "$(HOSTS)"
 PEERS := $(CARGO_TARGET_DIR)/peers
 # The folder of the server's programs, which Debian keeps off the path.
 POSTGRES = $(shell dirname "$$(command -v initdb || ls /usr/lib/postgresql/*/bin/initdb 2> /dev/null | tail -1)" | grep -v '^\.$$')
+SSHD = $(shell PATH="$$PATH:/usr/sbin" command -v sshd)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo -n)
 
 .PHONY: programs build demo engines hosts test redteam faults redteam-certify lint fuzz bench wasm-target
@@ -25,11 +26,13 @@ wasm-target:
 	@test -d "$$(rustc --print sysroot)/lib/rustlib/wasm32-wasip1" || rustup target add wasm32-wasip1
 
 # The tests hold dda against these. Debian's names for them are installed where that takes no password.
+# The empty file keeps the machine's own SSH server from starting; the tests run one on loopback.
 programs:
 	@missing=; for pair in git:git ssh-keygen:openssh-client openssl:openssl chromium:chromium \
 		strace:strace prlimit:util-linux sqlite3:sqlite3; do \
 		command -v $${pair%:*} > /dev/null || missing="$$missing $${pair#*:}"; done; \
 	[ -n "$(POSTGRES)" ] || missing="$$missing postgresql"; \
+	[ -n "$(SSHD)" ] || { $(SUDO) install -D -m 644 /dev/null /etc/ssh/sshd_not_to_be_run && missing="$$missing openssh-server"; }; \
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; } \
 		|| echo "could not install$$missing; the tests that need them will fail or skip"
 
@@ -59,6 +62,7 @@ test: export DDA_TEST_PYTHON := $(PYTHON_TOOLS)/bin/python
 test: export DDA_TEST_PAGE = $(PAGE)
 test: engines page programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
 	if $(SET_UP_HOSTS); then export DDA_TEST_HOSTS="$(HOSTS)"; fi; \
+		if [ -n "$(SSHD)" ]; then export DDA_TEST_SSHD="$(SSHD)"; fi; \
 		if [ -n "$(POSTGRES)" ]; then export DDA_TEST_POSTGRES="$(POSTGRES)"; fi; cargo test $(ALL)
 
 # The files for LaTeX and the copies for Word, held against those programs.

@@ -33,6 +33,8 @@ class Lab:
     work: Path
     # A program that runs each dda command, such as strace.
     wrapper: Sequence[str] = ()
+    # What each command reads, unless it is given something else.
+    stdin: str = ""
 
     @property
     def state(self) -> Path:
@@ -72,7 +74,7 @@ class Lab:
             words,
             cwd=self.work,
             env=environment,
-            input=stdin,
+            input=stdin or self.stdin,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

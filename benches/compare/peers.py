@@ -100,7 +100,7 @@ def shuffled_in_duckdb(csv: str, source: str, count: str, draws: str) -> Steps:
 
     def curve(frame: Any) -> list[float]:
         database.register("frame", frame).execute("create or replace table t as from frame")
-        return [database.execute(text, {"cap": cap}).fetchone()[0] for cap in range(int(count))]
+        return [database.execute(text, {"cap": cap}).fetchall()[0][0] for cap in range(int(count))]
 
     return shuffled(csv, draws, curve)
 
@@ -112,7 +112,8 @@ def shuffled_in_pandas(csv: str, source: str, count: str, draws: str) -> Steps:
 
 def main() -> None:
     jobs: dict[str, Callable[..., Steps]] = {
-        job.__name__: job for job in (table, load, query, polars, cells, shuffled_in_duckdb, shuffled_in_pandas)
+        job.__name__: job
+        for job in (table, load, query, polars, cells, shuffled_in_duckdb, shuffled_in_pandas)
     }
     seconds, results = [], []
     for step in jobs[sys.argv[1]](*sys.argv[2:]):

@@ -8,7 +8,7 @@ from .measure import Cost, show
 
 ROWS = 10_000
 CELLS = 100
-# Python takes most of an hour over 999, and each draw costs the same.
+# Python takes half an hour over 999, and each draw costs the same.
 DRAWS = int(os.environ.get("DRAWS", "999"))
 
 

@@ -7,7 +7,7 @@ from .registry import CHEATS
 
 TOPICS = (
     "question seeds blind replay rollbacks copies tiers approvals outside reviews reports bundles "
-    "agents leaks rows notebooks rounds shuffles"
+    "agents leaks rows notebooks rounds shuffles custodians"
 )
 
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use dda_core::{Digest, ErrorKind, Result};
+use dda_record::state::State;
 use dda_workflow::people::approvers::note_approvers;
 use dda_workflow::people::phone::collect_replies;
 
@@ -12,6 +13,7 @@ use crate::context::Context;
 use crate::reply::Reply;
 
 const GLANCE: Duration = Duration::from_millis(250);
+const CUSTODIANS_PATIENCE: Duration = Duration::from_secs(10);
 const LONG_POLL: Duration = Duration::from_secs(2);
 
 /// Runs `command`. If it needs a person, a reply from a phone may already be there; after that it waits for
@@ -53,6 +55,11 @@ fn head(context: &Context) -> Option<Digest> {
 fn news(context: &mut Context, seen: Option<Digest>, left: impl Fn() -> Duration) -> Result<bool> {
     let workdir = context.workdir()?;
     note_approvers(&workdir)?;
+    // Only asking tells whether a custodian has decided.
+    if !left().is_zero() && !State::fold(&workdir.read()?.journal)?.awaited().is_empty() {
+        std::thread::sleep(left().min(CUSTODIANS_PATIENCE));
+        return Ok(true);
+    }
     loop {
         let replies = collect_replies(&workdir, left().min(LONG_POLL))?;
         context.notes.extend(replies.iter().map(entry_line));

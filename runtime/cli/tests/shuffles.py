@@ -42,7 +42,9 @@ found = {
     "": exact(every),
     ", within: site": exact([arms for arms in every if keeps(arms, "site")]),
     ", by: team": exact([arms for arms in every if is_whole(arms)]),
-    ", by: [team], within: [site]": exact([it for it in every if is_whole(it) and keeps(it, "site")]),
+    ", by: [team], within: [site]": exact(
+        [it for it in every if is_whole(it) and keeps(it, "site")]
+    ),
 }
 scipys = stats.permutation_test(
     (total[real], total[~real]), lambda a, b: abs(a.mean() - b.mean()), alternative="greater"

@@ -52,7 +52,7 @@ impl Status {
         match stop.map(|stop| stop.cause) {
             None => Self::Completed,
             Some(Exit | Trap | Fuel | Memory | Output | Stdout | Files | Figures) => Self::Failed,
-            Some(Time | Interrupt | Kill | Stack | Host) => Self::Aborted,
+            Some(Time | Interrupt | Kill | Stack | Host | Refused) => Self::Aborted,
         }
     }
 }
@@ -97,6 +97,8 @@ pub enum Cause {
     Stack,
     /// The machine failed it, as with a chunk that cannot be read.
     Host,
+    /// A custodian did not release it.
+    Refused,
 }
 
 impl Cause {

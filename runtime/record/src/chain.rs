@@ -70,6 +70,7 @@ pub fn check(journal: Journal, objects: &dyn ChunkSource) -> Result<Chain> {
             )));
         }
     }
+    state.check_receipts(objects)?;
     for test in state.own_tests() {
         Design::of(test, &state, objects)?.luck(&test.event, objects)?;
     }

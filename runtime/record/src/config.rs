@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use dda_core::{Error, Hashed, Result};
 use dda_signing::ssh::PublicKey;
-use dda_snapshot::Source;
+use dda_snapshot::{Custodian, Source};
 use serde::Deserialize;
 
 use crate::address::{Address, check_variable_name};
@@ -156,7 +156,31 @@ pub fn require_no_address(path: &str) -> Result<()> {
     ))
 }
 
-fn check_place(source: &Source) -> Result<()> {
+fn check_custodian(source: &Source, custodian: &Custodian) -> Result<()> {
+    PublicKey::parse(&custodian.key).map_err(|error| error.within("the custodian's `key`"))?;
+    let bare = Source {
+        custodian: Some(custodian.clone()),
+        min_tier: source.min_tier,
+        ..Source::default()
+    };
+    let (cause, remedy) = if *source != bare {
+        ("its custodian says where it is and how it is read", "leave only `custodian` here")
+    } else if custodian.command.is_empty() == custodian.folder.is_none() {
+        (
+            "its `custodian` needs either a `command` or a `folder`",
+            "copy the entry that the custodian gave you",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::input(cause, remedy))
+}
+
+/// Fails unless the source says plainly where it is.
+pub fn check_place(source: &Source) -> Result<()> {
+    if let Some(custodian) = &source.custodian {
+        return check_custodian(source, custodian);
+    }
     source.url_env.iter().try_for_each(|name| check_variable_name("url_env", name))?;
     source.paths.iter().try_for_each(|path| require_no_address(path))?;
     let (cause, remedy) = match (&source.url_env, source.paths.len(), &source.query) {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::approval::{Approval, Asked, Kind};
 use crate::approvers::Approver;
+use crate::custody::Signed;
 use crate::grid::Grid;
 use crate::guard::Switch;
 use crate::report::{Archived, Reported};
@@ -79,6 +80,8 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         pieces: BTreeMap<Digest, String>,
     },
+    /// A custodian's signed word. For a run or a test, it is the end.
+    Receipt(Signed),
     /// The first approvers. From here on, only their word counts.
     Approvers {
         /// As the config listed them.
@@ -184,6 +187,9 @@ pub struct LockEvent {
     /// The analysis that the spec's `follows` named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follows: Option<String>,
+    /// The key of the custodian that holds the sources, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub custodian: Option<String>,
     /// What the files of the planned variants held. They may still change, at the cost of the label.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub code: Vec<Freeze>,
@@ -445,12 +451,21 @@ pub struct End {
     /// The [`pieces`](dda_core::Engine::pieces) of its engine that it read, which are all that a bundle needs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pieces: Option<String>,
+    /// The outputs, and `/stdout` or `/stderr`, that a custodian kept. Their digests are those of a note.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub kept_back: BTreeSet<String>,
 }
 
 impl End {
     /// stdout, stderr and every output.
     pub fn digests(&self) -> impl Iterator<Item = Digest> {
         [self.stdout, self.stderr].into_iter().chain(self.outputs.values().copied())
+    }
+
+    /// The same, each under the name by which [`End::kept_back`] has it.
+    pub fn named_digests(&mut self) -> impl Iterator<Item = (&str, &mut Digest)> {
+        let streams = [("/stdout", &mut self.stdout), ("/stderr", &mut self.stderr)];
+        streams.into_iter().chain(self.outputs.iter_mut().map(|(name, it)| (name.as_str(), it)))
     }
 
     /// Whether a reader would see the same of both.

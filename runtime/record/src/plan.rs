@@ -1,8 +1,8 @@
 //! The spec and the config together.
 
-use dda_core::{ChunkSource, Hashed, Result};
+use dda_core::{ChunkSource, Error, Hashed, Result};
 use dda_signing::ssh::PublicKey;
-use dda_snapshot::Source;
+use dda_snapshot::{Custodian, Source};
 
 use crate::config::Config;
 use crate::event::Summary;
@@ -43,6 +43,22 @@ impl Plan {
     /// The sources that the spec uses.
     pub fn sources(&self) -> impl Iterator<Item = (&String, &Source)> {
         self.spec.sources.iter().filter_map(|alias| self.config.data_roots.get_key_value(alias))
+    }
+
+    /// The custodian of its sources, with its key as a lock names it.
+    ///
+    /// # Errors
+    /// If they lie with several holders, as no run could then see them all.
+    pub fn custodian(&self) -> Result<Option<(&Custodian, String)>> {
+        let mut holders = self.sources().map(|(_, source)| source.custodian.as_ref());
+        let first = holders.next().flatten();
+        if holders.any(|other| other != first) {
+            return Err(Error::refused(
+                "the spec's sources are not all with one custodian, so no run could see them all",
+                "have the custodian hold the others too, or take them out of `sources`",
+            ));
+        }
+        first.map(|it| Ok((it, PublicKey::parse(&it.key)?.to_string()))).transpose()
     }
 
     /// The keys of the approvers and of the people who review, each with its owner.

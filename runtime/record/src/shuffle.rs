@@ -112,10 +112,22 @@ pub struct Begun {
 pub struct Test {
     /// As it was journaled.
     pub begun: Begun,
+    /// The digest of that line.
+    pub line: Digest,
     /// The digest of its [`Luck`], once it has ended.
     pub luck: Option<Digest>,
+    /// Why a custodian gave none.
+    pub refusal: Option<String>,
+    pub(crate) has_a_receipt: bool,
     /// As in its event.
     pub pieces: BTreeMap<Digest, String>,
+}
+
+impl Test {
+    /// Whether it has yet to end.
+    pub fn is_open(&self) -> bool {
+        self.luck.is_none() && self.refusal.is_none()
+    }
 }
 
 /// What a test found.
@@ -200,7 +212,7 @@ impl<'a> Design<'a> {
     ) -> Result<Option<Self>> {
         let Some(lock) = state.lock_named(lock) else { return Ok(None) };
         let Some(shuffle) = Plan::of(lock, objects)?.spec.shuffle else { return Ok(None) };
-        let snapshot = primary.start.snapshot;
+        let (snapshot, seed) = (primary.start.snapshot, lock.seed);
         let runs = || state.runs.iter().filter(|run| run.seq < seq);
         let mut found = Vec::new();
         for run in runs().filter(|run| run.start.snapshot == snapshot) {
@@ -229,7 +241,7 @@ impl<'a> Design<'a> {
         let pair = |run: &'a Run| (&run.start.variant, &run.start.params, run.start.snapshot);
         let mut told = HashSet::<_>::from_iter(cells.iter().map(|(run, _)| pair(run)));
         let left_out = runs().filter(|run| told.insert(pair(run))).collect();
-        Ok(Some(Self { shuffle, snapshot, seed: lock.seed, cells, primary, left_out }))
+        Ok(Some(Self { shuffle, snapshot, seed, cells, primary, left_out }))
     }
 
     /// The test that the lock in force asks for now; `None` if it has no `shuffle`.
@@ -317,7 +329,7 @@ impl State {
         wanted: &Design,
         objects: &dyn ChunkSource,
     ) -> Result<Option<&Dated<Test>>> {
-        for test in self.own_tests().rev() {
+        for test in self.own_tests().rev().filter(|test| test.event.refusal.is_none()) {
             if Design::of(test, self, objects)?.is_same(wanted) {
                 return Ok(Some(test));
             }

@@ -23,11 +23,12 @@ pub fn locked_sources(objects: &dyn ChunkSource, state: &State) -> Result<Vec<Lo
         let plan = Plan::of(lock, objects)?;
         for (alias, source) in bound(objects, lock)?.sources {
             if !all.iter().any(|known| known.alias == alias && known.source == source) {
-                all.push(LockedSource {
-                    config: plan.config.source(&alias)?.clone(),
-                    alias,
-                    source,
-                });
+                // A custodian's own config is not at hand, and the schema has all that it says of reading.
+                let config = match source.table.as_ref().filter(|_| source.held) {
+                    Some(table) => table.schema.options.clone(),
+                    None => plan.config.source(&alias)?.clone(),
+                };
+                all.push(LockedSource { config, alias, source });
             }
         }
     }

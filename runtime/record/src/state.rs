@@ -11,6 +11,7 @@ use crate::abridged::Tallies;
 use crate::approval::{Approval, Asked};
 use crate::approvers::Approver;
 use crate::code_order::CodeOrder;
+use crate::custody::{Receipt, Signed};
 use crate::event::{Adopted, End, Event, Exposure, Freeze, Listed, LockEvent, Query, Start};
 use crate::grid::Choices;
 use crate::guard::Switch;
@@ -93,9 +94,21 @@ pub struct Run {
     pub end: Option<End>,
     /// The number of the line that has its end, or else its start.
     pub(crate) seq: u64,
+    /// The digest of the line that has its start.
+    pub line: Digest,
+    /// It began in another clone.
+    pub joined: bool,
+    /// A custodian makes it.
+    pub is_held: bool,
 }
 
 impl Run {
+    fn on(line: &Line, start: Start, state: &State) -> Self {
+        let is_held = state.custodian_of(start.lock).is_some();
+        let (at, seq, joined) = (line.at.clone(), line.seq, line.joined);
+        Self { start, at, end: None, seq, line: line.digest(), joined, is_held }
+    }
+
     /// Its end, unless it was aborted.
     pub fn result(&self) -> Option<&End> {
         self.end.as_ref().filter(|end| end.status != Status::Aborted)
@@ -127,6 +140,11 @@ pub struct State {
     pub profiles: Vec<Run>,
     /// Every shuffle test that was begun.
     pub tests: Vec<Dated<Test>>,
+    /// Of custodians. A state that has any is never abridged.
+    #[serde(skip)]
+    pub receipts: Vec<(Signed, Receipt)>,
+    /// A receipt is not of this record, or something that a custodian makes has ended without one.
+    pub(crate) has_a_false_result: bool,
     /// The columns whose labels were shown.
     pub listed: Vec<Listed>,
     /// What databases were asked outside a lock.
@@ -314,13 +332,20 @@ impl State {
             Event::Start(start) => self.add_run(line, start),
             Event::Profile(start) => self.add_profile(line, start),
             Event::Test(begun) => {
-                self.tests
-                    .push(Dated::on(line, Test { begun, luck: None, pieces: BTreeMap::new() }));
+                let (luck, refusal, has_a_receipt, pieces) = Default::default();
+                let test =
+                    Test { begun, line: line.digest(), luck, refusal, has_a_receipt, pieces };
+                self.tests.push(Dated::on(line, test));
             }
             Event::Tested { test, luck, pieces } => {
                 let begun = self.tests.iter_mut().rfind(|it| it.event.begun.test == test);
-                if let Some(test) = begun.map(|it| &mut it.event).filter(|it| it.luck.is_none()) {
+                if let Some(test) = begun.map(|it| &mut it.event).filter(|it| it.is_open()) {
                     (test.luck, test.pieces) = (Some(luck), pieces);
+                }
+            }
+            Event::Receipt(signed) => {
+                if let Some(end) = self.add_receipt(signed) {
+                    self.add_end(line, end);
                 }
             }
             Event::Approvers { approvers } => self.listings.push(Dated::on(line, approvers)),
@@ -363,24 +388,43 @@ impl State {
             }
             Event::Abandon { reason } => self.abandoned = Some(Dated::on(line, reason)),
             Event::End(end) => {
-                let run = match self.run_index.get(&end.run) {
-                    Some(&index) => self.runs.get_mut(index),
-                    None => self.profiles.iter_mut().find(|profile| profile.start.run == end.run),
-                };
-                let Some(Run { start, end: known, seq, .. }) = run else { return };
-                // One clone may take a run for killed while it still goes on in another.
-                let presumed = |end: &End| {
-                    end.status == Status::Aborted
-                        && end.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Kill)
-                };
-                if known.as_ref().is_none_or(presumed) {
-                    self.code_order.end(start, &end);
-                    if end.status != Status::Aborted {
-                        self.last_result = Some(line.digest());
-                    }
-                    (*known, *seq) = (Some(end), line.seq);
-                }
+                let is_held = self.look(&end.run).is_some_and(|run| run.is_held);
+                self.has_a_false_result |= is_held || !end.kept_back.is_empty();
+                self.add_end(line, end);
             }
+        }
+    }
+
+    fn add_end(&mut self, line: &Line, end: End) {
+        let run = match self.run_index.get(&end.run) {
+            Some(&index) => self.runs.get_mut(index),
+            None => self.profiles.iter_mut().find(|profile| profile.start.run == end.run),
+        };
+        let Some(Run { start, end: known, seq, .. }) = run else { return };
+        // One clone may take a run for killed while it still goes on in another.
+        let presumed = |end: &End| {
+            end.status == Status::Aborted
+                && end.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Kill)
+        };
+        if known.as_ref().is_none_or(presumed) {
+            self.code_order.end(start, &end);
+            if end.status != Status::Aborted {
+                self.last_result = Some(line.digest());
+            }
+            (*known, *seq) = (Some(end), line.seq);
+        }
+    }
+
+    /// The run or the profile with this very id.
+    pub fn look(&self, id: &str) -> Option<&Run> {
+        let run = self.run_index.get(id).map(|&index| &self.runs[index]);
+        run.or_else(|| self.profiles.iter().find(|profile| profile.start.run == id))
+    }
+
+    pub(crate) fn look_mut(&mut self, id: &str) -> Option<&mut Run> {
+        match self.run_index.get(id) {
+            Some(&index) => self.runs.get_mut(index),
+            None => self.profiles.iter_mut().find(|profile| profile.start.run == id),
         }
     }
 
@@ -426,7 +470,7 @@ impl State {
     fn add_profile(&mut self, line: &Line, start: Start) {
         if !self.profiles.iter().any(|profile| profile.start.run == start.run) {
             self.add_look(line, &start);
-            self.profiles.push(Run { start, at: line.at.clone(), end: None, seq: line.seq });
+            self.profiles.push(Run::on(line, start, self));
         }
     }
 
@@ -442,7 +486,7 @@ impl State {
             self.fixed_in_time.retain(|variant| fixed.contains(variant));
         }
         self.first_run.get_or_insert(line.seq);
-        let mut run = Run { start, at: line.at.clone(), end: None, seq: line.seq };
+        let mut run = Run::on(line, start, self);
         self.runs_after_reopening
             .extend((!self.reopenings.is_empty()).then(|| run.start.run.clone()));
         // Only an earlier run can be needed, which also keeps labels from going round in a circle.

@@ -74,6 +74,8 @@ pub struct Facts {
     pub rounds: Vec<Round>,
     /// Each time that it was taken out of the archive.
     pub reopenings: Vec<Reopening>,
+    /// `None` unless a custodian has held the data.
+    pub custody: Option<Custody>,
     /// Some lock has a `shuffle`.
     pub planned_a_test: bool,
     /// Every shuffle test that was begun in this clone.
@@ -92,6 +94,33 @@ impl Facts {
     pub(crate) fn test_behind(&self, figure: &str) -> Option<&Test> {
         self.standing_test().filter(|_| figure.starts_with("shuffle_"))
     }
+}
+
+/// What the custodians' receipts say.
+#[derive(Clone, Debug)]
+pub struct Custody {
+    /// The fingerprints of their keys.
+    pub keys: BTreeSet<String>,
+    /// No lock held data that the analyst could open.
+    pub held_all: bool,
+    /// A person approved each result before it left.
+    pub reviewed: bool,
+    /// As the custodian knows them.
+    pub analyst: String,
+    /// The time of the receipt that knows of the most looks.
+    pub at: String,
+    /// How many that analyst had had at this data by then.
+    pub looks: u64,
+    /// Those of this analysis that the record lacks.
+    pub dropped: u64,
+    /// Those of other analyses.
+    pub elsewhere: u64,
+    /// The looks that began in another clone, whose receipts do not fix what came before them.
+    pub joined: usize,
+    /// How many outputs were not released.
+    pub kept_back: usize,
+    /// The reasons for which runs and tests were not.
+    pub refusals: BTreeSet<String>,
 }
 
 /// A shuffle test.

@@ -75,7 +75,7 @@ pub fn store(
         || files.iter().map(|file| file.copy(sink, progress)).collect::<Result<_>>(),
         || schema.map(|schema| columns(files, schema, key, sink, progress)).transpose(),
     );
-    Ok(SourceManifest { files: files?, table: table? })
+    Ok(SourceManifest { files: files?, table: table?, held: false })
 }
 
 /// Derives the columns of a table, and keeps their chunks in `sink`.

@@ -25,6 +25,7 @@
 
 mod capture;
 mod cell;
+mod columns;
 mod convert;
 mod cursor;
 mod encode;
@@ -67,5 +68,5 @@ pub use pseudonym::Key;
 pub use read::QueryColumn;
 pub use schema::{Code, Column, Labels, Part, Rules, Schema, Type, Unit};
 pub use shuffle::{Assignment, Shuffler};
-pub use source::{Format, Source, TypeName};
+pub use source::{Custodian, Format, Source, TypeName};
 pub use synthetic::{SYNTHETIC_ROWS, SYNTHETIC_RULES, expected_schema, synthesize};

@@ -20,6 +20,9 @@ pub struct SourceManifest {
     /// `None` for a source that is only files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub table: Option<Table>,
+    /// A custodian has it, and this lists no chunk.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub held: bool,
 }
 
 /// The bytes of one locked file.
@@ -108,6 +111,18 @@ impl SourceManifest {
         self.files.iter().fold(0, |total, file| total.saturating_add(file.size))
     }
 
+    /// What its custodian may tell of it. A chunk's digest or size would confirm a guess of a column.
+    pub fn as_held(&self) -> Self {
+        let files = self.files.iter().map(|file| RawFile { chunks: Vec::new(), ..file.clone() });
+        let table = self.table.as_ref().map(|Table { schema, .. }| Table {
+            schema: schema.clone(),
+            key: None,
+            groups: Vec::new(),
+            chunks: vec![Vec::new(); schema.columns.len()],
+        });
+        Self { files: files.collect(), table, held: true }
+    }
+
     /// The version of the rules that read it.
     pub fn rules(&self) -> Rules {
         self.table.as_ref().map_or(Rules::Current, |table| table.schema.rules())
@@ -136,13 +151,15 @@ impl SourceManifest {
 
     fn is_consistent(&self) -> bool {
         let whole = |file: &RawFile| {
-            file.chunks.iter().map(|chunk| u64::from(chunk.size)).sum::<u64>() == file.size
+            self.held
+                || file.chunks.iter().map(|chunk| u64::from(chunk.size)).sum::<u64>() == file.size
         };
         self.files.iter().all(whole)
+            && (!self.held || *self == self.as_held())
             && self.table.as_ref().is_none_or(|Table { schema, groups, chunks, .. }| {
                 let too_fine = |kind| matches!(kind, Type::Decimal { scale } if u32::from(scale) > MAX_DECIMAL_DIGITS);
                 schema.parts.len() == self.files.len()
-                    && schema.rows == groups.iter().map(|&rows| u64::from(rows)).sum::<u64>()
+                    && (self.held || schema.rows == groups.iter().map(|&rows| u64::from(rows)).sum::<u64>())
                     && schema.columns.len() == chunks.len()
                     && schema.columns.iter().all(|column| !too_fine(column.kind))
                     && chunks.iter().all(|column| column.len() == groups.len())

@@ -18,6 +18,9 @@ pub struct Source {
     /// The variable that holds the address of a PostgreSQL server.
     #[serde(skip_serializing)]
     pub url_env: Option<String>,
+    /// Who holds it, if the analyst does not.
+    #[serde(skip_serializing)]
+    pub custodian: Option<Custodian>,
     /// What is asked of that server, or of the SQLite file in `paths`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub query: Option<String>,
@@ -171,6 +174,19 @@ impl std::fmt::Display for TypeName {
     }
 }
 
+/// The holder of a source that the analyst cannot open.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Custodian {
+    /// What reaches its `dda serve`.
+    #[serde(default)]
+    pub command: Vec<String>,
+    /// Where requests and replies lie as files, if nothing does.
+    pub folder: Option<String>,
+    /// The public key that signs its receipts.
+    pub key: String,
+}
+
 impl Source {
     pub(crate) fn is_pii(&self, column: &str) -> bool {
         self.pii_columns.iter().any(|name| column_name(name) == column)
@@ -205,6 +221,7 @@ impl Source {
     pub fn place(&self) -> String {
         match &self.url_env {
             Some(variable) => format!("the database at ${variable}"),
+            None if self.custodian.is_some() => "its custodian".into(),
             None => self.paths.join(", "),
         }
     }

@@ -25,7 +25,10 @@ impl Replayer<'_> {
     pub(crate) fn check_sources(&self, depth: &Depth, found: &mut Findings) -> Result<()> {
         let all = locked_sources(&*self.stores, self.state)?;
         require_copies(&all, &depth.given)?;
-        for locked @ LockedSource { alias, config, source } in &all {
+        self.check_held(&all, depth, found)?;
+        for locked @ LockedSource { alias, config, source } in
+            all.iter().filter(|it| !it.source.held)
+        {
             let is_stored = self.has_all(source.chunks().map(|chunk| &chunk.digest));
             let candidates = match depth.given.get(alias) {
                 Some(files) => &files[..],
@@ -118,7 +121,7 @@ impl Replayer<'_> {
     }
 
     /// Holds the recorded schema against what its own version of the rules finds.
-    fn infer_again(
+    pub(crate) fn infer_again(
         &self,
         LockedSource { alias, config, source }: &LockedSource,
         files: &[Input],

@@ -64,7 +64,7 @@ pub fn inputs(state: &State, start: &Start, stores: &Stores) -> Result<Files> {
         let step = state.find_run(run)?;
         if let Some(end) = &step.end {
             files.extend(as_inputs(end, (variant, &step.start.params), |_, digest| {
-                stores.fetch(digest)
+                stores.fetch(stores.as_seen(digest))
             })?);
         }
     }
@@ -131,6 +131,7 @@ impl Finished {
             renamed: BTreeSet::new(),
             alike_on_synthetic: None,
             pieces: None,
+            kept_back: BTreeSet::new(),
         };
         Self { end, stdout, stderr, outputs, chunks_read, bytes_checked, host_error }
     }
@@ -160,6 +161,14 @@ impl Finished {
         self.end.figures = recorded.figures;
         if !recorded.renamed.is_empty() {
             self.rename(recorded.renamed.clone());
+        }
+        if !recorded.kept_back.is_empty() {
+            let mut notes = recorded.clone();
+            let notes: BTreeMap<_, _> = notes.named_digests().collect();
+            for (name, digest) in self.end.named_digests() {
+                let note = notes.get(name).filter(|_| recorded.kept_back.contains(name));
+                *digest = note.map_or(*digest, |note| **note);
+            }
         }
     }
 
@@ -199,7 +208,7 @@ impl Finished {
 }
 
 /// Its outputs under the names that the guest gave them, and its list of summaries.
-fn as_inputs(
+pub fn as_inputs(
     end: &End,
     (variant, params): (&str, &Params),
     read: impl Fn(&str, Digest) -> Result<Hashed>,

@@ -15,6 +15,7 @@ pub mod bundle;
 pub mod code;
 pub mod compare;
 pub mod derive;
+mod held;
 pub mod job;
 pub mod python;
 pub mod replay;

@@ -9,6 +9,7 @@ use dda_core::{ChunkSink, ChunkSource, Digest, Error, Host, Limits, Program, Res
 use dda_record::event::Freeze;
 use dda_record::sources;
 use dda_record::state::{Run, State};
+use dda_snapshot::Manifest;
 use rayon::prelude::*;
 
 use crate::code::Code;
@@ -52,6 +53,11 @@ impl<'a> Replayer<'a> {
         })
     }
 
+    /// With its chunks, if a custodian holds it and the reader has given a copy.
+    pub(crate) fn manifest(&self, snapshot: Digest) -> Result<Manifest> {
+        sources::manifest(&*self.stores, self.stores.as_seen(snapshot))
+    }
+
     /// Whether each of these objects is here. Empty ones are never stored.
     pub(crate) fn has_all<'d>(&self, objects: impl IntoIterator<Item = &'d Digest>) -> bool {
         objects.into_iter().all(|digest| self.stores.has(*digest) || *digest == Digest::of(b""))
@@ -87,11 +93,8 @@ impl<'a> Replayer<'a> {
             },
         )?;
         let program_of = |run: &Run| self.freeze_of(run).map(|frozen| &programs[&frozen.program()]);
-        let manifests = once_each(
-            runs,
-            |run| run.start.snapshot,
-            |run| sources::manifest(&*self.stores, run.start.snapshot),
-        )?;
+        let manifests =
+            once_each(runs, |run| run.start.snapshot, |run| self.manifest(run.start.snapshot))?;
         let setting_of = |Run { start, .. }: &Run| {
             (start.lock, start.snapshot, start.variant.clone(), start.source, start.engine)
         };
@@ -113,7 +116,8 @@ impl<'a> Replayer<'a> {
             batch.sort_by_key(|(_, run)| Reverse(run.result().map(|end| end.fuel)));
             let replayed = batch.into_iter().par_bridge().map(|(index, run)| {
                 let steps = run.start.needs.values().filter_map(|id| self.state.find_run(id).ok());
-                if !self.has_all(steps.filter_map(Run::outputs).flat_map(BTreeMap::values)) {
+                let inputs = steps.filter_map(Run::outputs).flat_map(BTreeMap::values);
+                if !self.has_all(&Vec::from_iter(inputs.map(|it| self.stores.as_seen(*it)))) {
                     return Ok((index, None));
                 }
                 let (program, _) = program_of(run)?;
@@ -125,6 +129,10 @@ impl<'a> Replayer<'a> {
                 self.host.progress.replay(&run.start.run, true);
                 if needed.contains(&run.start.run) {
                     finished.keep_outputs(&*self.stores)?;
+                    for name in run.end.iter().flat_map(|end| &end.kept_back) {
+                        let kept = finished.end.outputs.get(name).zip(finished.outputs.get(name));
+                        kept.iter().try_for_each(|(note, it)| self.stores.remake(**note, it))?;
+                    }
                 }
                 let mut wanted = finished
                     .outputs

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::{Findings, Mismatch, Unchecked};
 use crate::shuffle::check::{Draws, Family, families};
-use crate::verdict::Verdict;
+use crate::verdict::{Depth, Verdict};
 
 const MAX_SHARDS: usize = 10_000;
 /// The most that one shard may print.
@@ -125,6 +125,8 @@ pub struct Printed {
     mismatches: Vec<Mismatch>,
     unchecked: Vec<Unchecked>,
     columns_only: Vec<String>,
+    #[serde(default)]
+    attested: Vec<String>,
     bytes_checked: u64,
     report: Option<Digest>,
     notes: Vec<String>,
@@ -168,7 +170,7 @@ impl Printed {
 pub fn merge(
     (chain, objects): (&Chain, &dyn ChunkSource),
     all: Vec<Printed>,
-    deep: bool,
+    depth: &Depth,
 ) -> Result<Verdict> {
     let head = chain.journal.head();
     let mut results = BTreeMap::<usize, Printed>::new();
@@ -181,7 +183,7 @@ pub fn merge(
             }
             Some(other) => format!("is shard {shard}, which does not go with {other}"),
             None if results.contains_key(&shard.index) => format!("repeats shard {shard}"),
-            None if deep && !printed.deep => "was not made with --deep".into(),
+            None if depth.deep && !printed.deep => "was not made with --deep".into(),
             None => {
                 results.insert(shard.index, printed);
                 continue;
@@ -224,7 +226,9 @@ pub fn merge(
             "make them all again, with one version of dda",
         ));
     }
-    let families = if is_clean { families(&chain.state, objects)? } else { Vec::new() };
+    let mut families = if is_clean { families(&chain.state, objects)? } else { Vec::new() };
+    let attested = BTreeSet::from_iter(results.values().flat_map(|one| one.attested.clone()));
+    families.retain(|family| !family.ids().any(|id| attested.contains(&id)));
     for (place, family) in families.iter().enumerate() {
         let shares = results.values().filter_map(|one| one.shard.draws.get(place));
         family.compare(&shares.cloned().flatten().collect(), None, &mut found)?;
@@ -236,7 +240,10 @@ pub fn merge(
     ));
     let bytes_checked = results.values().map(|one| one.bytes_checked).fold(0, u64::saturating_add);
     let open: HashSet<_> = found.unchecked.iter().flat_map(|open| &open.runs).collect();
-    let replayed = runs.iter().filter(|run| !open.contains(&run.start.run)).count();
-    let tests = Family::tests(&families);
-    Ok(Verdict { replayed, tests, found, bytes_checked, rendered, ..Verdict::default() })
+    let ids = runs.iter().map(|run| &run.start.run);
+    let replayed = ids.filter(|id| !open.contains(id) && !attested.contains(*id)).count();
+    let attested = Vec::from_iter(attested);
+    crate::held::weigh(&chain.state, &attested, depth, &mut found);
+    let tests = families.iter().flat_map(Family::ids).count();
+    Ok(Verdict { replayed, tests, attested, found, bytes_checked, rendered, ..Verdict::default() })
 }

@@ -1,6 +1,6 @@
 //! Every place where a run can find an object. All are named by digest, so any copy will do.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dda_core::{ChunkSink, ChunkSource, Digest, Hashed, Host, Result, Store};
@@ -12,6 +12,8 @@ pub struct Stores {
     made: Arc<dyn ChunkSink + Send>,
     host: Host,
     read_on_synthetic: Mutex<BTreeSet<Digest>>,
+    /// What a check has made itself of the things that a custodian keeps, by what the record has instead.
+    remade: Mutex<BTreeMap<Digest, Digest>>,
 }
 
 impl Stores {
@@ -29,6 +31,7 @@ impl Stores {
             made,
             host: host.clone(),
             read_on_synthetic: Mutex::default(),
+            remade: Mutex::default(),
         })
     }
 
@@ -37,13 +40,25 @@ impl Stores {
         self.read_on_synthetic.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Keeps `object`, for the replays to use in place of what the record names.
+    pub(crate) fn remake(&self, recorded: Digest, object: &Hashed) -> Result<()> {
+        let mut remade = self.remade.lock().unwrap_or_else(PoisonError::into_inner);
+        self.keep(object).map(|()| _ = remade.insert(recorded, object.digest()))
+    }
+
+    /// The manifest or the output that a run really saw, where the record names `recorded`.
+    pub(crate) fn as_seen(&self, recorded: Digest) -> Digest {
+        let remade = self.remade.lock().unwrap_or_else(PoisonError::into_inner);
+        remade.get(&recorded).copied().unwrap_or(recorded)
+    }
+
     /// The locked files of a source.
     pub fn files_of(self: &Arc<Self>, source: &SourceManifest) -> Vec<Input> {
         source.files.iter().map(|file| Input::stored(file, self.clone())).collect()
     }
 
     /// Whether it is here or among the engines.
-    pub(crate) fn can_fetch(&self, digest: Digest) -> bool {
+    pub fn can_fetch(&self, digest: Digest) -> bool {
         self.has(digest) || self.host.engines.has(digest) || digest == Digest::of(b"")
     }
 

@@ -11,7 +11,6 @@ use dda_core::{
 };
 use dda_record::code::Variant;
 use dda_record::event::Freeze;
-use dda_record::sources;
 use dda_record::state::Run;
 
 use crate::code::Code;
@@ -229,7 +228,7 @@ impl Replayer<'_> {
         runs.iter().for_each(|run| by_snapshot.entry(run.start.snapshot).or_default().push(run));
         let mut whole = HashSet::new();
         for (snapshot, runs) in by_snapshot {
-            let mounts = sources::manifest(&*self.stores, snapshot)?.mounts();
+            let mounts = self.manifest(snapshot)?.mounts();
             let is_lacking = |content: &Content| matches!(content, Content::Chunks(chunks) if !self.has_all(chunks.iter().map(|chunk| &chunk.digest)));
             let lacking = mounts.iter().filter(|(_, content)| is_lacking(content));
             let mut aliases: Vec<_> =

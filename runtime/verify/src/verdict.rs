@@ -7,6 +7,7 @@ use dda_core::text::count;
 use dda_core::{Digest, Host, Result, Status};
 use dda_record::chain::Chain;
 use dda_record::report::Reported;
+use dda_signing::ssh::PublicKey;
 use dda_snapshot::Input;
 
 use crate::compare::Findings;
@@ -33,6 +34,10 @@ pub struct Depth {
     pub todays_report: bool,
     /// The evidence is a bundle, which its reader cannot fix.
     pub in_bundle: bool,
+    /// The keys whose word the reader takes, as custodians, for runs that cannot be replayed here.
+    pub trusted: Vec<PublicKey>,
+    /// The runs and tests that a custodian has just made again for the reader, and whether to the same.
+    pub replayed_there: BTreeMap<String, bool>,
     /// Only this share of the runs.
     pub shard: Option<Shard>,
 }
@@ -46,6 +51,8 @@ pub struct Verdict {
     pub replayed: usize,
     /// How many shuffle tests were.
     pub tests: usize,
+    /// The ids of the runs and tests that were not, and have a custodian's receipt.
+    pub attested: Vec<String>,
     /// What differs, and what is still open.
     pub found: Findings,
     /// The bytes of data that were read and hashed.
@@ -88,6 +95,9 @@ pub fn verify(
     if !found.mismatches.is_empty() {
         return Ok(verdict);
     }
+    let attested = replayer.attested()?;
+    verdict.attested = attested.iter().cloned().collect();
+    let runs = Vec::from_iter(runs.into_iter().filter(|run| !attested.contains(&run.start.run)));
     let replayed = replayer.check_runs(&runs, depth, found)?;
     (verdict.replayed, verdict.bytes_checked) = (replayed.runs, replayed.bytes_checked);
     let is_sound = found.mismatches.is_empty();
@@ -96,6 +106,10 @@ pub fn verify(
     }
 
     let families = if depth.report && is_sound { families(state, objects)? } else { Vec::new() };
+    let (of_custodians, families): (Vec<_>, Vec<_>) = families
+        .into_iter()
+        .partition(|family| family.runs().any(|run| attested.contains(&run.start.run)));
+    verdict.attested.extend(of_custodians.iter().flat_map(Family::ids));
     if !families.is_empty() {
         let runs = replayer.with_steps(families.iter().flat_map(Family::runs));
         let has_data =
@@ -108,7 +122,7 @@ pub fn verify(
                 match &mut verdict.share {
                     Some(share) => share.draws = draws,
                     None if found.unchecked.len() == open => {
-                        verdict.tests = Family::tests(&families)
+                        verdict.tests = families.iter().flat_map(Family::ids).count()
                     }
                     None => {}
                 }
@@ -151,6 +165,10 @@ pub fn verify(
         None => {}
     }
 
+    // A gate is the analyst's own, and so is the choice of the custodian.
+    if depth.report && depth.shard.is_none() {
+        crate::held::weigh(state, &verdict.attested, depth, found);
+    }
     found
         .notes
         .extend(reported.and_then(|_| state.current_report().err()).map(|stale| stale.cause));

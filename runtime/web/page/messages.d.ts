@@ -38,6 +38,8 @@ interface Verdict {
   error?: { kind: string; cause: string; remedy?: string };
   mismatches?: Mismatch[];
   unchecked?: { cause: string; remedy: string; runs: string[] }[];
+  /** The runs that were not replayed, and have a custodian's receipt. */
+  attested?: string[];
   notes?: string[];
   columns_only?: string[];
   /** The sources of which the reader gave a copy, and the files that are no such copy. */

@@ -7,6 +7,7 @@ const SETTLED: Record<string, string> = {
   matched: "Replayed in this browser just now, and every output matched.",
   "not checked in full": "Replayed in this browser just now, but not checked in full.",
   "not replayed": "Not replayed here, so its numbers are not confirmed.",
+  attested: "Not replayed here. The custodian that holds the data has signed for its numbers.",
   differs: "Replayed in this browser just now, and it gave something else.",
 };
 
@@ -205,16 +206,24 @@ class Check {
     byId("finish").hidden = line !== "verify: incomplete";
     byId("own").hidden = lacking.length + columns_only.length === 0;
     for (const caveat of CAVEATS) caveat.hidden = columns_only.length === 0;
-    byId("meaning").hidden = !isOk;
+    const isAttested = (verdict.attested ?? []).length > 0;
+    byId("custodian").hidden = !isAttested || line !== "verify: incomplete";
+    byId("meaning").hidden = !isOk || isAttested;
     byId("rendered").hidden = !verdict.report;
     byId<HTMLDetailsElement>("tried").open = false;
     this.settle(verdict);
     byId("headline").focus();
   }
 
-  private inPlainWords({ line, error, report }: Verdict): [headline: string, more: string] {
+  private inPlainWords(verdict: Verdict): [headline: string, more: string] {
+    const { line, error, report, attested = [] } = verdict;
     const problem = error ? `${error.cause}.` : "";
     if (line === "verify: ok") {
+      if (attested.length > 0)
+        return [
+          "A custodian that you trust vouches for these numbers",
+          "Its receipts hold. The runs were attested, and not replayed here.",
+        ];
       if (this.replayed.size === 0)
         return ["There are no results yet", "The record holds together."];
       return [
@@ -234,11 +243,13 @@ class Check {
   }
 
   /** Says of each run how it fared: in the list, and on its card in the report. */
-  private settle({ error, report, mismatches = [], unchecked = [] }: Verdict): void {
+  private settle({ error, report, mismatches = [], unchecked = [], attested }: Verdict): void {
+    const signedFor = new Set(attested);
     const differing = new Set(mismatches.map(({ run }) => run));
     const open = new Set(unchecked.flatMap(({ runs }) => runs));
     const fate = (run: string): string => {
       if (differing.has(run)) return "differs";
+      if (signedFor.has(run)) return "attested";
       if (!this.replayed.has(run)) return "not replayed";
       return open.has(run) || error ? "not checked in full" : "matched";
     };
@@ -276,7 +287,8 @@ input.addEventListener("change", () => {
   take([...(input.files ?? [])]);
   input.value = "";
 });
-byId("choose-own").addEventListener("click", () => input.click());
+for (const id of ["choose-own", "choose-key"])
+  byId(id).addEventListener("click", () => input.click());
 byId("stop").addEventListener("click", () => current?.giveUp("you stopped the check"));
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod agents;
+mod custodian;
 mod people;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use dda_workflow::Gate;
 use serde_json::Value;
 
 pub use agents::{GuardsCommand, RoleArgs};
+pub use custodian::{CustodianArgs, OwnFile, ReleaseCommand};
 pub use people::{ApproveArgs, ApproverCommand, Artifact, CorrectArgs, ReviewCommand};
 
 /// Make a data analysis provable: lock the question, run it sealed, replay it bit for bit.
@@ -342,6 +344,23 @@ pub enum Command {
         #[arg(long, value_name = "ID")]
         session: Option<String>,
     },
+    /// Hold data for analysts who may not see it: make the key and the file, and invite an analyst
+    #[command(
+        after_help = "Example:\n  dda custodian --config vault.yaml --data claims=claims.csv --analyst team-a --login team-a.pub"
+    )]
+    Custodian(CustodianArgs),
+    /// The custodian's end: answer the one request on stdin
+    #[command(after_help = "Example:\n  dda serve --config vault.yaml --analyst team-a")]
+    Serve {
+        #[command(flatten)]
+        file: OwnFile,
+        /// Whose request it is. It belongs in the forced command of their key
+        #[arg(long, value_name = "NAME", default_value = "analyst")]
+        analyst: String,
+    },
+    /// The custodian's review of what would leave
+    #[command(subcommand)]
+    Release(ReleaseCommand),
     /// Print the settings with which an agent's host calls dda, or merge them into its own
     #[command(after_help = "Example:\n  dda install\n  dda install claude-code --write")]
     Install {
@@ -490,9 +509,12 @@ pub struct VerifyArgs {
     /// Your own copy of a source: a file, a folder or a glob
     #[arg(long, value_name = "ALIAS=PATH", value_parser = copy_of_source)]
     pub data: Vec<(String, PathBuf)>,
-    /// Check every signer against your own list of SSH keys, and of lines `telegram USER_ID`
+    /// Check every signer, and a custodian, against your own list of SSH keys, and of lines `telegram USER_ID`
     #[arg(long, value_name = "FILE")]
     pub trust: Option<PathBuf>,
+    /// Have the custodian that this command reaches make its runs again, and take its word
+    #[arg(long, value_name = "COMMAND", conflicts_with = "shard")]
+    pub custodian: Option<String>,
     /// Check that no event was dropped, against the git repository that `dda witness` pushed to
     #[arg(long, value_name = "URL")]
     pub witness: Vec<String>,

@@ -190,6 +190,8 @@ impl Going<'_> {
         match expected {
             Err(error) if error.step == Some(Step::Amend) => Err(error),
             Err(error) if error.step == Some(Step::Profile) => self.profile_now(),
+            // Each column's extremes are the last thing that a custodian wants to release.
+            _ if state.require_lock()?.event.custodian.is_some() => Ok(()),
             _ if has_one || !state.runs.is_empty() => Ok(()),
             _ => self.profile_now(),
         }

@@ -3,6 +3,7 @@
 mod agents;
 mod approve;
 mod curve;
+mod custodian;
 mod diff;
 mod doctor;
 mod drafts;
@@ -114,6 +115,9 @@ pub fn dispatch(command: Command, context: &mut Context) -> Result<Reply> {
         Command::Allow { guard, reason } => agents::allow(context, guard, reason.as_deref()),
         Command::Guards { command } => agents::guards(context, command),
         Command::Audit { place, session } => agents::audit(context.at(place)?, session.as_deref()),
+        Command::Custodian(args) => custodian::set_up(context, args),
+        Command::Serve { file, analyst } => custodian::serve(context, &file, &analyst),
+        Command::Release(command) => custodian::release(context, command),
         Command::Install { host, write: false } => hosts::preview(context, host),
         Command::Install { host, write: true } => hosts::install(host),
         Command::Hook { host } => Ok(hosts::hook(context, host)),

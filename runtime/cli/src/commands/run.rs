@@ -93,6 +93,11 @@ pub fn made(
     for request in requests {
         let cells = match dda_workflow::run(workdir, host, &request, known.take()) {
             Ok(cells) => cells,
+            // The others can be asked for meanwhile.
+            Err(error) if error.kind == dda_core::ErrorKind::Waiting => {
+                reply.error.get_or_insert(error);
+                continue;
+            }
             // A step that failed is the cause, and not the one that needed it.
             Err(error) => {
                 reply.error.get_or_insert(error);
@@ -236,6 +241,7 @@ fn distinct(flag: &str, pairs: Vec<(String, Value)>) -> Result<Params> {
 pub fn status_of(workdir: &Workdir, run: &Run) -> String {
     match &run.end {
         Some(end) => end.status.to_string(),
+        None if run.is_held => "awaiting release".into(),
         None if workdir.is_running(&run.start.run) => "running".into(),
         None => "aborted".into(),
     }

@@ -30,12 +30,15 @@ pub fn conclude(
     reply.json["not_approved"] = warnings.into();
     if let Some(file) = trust {
         let signers = check_signers(&chain.state, &chain.ledger, file)?;
-        reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));
+        if !signers.is_empty() {
+            reply.text.line(format_args!("every signer is in your list: {}", signers.join(", ")));
+        }
         reply.json["trusted"] = signers.into();
     }
     for (key, value) in [
         ("replayed", json!(verdict.replayed)),
         ("tests", json!(verdict.tests)),
+        ("attested", json!(verdict.attested)),
         ("mismatches", json!(mismatches)),
         ("unchecked", json!(unchecked)),
         ("columns_only", json!(columns_only)),
@@ -56,6 +59,20 @@ pub fn conclude(
         count(verdict.replayed, "run"),
         size(verdict.bytes_checked)
     ));
+    if !verdict.attested.is_empty() {
+        let runs = count(verdict.attested.len(), "run");
+        reply.text.line(format_args!(
+            "checked a custodian's receipts for {runs}: attested, and not replayed here"
+        ));
+    }
+    if let Some(looks) =
+        chain.state.fullest_receipt().map(|it| it.looks).filter(|it| it.off_the_record() > 0)
+    {
+        reply.text.line(format_args!(
+            "the custodian counts {} that this record lacks: {} dropped from it, and {} in other analyses",
+            count(looks.off_the_record(), "look"), looks.dropped, looks.elsewhere
+        ));
+    }
     if verdict.tests > 0 {
         reply.text.line(format_args!(
             "made {} again, draw by draw",

@@ -1,5 +1,6 @@
 //! `verify`, `verify-chain`, `witness` and `recover`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use dda_core::text::count;
@@ -10,6 +11,7 @@ use dda_record::chain::Chain;
 use dda_record::witness::{Testimony, Witnesses};
 use dda_verify::shard::merge;
 use dda_verify::verdict::{Depth, Verdict};
+use dda_workflow::people::trust::read_trusted;
 use dda_workflow::people::witness;
 use serde_json::json;
 
@@ -21,16 +23,26 @@ use crate::context::Context;
 use crate::reply::Reply;
 
 pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
-    let VerifyArgs { dir, deep, data, trust, witness, render, shard, merge } = args;
+    let VerifyArgs { dir, deep, data, trust, custodian, witness, render, shard, merge } = args;
     let mut reply = Reply::new(json!({}));
     let concluded = dda_workflow::given_copies(&data).and_then(|given| {
         let todays_report = render.is_some();
-        let depth = Depth { deep, given, report: true, todays_report, shard, ..Depth::default() };
+        let trusted = trust.as_deref().map(read_trusted).transpose()?.unwrap_or_default().0;
+        let depth =
+            Depth { deep, given, trusted, report: true, todays_report, shard, ..Depth::default() };
         let (chain, verdict) = match dir {
-            Some(file) if file.is_file() => {
-                in_bundle(context, (&file, &witness), (depth, &merge), &mut reply)
-            }
-            dir => in_workdir(context, (dir, &witness), (depth, &merge), &mut reply),
+            Some(file) if file.is_file() => in_bundle(
+                context,
+                (&file, &witness),
+                (depth, custodian.as_deref(), &merge),
+                &mut reply,
+            ),
+            dir => in_workdir(
+                context,
+                (dir, &witness),
+                (depth, custodian.as_deref(), &merge),
+                &mut reply,
+            ),
         }?;
         context.notes.extend(verdict.found.notes.iter().cloned());
         conclude(&mut reply, (&chain, &verdict), deep, (trust.as_deref(), render.as_deref()))
@@ -47,18 +59,32 @@ pub fn verify(context: &mut Context, args: VerifyArgs) -> Reply {
 fn in_workdir(
     context: &mut Context,
     (dir, witnesses): (Option<PathBuf>, &[String]),
-    (depth, results): (Depth, &[PathBuf]),
+    (depth, custodian, results): (Depth, Option<&str>, &[PathBuf]),
     reply: &mut Reply,
 ) -> Result<(Chain, Verdict)> {
     let workdir = context.at(Place { dir })?.workdir()?;
     let (reading, checked) = check_copies(context, &workdir)?;
+    let depth = with_replay_at(custodian, &checked, depth)?;
     let verdict = match results {
         [] => dda_workflow::verify(&workdir, &context.host(&workdir)?, &checked, depth)?,
-        _ => merged((&checked, &workdir), results, depth.deep)?,
+        _ => merged((&checked, &workdir), results, &depth)?,
     };
     *reply =
         chain(&checked, &witness::ask_addresses(&checked, &workdir, witnesses)?, Some(&reading));
     Ok((checked, verdict))
+}
+
+/// The command is the reader's own, and never one that the record names.
+fn with_replay_at(command: Option<&str>, chain: &Chain, mut depth: Depth) -> Result<Depth> {
+    if let Some(words) = command.map(|it| it.split_whitespace().map(String::from).collect()) {
+        let (key, same) = dda_workflow::replay_at(words, &chain.state)?;
+        let is_its = |lock: &dda_record::state::Lock| lock.event.custodian == Some(key.to_string());
+        if chain.state.locks.iter().any(is_its) {
+            depth.replayed_there = same;
+            depth.trusted.push(key);
+        }
+    }
+    Ok(depth)
 }
 
 fn check_copies(context: &mut Context, workdir: &Workdir) -> Result<(Reading, Chain)> {
@@ -71,17 +97,17 @@ fn check_copies(context: &mut Context, workdir: &Workdir) -> Result<(Reading, Ch
 fn merged(
     record: (&Chain, &dyn dda_core::ChunkSource),
     results: &[PathBuf],
-    deep: bool,
+    depth: &Depth,
 ) -> Result<Verdict> {
     let printed = results.iter().map(|file| dda_workflow::read_shard(file));
-    merge(record, printed.collect::<Result<_>>()?, deep)
+    merge(record, printed.collect::<Result<_>>()?, depth)
 }
 
 /// Also says what the bundle cannot prove of itself, for the reviewer to confirm.
 fn in_bundle(
     context: &mut Context,
     (file, witnesses): (&Path, &[String]),
-    (depth, results): (Depth, &[PathBuf]),
+    (depth, custodian, results): (Depth, Option<&str>, &[PathBuf]),
     reply: &mut Reply,
 ) -> Result<(Chain, Verdict)> {
     context.bar.doing("checking the bundle");
@@ -107,6 +133,10 @@ fn in_bundle(
             );
         }
     }
+    for key in BTreeSet::from_iter(state.locks.iter().filter_map(|it| it.event.custodian.as_ref()))
+    {
+        reply.text.field("custodian", key);
+    }
     for entry in &ledger.entries {
         let (at, caveat) = (&entry.approval.at, entry.caveat().map(|it| format!("; {it}")));
         let line = format!("{}, at {at}{}", entry_line(entry), caveat.unwrap_or_default());
@@ -129,9 +159,10 @@ fn in_bundle(
     }
     reply.json["sources"] = json!(bundle.sources);
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
+    let depth = with_replay_at(custodian, &bundle.chain, depth)?;
     let verdict = match results {
         [] => dda_workflow::verify_bundle(&bundle, &context.host_for(None)?, depth)?,
-        _ => merged((&bundle.chain, &*bundle.objects()), results, depth.deep)?,
+        _ => merged((&bundle.chain, &*bundle.objects()), results, &depth)?,
     };
     Ok((bundle.chain, verdict))
 }

@@ -18,6 +18,7 @@ mod bundle;
 mod checkpoint;
 mod commands;
 mod corrections;
+mod custodian;
 mod databases;
 mod deep;
 mod definitions;

@@ -268,3 +268,21 @@ fn a_shuffle_test_is_made_again() {
     lab.dda("report").ok();
     reader.agrees(&exported(&lab, ""), "ok").has("text", &["How much of it is luck"]);
 }
+
+#[test]
+fn a_custodians_runs_are_attested_until_the_reader_has_the_data() {
+    let Some(reader) = Reader::new() else { return };
+    let held = crate::custodian::Held::planned("all");
+    held.lab.dda("go").ok();
+    let bundle = exported(&held.lab, "");
+    reader.agrees(&bundle, "incomplete").has("text", &["not replayed here", "Choose the key"]);
+    let [key, data] =
+        ["vault.key.pub", "orders.csv"].map(|it| held.vault.path(it).display().to_string());
+    let shown =
+        reader.opens(&bundle, &[&key]).ends("ok").has("card", &["has signed for its numbers"]);
+    assert_eq!(
+        shown.has("text", &["attested, and not replayed here"]).0["runs"],
+        json!(["attested"])
+    );
+    assert_eq!(reader.opens(&bundle, &[&data]).ends("ok").0["runs"], json!(["matched"]));
+}

@@ -70,6 +70,8 @@ fn masthead(facts: &Facts, reported: usize) -> Block {
         late_code.then(|| warning("Code written or changed after a look at the data")),
         (has(LockLabel::PreData) && is_all_first)
             .then(|| line("Plan locked before the first look")),
+        facts.custody.iter().any(|it| it.held_all).then(|| line("Data held by a custodian")),
+        facts.custody.iter().any(|it| it.dropped > 0).then(|| warning("Tries were dropped")),
         facts.reviews.is_empty().then(|| warning("Not reviewed")),
         (!facts.reopenings.is_empty()).then(|| warning("Reopened after an earlier report")),
         open.then(|| warning("Review findings are open")),

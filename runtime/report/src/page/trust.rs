@@ -10,7 +10,7 @@ use crate::Facts;
 use crate::doc::{Block, Line, bullets, code, heading, strong, text};
 use crate::facts::NOT_TRIED;
 use crate::ledger::Ledger;
-use crate::words::{list, when};
+use crate::words::{clip, list, when};
 
 #[derive(Default)]
 struct Panel {
@@ -26,6 +26,7 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
          the method suits the question, or the words are a fair reading of the numbers.",
     );
     panel.order(facts);
+    panel.custody(facts);
     panel.numbers(ledger);
     panel.runs(ledger);
     panel.luck(facts);
@@ -96,6 +97,65 @@ impl Panel {
                 "The decision rules came late.",
                 "They were written after a look at the data.",
             );
+        }
+    }
+
+    fn custody(&mut self, facts: &Facts) {
+        let Some(custody) = &facts.custody else { return };
+        let key = list(&custody.keys);
+        if custody.held_all {
+            let more = format!(
+                "It made every run, and signed a receipt for each. Looks off the record were prevented, as far as its key, {key}, is trusted."
+            );
+            self.credit("A custodian held the data.", more);
+        } else {
+            let more = format!(
+                "Its key is {key}. Under another lock the analyst could open the data, so looks off the record were not prevented."
+            );
+            self.doubt("A custodian held only some of the data.", more);
+        }
+        let release = if custody.reviewed {
+            "A person there reviewed each result before its release."
+        } else {
+            "It released results with no review."
+        };
+        let more = format!(
+            "Ask it for its key by another way than this report came. It knew the analyst as {}, with {} at this data by {}; of later ones, only it can tell. {release}",
+            custody.analyst,
+            count(custody.looks, "look"),
+            when(&custody.at)
+        );
+        self.doubt("That the key is the custodian's, and that the custodian is honest.", more);
+        if custody.dropped > 0 {
+            let more = format!(
+                "The custodian was asked for {} of this analysis that the record lacks.",
+                count(custody.dropped, "look")
+            );
+            self.doubt("Tries were dropped from the record.", more);
+        }
+        if custody.elsewhere > 0 {
+            let more = format!(
+                "The custodian counts {} in other analyses.",
+                count(custody.elsewhere, "look")
+            );
+            self.doubt("The analyst has looked at this data apart from this record.", more);
+        }
+        if custody.joined > 0 {
+            let more = format!(
+                "The record has {} from another clone, and no receipt shows what came before those.",
+                count(custody.joined, "look")
+            );
+            self.doubt("Some labels are not attested.", more);
+        }
+        if custody.kept_back > 0 {
+            let more = format!(
+                "It kept back {}, which the answer cannot cite.",
+                count(custody.kept_back, "output")
+            );
+            self.doubt("The custodian did not release everything.", more);
+        }
+        for reason in custody.refusals.iter().take(10) {
+            self.doubt("A try gave no result.", clip(reason, 500));
         }
     }
 

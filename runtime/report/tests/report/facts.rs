@@ -34,7 +34,7 @@ pub fn facts() -> Facts {
         answer: answer.map(String::from),
     };
     Facts {
- planned_a_test: false, tests: Vec::new(), tests_elsewhere: 0,
+ custody: None, planned_a_test: false, tests: Vec::new(), tests_elsewhere: 0,
  renderer: dda_report::RENDERER,
  edits: Vec::new(),
  analysis: digest("analysis").short(),

@@ -194,17 +194,3 @@ impl<'a> Shuffler<'a> {
         }
     }
 }
-
-impl Table {
-    fn values(&self, column: usize, chunks: &dyn ChunkSource) -> Result<Values> {
-        let kind = self.schema.columns[column].kind;
-        let mut values = Values::new(kind);
-        for chunk in &self.chunks[column] {
-            values.append(&Values::decode(chunks.share(chunk.digest)?.bytes(), kind)?);
-        }
-        match values.rows() as u64 == self.schema.rows {
-            true => Ok(values),
-            false => Err(Error::altered("a column lacks rows", "run `dda verify --deep`")),
-        }
-    }
-}

@@ -5,7 +5,8 @@ use indexmap::IndexSet;
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::values::{Data, Values};
+use crate::columns::numbered;
+use crate::values::Values;
 
 pub struct Units {
     /// The unit of each row. One with no value was not assigned, and stays as it is.
@@ -13,28 +14,6 @@ pub struct Units {
     first_row: Vec<u32>,
     /// The units of each stratum. Both come in the order of their first rows.
     strata: Vec<Vec<u32>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Key<'a> {
-    Null,
-    Number(i128),
-    Text(&'a str),
-}
-
-/// A number for each row, which is the same for rows that agree in all `columns`.
-fn numbered(columns: &[Values], rows: usize) -> Vec<usize> {
-    columns.iter().fold(vec![0; rows], |so_far, column| {
-        let mut seen = IndexSet::new();
-        let key = |row: usize| match &column.data {
-            _ if !column.valid[row] => Key::Null,
-            Data::Integers(all) => Key::Number(all[row].into()),
-            Data::Decimals(all) => Key::Number(all[row]),
-            Data::Floats(all) => Key::Number((all[row] + 0.0).to_bits().into()),
-            Data::Texts(all) => Key::Text(all.get(row)),
-        };
-        (0..rows).map(|row| seen.insert_full((so_far[row], key(row))).0).collect()
-    })
 }
 
 impl Units {

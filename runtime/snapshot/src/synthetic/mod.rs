@@ -38,7 +38,11 @@ pub fn synthesize(
     };
     let Some(schema) = schema else {
         let files = names.iter().map(|name| file(name, Vec::new()));
-        return Ok(SourceManifest { files: files.collect::<Result<_>>()?, table: None });
+        return Ok(SourceManifest {
+            files: files.collect::<Result<_>>()?,
+            table: None,
+            held: false,
+        });
     };
 
     let rows = invent::rows(schema, expectation, rows);
@@ -79,7 +83,7 @@ pub fn synthesize(
         groups: vec![rows as u32],
         chunks: chunks.collect::<Result<_>>()?,
     };
-    Ok(SourceManifest { files: files.collect::<Result<_>>()?, table: Some(table) })
+    Ok(SourceManifest { files: files.collect::<Result<_>>()?, table: Some(table), held: false })
 }
 
 /// The schema of a source that does not exist yet, as far as the plan tells it.

@@ -25,7 +25,7 @@ pub fn raw_files(source: &SourceManifest) -> &[RawFile] {
 /// If one lock holds in the clear what another has marked as personal.
 pub fn chunks(sources: &[LockedSource]) -> Result<BTreeSet<Digest>> {
     let mut digests = BTreeSet::new();
-    for LockedSource { alias, source, .. } in sources {
+    for LockedSource { alias, source, .. } in sources.iter().filter(|it| !it.source.held) {
         let is_hidden = |name: &str| {
             let versions = sources.iter().filter(|other| other.alias == *alias);
             versions.flat_map(|it| columns(&it.source)).any(|it| it.pii && it.name == name)

@@ -13,6 +13,7 @@ use dda_record::report::{Reopened, SameOnSynthetic};
 use dda_record::sources::{self, locked_sources};
 use dda_record::state::{Dated, Run, State};
 use dda_report::{Facts, facts};
+use dda_signing::ssh::PublicKey;
 use dda_snapshot::Manifest;
 
 use crate::report::code::{code, edits, markdown};
@@ -158,6 +159,7 @@ pub fn of_results(objects: &dyn ChunkSource, state: &State) -> Result<Facts> {
         timeline: Vec::new(),
         rounds: Vec::new(),
         reopenings: Vec::new(),
+        custody: custody(state),
         planned_a_test: false,
         tests: Vec::new(),
         tests_elsewhere: 0,
@@ -177,7 +179,10 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
             start.needs.values().filter_map(|needed| files_read.get(needed)).flatten().copied();
         let read: BTreeSet<_> = end.iter().flat_map(|end| &end.read).chain(inherited).collect();
         let mut outputs = run.outputs().cloned().unwrap_or_default();
-        outputs.remove(figures::FILE);
+        outputs.retain(|name, _| {
+            name != figures::FILE && end.as_ref().is_none_or(|end| !end.kept_back.contains(name))
+        });
+        let unended = if run.is_held { Cause::Refused } else { Cause::Kill };
         runs.push(facts::Run {
             id: start.run.clone(),
             variant: start.variant.clone(),
@@ -186,7 +191,7 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
             status: end.as_ref().map_or(Status::Aborted, |end| end.status),
             stopped: end
                 .as_ref()
-                .map_or(Some(Cause::Kill), |end| Some(end.stop.as_ref()?.cause))
+                .map_or(Some(unended), |end| Some(end.stop.as_ref()?.cause))
                 .map(|cause| stopped(cause).into()),
             why: start.why.clone(),
             supersedes: start.supersedes.clone(),
@@ -216,6 +221,29 @@ fn runs(objects: &dyn ChunkSource, state: &State, current: Digest) -> Result<Vec
     Ok(runs)
 }
 
+fn custody(state: &State) -> Option<facts::Custody> {
+    let fullest = state.fullest_receipt()?;
+    let keys = state.locks.iter().filter_map(|lock| lock.event.custodian.as_ref());
+    let keys = keys.filter_map(|key| Some(PublicKey::parse(key).ok()?.fingerprint()));
+    let ends = || state.looks().filter_map(|run| run.end.as_ref());
+    let refused =
+        ends().filter_map(|end| end.stop.as_ref()).filter(|it| it.cause == Cause::Refused);
+    let refusals = state.tests.iter().filter_map(|test| test.event.refusal.clone());
+    Some(facts::Custody {
+        keys: keys.collect(),
+        held_all: state.locks.iter().all(|lock| lock.event.custodian.is_some()),
+        reviewed: state.receipts.iter().all(|(_, receipt)| receipt.reviewed),
+        analyst: fullest.analyst.clone(),
+        at: fullest.at.clone(),
+        looks: fullest.looks.all(),
+        dropped: fullest.looks.dropped,
+        elsewhere: fullest.looks.elsewhere,
+        joined: state.looks().filter(|run| run.joined && run.is_held).count(),
+        kept_back: ends().map(|end| end.kept_back.len()).sum(),
+        refusals: refused.map(|stop| stop.detail.clone()).chain(refusals).collect(),
+    })
+}
+
 fn stopped(cause: Cause) -> &'static str {
     match cause {
         Cause::Exit => "it ended with an error",
@@ -228,6 +256,7 @@ fn stopped(cause: Cause) -> &'static str {
         Cause::Interrupt => "it was interrupted",
         Cause::Kill => "its process ended before it did",
         Cause::Host => "the machine failed it",
+        Cause::Refused => "its custodian did not release it",
     }
 }
 

@@ -6,7 +6,6 @@ use dda_core::text::count;
 use dda_core::{ChunkSource, Error, ErrorKind, Result, Step};
 use dda_record::event::Freeze;
 use dda_record::shuffle::{Design, Luck};
-use dda_record::sources;
 use dda_record::state::{Run, State};
 use rayon::prelude::*;
 
@@ -49,8 +48,8 @@ pub fn families<'a>(state: &'a State, objects: &dyn ChunkSource) -> Result<Vec<F
 }
 
 impl<'a> Family<'a> {
-    pub fn tests(families: &[Self]) -> usize {
-        families.iter().map(|family| family.tests.len()).sum()
+    pub fn ids(&self) -> impl Iterator<Item = String> {
+        self.tests.iter().map(|(id, ..)| (*id).into())
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &'a Run> {
@@ -161,7 +160,7 @@ impl<'a> Replayer<'a> {
         code_of: impl Fn(&Freeze) -> Result<Code> + Sync,
         shard: Option<Shard>,
     ) -> Result<BTreeMap<u32, Vec<Drawn>>> {
-        let manifest = sources::manifest(&*self.stores, design.snapshot)?;
+        let manifest = self.manifest(design.snapshot)?;
         let drawer = Drawer::new(self, (design, &manifest), code_of)?;
         let Shard { index, count: shards } = shard.unwrap_or(Shard { index: 1, count: 1 });
         let numbers = Vec::from_iter((0..=design.shuffle.draws).skip(index - 1).step_by(shards));

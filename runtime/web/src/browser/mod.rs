@@ -56,7 +56,8 @@ fn verdict() -> Result<Value> {
     tell(&outline(&bundle));
 
     let own = OwnFiles::sorted_for(&bundle)?;
-    let depth = Depth { todays_report: true, given: own.given.clone(), ..Depth::default() };
+    let (given, trusted) = (own.given.clone(), own.trusted.clone());
+    let depth = Depth { todays_report: true, given, trusted, ..Depth::default() };
     let kernel = Arc::new(kernel::Browser::default());
     let host = Host { kernel, engines: Arc::new(NoEngines), progress: Arc::new(Page) };
     let mut verdict = bundle.verify(
@@ -76,6 +77,7 @@ fn verdict() -> Result<Value> {
         "line": found.verdict(),
         "mismatches": found.mismatches,
         "unchecked": found.unchecked,
+        "attested": verdict.attested,
         "notes": found.notes,
         "columns_only": found.columns_only,
         "own_copies": Vec::from_iter(depth.given.keys()),
@@ -96,7 +98,11 @@ fn outline(bundle: &Bundle) -> Value {
     let reviews = state.reviews.iter().filter_map(|review| {
         Some(json!({"name": review.call.event.reviewer, "role": "reviewer", "key": review.signed()?.fingerprint()}))
     });
-    let mut signers: Vec<_> = approvals.chain(reviews).collect();
+    let custodians = state.receipts.iter().filter_map(|(signed, _)| {
+        let key = dda_signing::ssh::PublicKey::parse(&signed.key).ok()?.fingerprint();
+        Some(json!({"name": "The holder of the data", "role": "custodian", "key": key}))
+    });
+    let mut signers: Vec<_> = approvals.chain(reviews).chain(custodians).collect();
     signers.sort_by_key(Value::to_string);
     signers.dedup();
     let runs = state.looks().map(|run| {

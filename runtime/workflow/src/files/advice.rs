@@ -124,12 +124,22 @@ pub fn once_repaired(state: &State, run: &Run) -> Option<String> {
 
 /// What to do about a run that did not complete.
 pub fn remedy_for(state: &State, run: &Run) -> Option<String> {
+    let cause = run.end.as_ref()?.stop.as_ref()?.cause;
+    if run.is_held && (cause == Cause::Refused || cause.limit(&run.start.limits).is_some()) {
+        let other = once_repaired(state, run).filter(|_| !run.is_profile());
+        let other =
+            other.map(|it| format!("; or change the code, and run it under a new id: `{it}`"));
+        let again = same_again(state, run)?;
+        return Some(format!(
+            "settle that with the custodian, and run `{again}`{}",
+            other.unwrap_or_default()
+        ));
+    }
     if let Some(command) = with_higher_limit(state, run) {
         return Some(format!(
             "raise the limit for one run, which keeps its label: `{command}`; or set `limits` in the spec"
         ));
     }
-    let cause = run.end.as_ref()?.stop.as_ref()?.cause;
     if run.is_profile() || matches!(cause, Cause::Interrupt | Cause::Kill | Cause::Host) {
         return Some(format!("run it again: `{}`", same_again(state, run)?));
     }

@@ -13,7 +13,7 @@ pub fn keep_checkpoint(workdir: &Workdir, state: &State) {
 }
 
 pub(crate) fn keep(workdir: &Workdir, journal: &Journal, state: &State) {
-    if state.count_runs(|_| true) >= LONG && state.is_at(journal) {
+    if state.count_runs(|_| true) >= LONG && state.is_at(journal) && state.receipts.is_empty() {
         workdir.keep_checkpoint(journal, &state.abridged());
     }
 }

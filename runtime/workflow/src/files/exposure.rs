@@ -20,10 +20,11 @@ pub struct Sightings(Vec<(String, Sighting)>);
 
 /// The digests of its files, and one of its table that stays the same however that is saved.
 fn contents(source: &SourceManifest) -> impl Iterator<Item = Digest> {
-    let table = source.table.as_ref().filter(|table| table.schema.rows > 0).map(|table| {
-        let chunks = table.chunks.iter().flatten().map(|chunk| &chunk.digest.as_bytes()[..]);
-        Digest::derive("dda table", &Vec::from_iter(chunks.collect::<BTreeSet<_>>()))
-    });
+    let table =
+        source.table.as_ref().filter(|table| table.schema.rows > 0 && !source.held).map(|table| {
+            let chunks = table.chunks.iter().flatten().map(|chunk| &chunk.digest.as_bytes()[..]);
+            Digest::derive("dda table", &Vec::from_iter(chunks.collect::<BTreeSet<_>>()))
+        });
     source.files.iter().filter(|file| file.size > 0).map(|file| file.sha256).chain(table)
 }
 

@@ -3,10 +3,12 @@
 pub(crate) mod advice;
 pub(crate) mod checkpoint;
 pub(crate) mod committed_code;
+pub(crate) mod custodian;
 pub(crate) mod definitions;
 pub(crate) mod documents;
 pub(crate) mod exposure;
 pub(crate) mod ignored;
+pub(crate) mod messages;
 pub(crate) mod outputs;
 pub(crate) mod packages;
 pub(crate) mod plan;

@@ -127,7 +127,11 @@ pub(crate) fn record_shared_rows(session: &mut Session, locked: &Manifest) -> Re
         let stores = [Some(workdir.store()), workdir.store_of(&round.id)];
         for (alias, source) in &locked.sources {
             let seen = looked_at.iter().flat_map(|it| it.sources.get(alias)).map(|earlier| {
-                let (ours, theirs) = source.table.as_ref().zip(earlier.table.as_ref())?;
+                let (ours, theirs) = source
+                    .table
+                    .as_ref()
+                    .zip(earlier.table.as_ref())
+                    .filter(|_| !source.held && !earlier.held)?;
                 let compare =
                     |store| Table::overlap((ours, &workdir.store()), (theirs, store)).ok();
                 stores.iter().flatten().find_map(|store| compare(store))

@@ -7,7 +7,7 @@ use dda_record::approval::Kind;
 use dda_record::chain::{Chain, check};
 use dda_record::event::{Event, Exposure};
 use dda_record::layout::{CORRECTIONS, DEFINITIONS};
-use dda_record::state::{Lock, State};
+use dda_record::state::{Lock, Run, State};
 use dda_verify::job::Finished;
 
 use crate::files::committed_code;
@@ -145,7 +145,8 @@ impl<'w> Session<'w> {
     }
 
     fn close_killed_runs(&mut self) -> Result<()> {
-        let unended = self.state.looks().filter(|run| run.end.is_none()).map(|run| &run.start);
+        let is_own = |run: &&Run| run.end.is_none() && !run.is_held;
+        let unended = self.state.looks().filter(is_own).map(|run| &run.start);
         let mut ends = Vec::new();
         for start in unended.filter(|start| !self.workdir.is_running(&start.run)) {
             let stop = Stop::new(Cause::Kill, "its process ended before the run did");

@@ -106,7 +106,7 @@ fn drift_of(workdir: &Workdir, source: &SourceManifest, live: &[Located]) -> Opt
 /// One line for each source whose live files are no longer the locked ones.
 pub fn drift(workdir: &Workdir, plan: &Plan, manifest: &Manifest) -> Vec<String> {
     let drifted = plan.sources().filter_map(|(alias, source)| {
-        let locked = manifest.sources.get(alias).filter(|_| source.query.is_none())?;
+        let locked = manifest.sources.get(alias).filter(|it| source.query.is_none() && !it.held)?;
         let how = match locate(workdir.root(), &source.paths) {
             Ok(Some(live)) => drift_of(workdir, locked, &live)?,
             _ => "its files are not here".into(),

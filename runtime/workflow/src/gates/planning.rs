@@ -70,6 +70,7 @@ impl Judge<'_> {
         if spec.variants.is_empty() {
             return Err(in_spec("no variant is planned", "list one under `variants`"));
         }
+        plan.custodian()?;
         for alias in &spec.sources {
             let source = plan
                 .config

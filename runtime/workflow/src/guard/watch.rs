@@ -134,7 +134,7 @@ impl Fold {
         struct Kinded<'a> {
             kind: &'a str,
         }
-        if matches!(serde_json::from_slice::<Kinded>(line)?.kind, "start" | "end") {
+        if matches!(serde_json::from_slice::<Kinded>(line)?.kind, "start" | "end" | "receipt") {
             return Ok(());
         }
         match serde_json::from_slice(line)? {

@@ -8,6 +8,7 @@ use dda_core::{Error, IoContext, Result, text};
 use dda_record::approval::{Kind, Proof, Subject};
 use dda_record::ledger::Ledger;
 use dda_record::state::State;
+use dda_signing::ssh::PublicKey;
 
 /// The id in a line `telegram ID`, which a comment may follow.
 fn account(line: &str) -> Option<i64> {
@@ -16,18 +17,23 @@ fn account(line: &str) -> Option<i64> {
     words.next()?.parse().ok()
 }
 
+/// The keys and the accounts on Telegram that a reader lists.
+pub fn read_trusted(file: &Path) -> Result<(Vec<PublicKey>, Vec<i64>)> {
+    let name = file.display();
+    let list = text::normalise(&std::fs::read(file).or_cannot("read", file)?)
+        .ok_or_else(|| Error::input(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?;
+    let keys: Vec<_> = list.lines().map(|line| account(line).map_or(line, |_| "")).collect();
+    let keys = dda_keys::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
+    Ok((keys, list.lines().filter_map(account).collect()))
+}
+
 /// Returns a line for each signer.
 ///
 /// # Errors
 /// `Refused` if nothing is approved, anyone who signed is not in `file`, or an approval that is
 /// needed or was relied on has no signer.
 pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<String>> {
-    let name = file.display();
-    let list = text::normalise(&std::fs::read(file).or_cannot("read", file)?)
-        .ok_or_else(|| Error::input(format!("{name} is not UTF-8 text"), "save it as UTF-8"))?;
-    let accounts: Vec<_> = list.lines().filter_map(account).collect();
-    let keys: Vec<_> = list.lines().map(|line| account(line).map_or(line, |_| "")).collect();
-    let keys = dda_keys::parse_trusted(&keys.join("\n")).map_err(|error| error.within(&name))?;
+    let (name, (keys, accounts)) = (file.display(), read_trusted(file)?);
     let has_key = |key: &str| keys.iter().any(|known| known.to_string() == key);
 
     let unmended = ledger.void.iter().find(|void| {
@@ -76,6 +82,8 @@ pub fn check_signers(state: &State, ledger: &Ledger, file: &Path) -> Result<Vec<
         }));
     }
     match signers.first() {
+        // The verdict weighs a custodian's key.
+        None if !state.receipts.is_empty() => Ok(Vec::new()),
         None => Err(Error::refused(
             "nobody has signed anything in this analysis",
             "leave out --trust, or ask for an approval",

@@ -84,7 +84,11 @@ pub fn lock(
         .as_ref()
         .map(|lock| Ok((Plan::of(lock, workdir)?, bound(workdir, lock)?)))
         .transpose()?;
-    let (manifest, pending) = take_snapshot(workdir, &plan, before.as_ref(), progress)?;
+    let (mut receipts, held) = (Vec::new(), plan.custodian()?);
+    let (manifest, pending) = match &held {
+        Some((holder, _)) => (held_by(&session, (&plan, holder), &mut receipts)?, Vec::new()),
+        None => take_snapshot(workdir, &plan, before.as_ref(), progress)?,
+    };
     if let Some(shuffle) = &plan.spec.shuffle
         && let Some(table) = manifest.sources.get(&shuffle.source).and_then(|it| it.table.as_ref())
     {
@@ -102,6 +106,7 @@ pub fn lock(
         definitions: definitions.iter().map(|(name, text)| (name.clone(), text.digest())).collect(),
         packages: wheels.iter().map(|wheel| (wheel.name.clone(), wheel.file.digest())).collect(),
         follows: followed.as_ref().map(|followed| followed.id.clone()),
+        custodian: held.map(|(_, key)| key),
         code,
         drafts: BTreeMap::new(),
         summary,
@@ -116,7 +121,7 @@ pub fn lock(
     }
     followed.iter().try_for_each(|followed| session.inherit_from(followed))?;
     let mut events: Vec<_> =
-        cases.iter().map(|(event, text)| (event.clone(), vec![text])).collect();
+        cases.iter().chain(&receipts).map(|(event, text)| (event.clone(), vec![text])).collect();
     let objects =
         [&plan.spec_text, &plan.config_text, &snapshot].into_iter().chain(definitions.values());
     events.push((
@@ -125,6 +130,25 @@ pub fn lock(
     ));
     session.record_all(&events)?;
     finish(session)
+}
+
+/// The snapshot that the custodian has of the plan's sources. Its receipts go to `receipts`.
+fn held_by(
+    Session { workdir, state, .. }: &Session,
+    (plan, holder): (&Plan, &dda_snapshot::Custodian),
+    receipts: &mut Vec<(Event, dda_core::Hashed)>,
+) -> Result<Manifest> {
+    let mut manifest = Manifest::default();
+    for (alias, _) in plan.sources() {
+        let told =
+            crate::files::custodian::describe(workdir, (&plan.config, state), (alias, holder))?;
+        workdir.notes.extend((told.earlier_looks > 0).then(|| {
+            format!("the custodian knows of earlier looks of yours at `{alias}`, in other analyses")
+        }));
+        manifest.sources.insert(alias.clone(), told.source);
+        receipts.push(told.receipt);
+    }
+    Ok(manifest)
 }
 
 /// The snapshot of every source that exists, and the aliases of those that do not.

@@ -68,7 +68,7 @@ pub struct Leaving {
 
 fn data_objects(workdir: &Workdir, state: &State) -> Result<(BTreeSet<Digest>, Vec<Leaving>)> {
     let sources = locked_sources(workdir, state)?;
-    let leaving = sources.iter().map(|locked| {
+    let leaving = sources.iter().filter(|locked| !locked.source.held).map(|locked| {
         let table = locked.source.table.as_ref();
         let columns = || table.iter().flat_map(|table| &table.schema.columns);
         let named = |pii: bool| {
@@ -112,10 +112,10 @@ pub fn export(workdir: &Workdir, host: &Host, file: &Path, contents: Contents) -
         (JOURNAL.into(), journal.to_bytes()),
         (STATEMENT.into(), statement(journal, &state, FORMAT)),
     ];
-    let (judge, mut cited_outputs) = (Judge::of(workdir, &state)?, 0);
+    let (judge, mut cited) = (Judge::of(workdir, &state)?, dda_report::Cited::default());
     if let Some(report) = report {
         judge.require(&[Gate::G8], Some(host))?;
-        cited_outputs = report::Again::of(workdir, journal, report, None)?.cited()?.outputs.len();
+        cited = report::Again::of(workdir, journal, report, None)?.cited()?;
         for path in report.paths() {
             let bytes = workdir.read_path(&path)?.unwrap_or_default();
             named.push((path, bytes));
@@ -128,6 +128,10 @@ pub fn export(workdir: &Workdir, host: &Host, file: &Path, contents: Contents) -
         journal.lines().iter().flat_map(|line| &line.objects).copied().collect();
     let (mut stored, leaving) =
         if data { data_objects(workdir, &state)? } else { Default::default() };
+    // No reader can make these again.
+    let released = state.looks().filter(|run| run.is_held).filter_map(|run| run.outputs());
+    let is_cited = |it: &&Digest| cited.outputs.contains(it) || cited.withheld.contains(it);
+    stored.extend(released.flat_map(|outputs| outputs.values()).filter(is_cited));
     let stores = judge.stores(host);
     for freeze in state.freezes.values().flatten() {
         stored.extend(
@@ -179,7 +183,7 @@ pub fn export(workdir: &Workdir, host: &Host, file: &Path, contents: Contents) -
         sha256: dda_snapshot::sha256(file)?,
         report: report.map(dda_record::report::Reported::digest),
         leaving,
-        cited_outputs,
+        cited_outputs: cited.outputs.len(),
     })
 }
 

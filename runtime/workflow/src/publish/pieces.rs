@@ -30,12 +30,13 @@ pub fn of(state: &State, (host, stores): (&Host, &Arc<Stores>), all: bool) -> Re
     for (digest, name) in
         BTreeSet::from_iter(freezes.filter_map(|it| it.engine.zip(it.language.engine())))
     {
-        let is_left_out = !all && release_of(name, digest).is_some();
+        let engine = Engine::parse(&dda_core::ChunkSource::fetch(&**stores, digest)?)?;
+        let is_a_custodians = !state.receipts.is_empty() && !stores.can_fetch(engine.module);
+        let is_left_out = is_a_custodians || !all && release_of(name, digest).is_some();
         pieces.names[usize::from(is_left_out)].insert(name);
         if is_left_out {
             continue;
         }
-        let engine = Engine::parse(&dda_core::ChunkSource::fetch(&**stores, digest)?)?;
         let runs = state.runs.iter().filter(|run| run.start.engine == Some(digest));
         let ends: Vec<_> = runs.filter_map(|run| Some((&run.start, run.result()?))).collect();
         for (start, end) in

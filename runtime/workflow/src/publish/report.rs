@@ -40,6 +40,14 @@ pub struct Written {
 /// If one of G4 to G7 fails, or the draft has a number that traces to no run.
 pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
     let mut session = Session::open(workdir)?;
+    if !session.state.receipts.is_empty() && session.state.require_open().is_ok() {
+        drop(session);
+        // The custodian may know of more looks, and a report needs only what it has released.
+        if let Err(error) = crate::files::custodian::collect(workdir) {
+            workdir.notes.push(format!("the report rests on the receipts at hand, as {error}"));
+        }
+        session = Session::open(workdir)?;
+    }
     workdir.require_committable()?;
     // A report that stands is not outdated by the rounds that come after it.
     if session.state.require_open().is_ok() && session.state.current_report().is_err() {

@@ -206,7 +206,9 @@ fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Next> {
     } else {
         Step::RunPlanned
     };
-    Ok(Next { first: to_write(&gates.judge), ..step.into() })
+    let awaited =
+        || (!state.awaited().is_empty()).then(|| "wait for the custodian's release".into());
+    Ok(Next { first: to_write(&gates.judge).or_else(awaited), ..step.into() })
 }
 
 /// All are written before the first look: one that comes later could not be labelled `locked`.

@@ -29,6 +29,7 @@ use crate::files::outputs::figures_at_hand;
 use crate::files::secrets;
 use crate::files::session::Session;
 use crate::files::variant::{planned_code, to_commit, to_record};
+use crate::run::held::at_the_custodian;
 use crate::run::request::{Admitted, Request};
 use crate::run::screen::Screen;
 
@@ -89,8 +90,10 @@ impl<'a> Ready<'a> {
         if session.restore_commit()? {
             workdir.notes.push("committed the lock again, as the branch had lost it".into());
         }
-        self.require_runnable(&session.state, &admitted)?;
         let lock = session.state.require_lock()?.clone();
+        if lock.event.custodian.is_none() {
+            self.require_runnable(&session.state, &admitted)?;
+        }
         let (plan, manifest) =
             (Plan::of(&lock, *workdir)?, sources::manifest(*workdir, admitted.snapshot)?);
         let sightings = Sightings::of(&session, &plan, &manifest);
@@ -122,10 +125,6 @@ impl<'a> Ready<'a> {
             code: planned,
             drafts: BTreeMap::new(),
         };
-        let mounted = (&manifest, code.engine());
-        let setting = Setting::new(&manifest, &variant.source, code.engine())
-            .with(inputs(&session.state, &common, stores)?)
-            .with(python::as_locked((&session.state, &common), mounted, &**stores)?);
 
         let mut events: Vec<(Event, Vec<&Hashed>)> = Vec::new();
         for (id, other) in also_freeze {
@@ -139,6 +138,14 @@ impl<'a> Ready<'a> {
             let objects = variant.source.files.values().chain([code.object()]);
             events.push((Event::Freeze(freeze), to_commit(workdir, objects)?));
         }
+        if lock.event.custodian.is_some() {
+            let starts = (common, admitted.cells, |start| (kind(start), texts.clone()));
+            return at_the_custodian(session, events, starts);
+        }
+        let mounted = (&manifest, code.engine());
+        let setting = Setting::new(&manifest, &variant.source, code.engine())
+            .with(inputs(&session.state, &common, stores)?)
+            .with(python::as_locked((&session.state, &common), mounted, &**stores)?);
         host.kernel.catch_interrupts();
         self.announce(&request.variant, admitted.cells.len());
 

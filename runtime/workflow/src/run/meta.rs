@@ -11,6 +11,7 @@ use dda_record::state::State;
 use dda_record::{config, sources};
 use dda_snapshot::{Input, Levels, Schema, Source, SourceManifest, column_name};
 
+use crate::files::custodian;
 use crate::files::plan::{read_config, share_a_file};
 use crate::files::secrets::Scanner;
 use crate::files::session::Session;
@@ -31,6 +32,8 @@ pub struct Meta {
 
 enum Found {
     Locked(Box<SourceManifest>),
+    /// By its custodian, before a lock.
+    Told(Box<SourceManifest>),
     Live(Vec<Input>),
 }
 
@@ -46,6 +49,11 @@ fn find(
         && let Some(locked) = sources::bound(workdir, lock)?.sources.remove(alias)
     {
         return Ok(Some(Found::Locked(locked.into())));
+    }
+    if let Some(holder) = &source.custodian {
+        host.progress.doing(&format!("asking the custodian of {alias}"));
+        let told = custodian::describe(workdir, (&read_config(workdir)?, state), (alias, holder))?;
+        return Ok(Some(Found::Told(told.source.into())));
     }
     let files = live(workdir, (alias, source), &*host.progress)?;
     if let Some(query) = source.query.clone().filter(|_| files.is_some()) {
@@ -66,11 +74,24 @@ impl Found {
         self,
         workdir: &Workdir,
         host: &Host,
-        meta: &Meta,
+        (meta, source): (&Meta, &Source),
         columns: &[String],
     ) -> Vec<Result<(String, Levels)>> {
+        if let Some(holder) = &source.custodian {
+            let mut listed = custodian::labels(workdir, (&meta.alias, holder), columns);
+            let of = |column: &String| {
+                let listed = listed.as_mut().map_err(|error| error.clone())?;
+                listed.remove_entry(&column_name(column)).ok_or_else(|| {
+                    Error::refused(
+                        format!("the custodian does not list the labels of `{column}`"),
+                        "ask them to add it to `labels` in their file, or give its `levels` in the spec's `expect`",
+                    )
+                })
+            };
+            return columns.iter().map(of).collect();
+        }
         let files = match self {
-            Self::Locked(locked) => stores_of(workdir, host).files_of(&locked),
+            Self::Locked(locked) | Self::Told(locked) => stores_of(workdir, host).files_of(&locked),
             Self::Live(files) => files,
         };
         let levels = columns.iter().map(|column| {
@@ -88,7 +109,7 @@ impl Found {
     fn describe(&self, alias: &str, source: &Source, host: &Host) -> Result<Meta> {
         host.progress.doing(&format!("reading {alias}"));
         let (files, schema) = match self {
-            Self::Locked(locked) => (
+            Self::Locked(locked) | Self::Told(locked) => (
                 locked.files.iter().map(|file| (file.name.clone(), file.size)).collect(),
                 locked.table.as_ref().map(|table| table.schema.clone()),
             ),
@@ -179,7 +200,7 @@ pub fn levels(
         .map_err(in_source(alias))?
         .ok_or_else(|| missing(alias, source))?;
     let meta = found.describe(alias, source, host).map_err(in_source(alias))?;
-    let levels = found.levels(workdir, host, &meta, columns).into_iter();
+    let levels = found.levels(workdir, host, (&meta, source), columns).into_iter();
     let levels = levels.collect::<Result<Vec<_>>>().map_err(in_source(alias))?;
     record_listing(workdir, alias, levels.iter().map(|(column, _)| column))?;
     Ok((meta, levels))
@@ -213,5 +234,8 @@ pub(crate) fn listable(
         return Ok(Vec::new());
     }
     let found = find((workdir, host), state, &meta.alias, source)?.into_iter();
-    Ok(found.flat_map(|found| found.levels(workdir, host, meta, &columns)).flatten().collect())
+    Ok(found
+        .flat_map(|found| found.levels(workdir, host, (meta, source), &columns))
+        .flatten()
+        .collect())
 }

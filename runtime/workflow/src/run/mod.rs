@@ -2,6 +2,7 @@
 
 pub(crate) mod blame;
 pub(crate) mod guess;
+pub(crate) mod held;
 pub(crate) mod hints;
 pub(crate) mod launch;
 pub(crate) mod meta;

@@ -37,11 +37,18 @@ pub fn recover(workdir: &Workdir, host: &Host, others: &[PathBuf], done: &Notes)
     }
     restore_engines(workdir, host, &session.state, done)?;
     if restore_snapshots(workdir, host, &session.state, done)? {
-        restore_outputs(workdir, host, &session.state, session.state.looks().collect(), done)?;
+        let own = session.state.looks().filter(|run| !run.is_held);
+        restore_outputs(workdir, host, &session.state, own.collect(), done)?;
     }
     // In the middle of a merge the user's own commit will hold the lock.
     if workdir.git_is_at_rest() && session.restore_commit()? {
         done.push("committed the lock again".into());
+    }
+    let state = session.into_state();
+    let mut released = state.looks().filter(|run| run.is_held).filter_map(Run::result);
+    if released.any(|end| end.digests().any(|digest| output(workdir, digest).is_err())) {
+        crate::files::custodian::collect(workdir)?;
+        done.push("got the released outputs again from the custodian".into());
     }
     Ok(())
 }

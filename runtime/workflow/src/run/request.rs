@@ -88,9 +88,12 @@ pub fn run(
     place.drop_made(&session.state, &mut admitted);
     if admitted.cells.is_empty() {
         let id = &request.variant;
-        workdir
-            .notes
-            .push(format!("another dda has made `{id}` meanwhile; `dda show {id}` has the result"));
+        workdir.notes.push(match session.state.require_lock()?.event.custodian {
+            Some(_) => format!("the custodian has released `{id}`; `dda show {id}` has the result"),
+            None => {
+                format!("another dda has made `{id}` meanwhile; `dda show {id}` has the result")
+            }
+        });
         return Ok(Vec::new());
     }
     let others = if session.state.runs.is_empty() {
@@ -186,6 +189,14 @@ fn admit(session: &Session, request: &Request, variant: &mut Variant) -> Result<
 }
 
 pub(crate) fn require_source(lock: &Lock, variant: &str, language: Language) -> Result<()> {
+    if language == Language::Wasm && lock.event.custodian.is_some() {
+        return Err(Error::refused(
+            format!(
+                "`{variant}` is a ready module, and a custodian runs only what it builds itself"
+            ),
+            "write it as .sql, .py or .rs",
+        ));
+    }
     if language == Language::Wasm && lock.event.summary.tier == Tier::Publish {
         return Err(Error::refused(
             format!(

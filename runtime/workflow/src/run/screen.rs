@@ -24,6 +24,7 @@ type Words = BTreeSet<String>;
 /// For each source, the places of some of its columns.
 type Columns<'a> = BTreeMap<&'a str, Vec<usize>>;
 
+/// Looks at the ends of one variant's runs.
 pub struct Screen<'a> {
     tables: BTreeMap<&'a str, &'a Table>,
     chunks: &'a dyn ChunkSource,
@@ -34,6 +35,7 @@ pub struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
+    /// For runs of `source` on `manifest`.
     pub fn new(manifest: &'a Manifest, source: &Source, chunks: &'a dyn ChunkSource) -> Self {
         let tables = manifest.sources.iter();
         let tables: BTreeMap<_, _> = tables

@@ -17,6 +17,7 @@ use dda_verify::shuffle::{Drawer, Drawn, luck};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::files::custodian::{awaiting, collect};
 use crate::files::session::Session;
 use crate::files::temporary::stores_of;
 use crate::run::request::snapshot_in_force;
@@ -57,7 +58,13 @@ pub fn test(workdir: &Workdir, host: &Host) -> Result<Tested> {
     if session.state.standing_test(workdir)?.is_none() {
         snapshot_in_force(&session)?;
     }
-    let state = session.into_state();
+    let mut state = session.into_state();
+    if state.runs.iter().any(|run| run.end.is_none() && run.is_held) {
+        state = collect(workdir)?;
+        if let Some(run) = state.runs.iter().find(|run| run.end.is_none()) {
+            return Err(awaiting(format!("run {}, which the test has to cover,", run.start.run)));
+        }
+    }
     let design = Design::wanted(&state, workdir)?.ok_or_else(|| {
         Error::refused(
             "the spec plans no shuffle test",
@@ -93,6 +100,19 @@ fn make(
             Step::RunPlanned,
         ));
     }
+    if state.require_lock()?.event.custodian.is_some() {
+        let id = begun.map_or_else(|| begin(workdir, (state, design)), Ok)?;
+        let state = collect(workdir)?;
+        let test = state.tests.iter().map(|it| &it.event).rfind(|it| it.begun.test == id);
+        if let Some(why) = test.and_then(|it| it.refusal.as_ref()) {
+            return Err(Error::refused(
+                why,
+                Step::Test.amid("settle that with the custodian, and run ", ""),
+            ));
+        }
+        let luck = test.map(|test| design.luck(test, workdir)).transpose()?.flatten();
+        return luck.ok_or_else(|| awaiting(format!("test {id}")));
+    }
     let replayer = Replayer::new(host, state, stores_of(workdir, host));
     let manifest = sources::manifest(workdir, design.snapshot)?;
     let frozen = |it: &Freeze| Code::frozen(&replayer.stores, it).expect("a run has a module");
@@ -101,13 +121,14 @@ fn make(
 
     let test = begun.map_or_else(|| begin(workdir, (state, design)), Ok)?;
     host.kernel.catch_interrupts();
-    let cells =
-        draw_all((workdir, host), (design, &drawer), real).map_err(|error| match error.kind {
+    let cells = draw_all((Some(workdir), host), (design, &drawer), real).map_err(|error| {
+        match error.kind {
             dda_core::ErrorKind::Incomplete => {
                 Error::refused(error.cause, Step::Test.amid("", " goes on where it stopped"))
             }
             _ => error,
-        })?;
+        }
+    })?;
     let luck = luck(&Vec::from_iter(cells.iter().map(Vec::as_slice)));
     let object = luck.to_object();
     let ended = Event::Tested { test, luck: object.digest(), pieces: drawer.pieces() };
@@ -131,9 +152,9 @@ fn begin(workdir: &Workdir, (state, design): (&State, &Design)) -> Result<String
     Ok(test)
 }
 
-/// Each cell's figure in each draw, beginning with the `real` one.
-fn draw_all(
-    (workdir, host): (&Workdir, &Host),
+/// Each cell's figure in each draw, beginning with the `real` one. What `workdir` has kept is not drawn again.
+pub fn draw_all(
+    (workdir, host): (Option<&Workdir>, &Host),
     (design, drawer): (&Design, &Drawer),
     real: Vec<Drawn>,
 ) -> Result<Vec<Vec<Drawn>>> {
@@ -151,7 +172,7 @@ fn draw_all(
         }
     };
     let mut known = BTreeSet::new();
-    for line in workdir.kept_draws(key)? {
+    for line in workdir.map(|it| it.kept_draws(key)).transpose()?.unwrap_or_default() {
         if let Ok(mut kept) = serde_json::from_str(&line) {
             add(&mut cells, &kept);
             known.append(&mut kept.read);
@@ -160,7 +181,7 @@ fn draw_all(
     drawer.read().extend(&known);
 
     let left: usize = cells.iter().map(|cell| all - cell.len()).sum();
-    if left < cells.len() * (all - 1) {
+    if let Some(workdir) = workdir.filter(|_| left < cells.len() * (all - 1)) {
         let kept = count(cells.len() * (all - 1) - left, "run");
         workdir.notes.push(format!("took {kept} on shuffles from an earlier `dda test`"));
     }
@@ -184,7 +205,9 @@ fn draw_all(
         let read = &*drawer.read() - &known;
         let mut kept =
             Kept { first, cells: behind.iter().enumerate().map(of_cell).collect(), read };
-        workdir.keep_draws(key, &serde_json::json!(kept).to_string())?;
+        workdir
+            .iter()
+            .try_for_each(|it| it.keep_draws(key, &serde_json::json!(kept).to_string()))?;
         add(&mut cells, &kept);
         known.append(&mut kept.read);
         size *= if began.elapsed() < QUICK_BATCH { 2 } else { 1 };
