@@ -227,7 +227,7 @@ impl Bench<'_> {
                 Ok(Err(error.cause))
             }
             drawn => {
-                let object = luck(&Vec::from_iter(drawn?.iter().map(Vec::as_slice))).to_object();
+                let object = luck(&Vec::from_iter(drawn?.iter().map(Vec::as_slice)), &design.curve).to_object();
                 record.store().put(&object).map(|()| Ok(object.digest()))
             }
         }

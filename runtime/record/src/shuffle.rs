@@ -1,7 +1,7 @@
 //! The shuffle test as the spec plans it and the journal records it: which tries it covers, whether
 //! it still stands, and what it found.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use dda_core::text::thousands;
 use dda_core::{ChunkSource, Digest, Error, Hashed, Result, Status, Step};
@@ -87,12 +87,12 @@ impl Shuffle {
         Assignment { column: &self.column, within: &self.within, by: &self.by }
     }
 
-    /// Such as `arm of visits, by school, within region`.
+    /// Such as `the column arm in visits, by school, within region`.
     pub fn in_words(&self) -> String {
         let parts = [("by", &self.by), ("within", &self.within)];
         let parts = parts.into_iter().filter(|(_, names)| !names.is_empty());
         let parts = parts.map(|(word, names)| format!(", {word} {}", names.join(" and ")));
-        format!("{} of {}{}", self.column, self.source, String::from_iter(parts))
+        format!("the column {} in {}{}", self.column, self.source, String::from_iter(parts))
     }
 }
 
@@ -135,7 +135,7 @@ impl Test {
 pub struct Luck {
     /// Of every cell's figure in every draw.
     pub digest: Digest,
-    /// For the median of the cells.
+    /// For the median of the planned cells.
     pub joint_p: f64,
     /// In the order of [`Design::cells`].
     pub cells: Vec<CellLuck>,
@@ -178,7 +178,10 @@ pub struct Design<'a> {
     pub cells: Vec<(&'a Run, Option<f64>)>,
     /// The place of the primary among them.
     pub primary: usize,
-    /// The first run of each try that is not.
+    /// The places of those that are the plan's own results. Only they make the curve, which more tries
+    /// near a lucky one would otherwise bend.
+    pub curve: Vec<usize>,
+    /// The first run of each try that is not tested.
     pub left_out: Vec<&'a Run>,
 }
 
@@ -218,10 +221,11 @@ impl<'a> Design<'a> {
         for run in runs().filter(|run| run.start.snapshot == snapshot) {
             let Some(end) = run.result() else { continue };
             let figure = recorded_figures(objects, end)?.swap_remove(&shuffle.figure);
-            // It might have given a number on other data, as it had got as far as reading this.
+            // It might have given a number on other data, as it had got as far as reading the table.
             let has_crashed = end.stop.as_ref().is_some_and(|stop| {
                 stop.cause.limit(&run.start.limits).is_none()
                     && !(end.failed_before_the_data() && run.start.needs.is_empty())
+                    && !end.read.iter().any(|file| file.starts_with("/data/"))
             });
             found.push((run, figure, has_crashed));
         }
@@ -238,10 +242,18 @@ impl<'a> Design<'a> {
         let is_primary =
             |it: &(&Run, Option<f64>)| it.1.is_some() && it.0.as_try() == primary.as_try();
         let Some(primary) = cells.iter().position(is_primary) else { return Ok(None) };
+        let planned = cells.iter().enumerate().filter_map(|(at, (Run { start, .. }, figure))| {
+            let role = start.supersedes.as_ref().unwrap_or(&start.variant);
+            let is_planned = lock.event.summary.variants.contains(role) && lock.has_cell(role, &start.params);
+            figure.filter(|_| is_planned).map(|_| ((role, &start.params), at))
+        });
+        // The latest of each, as a correction replaces what it corrects.
+        let curve = BTreeSet::from_iter(HashMap::<_, _>::from_iter(planned).into_values());
+        let curve = Vec::from_iter(curve);
         let pair = |run: &'a Run| (&run.start.variant, &run.start.params, run.start.snapshot);
         let mut told = HashSet::<_>::from_iter(cells.iter().map(|(run, _)| pair(run)));
         let left_out = runs().filter(|run| told.insert(pair(run))).collect();
-        Ok(Some(Self { shuffle, snapshot, seed, cells, primary, left_out }))
+        Ok(Some(Self { shuffle, snapshot, seed, cells, primary, curve, left_out }))
     }
 
     /// The test that the lock in force asks for now; `None` if it has no `shuffle`.
@@ -287,6 +299,7 @@ impl<'a> Design<'a> {
     pub fn is_same(&self, other: &Self) -> bool {
         let ids = |it: &Self| Vec::from_iter(it.cells.iter().map(|(run, _)| &run.start.run));
         (&self.shuffle, self.seed, self.primary) == (&other.shuffle, other.seed, other.primary)
+            && self.curve == other.curve
             && ids(self) == ids(other)
     }
 
@@ -312,6 +325,8 @@ impl<'a> Design<'a> {
                     ("draws", self.shuffle.draws.into()),
                 ]);
             }
+            // It takes the assignment from elsewhere, and so was not tested at all.
+            all.retain(|_| !cell.is_constant);
             (*run, all.into_iter().map(|(name, it)| (format!("{PREFIX}{name}"), it)).collect())
         })
     }
@@ -349,10 +364,12 @@ impl State {
         Ok(luck.transpose()?.flatten().map(|luck| (wanted, luck)))
     }
 
-    /// Whether the last lock before the first look has this very `shuffle`.
-    pub fn planned_test(&self, shuffle: &Shuffle, objects: &dyn ChunkSource) -> Result<bool> {
-        let blind = self.locks.iter().rfind(|lock| !lock.after_look);
-        let blind = blind.map(|lock| Plan::of(lock, objects)).transpose()?;
-        Ok(blind.is_some_and(|plan| plan.spec.shuffle.as_ref() == Some(shuffle)))
+    /// Whether the last lock before the first look has the `shuffle` and the cells of the lock `digest`.
+    pub fn planned_test(&self, digest: Digest, objects: &dyn ChunkSource) -> Result<bool> {
+        let [blind, own] = [self.locks.iter().rfind(|lock| !lock.after_look), self.lock_named(digest)].map(|lock| {
+            let plan = lock.map(|lock| Plan::of(lock, objects)).transpose()?;
+            Ok(plan.map(|Plan { spec, .. }| (spec.shuffle, spec.variants, spec.grid)))
+        });
+        Ok(blind? == own?)
     }
 }

@@ -84,6 +84,13 @@ pub struct Facts {
     pub tests_elsewhere: usize,
 }
 
+impl Test {
+    /// Whether the shuffles reached the primary result at all.
+    pub fn moved_the_primary(&self) -> bool {
+        self.cells.get(self.primary).is_some_and(|cell| !cell.is_constant)
+    }
+}
+
 impl Facts {
     /// The shuffle test that covers the plan and every try.
     pub fn standing_test(&self) -> Option<&Test> {
@@ -144,6 +151,8 @@ pub struct Test {
     pub cells: Vec<TestedCell>,
     /// The place of the primary among them.
     pub primary: usize,
+    /// The places of those that are planned, and make the curve.
+    pub curve: Vec<usize>,
     /// `None` until it has ended.
     pub joint_p: Option<f64>,
     /// For the lowest estimate of a shuffle, the next and so on: the 2.5%, 50% and 97.5% points.

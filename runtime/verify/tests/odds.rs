@@ -2,7 +2,8 @@
 
 use dda_guest::Rng;
 use dda_guest::stats::{holm, welch_t};
-use dda_verify::shuffle::{Drawn, luck};
+use dda_record::shuffle::Luck;
+use dda_verify::shuffle::Drawn;
 use rayon::prelude::*;
 
 fn gap(outcomes: &[f64], treated: impl Fn(usize) -> Option<bool>) -> f64 {
@@ -13,6 +14,11 @@ fn gap(outcomes: &[f64], treated: impl Fn(usize) -> Option<bool>) -> f64 {
         }
     }
     sums[1].0 / sums[1].1 - sums[0].0 / sums[0].1
+}
+
+fn luck(cells: &[&[Drawn]]) -> Luck {
+    let curve = (0..cells.len()).filter(|at| cells[*at][0].number().is_some());
+    dda_verify::shuffle::luck(cells, &Vec::from_iter(curve))
 }
 
 fn drawn(numbers: &[f64]) -> Vec<Drawn> {

@@ -71,7 +71,7 @@ pub enum Command {
     Go {
         #[command(flatten)]
         place: Place,
-        /// Go on with code whose rehearsal failed by the fault of the made-up values
+        /// Go on with code whose rehearsal fell short by the fault of the made-up values
         #[arg(long)]
         anyway: bool,
     },

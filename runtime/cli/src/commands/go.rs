@@ -155,6 +155,7 @@ impl Going<'_> {
             let rehearse =
                 || dda_workflow::rehearse(self.workdir, &self.host, &request, Effort::WithLabels);
             let rehearsed = self.with_engine(rehearse)?;
+            rehearsed.untestable.clone().filter(|_| !anyway).map_or(Ok(()), Err)?;
             let path = rehearsed.path.clone();
             let ending = match &rehearsed.blame {
                 None => "completed".into(),

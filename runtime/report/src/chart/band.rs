@@ -23,17 +23,16 @@ impl Chart for Band {
     }
 
     fn description(&self) -> String {
-        let outside = self.places.iter().filter(|(it, _, [low, _, high])| it < low || it > high);
-        format!(
-            "Of {} of {}, {} outside the band of the shuffled ones.",
-            count(self.places.len(), "real estimate"),
-            self.figure,
-            match outside.count() {
-                0 => "none lies".into(),
-                1 => "1 lies".into(),
-                several => format!("{} lie", thousands(several as u64)),
-            }
-        )
+        let is_outside = |(it, _, [low, _, high]): &(f64, bool, [f64; 3])| it < low || it > high;
+        let what = if self.places.len() == 1 { "estimate" } else { "curve" };
+        match self.places.iter().filter(|it| is_outside(it)).count() {
+            0 => format!("The real {what} of {} lies within the band that luck gives.", self.figure),
+            all if all == self.places.len() => format!("The real {what} of {} lies outside the band that luck gives.", self.figure),
+            some => format!(
+                "The real curve of {} leaves the band that luck gives at {} of its {}, which is no test of any one cell.",
+                self.figure, thousands(some as u64), count(self.places.len(), "place")
+            ),
+        }
     }
 
     fn key(&self) -> String {
@@ -72,9 +71,10 @@ impl Chart for Band {
             let x = x(at as f64 + 0.5);
             if is_primary { &mut primary } else { &mut others }.dot(x, y(value));
             if is_primary {
+                canvas.line("grid", (x, TOP - 5.0), (x, y(value)));
                 canvas.text(
                     x.clamp(28.0, right - 28.0),
-                    y(value) - 11.0,
+                    TOP - 10.0,
                     "bold middle chosen",
                     "primary",
                 );
@@ -82,6 +82,7 @@ impl Chart for Band {
         }
         canvas.path(if columns * 12.0 > right { "dot fine s0" } else { "dot s0" }, &others);
         canvas.path("dot primary", &primary);
-        BOTTOM + 10.0
+        canvas.text((left + right) / 2.0, BOTTOM + 22.0, "soft middle", "planned cells, from the lowest estimate");
+        BOTTOM + 30.0
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Draft<'a, '_> {
             && !run.figures.contains_key(name)
         {
             return Err(format!(
-                "`{name}` needs a shuffle test that covers every try; `dda test` makes it"
+                "`{name}` needs a shuffle test that is in the plan and covers every try; `dda status` says how to get one"
             ));
         }
         let (value, mut figures) = (value(run, name)?, vec![name.clone()]);

@@ -59,12 +59,12 @@ pub fn first_draft(facts: &Facts) -> String {
     };
     let primary = facts.planned.first().filter(|plan| is_citable(&plan.variant));
     if let Some((plan, test)) =
-        primary.zip(facts.standing_test().filter(|it| is_citable(&it.figure)))
+        primary.zip(facts.standing_test().filter(|it| is_citable(&it.figure) && it.moved_the_primary()))
     {
         let cite = |name: &str| format!("{{{{ {}.shuffle_{name} | p }}}}", word(&plan.variant));
         draft += &format!("\nThe shuffle test of {} gives {}", label(&test.figure), cite("p"));
-        if test.cells.len() > 1 {
-            draft += &format!(", and {} for all the tries together", cite("joint_p"));
+        if test.curve.len() > 1 {
+            draft += &format!(", and {} for the planned cells together", cite("joint_p"));
         }
         draft += ".\n";
     }

@@ -7,7 +7,7 @@ use dda_core::text::{count, thousands};
 use crate::chart::{self, Band, Chart};
 use crate::decimal::Decimal;
 use crate::doc::{
-    Align, Block, Line, bullets, line, paragraph, quiet, strong, table, text, warnings,
+    Align, Block, Inline, Line, bullets, line, paragraph, quiet, strong, table, text, warnings,
 };
 use crate::facts::{Test, TestedCell};
 use crate::format::{Format, Unit};
@@ -53,7 +53,7 @@ pub fn blocks(ledger: &mut Ledger) -> Vec<Block> {
 fn earlier(test: &Test) -> Line {
     let found = match test.joint_p.zip(test.cells.get(test.primary)) {
         Some((joint, primary)) => format!(
-            "of {}, it gave {} for the primary and {} for all together",
+            "of {}, it gave {} for the primary and {} for the planned cells together",
             count(test.cells.len(), "cell"),
             in_prose(primary.p),
             in_prose(joint)
@@ -74,53 +74,45 @@ fn unplanned(test: &Test) -> Option<String> {
 }
 
 fn standing(test: &Test, ledger: &mut Ledger) -> Vec<Block> {
-    let (runs, Test { column, figure, cells, .. }) = (ledger.runs, test);
+    let (runs, Test { figure, cells, .. }) = (ledger.runs, test);
     let cited = ledger.answer().find(|claim| claim.figures.first() == Some(figure));
     let format = cited.map(|it| Format { abs: false, interval: false, ..it.format.clone() });
     let (format, primary) = (format.unwrap_or_default(), &cells[test.primary]);
+    let tries = match (cells.len(), test.left_out.len()) {
+        (1, 0) => "the one try".into(),
+        (_, 0) => "every try".into(),
+        (some, others) => format!("{} of the {} tries", thousands(some as u64), thousands((some + others) as u64)),
+    };
     let method = format!(
-        "dda made {} of {}, and ran {} again on each. A shuffle has no true effect, so it shows what \
+        "dda made {} of {}, and ran {tries} again on each. A shuffle has no true effect, so it shows what \
          luck alone gives. Each p-value is the share of the shuffles, the real data counted as one, in \
          which {figure} is as far from zero as it really is, or further.",
         count(test.draws, "shuffle"),
         test.shuffled,
-        if cells.len() == 1 {
-            "the one try".into()
-        } else {
-            format!("all {} tries", thousands(cells.len() as u64))
-        },
     );
-    let assumption = format!(
-        " {column} was assigned at random, just as it was shuffled. If it was not, these p-values say nothing of cause."
-    );
-    let mut found = vec![(
-        "The primary result".to_owned(),
-        vec![line(format!("{}, for {}", in_prose(primary.p), named(primary, runs)))],
-    )];
-    if let Some(best) = cells.iter().min_by(|a, b| a.p.total_cmp(&b.p)).filter(|_| cells.len() > 1)
-    {
-        let (alone, adjusted) = (in_prose(best.p), in_prose(best.adjusted_p));
-        let joint =
-            format!("{}, for the median of their estimates", in_prose(test.joint_p.unwrap_or(1.0)));
-        let best = format!(
-            "{alone} by itself, and {adjusted} allowing for all the others, for {}",
-            named(best, runs)
-        );
-        found.extend([
-            ("All the tries together".into(), vec![line(joint)]),
-            ("The best of them".into(), vec![line(best)]),
-        ]);
+    let assumption = format!(" chance alone assigned {}. If it did not, these p-values say nothing of cause.", test.shuffled);
+    let of_primary = if test.moved_the_primary() { in_prose(primary.p) } else { "not tested".into() };
+    let mut found = vec![("The primary result".to_owned(), vec![line(format!("{of_primary}, for {}", named(primary, runs)))])];
+    if let Some(joint) = test.joint_p.filter(|_| test.curve.len() > 1 && test.moved_the_primary()) {
+        let joint = format!("{}, for the median of {}", in_prose(joint), count(test.curve.len(), "estimate"));
+        found.push(("The planned cells together".into(), vec![line(joint)]));
     }
-    let mut blocks = vec![
-        Block::Paragraph(line(method).into_iter().chain(warnings(unplanned(test))).collect()),
-        Block::Facts(found),
-        Block::Paragraph(vec![strong("It assumes that"), text(assumption)]),
-    ];
-    blocks.extend(picture(test, &format, ledger));
-    blocks.extend((cells.len() > 1).then(|| each(test, &format, ledger)));
+    if let Some(best) = cells.iter().min_by(|a, b| a.p.total_cmp(&b.p)).filter(|_| cells.len() > 1) {
+        let (alone, adjusted) = (in_prose(best.p), in_prose(best.adjusted_p));
+        let words = format!("{alone} by itself, and {adjusted} allowing for all the others, for {}", named(best, runs));
+        found.push(("The best try".into(), vec![line(words).into_iter().chain(labels(best, runs)).collect()]));
+    }
+    let mut blocks = vec![Block::Paragraph(line(method).into_iter().chain(warnings(unplanned(test))).collect()), Block::Facts(found)];
     let cautions = cautions(test, runs);
     blocks.extend((!cautions.is_empty()).then(|| bullets(cautions.into_iter().map(line))));
+    blocks.push(Block::Paragraph(vec![strong("It assumes that"), text(assumption)]));
+    blocks.extend(picture(test, &format, ledger));
+    blocks.extend((cells.len() > 1).then(|| each(test, &format, ledger)));
     blocks
+}
+
+fn labels(cell: &TestedCell, runs: &Runs) -> impl Iterator<Item = Inline> {
+    warnings(runs.get(&cell.run).map(|run| runs.labels(run, &[])).unwrap_or_default())
 }
 
 fn named(cell: &TestedCell, runs: &Runs) -> String {
@@ -128,7 +120,7 @@ fn named(cell: &TestedCell, runs: &Runs) -> String {
 }
 
 fn picture(test: &Test, format: &Format, ledger: &mut Ledger) -> Option<Block> {
-    let cells = test.cells.iter().enumerate();
+    let cells = test.curve.iter().map(|at| (*at, &test.cells[*at]));
     let mut real =
         Vec::from_iter(cells.filter_map(|(at, it)| Some((it.value?, at == test.primary))));
     real.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -145,7 +137,7 @@ fn picture(test: &Test, format: &Format, ledger: &mut Ledger) -> Option<Block> {
         format: format.clone(),
         places: places.collect(),
     };
-    let title = format!("{}: the real estimates, and what luck gives", band.subject());
+    let title = format!("{}: the planned estimates, and what luck gives", band.subject());
     let picture = chart::picture(&band, &title, &Vec::from_iter(unplanned(test)), ledger);
     let title = Block::Paragraph(vec![strong(title)]);
     Some(Block::Group(
@@ -165,7 +157,7 @@ fn each(test: &Test, format: &Format, ledger: &Ledger) -> Block {
         let marks = marks.into_iter().filter(|it| it.0).map(|it| quiet(it.1));
         let value = cell.value.map_or(vec![quiet("none")], |it| line(shown(it, format)));
         vec![
-            line(name).into_iter().chain(marks).collect(),
+            line(name).into_iter().chain(marks).chain(labels(cell, ledger.runs)).collect(),
             value,
             line(p_value(cell.p)),
             line(p_value(cell.adjusted_p)),
@@ -204,7 +196,7 @@ fn cautions(test: &Test, runs: &Runs) -> Vec<String> {
         (failed > 0).then(|| format!("On the shuffles, {} gave no number. Each counts against the finding.", count(failed, "run"))),
         some(constant.collect()).map(|it| format!("No shuffle changed {figure} of {it}, which may take the assignment from elsewhere than {column}.")),
         some(test.namesakes.clone()).map(|it| format!("A column {column} of {it} was read too, and was not shuffled.")),
-        (is_one_sided(|it| it[0] > 0.0) || is_one_sided(|it| it[2] < 0.0)).then(|| format!("Even on the shuffles, {figure} lies to one side of zero, as a ratio does. The test then finds only an effect that takes it further from zero.")),
+        (is_one_sided(|it| it[0] > 0.0) || is_one_sided(|it| it[2] < 0.0)).then(|| format!("Even on the shuffles, {figure} lies to one side of zero, as a ratio does. The test then finds only an effect that takes it further from zero; test a difference or a logarithm for the other side.")),
         some(left_out.collect()).map(|it| format!("Not among the tries, as they gave no {figure} on this data: {it}.")),
     ];
     cautions.into_iter().flatten().collect()

@@ -258,23 +258,18 @@ impl Panel {
 
     fn luck(&mut self, facts: &Facts) {
         match facts.standing_test() {
+            Some(test) if !test.moved_the_primary() => {
+                let more = format!("No shuffle of the column {} changed the primary result, which may take the assignment from elsewhere.", test.column);
+                self.doubt("The shuffle test missed the primary result.", more);
+            }
             Some(test) => {
-                let more = format!(
-                    "It was made again on {} of {}, and so was every other try of {}.",
-                    count(test.draws, "shuffle"),
-                    test.column,
-                    test.figure
-                );
+                let more = format!("It was made again on {} of the column {}, and so was every other try that gave {}.", count(test.draws, "shuffle"), test.column, test.figure);
                 self.credit("The primary result was held against luck.", more);
-                let more = format!(
-                    "The shuffle test rests on that, and dda cannot tell whether {} was.",
-                    test.column
-                );
-                self.doubt("That the treatment was assigned at random.", more);
+                self.doubt("That the treatment was assigned at random.", "The shuffle test rests on that, and dda cannot check it.");
                 if !test.is_planned {
                     self.doubt(
                         "The shuffle test was not in the plan.",
-                        "It was added or changed after a look at the data.",
+                        "It, or the set of planned cells, was changed after a look at the data.",
                     );
                 }
             }

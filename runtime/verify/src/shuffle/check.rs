@@ -80,7 +80,7 @@ impl<'a> Family<'a> {
                     "make them all again, with one version of dda",
                 )
             })?;
-            let now = luck(&Vec::from_iter(cells.iter().map(Vec::as_slice)));
+            let now = luck(&Vec::from_iter(cells.iter().map(Vec::as_slice)), &design.curve);
             match excuse {
                 _ if now == *recorded => {}
                 Some(excuse) => found.leave(

@@ -211,7 +211,7 @@ impl<'a> Drawer<'a> {
         match cells.find(|((_, recorded), drawn)| drawn.number() != *recorded) {
             None => Ok(drawn),
             Some(((run, _), _)) => Err(cannot_test(format!(
-                "{} gives another `{}` once dda has written the data again, even with nothing shuffled",
+                "{} gives another `{}` once dda has written its file again with only the table, in UTF-8, and with nothing shuffled",
                 title(run),
                 self.design.shuffle.figure
             ))),

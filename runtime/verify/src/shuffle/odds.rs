@@ -11,8 +11,8 @@ use super::Drawn;
 /// A sum in another order differs in its last digits, and is still a tie.
 const TIE: f64 = 1e-9;
 
-/// `cells` has the draws of each cell, all equally many.
-pub fn luck(cells: &[&[Drawn]]) -> Luck {
+/// `cells` has the draws of each cell, all equally many. Those at the places `curve` are judged together.
+pub fn luck(cells: &[&[Drawn]], curve: &[usize]) -> Luck {
     let draws = cells.first().map_or(0, |cell| cell.len());
     let share = |count: usize| count as f64 / draws as f64;
     let ranks = Vec::from_iter(cells.iter().map(|cell| {
@@ -33,7 +33,7 @@ pub fn luck(cells: &[&[Drawn]]) -> Luck {
         adjusted[pair[1]] = adjusted[pair[1]].max(adjusted[pair[0]]);
     }
 
-    let curve = Vec::from_iter(cells.iter().filter(|cell| cell[0].number().is_some()));
+    let curve = Vec::from_iter(curve.iter().map(|at| cells[*at]));
     let curves = (0..draws).map(|draw| sorted(curve.iter().filter_map(|it| it[draw].number())));
     let curves = Vec::from_iter(curves);
     let medians = Vec::from_iter(curves.iter().map(|it| largest_median(it, curve.len())));

@@ -49,6 +49,8 @@ pub struct Rehearsed {
     pub outputs: Vec<String>,
     /// Whether its last query hands on a row of a source, and so gives no figures.
     pub gives_a_row: bool,
+    /// Why the planned shuffle test could not be made of it.
+    pub untestable: Option<Error>,
 }
 
 /// How hard a rehearsal tries to find synthetic data on which the code completes.
@@ -110,7 +112,11 @@ pub fn rehearse(
     }
     let Played { path, finished, blame } = stage.try_in_turn(&variant, request, effort)?;
     let gives_a_row = finished.end.gives_a_row();
+    let role = stage.outline.state.role_of(&request.variant);
+    let is_primary = plan.spec.variants.first().is_some_and(|primary| primary == role);
+    let shuffle = plan.spec.shuffle.as_ref();
     let rehearsed = Rehearsed {
+        untestable: shuffle.and_then(|it| untestable((it, &stage.outline), &finished, is_primary)),
         path,
         blame,
         gives_a_row,
@@ -121,7 +127,6 @@ pub fn rehearse(
         stderr: finished.stderr.into_bytes(),
         outputs: finished.outputs.into_keys().collect(),
     };
-    let role = stage.outline.state.role_of(&request.variant);
     for name in plan.spec.rules.iter().flat_map(Rule::figures).filter(|_| rehearsed.stop.is_none())
     {
         let (variant, figure) = stage.summary.split_name(name);
@@ -136,16 +141,27 @@ pub fn rehearse(
         };
         workdir.notes.push(format!("the spec's `rules` weigh `{name}`, which {problem}"));
     }
-    let is_primary = plan.spec.variants.first().is_some_and(|primary| primary == role);
-    if let Some(Shuffle { figure, .. }) = plan.spec.shuffle.as_ref().filter(|_| is_primary)
-        && rehearsed.stop.is_none()
-        && !rehearsed.figures.contains_key(figure)
-    {
-        workdir
-            .notes
-            .push(format!("the spec's `shuffle` tests `{figure}`, which this does not record"));
-    }
+    workdir.notes.extend(rehearsed.untestable.iter().map(|it| format!("{}; {}", it.cause, it.remedy)));
     Ok(rehearsed)
+}
+
+/// To put that right after the first look would cost the test its label.
+fn untestable((shuffle, outline): (&Shuffle, &Outline), finished: &Finished, is_primary: bool) -> Option<Error> {
+    let Shuffle { source, figure, .. } = shuffle;
+    let meta = outline.sources.iter().find(|it| it.alias == *source)?;
+    let is_text = meta.schema.as_ref()?.parts.iter().all(|part| part.delimiter.is_some());
+    let reads_files = finished.end.read.iter().any(|it| it.starts_with(&format!("/data/{source}/")));
+    if reads_files && !is_text && meta.files.len() > 1 {
+        let cause = format!("the shuffle test cannot write the files of `{source}` again, and this code reads them");
+        return Some(Error::refused(cause, format!("read the table, with `dda.table(\"{source}\")`")));
+    }
+    let is_lacking = is_primary && finished.end.stop.is_none() && !finished.parsed_figures().contains_key(figure);
+    is_lacking.then(|| {
+        Error::refused(
+            format!("the spec's `shuffle` tests `{figure}`, which this code does not record"),
+            "name a figure that `dda rehearse` lists; if the real data will give it, run `dda go --anyway`",
+        )
+    })
 }
 
 impl Stage<'_> {

@@ -35,7 +35,9 @@ pub struct Tested {
     pub cells: Vec<(Run, Option<f64>)>,
     /// The place of the primary among them.
     pub primary: usize,
-    /// A run of each try that it does not.
+    /// How many of them are planned, and so count for the joint p-value.
+    pub curve: usize,
+    /// A run of each try that it does not cover.
     pub left_out: Vec<Run>,
     /// What it found.
     pub luck: Luck,
@@ -80,10 +82,11 @@ pub fn test(workdir: &Workdir, host: &Host) -> Result<Tested> {
         None => make((workdir, host), (&state, &design), begun.map(|it| it.begun.test.clone()))?,
     };
     Ok(Tested {
-        is_planned: state.planned_test(&design.shuffle, workdir)?,
+        is_planned: state.planned_test(state.require_lock()?.event.lock, workdir)?,
         cells: design.cells.iter().map(|(run, it)| (Run::clone(run), *it)).collect(),
         left_out: design.left_out.iter().copied().cloned().collect(),
         primary: design.primary,
+ curve: design.curve.len(),
         shuffle: design.shuffle,
         luck,
     })
@@ -129,7 +132,7 @@ fn make(
             _ => error,
         }
     })?;
-    let luck = luck(&Vec::from_iter(cells.iter().map(Vec::as_slice)));
+    let luck = luck(&Vec::from_iter(cells.iter().map(Vec::as_slice)), &design.curve);
     let object = luck.to_object();
     let ended = Event::Tested { test, luck: object.digest(), pieces: drawer.pieces() };
     Session::open(workdir)?.record(ended, &[&object])?;
