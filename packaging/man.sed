@@ -1,4 +1,4 @@
-# docs/commands.md as a man page.
+# docs/reference/commands.md as a man page.
 1c\
 .TH DDA 1\
 .SH NAME\

@@ -20,7 +20,7 @@ from .queries import Maker, Query
 QUERIES_A_ROUND = 500
 CASTS_A_ROUND = 1000
 TOLERANCE = 1e-9
-MANUAL = Path(__file__).resolve().parents[2] / "docs/sql.md"
+MANUAL = Path(__file__).resolve().parents[2] / "docs/reference/sql.md"
 # A refusal is allowed, but an engine that refused much would pass for nothing.
 MOST_REFUSED = 0.01
 LEAST_COMPARED = 0.9

@@ -107,7 +107,7 @@ pub fn no_such(what: &str, wanted: &str, mut names: Vec<String>) -> Failure {
         Some(nearest) => format!("; did you mean `{nearest}`?"),
         None if names.is_empty() => String::new(),
         None if names.len() <= NAMES_LISTED => format!("; the {what}s are: {}", names.join(", ")),
-        None => "; docs/sql.md lists the functions, and `dda meta` the columns".into(),
+        None => "; the manual's sql.md lists the functions, and `dda meta` the columns".into(),
     };
     format!("there is no {what} `{wanted}`{offer}").into()
 }

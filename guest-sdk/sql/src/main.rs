@@ -1,5 +1,5 @@
 //! The SQL engine of dda: a WASI command that runs `/variant/main.sql` over the tables under
-//! `/tables`, and leaves its results in `/out`. `docs/sql.md` is its manual.
+//! `/tables`, and leaves its results in `/out`. The manual's `sql.md` describes it.
 //!
 //! A query means what it means in DuckDB, or it is refused. It goes through four stages: `syntax`
 //! parses it, `bind` settles its names and types, `plan` moves its filters and drops the columns

@@ -103,7 +103,7 @@ fn study(seed: u64, effect: f64) -> [bool; 4] {
         .map(|all| all.iter().any(|p| *p <= 0.05))
 }
 
-/// docs/luck.md has the table that this prints.
+/// docs/reference/luck.md has the table that this prints.
 #[test]
 fn the_best_of_twenty_is_false_one_time_in_twenty_and_found_more_often_than_by_holm() {
     let [none, some] = [0.0, 0.5].map(|effect| {

@@ -1,4 +1,4 @@
-//! The gates against docs/gates.md, with no binary and no kernel.
+//! The gates against docs/reference/gates.md, with no binary and no kernel.
 #![allow(clippy::unwrap_used, reason = "clippy does not count a test's helpers as tests")]
 
 use std::process::Command;

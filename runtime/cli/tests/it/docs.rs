@@ -11,13 +11,13 @@ use dda_workflow::Gate;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMergeStream};
 
 use crate::args::Args;
-use crate::lab::{Lab, Said, project};
+use crate::lab::{Lab, Said, files_in, project};
 use crate::study;
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = files_in(&project("docs")).into_iter().map(|(path, _)| path);
     let docs = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    docs.chain(["README.md", "SPEC.md"].map(project)).collect()
+    docs.chain(["README.md", "SPEC.md", "CONTRIBUTING.md"].map(project)).collect()
 }
 
 #[derive(Default)]
@@ -119,7 +119,7 @@ fn the_readme_can_be_followed() {
 
 #[test]
 fn the_tutorial_can_be_followed() {
-    assert!(follow("docs/tutorial.md") >= 10);
+    assert!(follow("docs/guides/analyst.md") >= 10);
 }
 
 /// Words as a shell would split them, up to a comment, a pipe or a redirection.
@@ -236,7 +236,7 @@ fn each_kind_of_false_name_is_caught() {
         "G10",
         "`make release`",
         "[a](docs/none.md)",
-        "[a](docs/gates.md#none)",
+        "[a](docs/reference/gates.md#none)",
         "<img src=\"none.png\">",
     ] {
         assert_eq!(faults(&project("README.md"), false_name).len(), 1, "{false_name}");
@@ -284,15 +284,15 @@ fn the_page_of_commands_is_what_the_command_line_says() {
     root.build();
     let mut page =
         "# Commands\n\n<!-- `make docs` writes this page from the command line's own help. -->\n\n\
-        Exit codes, JSON and variables are in [reference.md](reference.md).\n"
+        Exit codes, JSON and variables are in [analysis.md](analysis.md).\n"
             .to_owned();
     document(&root, "dda", &mut page);
-    let file = project("docs/commands.md");
+    let file = project("docs/reference/commands.md");
     if std::env::var_os("DDA_TEST_REWRITE").is_some() {
         fs::write(&file, &page).unwrap();
     }
     assert!(
         fs::read_to_string(file).unwrap() == page,
-        "docs/commands.md is stale: run `make docs`"
+        "docs/reference/commands.md is stale: run `make docs`"
     );
 }

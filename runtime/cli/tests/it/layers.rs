@@ -1,4 +1,4 @@
-//! What docs/architecture.md says of the layout, held against the source.
+//! What docs/project/architecture.md says of the layout, held against the source.
 
 use std::fs;
 use std::path::{Path, PathBuf};
