@@ -79,8 +79,19 @@ impl Page {
     }
 }
 
+/// The exit code that the comment on a shell block's last line promises.
+fn promised_exit(script: &str) -> i32 {
+    match script.trim_end().rsplit("# ").next() {
+        Some("refused") => 1,
+        Some("blocked") => 2,
+        Some("waits") => 3,
+        Some("incomplete") => 5,
+        _ => 0,
+    }
+}
+
 /// Writes a page's files and runs its shell blocks that begin with `dda`. A `text` block is part of
-/// what the block before it prints, and a block whose last line ends in `# refused` has to exit 1.
+/// what the block before it prints.
 fn follow(page: &str) -> usize {
     let mut lab = Lab::new();
     lab.write("nsw.csv", study::data());
@@ -95,8 +106,7 @@ fn follow(page: &str) -> usize {
                 let script = format!("PATH=\"$0:$PATH\"; trap 'pwd > \"$1\"' EXIT\n{text}");
                 let mut shell = lab.command("sh");
                 shell.args(["-ec", &script]).arg(&bin).arg(lab.outside("folder"));
-                let said =
-                    Said::from(shell.output().unwrap()).exits(text.ends_with("# refused\n").into());
+                let said = Said::from(shell.output().unwrap()).exits(promised_exit(&text));
                 lab.work = fs::read_to_string(lab.outside("folder")).unwrap().trim_end().into();
                 printed = said.stdout + &said.stderr;
                 commands += text.lines().count();
@@ -118,8 +128,28 @@ fn the_readme_can_be_followed() {
 }
 
 #[test]
-fn the_tutorial_can_be_followed() {
+fn the_guide_for_analysts_can_be_followed() {
     assert!(follow("docs/guides/analyst.md") >= 10);
+}
+
+#[test]
+fn the_guide_for_readers_can_be_followed() {
+    assert!(follow("docs/guides/reader.md") >= 5);
+}
+
+#[test]
+fn the_guide_for_approvers_can_be_followed() {
+    assert!(follow("docs/guides/approver.md") >= 10);
+}
+
+#[test]
+fn the_guide_for_custodians_can_be_followed() {
+    assert!(follow("docs/guides/custodian.md") >= 10);
+}
+
+#[test]
+fn the_guide_to_agents_can_be_followed() {
+    assert!(follow("docs/guides/agents.md") >= 8);
 }
 
 /// Words as a shell would split them, up to a comment, a pipe or a redirection.
