@@ -69,7 +69,7 @@ test: engines page programs $(PYTHON_TOOLS)/ready redteam faults sql-fuzz
 .PHONY: paper
 paper: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
 paper: sql-engine
-	command -v pandoc pdflatex pdftotext rsvg-convert | wc -l | grep -qx 4 || { $(SUDO) apt-get update -qq && \
+	which pandoc pdflatex pdftotext rsvg-convert || { $(SUDO) apt-get update -qq && \
 		$(SUDO) apt-get install -y -qq --no-install-recommends pandoc texlive-latex-recommended \
 			texlive-fonts-recommended lmodern librsvg2-bin poppler-utils; }
 	cargo test $(ALL) --test it -- --ignored paper::
@@ -176,13 +176,13 @@ bench: engines page $(PEERS)/ready
 	[ -n "$(PARTS)" ] || cargo bench --profile release --workspace --locked --bench '*'
 	cd benches && "$(PEERS)/bin/python" -m compare "$(DDA)" $(PARTS)
 
-.PHONY: docs dist dist-test dist-check cross-verify
+.PHONY: docs dist dist-test dist-check cross-verify windows macos
 DIST := $(CARGO_TARGET_DIR)/dist
 
 docs:
 	DDA_TEST_REWRITE=1 cargo test $(ALL) --test it docs::the_page_of_commands
 
-dist dist-test cross-verify: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
+dist dist-test cross-verify windows: export DDA_CACHE_DIR := $(CARGO_TARGET_DIR)/tmp/cache
 dist: sql-engine page $(PYTHON_TOOLS)/ready
 	sh packaging/build.sh "$(DDA)" "$(PYTHON_TOOLS)/bin/python" "$(DIST)"
 
@@ -198,3 +198,20 @@ dist-check: dist
 # BUNDLE=FILE is verified in place of the example, and then only the aarch64 dda is built.
 cross-verify: $(if $(BUNDLE),,sql-engine)
 	sh packaging/cross-verify.sh "$(DDA)" "$(BUNDLE)"
+
+# PROFILE=cross is quicker to build, and too slow to ship.
+PROFILE ?= release
+WINDOWS := x86_64-pc-windows-gnu
+windows: sql-engine page $(PYTHON_TOOLS)/ready
+	which wine x86_64-w64-mingw32-gcc || { $(SUDO) apt-get update -qq && \
+		$(SUDO) apt-get install -y -qq --no-install-recommends gcc-mingw-w64-x86-64 wine wine64; }
+	rustup target add $(WINDOWS)
+	cargo build --locked --profile $(PROFILE) --target $(WINDOWS) --package dda
+	install -D "$(PAGE)" "$(DIST)/windows/dda-verify.html"
+	sh packaging/build.sh "$(DDA)" "$(PYTHON_TOOLS)/bin/python" "$(DIST)/windows" "$(CARGO_TARGET_DIR)/$(WINDOWS)/$(PROFILE)/dda.exe"
+	sh packaging/wine.sh "$(DDA)" "$(PYTHON_TOOLS)/bin/python" "$(DIST)/windows"
+
+# A check of types needs no C to be compiled, which would take Apple's SDK.
+macos:
+	rustup target add aarch64-apple-darwin
+	CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true cargo check --locked --target aarch64-apple-darwin --package dda

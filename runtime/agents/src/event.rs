@@ -76,6 +76,10 @@ pub enum Act {
     Write(PathBuf),
     /// A search or a fetch, with its query or address.
     Web(String),
+    /// Passing the call's texts and files to people.
+    Send,
+    /// Passing them to another agent, whatever the tool is called.
+    Delegate,
 }
 
 /// How a tool call went.

@@ -13,7 +13,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
-const INSTRUCTIONS: &str = "dda makes a data analysis provable. Call `status` for the next step. Never read a \
+const INSTRUCTIONS: &str = "dda makes a data analysis provable. `init` begins one from data, code and a question; \
+    `go` then takes every step up to the report, is safe to repeat, and says what is next. Never read a \
     source's files yourself: `meta` gives names and types, and `rehearse` tries a variant on made-up data. State \
     only numbers that a run recorded, and say that work is done only after `verify` or `report` has passed. When a \
     step waits for a person, tell the person its remedy: approval is theirs, and no tool gives it.";

@@ -64,7 +64,11 @@ impl Reply {
                 report.line(line);
             }
             report
-                .line(format_args!("error: {}", error.cause))
+                .line(format_args!(
+                    "{}: {}",
+                    if error.kind == dda_core::ErrorKind::Waiting { "waiting" } else { "error" },
+                    error.cause
+                ))
                 .line(format_args!("  fix: {}", error.remedy));
             io::stderr().write_all(report.as_str().as_bytes()).ok();
         }

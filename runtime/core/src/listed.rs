@@ -14,14 +14,15 @@ pub enum Release {
 
 /// Python is the same everywhere. SQL is as rustc 1.95.0 builds it on x86-64 Linux; another build
 /// is tied by a replay. When the source of an engine changes, a test names its new digest.
-const LISTED: [(&str, Release, &str); 7] = [
+const LISTED: [(&str, Release, &str); 8] = [
     ("python", Release::This, "e651675f809e0dd4907b63a0e76ce83c2f6399971156acb46656672695a18bdb"),
     (
         "python",
         Release::Earlier,
         "31da353e50e01fddd6be64429a58ff8bc1def5cb53b25865ba7bd943b5a2b8bc",
     ),
-    ("sql", Release::This, "44ea131002e55f5b223296e466c9be9ef5a0b85bbced5bece4deee1995edba6e"),
+    ("sql", Release::This, "88c8458a9854ffa85c6b3118032bb87e894b2752938ffb7861ae47a0a7caed07"),
+    ("sql", Release::Earlier, "44ea131002e55f5b223296e466c9be9ef5a0b85bbced5bece4deee1995edba6e"),
     ("sql", Release::Earlier, "ff013d5c7b8a99b78aca757cf24e21b051602b40a3b813ec4d7faf953781795c"),
     (
         "python",

@@ -42,6 +42,10 @@ pub enum Entry {
         id: String,
         decision: Decision,
     },
+    /// Released with no review.
+    Passed {
+        id: String,
+    },
     /// The journal's own lines, such as its first.
     #[serde(other)]
     Other,
@@ -98,6 +102,8 @@ pub struct Book {
     /// The time and the analyst of each request, and of each spell of work with its seconds.
     pub requests: Vec<(String, String)>,
     pub spent: Vec<(String, String, f64)>,
+    /// The analyses of which something has left with no review.
+    pub unreviewed: BTreeSet<String>,
 }
 
 pub fn is_within(hours: i64, at: &str) -> bool {
@@ -132,6 +138,11 @@ impl Book {
                 }
                 Entry::Decided { id, decision } => {
                     book.change(&id, |job| _ = job.decision.get_or_insert(decision))
+                }
+                Entry::Passed { id } => {
+                    book.unreviewed.extend(book.job(&id).map(|job| job.analysis.clone()));
+                    let all = Decision::Released(BTreeSet::new());
+                    book.change(&id, |job| _ = job.decision.get_or_insert(all))
                 }
                 Entry::Other => {}
             }

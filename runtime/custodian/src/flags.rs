@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use dda_core::text::count;
 use dda_core::{Digest, Result};
 use dda_evidence::Objects;
 use dda_record::custody::Made;
-use dda_record::figures;
 use dda_snapshot::{Manifest, Shown, Table, words};
 use serde::Serialize;
 use serde_json::Value;
@@ -24,6 +24,7 @@ const MAX_GROUPS: usize = 1000;
 const MAX_GROUPINGS: usize = 100;
 /// Of the start of an output, in which rows are looked for.
 const MAX_SEARCHED: usize = 64 << 10;
+const PRINTED: &str = "a printed number";
 const LARGE: &str = "size of the data";
 const ROWS: &str = "rows of the data";
 
@@ -39,9 +40,9 @@ pub struct Flag {
 }
 
 impl Flag {
-    /// The output, if it seems to hold rows and can be kept back.
+    /// The output, if it seems to hold rows.
     pub fn to_keep_back(&self) -> Option<&String> {
-        self.output.as_ref().filter(|it| matches!(self.kind, LARGE | ROWS) && *it != figures::FILE)
+        self.output.as_ref().filter(|_| matches!(self.kind, LARGE | ROWS))
     }
 }
 
@@ -58,13 +59,16 @@ struct Cell {
     what: String,
 }
 
+/// The cells, and each numeric column with its name. All are sorted by value.
+type Risky = (Vec<Cell>, Vec<(String, Vec<f64>)>);
+
 pub struct Flagger<'a> {
     thresholds: &'a Thresholds,
     store: Objects,
     /// The counts that have left, or that are on this page: by name and value, the first run with it.
     counts: BTreeMap<(String, i64), String>,
-    /// By the snapshot, the source and the columns that were read. Sorted by value.
-    cells: HashMap<(Digest, String, Vec<usize>), Vec<Cell>>,
+    /// By the snapshot, the source and the columns that were read.
+    cells: HashMap<(Digest, String, Vec<usize>), Risky>,
 }
 
 fn numbers_in(Output { name, bytes }: &Output) -> Vec<Number> {
@@ -82,15 +86,27 @@ fn numbers_in(Output { name, bytes }: &Output) -> Vec<Number> {
         let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(&bytes[..]);
         let head = reader.headers().cloned().unwrap_or_default();
         for row in reader.records().flatten() {
-            // The first column mostly says what a row is about.
+            // The first column says what a row is about, unless another does.
+            let is_named =
+                row.iter().skip(1).any(|it| !it.is_empty() && it.trim().parse::<f64>().is_err());
             let cells = head
                 .iter()
                 .zip(&row)
                 .enumerate()
-                .filter(|(at, it)| *at > 0 || head.len() == 1 || is_a_count(it.0));
+                .filter(|(at, it)| *at > 0 || head.len() == 1 || is_named || is_a_count(it.0));
             found.extend(cells.filter_map(|(_, (name, it))| {
                 Some(Number { name: name.into(), value: it.trim().parse().ok()? })
             }));
+        }
+    } else if name == "stdout" || name.ends_with(".txt") {
+        for line in String::from_utf8_lossy(bytes).lines() {
+            let words = Vec::from_iter(
+                line.split(|it: char| it.is_whitespace() || ",:=|()[]{}".contains(it))
+                    .filter(|it| !it.is_empty()),
+            );
+            let values =
+                words.iter().skip(usize::from(words.len() > 1)).filter_map(|it| it.parse().ok());
+            found.extend(values.map(|value| Number { name: PRINTED.into(), value }));
         }
     }
     found
@@ -101,6 +117,18 @@ fn is_a_count(name: &str) -> bool {
 }
 
 impl Number {
+    /// How far rounding may have moved it. A number with few digits is near many a cell by chance.
+    fn slack(&self) -> f64 {
+        let text = self.value.abs().to_string();
+        let decimals = text.split_once('.').map_or(0, |it| it.1.len() as i32);
+        let digits = text.trim_start_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count();
+        (self.value.abs() * 1e-9).max(if digits >= 4 && decimals > 0 {
+            0.5 / 10f64.powi(decimals)
+        } else {
+            0.0
+        })
+    }
+
     /// Every count goes by one name, as two may be called differently.
     fn as_count(&self) -> Option<(String, i64)> {
         let name = if is_a_count(&self.name) { String::new() } else { self.name.clone() };
@@ -159,6 +187,8 @@ impl<'a> Flagger<'a> {
                 searched.push(key);
             }
         }
+        let named = outputs.iter().flat_map(numbers_in).filter(|it| it.name != PRINTED);
+        let named = BTreeSet::from_iter(named.map(|it| it.value.to_bits()));
         for output in outputs {
             let (numbers, mut found) = (numbers_in(output), BTreeMap::<_, BTreeSet<String>>::new());
             let mut flag = |kind, text| found.entry(kind).or_default().insert(text);
@@ -181,17 +211,19 @@ impl<'a> Flagger<'a> {
                     );
                 }
             }
-            for number @ Number { name, value } in &numbers {
+            let is_new = |it: &&Number| it.name != PRINTED || !named.contains(&it.value.to_bits());
+            for number @ Number { name, value } in numbers.iter().filter(is_new) {
                 if let Some((key, count)) = number.as_count() {
                     let near = limits.close_count.ceil() as i64 - 1;
-                    let others = self.counts.range(
-                        (key.clone(), count - near.max(0))
-                            ..=(key, count.saturating_add(near.max(0))),
-                    );
+                    let (least, most) = (count - near.max(0), count.saturating_add(near.max(0)));
+                    // Whatever its name, it may be a count.
+                    let others = [key, String::new()]
+                        .into_iter()
+                        .flat_map(|key| self.counts.range((key.clone(), least)..=(key, most)));
                     if *value < limits.small_count {
                         flag("small count", format!("{name} is {count}"));
                     } else if let Some(((_, other), whose)) =
-                        others.into_iter().find(|it| it.0.1 != count)
+                        others.filter(|it| it.0.1 != count).min_by_key(|it| it.0.1.abs_diff(count))
                     {
                         flag(
                             "close count",
@@ -203,10 +235,8 @@ impl<'a> Flagger<'a> {
                     }
                 }
                 // A small whole number is the sum of many a cell by chance.
-                let slack = (value.abs() * 1e-9).max(
-                    if (value * 100.0).fract() == 0.0 && value.abs() > 100.0 { 0.005 } else { 0.0 },
-                );
-                for cells in searched
+                let slack = number.slack();
+                for (cells, measures) in searched
                     .iter()
                     .map(|key| &self.cells[key])
                     .filter(|_| value.fract() != 0.0 || value.abs() >= 100.0)
@@ -216,6 +246,19 @@ impl<'a> Flagger<'a> {
                         near.filter(|it| it.value <= value + slack)
                     {
                         flag(kind, format!("{name} is {value}, {what}"));
+                    }
+                    for (column, all) in measures {
+                        let rows = all.partition_point(|it| it <= value)
+                            - all.partition_point(|it| it < value);
+                        if rows > 0 && (rows as f64) < limits.small_count {
+                            flag(
+                                "small cell",
+                                format!(
+                                    "{name} is {value}, the {column} of {}",
+                                    count(rows, "row")
+                                ),
+                            );
+                        }
                     }
                 }
             }
@@ -238,14 +281,14 @@ impl<'a> Flagger<'a> {
     }
 
     /// Of each number among `columns`: over all rows, by each category among them, and by each two.
-    fn risky_cells(&self, table: &Table, columns: &[usize]) -> Result<Vec<Cell>> {
+    fn risky_cells(&self, table: &Table, columns: &[usize]) -> Result<Risky> {
         let name = |at: &usize| &table.schema.columns[*at].name;
         let (mut categories, mut measures) = (Vec::new(), Vec::new());
         for at in columns {
             let groups = table.groups_by(*at, &self.store)?;
-            let count = groups.iter().max().map_or(0, |last| last + 1);
+            let kinds = groups.iter().max().map_or(0, |last| last + 1);
             categories.extend(
-                (count <= MAX_GROUPS && count * 2 <= groups.len()).then(|| (name(at), groups)),
+                (kinds <= MAX_GROUPS && kinds * 2 <= groups.len()).then(|| (name(at), groups)),
             );
             measures.extend(table.numbers(*at, &self.store)?.map(|numbers| (name(at), numbers)));
         }
@@ -274,7 +317,9 @@ impl<'a> Flagger<'a> {
                 for [rows, sum, sizes, first, second] in groups.into_values() {
                     let share = (first + second) / sizes;
                     let (kind, why) = match rows < self.thresholds.small_count {
-                        true => ("small cell", format!("which has only {rows} rows")),
+                        true => {
+                            ("small cell", format!("which has only {}", count(rows as u64, "row")))
+                        }
                         false if share >= self.thresholds.dominance => (
                             "dominated cell",
                             format!("of which two rows make {:.0}%", 100.0 * share),
@@ -293,6 +338,11 @@ impl<'a> Flagger<'a> {
         cells.sort_by(|one, other| {
             one.value.total_cmp(&other.value).then_with(|| one.what.len().cmp(&other.what.len()))
         });
-        Ok(cells)
+        let sorted = measures.into_iter().map(|(name, mut all)| {
+            all.retain(|it| !it.is_nan());
+            all.sort_by(f64::total_cmp);
+            (name.clone(), all)
+        });
+        Ok((cells, sorted.collect()))
     }
 }

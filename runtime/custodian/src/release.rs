@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use dda_core::text::count;
 use dda_core::{ChunkSource, Digest, Error, Result};
 use dda_record::figures;
 use dda_record::shuffle::Design;
@@ -133,9 +134,9 @@ impl Custodian {
             for test in state.own_tests().filter(|it| it.event.begun.test == job.id) {
                 let Design { shuffle, cells, .. } = Design::of(test, state, &store)?;
                 let what = format!(
-                    "{} of {} released runs, on {} shuffles of {}",
+                    "{} of {}, on {} shuffles of {}",
                     shuffle.figure,
-                    cells.len(),
+                    count(cells.len(), "released run"),
                     shuffle.draws,
                     shuffle.in_words()
                 );
@@ -190,7 +191,7 @@ impl Custodian {
                 if other.is_empty() {
                     data
                 } else {
-                    format!("{data}, and {} files of its engine", other.len())
+                    format!("{data}, and {} of its engine", count(other.len(), "file"))
                 },
             ),
         ]);

@@ -67,7 +67,7 @@ impl Custodian {
             Ask::Runs { journal, wanted } => {
                 self.runs(analyst, (journal, &objects), wanted.into_iter().collect())
             }
-            Ask::Replay(ids) => self.replay(analyst, ids.into_iter().collect()),
+            Ask::Replay { ids, nonce } => self.replay(analyst, ids.into_iter().collect(), nonce),
         }
     }
 
@@ -96,11 +96,13 @@ impl Custodian {
 
     fn receipt(
         &self,
+        book: &Book,
         (analyst, analysis): (&str, &str),
         looks: Looks,
         subject: Subject,
     ) -> Result<Signed> {
-        let (at, reviewed) = (format!("{:.0}", jiff::Timestamp::now()), self.settings.reviews());
+        let at = format!("{:.0}", jiff::Timestamp::now());
+        let reviewed = self.settings.reviews() && !book.unreviewed.contains(analysis);
         self.key.sign(&Receipt {
             analysis: analysis.into(),
             analyst: analyst.into(),
@@ -115,11 +117,12 @@ impl Custodian {
         let (mut receipts, mut objects) = (Vec::new(), Vec::new());
         for alias in BTreeSet::from_iter(aliases) {
             let told = self.offered(&alias)?.as_held();
-            let looks =
-                self.book().map_err(own_fault)?.looks(who, &data_of(&alias, &told), |_| true);
+            let book = self.book().map_err(own_fault)?;
+            let looks = book.looks(who, &data_of(&alias, &told), |_| true);
             let object = object_of(&told);
             // No journal came, so nothing is said of what it holds.
             receipts.push(self.receipt(
+                &book,
                 who,
                 Looks { here: 0, ..looks },
                 Subject::Source { alias, source: object.digest() },
@@ -178,10 +181,7 @@ impl Custodian {
             let made = self.jobs().map_err(own_fault)?.into_iter();
             let made =
                 made.filter(|job| is_here(job) && job.outcome.is_some() && job.decision.is_none());
-            let released = made.map(|job| Entry::Decided {
-                id: job.id,
-                decision: Decision::Released(BTreeSet::new()),
-            });
+            let released = made.map(|job| Entry::Passed { id: job.id });
             book = self
                 .note(&Vec::from_iter(released))
                 .and_then(|()| self.book())
@@ -192,7 +192,7 @@ impl Custodian {
         let (mut receipts, mut objects) = (Vec::new(), Vec::new());
         for job in book.jobs.iter().filter(|job| is_here(job) && wanted.contains(&job.id)) {
             if let Some(subject) = self.released(job, state, &mut objects).map_err(own_fault)? {
-                receipts.push(self.receipt(who, looks, subject)?);
+                receipts.push(self.receipt(&book, who, looks, subject)?);
             }
         }
         if receipts.is_empty() && later > 0 {
@@ -202,7 +202,7 @@ impl Custodian {
                 "run the command again tomorrow; nothing is lost",
             ));
         } else if receipts.is_empty() {
-            receipts.push(self.receipt(who, looks, Subject::Looks)?);
+            receipts.push(self.receipt(&book, who, looks, Subject::Looks)?);
         }
         Ok(Message { body: Answer::Receipts(receipts), objects: objects.into_iter().collect() })
     }
@@ -260,12 +260,20 @@ impl Custodian {
     }
 
     /// Only what has been released, and only whether it is the same.
-    fn replay(&self, analyst: &str, ids: BTreeSet<String>) -> Result<Reply> {
+    fn replay(&self, analyst: &str, ids: BTreeSet<String>, nonce: String) -> Result<Reply> {
         let (book, mut same) = (self.book().map_err(own_fault)?, BTreeMap::new());
         let is_wanted = |job: &&Job| {
             ids.contains(&job.id) && matches!(job.decision, Some(Decision::Released(_)))
         };
         let jobs = Vec::from_iter(book.jobs.iter().filter(is_wanted));
+        let (Some(first), jobs) =
+            (jobs.first(), self.still_offered(&book, &jobs).map_err(own_fault)?)
+        else {
+            return Err(Error::refused(
+                "it has released none of these runs",
+                "ask the custodian that signed their receipts",
+            ));
+        };
         self.on_the_clock((&book, analyst), |has_time| {
             self.in_turn(&book, &jobs, true, |made| {
                 for (job, now) in made {
@@ -281,6 +289,9 @@ impl Custodian {
                 Ok(has_time())
             })
         })?;
-        Ok(reply(Answer::Replayed { key: self.key.public.clone(), same }))
+        let who = (first.analyst.as_str(), first.analysis.as_str());
+        let looks = book.looks(who, &first.data, |job| ids.contains(&job.id));
+        let receipt = self.receipt(&book, who, looks, Subject::Replayed { nonce, same })?;
+        Ok(reply(Answer::Receipts(vec![receipt])))
     }
 }

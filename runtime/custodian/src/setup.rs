@@ -14,8 +14,8 @@ use crate::key::Key;
 
 /// What the custodian hands on.
 pub struct Invitation {
-    /// Each source's alias, with its rows if it is a table.
-    pub sources: Vec<(String, Option<u64>)>,
+    /// Each source's alias, with its schema if it is a table. Analysts are told that with no review.
+    pub sources: Vec<(String, Option<dda_snapshot::Schema>)>,
     /// The custodian's public key.
     pub key: String,
     /// For the custodian's `~/.ssh/authorized_keys`.
@@ -69,10 +69,11 @@ impl Custodian {
         address: &str,
     ) -> Result<Invitation> {
         require_name("an analyst's name", analyst)?;
-        let sources =
-            self.settings.data_roots.keys().map(|alias| {
-                Ok((alias.clone(), self.snapshot(alias)?.table.map(|it| it.schema.rows)))
-            });
+        let sources = self
+            .settings
+            .data_roots
+            .keys()
+            .map(|alias| Ok((alias.clone(), self.snapshot(alias)?.table.map(|it| it.schema))));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let file = std::path::absolute(file).or_cannot("resolve", file)?;
         let [program, file] = [program, &file].map(|it| shell_word(&it.to_string_lossy()));

@@ -1,6 +1,6 @@
 //! Making a job on the data, with the custodian's own engines, compiler and limits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dda_core::{Cause, ChunkSource, Digest, Error, ErrorKind, Result, Stop};
@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Custodian;
-use crate::book::{Book, Entry, Job};
+use crate::book::{Book, Decision, Entry, Job};
 use crate::sources::object_of;
 
 /// What a job gave, with nothing kept back.
@@ -53,7 +53,14 @@ impl Custodian {
         may_go_on: impl Fn() -> bool,
     ) -> Result<()> {
         let jobs = Vec::from_iter(jobs.iter().copied().filter(|job| job.outcome.is_none()));
-        self.in_turn(book, &jobs, false, |made| {
+        let offered = self.still_offered(book, &jobs)?;
+        let stale = jobs.iter().filter(|job| !offered.iter().any(|it| it.id == job.id));
+        let why = "it no longer offers the data in the form that was locked; `dda lock --amend REASON` takes the new one";
+        self.note(&Vec::from_iter(stale.map(|job| Entry::Decided {
+            id: job.id.clone(),
+            decision: Decision::Refused(why.into()),
+        })))?;
+        self.in_turn(book, &offered, false, |made| {
             let entries = made.into_iter().map(|(job, outcome)| {
                 let object = object_of(&outcome);
                 self.record
@@ -63,6 +70,24 @@ impl Custodian {
             });
             self.note(&entries.collect::<Result<Vec<_>>>()?).map(|()| may_go_on())
         })
+    }
+
+    /// Those of `jobs` whose data has been neither withdrawn nor made more personal.
+    pub(crate) fn still_offered<'j>(&self, book: &Book, jobs: &[&'j Job]) -> Result<Vec<&'j Job>> {
+        let (store, mut offered) = (self.record.store(), Vec::new());
+        for jobs in jobs.chunk_by(|one, other| one.copy == other.copy) {
+            let (state, mut gone) = (self.state_of(jobs[0])?, BTreeSet::new());
+            for lock in &state.locks {
+                if self.whole(book, &sources::bound(&store, lock)?)?.is_none() {
+                    gone.insert(lock.event.lock);
+                }
+            }
+            offered.extend(
+                jobs.iter()
+                    .filter(|job| state.lock_of(&job.id).is_some_and(|it| !gone.contains(&it))),
+            );
+        }
+        Ok(offered)
     }
 
     /// Hands what `jobs` give to `each`, a few at a time, until that says to stop. `afresh` takes no earlier draw.
@@ -109,8 +134,8 @@ impl Bench<'_> {
         let told = sources::manifest(&**self.stores, snapshot)?;
         self.custodian.whole(self.book, &told)?.ok_or_else(|| {
             Error::input(
-                "a waiting run is on a source that the file no longer offers in that form",
-                "refuse it with `dda release refuse`",
+                "a source was withdrawn while its runs were being made",
+                "run the command again",
             )
         })
     }
@@ -227,7 +252,8 @@ impl Bench<'_> {
                 Ok(Err(error.cause))
             }
             drawn => {
-                let object = luck(&Vec::from_iter(drawn?.iter().map(Vec::as_slice)), &design.curve).to_object();
+                let object = luck(&Vec::from_iter(drawn?.iter().map(Vec::as_slice)), &design.curve)
+                    .to_object();
                 record.store().put(&object).map(|()| Ok(object.digest()))
             }
         }

@@ -132,6 +132,20 @@ impl Register {
         String::from_utf8(self.0.read(&format!("replays/{key}")).ok()??).ok()?.parse().ok()
     }
 
+    /// Remembers that this user, as an analyst, reaches a custodian with `words`.
+    pub fn note_command(&self, words: &[String]) -> Result<()> {
+        self.0.write(&Self::command(words), b"", false)
+    }
+
+    /// Whether that was noted.
+    pub fn has_run(&self, words: &[String]) -> bool {
+        self.0.read(&Self::command(words)).is_ok_and(|it| it.is_some())
+    }
+
+    fn command(words: &[String]) -> String {
+        format!("commands/{}", Digest::of(format!("{words:?}").as_bytes()))
+    }
+
     /// Remembers where an approver's key lies, so that `doctor` can look at it.
     pub fn note_key_file(&self, key: &str, file: &Path) -> Result<()> {
         let file = std::path::absolute(file).unwrap_or_default();

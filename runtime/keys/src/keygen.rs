@@ -60,7 +60,7 @@ pub fn generate(path: &Path, comment: &str) -> Result<PublicKey> {
         }
     }
     if !can_ask() {
-        return Err(no_terminal("a new key"));
+        return Err(no_terminal("a new key").with_remedy("have its owner run the command in a terminal of their own, or name a key that they have with --key PATH"));
     }
     if let Some(parent) = path.parent() {
         let mut folder = fs::DirBuilder::new();

@@ -1,5 +1,7 @@
 //! A custodian's receipts: what each says, and whether it is of this record.
 
+use std::collections::BTreeMap;
+
 use dda_core::{ChunkSource, Digest, Error, Result};
 use dda_signing::ssh;
 use dda_snapshot::SourceManifest;
@@ -32,7 +34,7 @@ pub struct Receipt {
     pub analyst: String,
     /// When it was signed.
     pub at: String,
-    /// Nothing leaves that custodian before a person there has approved it.
+    /// Nothing of this analysis has left that custodian unless a person there approved it.
     pub reviewed: bool,
     /// All that this analyst has asked of this data.
     pub looks: Looks,
@@ -89,6 +91,13 @@ pub enum Subject {
         /// Its [`Luck`](crate::shuffle::Luck), or why there is none.
         luck: Result<Digest, String>,
     },
+    /// What was made again for a reader. It is never journaled.
+    Replayed {
+        /// The reader's.
+        nonce: String,
+        /// By id, whether it gave the same.
+        same: BTreeMap<String, bool>,
+    },
 }
 
 /// A run as the custodian made it.
@@ -141,6 +150,12 @@ impl State {
         self.lock_named(lock)?.event.custodian.as_ref()
     }
 
+    /// The lock under which the run, the profile or the test `id` was begun.
+    pub fn lock_of(&self, id: &str) -> Option<Digest> {
+        let test = || self.tests.iter().map(|it| &it.event.begun).find(|it| it.test == id);
+        self.look(id).map(|run| run.start.lock).or_else(|| Some(test()?.lock))
+    }
+
     /// The ids of the runs and tests that a custodian has yet to answer.
     pub fn awaited(&self) -> Vec<&String> {
         let runs = self.looks().filter(|run| run.end.is_none() && run.is_held);
@@ -161,6 +176,7 @@ impl State {
         let asked = (self.runs.len() + self.profiles.len() + self.tests.len()) as u64;
         let fits = match &receipt.subject {
             Subject::Looks | Subject::Source { .. } => true,
+            Subject::Replayed { .. } => false,
             Subject::Run(made) => self.look(&made.end.run).is_some_and(|run| {
                 is_its(run.start.lock)
                     && run.start.as_asked() == made.start.as_asked()
@@ -184,7 +200,7 @@ impl State {
         let subject = receipt.subject.clone();
         self.receipts.push((signed, receipt));
         match subject {
-            Subject::Looks | Subject::Source { .. } => None,
+            Subject::Looks | Subject::Source { .. } | Subject::Replayed { .. } => None,
             Subject::Test { test, luck, .. } => {
                 let test = self.tests.iter_mut().rfind(|it| it.event.begun.test == test);
                 let test = test.map(|it| &mut it.event).filter(|it| it.is_open())?;

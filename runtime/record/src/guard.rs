@@ -28,6 +28,7 @@ impl Default for Settings {
             "msmtp",
             "mutt",
             "sendmail",
+            "hermes send",
             "*send_message*",
             "*send_email*",
             "*post_message*",

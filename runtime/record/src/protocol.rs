@@ -37,25 +37,23 @@ pub enum Ask {
         /// The ids of the runs and tests whose receipts and outputs are to be sent.
         wanted: Vec<String>,
     },
-    /// To make these released runs and tests again.
-    Replay(Vec<String>),
+    /// To make released runs and tests again.
+    Replay {
+        /// Theirs.
+        ids: Vec<String>,
+        /// Drawn by the reader, so that no earlier reply will do.
+        nonce: String,
+    },
 }
 
 /// What the custodian answers. `S` is a signed receipt.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer<S> {
-    /// To [`Ask::Sources`] and [`Ask::Runs`]. The objects are those that they name.
+    /// To all but [`Ask::Labels`]. The objects are those that they name.
     Receipts(Vec<S>),
     /// By column: the labels, and how many more are too rare to be shown.
     Labels(BTreeMap<String, (Vec<String>, usize)>),
-    /// To [`Ask::Replay`].
-    Replayed {
-        /// The custodian's.
-        key: String,
-        /// By id, whether it gave the same.
-        same: BTreeMap<String, bool>,
-    },
     /// It did nothing more for the request.
     Refused {
         /// Why.

@@ -244,7 +244,8 @@ impl<'a> Design<'a> {
         let Some(primary) = cells.iter().position(is_primary) else { return Ok(None) };
         let planned = cells.iter().enumerate().filter_map(|(at, (Run { start, .. }, figure))| {
             let role = start.supersedes.as_ref().unwrap_or(&start.variant);
-            let is_planned = lock.event.summary.variants.contains(role) && lock.has_cell(role, &start.params);
+            let is_planned =
+                lock.event.summary.variants.contains(role) && lock.has_cell(role, &start.params);
             figure.filter(|_| is_planned).map(|_| ((role, &start.params), at))
         });
         // The latest of each, as a correction replaces what it corrects.
@@ -366,10 +367,13 @@ impl State {
 
     /// Whether the last lock before the first look has the `shuffle` and the cells of the lock `digest`.
     pub fn planned_test(&self, digest: Digest, objects: &dyn ChunkSource) -> Result<bool> {
-        let [blind, own] = [self.locks.iter().rfind(|lock| !lock.after_look), self.lock_named(digest)].map(|lock| {
-            let plan = lock.map(|lock| Plan::of(lock, objects)).transpose()?;
-            Ok(plan.map(|Plan { spec, .. }| (spec.shuffle, spec.variants, spec.grid)))
-        });
+        let [blind, own] =
+            [self.locks.iter().rfind(|lock| !lock.after_look), self.lock_named(digest)].map(
+                |lock| {
+                    let plan = lock.map(|lock| Plan::of(lock, objects)).transpose()?;
+                    Ok(plan.map(|Plan { spec, .. }| (spec.shuffle, spec.variants, spec.grid)))
+                },
+            );
         Ok(blind? == own?)
     }
 }

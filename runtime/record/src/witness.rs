@@ -56,13 +56,16 @@ pub struct Testimony {
     pub detail: String,
 }
 
-/// What a timestamp that covers that many `events` vouches for.
-pub fn stamped(stamp: &timestamp::Stamp, events: Option<u64>) -> Testimony {
+/// Ends the detail of a timestamp.
+pub const NOT_COUNTED: &str = "; anyone can make one, so it is not counted as a witness";
+
+/// What a timestamp says. It vouches for no event, as nothing here knows whom the reader trusts.
+pub fn stamped(stamp: &timestamp::Stamp) -> Testimony {
     let detail = format!(
-        "at {}, with the certificate of SHA-256 {}, whose issuer is not checked",
+        "at {}, with the certificate of SHA-256 {}, whose issuer is not checked{NOT_COUNTED}",
         stamp.time, stamp.certificate
     );
-    Testimony { witness: format!("the authority {}", stamp.authority), events, detail }
+    Testimony { witness: format!("the authority {}", stamp.authority), events: None, detail }
 }
 
 /// The witnesses whose word is in the record itself: timestamps, and signed approvals.
@@ -85,7 +88,7 @@ pub fn testimonies(
                     witnessed.seq + 1
                 ))
             })?;
-        testimonies.push(stamped(&stamp, covers.map(|seq| seq + 1)));
+        testimonies.push(stamped(&stamp));
     }
     let signed = ledger
         .entries

@@ -28,8 +28,12 @@ impl Model<'_> {
             200..300 if !json["error"].is_null() => FaultKind::ServerError,
             200..300 => return Ok(json),
             408 | 504 => FaultKind::TimedOut,
-            // OpenAI gives an empty account the status of a rate limit.
-            429 if json["error"]["code"] == "insufficient_quota" => FaultKind::Refused,
+            // Both give an account that may spend no more the status of a rate limit.
+            429 if json["error"]["code"] == "insufficient_quota"
+                || json["error"]["details"]["error_code"] == "enforced_spend_limit_reached" =>
+            {
+                FaultKind::Refused
+            }
             429 => FaultKind::RateLimited,
             409 | 500.. => FaultKind::ServerError,
             _ => FaultKind::Refused,

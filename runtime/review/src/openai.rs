@@ -12,7 +12,26 @@ const SMALLEST_CONTEXT: u64 = 256;
 pub(crate) fn ask(model: &Model, request: &Request) -> Result<String, Fault> {
     let bearer = model.key.map(|key| format!("Bearer {key}"));
     let header = bearer.as_deref().map(|bearer| ("authorization", bearer));
-    let reply = model.post("chat/completions", header.as_slice(), &body(model, request))?;
+    let post = |body: &Value| model.post("chat/completions", header.as_slice(), body);
+    let mut body = body(model, request);
+    let reply = match post(&body) {
+        // DeepSeek enforces no schema, and wants it in the prompt. The verdict is checked here anyway.
+        Err(fault)
+            if fault.kind == FaultKind::Refused
+                && ["response_format", "json_schema"]
+                    .iter()
+                    .any(|it| fault.detail.contains(it)) =>
+        {
+            body["response_format"] = json!({"type": "json_object"});
+            body["messages"][0]["content"] = format!(
+                "{}\n\nReply in JSON that fits this schema: {}",
+                request.brief, request.schema
+            )
+            .into();
+            post(&body)?
+        }
+        reply => reply?,
+    };
     require_read_whole(request, &reply)?;
     read(&reply)
 }

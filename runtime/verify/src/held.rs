@@ -89,8 +89,7 @@ impl Replayer<'_> {
 pub(crate) fn weigh(state: &State, attested: &[String], depth: &Depth, found: &mut Findings) {
     let mut by_key = BTreeMap::<_, Vec<_>>::new();
     for id in attested {
-        let test = || state.tests.iter().map(|it| &it.event.begun).find(|it| it.test == *id);
-        let lock = state.look(id).map(|run| run.start.lock).or_else(|| Some(test()?.lock));
+        let lock = state.lock_of(id);
         by_key.entry(lock.and_then(|lock| state.custodian_of(lock))).or_default().push(id);
     }
     for (key, ids) in by_key {
@@ -109,10 +108,11 @@ pub(crate) fn weigh(state: &State, attested: &[String], depth: &Depth, found: &m
             (!again.is_empty())
                 .then(|| format!("{who} has made {} again for you", count(again.len(), "run"))),
         );
-        let said =
-            format!("{who} attested {}, which were not replayed here", count(taken.len(), "run"));
-        if key.is_some_and(|key| depth.trusted.contains(&key)) {
-            found.notes.extend((!taken.is_empty()).then(|| format!("{said}; you trust that key")));
+        let said = format!("{who} attested {}, not replayed here", count(taken.len(), "run"));
+        if taken.is_empty() {
+            continue;
+        } else if key.is_some_and(|key| depth.trusted.contains(&key)) {
+            found.notes.push(format!("{said}; you trust that key"));
         } else {
             let remedy = "get the custodian's key from them, and give its file with `--trust FILE`; or replay the runs on your own copy, with `--data`";
             let runs = Vec::from_iter(taken.iter().filter_map(|id| state.look(id)));

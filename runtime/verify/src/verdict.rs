@@ -155,7 +155,11 @@ pub fn verify(
         Some(_) => found.leave(
             &[],
             "the report was not rendered again, for want of runs that it cites",
-            "complete their replay",
+            if verdict.attested.is_empty() {
+                "complete their replay"
+            } else {
+                "ask the analyst for a bundle, which holds what the custodian released"
+            },
         ),
         None if renders && !state.reports.is_empty() => found.leave(
             &[],

@@ -12,7 +12,7 @@ import { ask, textOf } from "./bridge.js";
 const LINEAGE = "DDA_PI_SESSION";
 
 /**
- * pi's own tools drop a leading `@` from a path, take a file URL, and make odd spaces plain.
+ * Which spelling of a path pi opens depends on its version and on what exists, so each is judged.
  * @param {{ toolName: string, input: object }} event
  * @returns {Call}
  */
@@ -20,11 +20,16 @@ function callOf({ toolName, input }) {
   if (!("path" in input) || typeof input.path !== "string") {
     return { tool_name: toolName, tool_input: input };
   }
-  const plain = input.path
-    .replace(/^@/, "")
-    .replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
-  const path = plain.startsWith("file://") ? fileURLToPath(plain) : plain;
-  return { tool_name: toolName, tool_input: { ...input, path } };
+  const given = [input.path, input.path.replace(/^@/, "")];
+  const spellings = given
+    .map((it) => (it.startsWith("file://") ? fileURLToPath(it) : it))
+    .flatMap((it) => [it, it.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ")])
+    .flatMap((it) => [it, it.normalize("NFD"), it.replace(/ (?=[AP]M\.)/gi, "\u202f")])
+    .flatMap((it) => [it, it.replaceAll("'", "\u2019")]);
+  const glob = "glob" in input ? input.glob : undefined;
+  const others = [...new Set(spellings)].filter((it) => it && it !== input.path);
+  const respelt = others.map((path) => ({ path, glob }));
+  return { tool_name: toolName, tool_input: { ...input, respelt } };
 }
 
 /**

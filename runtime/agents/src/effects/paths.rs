@@ -37,7 +37,18 @@ pub fn with_home(path: &Path, home: Option<&Path>) -> PathBuf {
 pub fn follow(path: &Path, links: &Links) -> PathBuf {
     let mut resolved = PathBuf::from("/");
     descend(&mut resolved, path, links, &mut 0);
-    resolved
+    // These take a name in any case, and tell how it is spelt on the disk.
+    let mut known = resolved.ancestors().filter(|_| cfg!(any(windows, target_os = "macos")));
+    let on_disk = |it| {
+        Some(
+            dunce::canonicalize(it)
+                .ok()?
+                .join(resolved.strip_prefix(it).ok()?)
+                .components()
+                .collect(),
+        )
+    };
+    known.find_map(on_disk).unwrap_or(resolved.clone())
 }
 
 /// The top of the git work tree that `folder` is in.

@@ -96,7 +96,8 @@ impl Walker {
                     self.read_below(&word(path), &filter);
                 }
                 Act::Write(path) => self.write(&word(path)),
-                Act::Web(address) => self.effects.fetches.push(address.clone()),
+                Act::Web(address) => self.fetch(address),
+                Act::Send | Act::Delegate => {}
             }
         }
         Ok(self.effects)
@@ -160,6 +161,9 @@ impl Walker {
             Path::new("/").join(UNKNOWN)
         } else if word.starts_with(UNKNOWN) {
             Path::new("/").join(word)
+        } else if let ([b'/', drive, b'/', ..], true) = (word.as_bytes(), cfg!(windows)) {
+            // Git Bash's name for a drive.
+            format!("{}:{}", char::from(*drive), &word[2..]).into()
         } else {
             self.shell.cwd.join(word)
         }

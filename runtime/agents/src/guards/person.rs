@@ -88,7 +88,7 @@ fn alters_hooks(write: &Write, situation: &Situation) -> bool {
 
 /// By the usual names of the hosts' folders, which a project or another profile has too.
 fn is_hook_setting(file: &Path) -> bool {
-    let names: Vec<_> = file.iter().map(|name| name.to_string_lossy()).collect();
+    let names: Vec<_> = file.iter().map(|name| name.to_string_lossy().to_lowercase()).collect();
     let below = |host: &str| names.iter().rposition(|name| name == host).map(|at| &names[at + 1..]);
     let is_ours = |name: &str| name.split(|c: char| !c.is_alphanumeric()).any(|word| word == "dda");
     matches!(below(".claude"), Some([name]) if name.starts_with("settings") && name.ends_with(".json"))

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 
 use super::{Finding, shown};
-use crate::effects::{Effects, Extent, Write, resolve};
-use crate::event::Call;
+use crate::effects::{Effects, Extent, Program, Write, resolve};
+use crate::event::{Act, Call};
 use crate::situation::Situation;
 
 /// So many words in a row, shared with a report, count as pasted from it.
@@ -44,15 +44,22 @@ pub fn check(
         Some((&call.tool, what?))
     };
     let by_program = || {
-        effects.programs.iter().filter(|p| is_channel(&p.name, situation)).find_map(|program| {
+        let sends = |it: &&Program| {
+            let mut with_a_word =
+                it.arguments.iter().take(4).map(|word| format!("{} {word}", it.name));
+            is_channel(&it.name, situation)
+                || with_a_word.any(|it| situation.channels.contains(&it))
+        };
+        effects.programs.iter().filter(sends).find_map(|program| {
             let texts: Vec<_> = program.arguments.iter().chain([&program.input]).collect();
             let fed = program.fed.iter().find(|file| reports.holds(file));
             let what = fed.map(|file| shown(file, situation));
             Some((&program.name, what.or_else(|| reports.among(&texts, &program.cwd))?))
         })
     };
-    let (channel, what) =
-        is_channel(&call.tool, situation).then(by_tool).flatten().or_else(by_program)?;
+    let sends = call.acts.contains(&Act::Send)
+        || !call.acts.contains(&Act::Delegate) && is_channel(&call.tool, situation);
+    let (channel, what) = sends.then(by_tool).flatten().or_else(by_program)?;
     (!report_passes()).then(|| {
         (
             format!("{channel} would send {what}, and the report has not passed G8"),

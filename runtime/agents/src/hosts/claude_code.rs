@@ -40,6 +40,10 @@ fn acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
         "NotebookEdit" => Act::Write(input.path("notebook_path")?),
         "WebFetch" => web(&input["url"]),
         "WebSearch" => web(&input["query"]),
+        "Artifact" | "SendUserFile" => {
+            let files = [&input["file_path"], &input["files"]].into_iter().flat_map(texts);
+            return Ok(files.map(|file| Act::Read(file.into())).chain([Act::Send]).collect());
+        }
         _ => return Ok(Vec::new()),
     }])
 }

@@ -89,7 +89,7 @@ fn acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
         "terminal" => input.shell(Some("workdir"))?,
         "execute_code" => Act::Code(input.required("code")?.into()),
         // What is typed into a running program, which may be any interpreter.
-        "process" => {
+        "process" | "process_manage" => {
             return Ok(Vec::from_iter(input.text("data").map(|data| Act::Code(data.into()))));
         }
         "read_file" => Act::Read(input.path("path")?),
@@ -104,10 +104,15 @@ fn acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
         "write_file" | "patch" => Act::Write(input.path("path")?),
         "web_search" | "x_search" => web(&input["query"]),
         "web_extract" => web(&input["urls"]),
-        "browser_navigate" => match input.required("url")?.strip_prefix("file://") {
-            Some(path) => Act::Read(path.into()),
-            None => web(&input["url"]),
-        },
+        "browser_navigate" => web(&input["url"]),
+        "browser_exec" => {
+            let code = input.required("code")?;
+            let addresses = code.split(['"', '\'', ' ', '\n']).filter(|it| it.contains("://"));
+            return Ok(addresses
+                .map(|it| Act::Web(it.into()))
+                .chain([Act::Code(code.into())])
+                .collect());
+        }
         _ => return Ok(Vec::new()),
     }])
 }

@@ -29,14 +29,18 @@ pub fn event(host: Host, payload: &Value) -> Result<Event> {
 }
 
 fn pi_acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
-    Ok(vec![match tool {
-        "bash" => input.shell(None)?,
-        "powershell" => Act::Code(input.required("command")?.into()),
-        "read" => Act::Read(input.path("path")?),
-        "grep" => input.search("glob"),
-        "write" | "edit" => Act::Write(input.path("path")?),
-        _ => return Ok(Vec::new()),
-    }])
+    let of = |input: &Value| {
+        Ok(Some(match tool {
+            "bash" => input.shell(None)?,
+            "powershell" => Act::Code(input.required("command")?.into()),
+            "read" => Act::Read(input.path("path")?),
+            "grep" => input.search("glob"),
+            "write" | "edit" => Act::Write(input.path("path")?),
+            _ => return Ok(None),
+        }))
+    };
+    let respelt = input["respelt"].as_array().into_iter().flatten();
+    [input].into_iter().chain(respelt).filter_map(|it| of(it).transpose()).collect()
 }
 
 fn dsh_acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
@@ -50,6 +54,7 @@ fn dsh_acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
         "str_replace_editor" if input["command"] == "view" => Act::Read(input.path("path")?),
         "str_replace_editor" => Act::Write(input.path("path")?),
         "web_search" | "web_fetch" => web(input),
+        "send_message" => Act::Delegate,
         _ => return Ok(Vec::new()),
     }])
 }

@@ -42,7 +42,12 @@ fn settings_that_a_variable_has_moved_are_guarded() {
         return assert!(said.contains("ok. 1 passed"), "{said}");
     };
     put(&top.join("h/active_profile"), "work\n");
-    for file in ["h/profiles/work/config.yaml", "d/cordis.patch.yml", "p/extensions/dda/index.js"] {
+    for file in [
+        "h/profiles/work/config.yaml",
+        "h/profiles/play/config.yaml",
+        "d/cordis.patch.yml",
+        "p/extensions/dda/index.js",
+    ] {
         put(&top.join(file), "");
     }
     let refused = [
@@ -50,6 +55,9 @@ fn settings_that_a_variable_has_moved_are_guarded() {
         "sed -i /dda/d $HERMES_HOME/profiles/work/config.yaml",
         "echo > $HERMES_HOME/profiles/work/shell-hooks-allowlist.json",
         "rm -r \"$HERMES_HOME\"",
+        "echo default > $HERMES_HOME/active_profile",
+        "echo > $HERMES_HOME/config.yaml",
+        "echo > $HERMES_HOME/profiles/play/config.yaml",
         "cd ${DSH_HOME:-~/.dsh} && echo > plugins/dda/bridge.js",
         "mv $PI_CODING_AGENT_DIR/extensions /tmp/off",
         "find $PI_CODING_AGENT_DIR -name '*.js' -delete",

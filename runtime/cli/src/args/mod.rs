@@ -395,6 +395,9 @@ pub struct OwnFiles {
     /// A file of data, or a glob in quotes. Its alias is its name without the ending, unless you give one
     #[arg(long, value_name = "[ALIAS=]PATH", num_args = 1..)]
     pub data: Vec<String>,
+    /// In place of --data: a file with the entry that the data's custodian gave you
+    #[arg(long, value_name = "FILE", conflicts_with = "data")]
+    pub custodian: Option<PathBuf>,
     /// A notebook, a script or a query, which is copied to variants/. The first is the primary
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub code: Vec<PathBuf>,

@@ -36,17 +36,24 @@ pub fn set_up(context: &Context, args: CustodianArgs) -> Result<Reply> {
     let mut reply = Reply::new(json!({
         "config": file.config, "key": invited.key, "authorized_keys": invited.authorized_keys, "entry": invited.entry,
     }));
-    for (alias, rows) in &invited.sources {
-        reply.text.line(format_args!(
-            "holds {alias}: {}",
-            rows.map_or("files".into(), |it| count(it, "row"))
-        ));
+    for (alias, schema) in &invited.sources {
+        let size = schema.as_ref().map_or("files".into(), |it| count(it.rows, "row"));
+        reply.text.line(format_args!("holds {alias}: {size}"));
+        if let Some(schema) = schema {
+            let names = Vec::from_iter(schema.columns.iter().map(|it| it.name.as_str()));
+            reply.text.field("columns", names.join(", "));
+            schema.notes.iter().for_each(|note| _ = reply.text.field("reading", note));
+        }
     }
-    reply.text.line("Add this line to ~/.ssh/authorized_keys of this account:");
-    reply.text.line(format_args!("  {}", invited.authorized_keys));
     reply
         .text
-        .line(format_args!("Give {analyst} this, for `data_roots` in .analysis/config.yaml:"));
+        .line("Analysts are told that with no review, so check that it shows nobody's record.");
+    reply.text.line("Add this line to ~/.ssh/authorized_keys of this account:");
+    reply.text.line(format_args!("  {}", invited.authorized_keys));
+    context.notes.extend(login.is_none().then(|| "to fill in the capitals, run this again without --data, and with --login PUBLIC_KEY_FILE --address USER@HOST".into()));
+    reply
+        .text
+        .line(format_args!("Give {analyst} this as a file, for `dda init --custodian FILE`, or for `data_roots` in their config:"));
     invited.entry.lines().for_each(|line| _ = reply.text.line(line));
     reply
         .text
@@ -130,7 +137,13 @@ pub fn release(context: &Context, command: ReleaseCommand) -> Result<Reply> {
                 let without = String::from_iter(
                     kept.iter().map(|it| format!(" --without={}", shell_word(it))),
                 );
-                (!kept.is_empty()).then(|| format!(" {}{without}", it.job.id))
+                match kept.iter().any(|it| *it == dda_record::figures::FILE) {
+                    true => Some(format!(
+                        "refuse {} --reason 'its figures show rows of the data'",
+                        it.job.id
+                    )),
+                    false => (!kept.is_empty()).then(|| format!("approve {}{without}", it.job.id)),
+                }
             });
             if !open.is_empty() {
                 let first = format!(
@@ -140,7 +153,7 @@ pub fn release(context: &Context, command: ReleaseCommand) -> Result<Reply> {
                 super::say_next(
                     &mut reply,
                     Some(&first),
-                    &command_on(&format!("approve{}", in_part.unwrap_or_default()), &file),
+                    &command_on(in_part.as_deref().unwrap_or("approve"), &file),
                 );
             }
             Ok(reply)

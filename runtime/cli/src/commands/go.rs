@@ -43,7 +43,7 @@ pub fn go(context: &mut Context, anyway: bool) -> Reply {
             // Its remedy is said once, by the error.
             let next = error.step.clone().unwrap_or(Step::Go);
             reply.json["next"] = from_here(&next.to_string(), &workdir).into();
-            if error.step.is_none() {
+            if error.step.is_none() && !error.remedy.contains(" again") {
                 reply.error = Some(
                     error
                         .clone()

@@ -31,13 +31,13 @@ fn begun(context: &Context, workdir: &Workdir, id: &str) -> Reply {
 }
 
 pub fn from_files(context: &mut Context, own: OwnFiles) -> Result<Reply> {
-    let OwnFiles { mut data, mut code, question, seen } = own;
+    let OwnFiles { mut data, custodian, mut code, question, seen } = own;
     let ask = |flag: &str, question: &str| {
         let missing =
             || Error::input(format!("{flag} is missing. {question}"), format!("add {flag}"));
         context.ask(question)?.filter(|answer| !answer.is_empty()).ok_or_else(missing)
     };
-    if data.is_empty() {
+    if data.is_empty() && custodian.is_none() {
         data.push(ask("--data PATH", "Which file holds the data?")?);
     }
     if code.is_empty() {
@@ -48,8 +48,9 @@ pub fn from_files(context: &mut Context, own: OwnFiles) -> Result<Reply> {
     let ask_what_was_seen = || {
         ask("--seen none|TEXT", "What have you already seen of this data? If nothing, say `none`.")
     };
-    let beginning =
+    let mut beginning =
         Beginning::new(&data, &code, &question, &seen.map_or_else(ask_what_was_seen, Ok)?)?;
+    custodian.iter().try_for_each(|entry| beginning.add_held(entry))?;
 
     let workdir = create(context)?;
     let mut reply = begun(context, &workdir, &beginning.write(&workdir)?);
@@ -120,6 +121,6 @@ pub fn init(context: &mut Context, example: Option<Example>) -> Result<Reply> {
     ];
     let first = lacks.into_iter().flatten().map(|lack| format!("{}: {}", lack.cause, lack.remedy));
     let first = first.reduce(|one, other| format!("{one}; {other}"));
-    say_next(&mut reply, first.as_deref(), &from_here("dda lock", &workdir));
+    say_next(&mut reply, first.as_deref(), &from_here(&Step::Go.to_string(), &workdir));
     Ok(reply)
 }

@@ -25,8 +25,9 @@ const JUDGE: [&str; 13] = [
     "review packet",
     "review list",
 ];
-const BUILDER: [&str; 19] = [
+const BUILDER: [&str; 21] = [
     "init",
+    "go",
     "repeat",
     "rehearse",
     "lock",
@@ -42,6 +43,7 @@ const BUILDER: [&str; 19] = [
     "report",
     "export",
     "archive",
+    "reopen",
     "abandon",
     "recover",
     "witness",
@@ -57,6 +59,8 @@ fn tool(root: &clap::Command, name: &str, seat: Role) -> Tool {
         "dir" => name == "verify",
         // It takes any address, and an agent is to reach only the repository's own remotes.
         "witness" => false,
+        // It is a command to run.
+        "custodian" => false,
         id => id != "levels" || seat == Role::Builder,
     };
     let parameters = command.get_arguments().filter(is_offered).chain(workdir).map(|argument| {

@@ -85,6 +85,12 @@ pub fn export(context: &mut Context, file: &Path, contents: Contents) -> Result<
     for leaving in &exported.leaving {
         say_what_leaves(&mut reply, leaving);
     }
+    if exported.whole_outputs > 0 {
+        reply.text.line(format_args!(
+            "it holds the whole of {} that the custodian released, also what the report leaves out",
+            count(exported.whole_outputs, "cited output")
+        ));
+    }
     if exported.cited_outputs > 0 {
         reply.text.line(format_args!(
             "what the report shows of {} leaves with it",

@@ -49,7 +49,13 @@ pub fn tested(workdir: &Workdir, host: &Host) -> Result<Reply> {
         format_args!("p = {}, for {}", shown(luck.cells[primary].p), cells[primary].0.title()),
     );
     if curve > 1 {
-        text.field("joint", format_args!("p = {}, for the median of the {curve} planned cells", shown(luck.joint_p)));
+        text.field(
+            "joint",
+            format_args!(
+                "p = {}, for the median of the {curve} planned cells",
+                shown(luck.joint_p)
+            ),
+        );
     }
     if cells.len() > 1 {
         let mut sorted = Vec::from_iter(all());
@@ -65,7 +71,11 @@ pub fn tested(workdir: &Workdir, host: &Host) -> Result<Reply> {
     }
     let failed = all().filter(|it| it.0.1.is_some()).map(|it| u64::from(it.1.failed)).sum::<u64>();
     let constant = Vec::from_iter(all().filter(|it| it.1.is_constant).map(|it| it.0.0.title()));
-    let is_one_sided = luck.band.first().zip(luck.band.last()).is_some_and(|(low, high)| low[0] > 0.0 || high[2] < 0.0);
+    let is_one_sided = luck
+        .band
+        .first()
+        .zip(luck.band.last())
+        .is_some_and(|(low, high)| low[0] > 0.0 || high[2] < 0.0);
     let notes = [
         (is_one_sided && constant.is_empty()).then(|| format!("even on the shuffles `{figure}` lies to one side of zero, as a ratio does, so the test misses an effect toward zero; test a difference or a logarithm")),
         (failed > 0).then(|| format!("{} on the shuffles gave no number, and each counts against the finding", count(failed, "run"))),
@@ -75,8 +85,14 @@ pub fn tested(workdir: &Workdir, host: &Host) -> Result<Reply> {
     workdir.notes.extend(notes.into_iter().flatten());
     reply.error = luck.cells[primary].is_constant.then(|| {
         Error::refused(
-            format!("no shuffle of `{}` changed the primary result, so it has no p-value", shuffle.column),
-            Step::Amend.amid("name in `shuffle` the column that the code takes the assignment from, and run ", ""),
+            format!(
+                "no shuffle of `{}` changed the primary result, so it has no p-value",
+                shuffle.column
+            ),
+            Step::Amend.amid(
+                "name in `shuffle` the column that the code takes the assignment from, and run ",
+                "",
+            ),
         )
     });
     Ok(reply)

@@ -64,7 +64,7 @@ fn in_workdir(
 ) -> Result<(Chain, Verdict)> {
     let workdir = context.at(Place { dir })?.workdir()?;
     let (reading, checked) = check_copies(context, &workdir)?;
-    let depth = with_replay_at(custodian, &checked, depth)?;
+    let depth = with_replay_at(context, custodian, &checked, depth)?;
     let verdict = match results {
         [] => dda_workflow::verify(&workdir, &context.host(&workdir)?, &checked, depth)?,
         _ => merged((&checked, &workdir), results, &depth)?,
@@ -75,14 +75,18 @@ fn in_workdir(
 }
 
 /// The command is the reader's own, and never one that the record names.
-fn with_replay_at(command: Option<&str>, chain: &Chain, mut depth: Depth) -> Result<Depth> {
-    if let Some(words) = command.map(|it| it.split_whitespace().map(String::from).collect()) {
-        let (key, same) = dda_workflow::replay_at(words, &chain.state)?;
-        let is_its = |lock: &dda_record::state::Lock| lock.event.custodian == Some(key.to_string());
-        if chain.state.locks.iter().any(is_its) {
-            depth.replayed_there = same;
-            depth.trusted.push(key);
-        }
+fn with_replay_at(
+    context: &mut Context,
+    command: Option<&str>,
+    chain: &Chain,
+    mut depth: Depth,
+) -> Result<Depth> {
+    if let Some(command) = command {
+        let more;
+        (depth.replayed_there, more) = dda_workflow::replay_at(command, &chain.state)?;
+        context.notes.extend((more > 0).then(|| {
+            format!("the custodian knows of {} by this analyst at this data that the report does not count", count(more, "later look"))
+        }));
     }
     Ok(depth)
 }
@@ -159,7 +163,7 @@ fn in_bundle(
     }
     reply.json["sources"] = json!(bundle.sources);
     reply.json["approvals"] = ledger.entries.iter().map(entry_json).collect();
-    let depth = with_replay_at(custodian, &bundle.chain, depth)?;
+    let depth = with_replay_at(context, custodian, &bundle.chain, depth)?;
     let verdict = match results {
         [] => dda_workflow::verify_bundle(&bundle, &context.host_for(None)?, depth)?,
         _ => merged((&bundle.chain, &*bundle.objects()), results, &depth)?,

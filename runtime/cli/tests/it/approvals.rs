@@ -51,7 +51,7 @@ fn the_approver_is_shown_what_the_data_is_checked_for() {
     let lab = Lab::staffed("DECIDE");
     let expect = "expect: {orders: {rows: 2, arm: {levels: [a, b]}}}\nprior_exposure";
     lab.edit(SPEC, "prior_exposure", expect);
-    let checks = r#"checked for: orders has 2 rows; orders.arm is {"levels":["a","b"]}"#;
+    let checks = r#"checked for: orders has 2 rows; orders.arm: levels "a", "b""#;
     lab.dda("approve spec").ok().says(checks);
 }
 

@@ -39,7 +39,8 @@ impl Held {
         vault
             .dda("custodian --config vault.yaml --data orders=orders.csv")
             .ok()
-            .says("holds orders: 60 rows");
+            .says("holds orders: 60 rows")
+            .says("email, arm, region, total");
         vault.edit("vault.yaml", "release: review", &format!("release: {release}"));
         let held = Self { lab, vault };
         held.plan(&held.lab, "team-a");
@@ -181,12 +182,25 @@ fn a_reader_needs_the_key_the_data_or_the_custodian() {
     reader.dda("verify it.zip --merge 1.json 2.json").exits(5);
     reader.dda("verify it.zip --trust key.pub --merge 1.json 2.json").ok();
 
-    let mut there = held.vault.dda_command("verify");
-    there
-        .arg(reader.path("it.zip"))
-        .arg("--custodian")
-        .arg(format!("{} serve --config vault.yaml --analyst referee", env!("CARGO_BIN_EXE_dda")));
-    Said::from(there.output().unwrap()).ok().says("has made 2 runs again for you");
+    let asked = |command: &str| {
+        let mut there = held.vault.dda_command("verify");
+        Said::from(
+            there.arg(reader.path("it.zip")).args(["--custodian", command]).output().unwrap(),
+        )
+    };
+    held.vault.write(
+        "ask.sh",
+        format!(
+            "{} serve --config vault.yaml --analyst referee | tee reply",
+            env!("CARGO_BIN_EXE_dda")
+        ),
+    );
+    asked("sh ask.sh").ok().says("has made 2 runs again for you").hides("later look");
+    asked("cat reply").exits(1).says("not for what this record asked");
+    held.lab.run("b.sql", GAP, "--why x").ok();
+    asked("sh ask.sh").ok().says("1 later look");
+    held.vault.edit("vault.yaml", "{paths:", "{pii_columns: [email], paths:");
+    asked("sh ask.sh").exits(5);
 }
 
 #[test]
@@ -223,6 +237,10 @@ fn a_clone_gets_the_outputs_again_and_a_report_needs_no_custodian() {
     held.lab.dda("go").ok();
     let mut clone = held.lab.cloned("clone");
     clone.cache.clone_from(&held.lab.cache);
+    let mut stranger = held.lab.cloned("stranger");
+    (stranger.cache, stranger.state) = (held.lab.cache.clone(), held.lab.outside("their-register"));
+    stranger.dda("recover").exits(1).says("which you have never run").says("DDA_CUSTODIAN");
+    clone.state.clone_from(&held.lab.state);
     clone.dda("recover").ok().says("from the custodian");
     std::fs::remove_file(held.vault.path("vault.yaml")).unwrap();
     clone.write("answer.md", "Anew.\n\n{{ table a/result.csv }}\n");
@@ -261,4 +279,28 @@ fn an_entry_that_cannot_work_is_refused_with_its_cause() {
     held.lab.write(CONFIG, held.lab.read(CONFIG) + "  own: {paths: [own.csv]}\n");
     held.lab.edit(SPEC, "[orders]", "[orders, own]");
     held.lab.dda("lock").exits(1).says("not all with one custodian");
+}
+
+#[test]
+fn an_analyst_begins_from_the_custodians_entry_and_its_address_may_change() {
+    let (held, lab) = (Held::planned("all"), Lab::new());
+    let entry =
+        held.vault.json("custodian --config vault.yaml --address nobody@invalid")["entry"].take();
+    lab.write("entry.yaml", entry.as_str().unwrap().trim().replace('\n', "\r\n"));
+    lab.write("a.sql", GAP);
+    lab.dda("init --custodian a.sql --code a.sql --question Why? --seen none")
+        .exits(2)
+        .says("no entry of a custodian's");
+    lab.dda("init --custodian entry.yaml --code a.sql --question Why? --seen none").ok();
+    lab.write(
+        "reach.sh",
+        format!(
+            "exec '{}' serve --config '{}' --analyst team-a",
+            env!("CARGO_BIN_EXE_dda"),
+            held.vault.path("vault.yaml").display()
+        ),
+    );
+    Said::from(lab.dda_command("go").env("DDA_CUSTODIAN", "sh reach.sh").output().unwrap())
+        .ok()
+        .says("1 tried");
 }

@@ -295,3 +295,58 @@ fn an_mcp_client_drives_a_whole_analysis() {
     Said::from(client.output().unwrap()).ok().says("driven");
     lab.passes("G9");
 }
+
+#[test]
+fn each_hosts_own_ways_to_send_and_to_read_are_known() {
+    let lab = Lab::locked("a");
+    lab.write("answer.md", "A draft.");
+    lab.dda("start --session one").ok();
+    let (draft, data) = ("answer.md", "data/orders.csv");
+    let on_disk = format!("file://{}", lab.path(data).display());
+    for (host, tool, input, refusal) in [
+        ("claude-code", "Artifact", json!({"file_path": draft}), "has not passed G8"),
+        ("claude-code", "Artifact", json!({"action": "list"}), ""),
+        ("claude-code", "SendUserFile", json!({"files": ["notes.md", draft]}), "has not passed G8"),
+        ("claude-code", "SendUserFile", json!({"files": [data]}), "would read"),
+        (
+            "hermes",
+            "terminal",
+            json!({"command": "hermes send -t slack -f answer.md"}),
+            "has not passed G8",
+        ),
+        ("hermes", "send_message", json!({"message": "MEDIA:answer.md"}), "has not passed G8"),
+        (
+            "hermes",
+            "process_manage",
+            json!({"action": "submit", "data": format!("open('{data}').read()")}),
+            "would read",
+        ),
+        (
+            "hermes",
+            "browser_exec",
+            json!({"code": "new_tab('https://example.org/lift')"}),
+            "example.org",
+        ),
+        ("hermes", "browser_exec", json!({"code": format!("new_tab('{on_disk}')")}), "would read"),
+        ("dsh", "send_message", json!({"message": "Check answer.md for me."}), ""),
+        (
+            "pi",
+            "read",
+            json!({"path": "@data/orders.csv", "respelt": [{"path": data}]}),
+            "would read",
+        ),
+        ("pi", "read", json!({"path": data, "respelt": [{"path": "other.csv"}]}), "would read"),
+    ] {
+        let event = match host {
+            "claude-code" => "PreToolUse",
+            "hermes" => "pre_tool_call",
+            _ => "before_tool",
+        };
+        let said = lab.hook(host, json!({"hook_event_name": event, "session_id": "one", "cwd": lab.work, "tool_name": tool, "tool_input": input}));
+        let all = said.stdout + &said.stderr;
+        assert!(
+            all.contains(refusal) && all.contains("fix:") != refusal.is_empty(),
+            "{host} {tool}: {all}"
+        );
+    }
+}

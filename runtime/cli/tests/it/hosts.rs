@@ -170,7 +170,7 @@ impl Host {
     fn read(&self, path: &str) -> Value {
         match self.name {
             "hermes" => calls("read_file", json!({"path": path})),
-            "pi" => calls("read", json!({"path": format!("@{path}")})),
+            "pi" => calls("read", json!({"path": path})),
             _ => calls("read", json!({"file_path": path})),
         }
     }
@@ -289,6 +289,25 @@ fn dsh_is_guarded_and_has_an_audit_tool() {
     let Some(dsh) = Host::installed("dsh") else { return };
     dsh.guards_a_session().printed.says("dda observed: this turn changed notes.md");
     dsh.turn(&[calls("dda_audit", json!({})), says("I see.")]).expect(0, "Now it is verified.");
+}
+
+#[test]
+fn pi_is_judged_on_every_spelling_of_a_path_that_it_may_open() {
+    let Some(pi) = Host::installed("pi") else { return };
+    let names = [
+        ("@raw", "@raw"),
+        ("a\u{3000}b", "a\u{3000}b"),
+        ("c d", "c\u{a0}d"),
+        ("l\u{2019}e\u{301}", "l'\u{e9}"),
+    ];
+    for (name, _) in names {
+        std::os::unix::fs::symlink("data/orders.csv", pi.lab.path(name)).unwrap();
+    }
+    let reads = names.map(|(_, asked)| pi.read(asked));
+    let turn = pi.turn(&[&[pi.dda("start")], &reads[..], &[says("I may not.")]].concat());
+    for step in 1..=names.len() {
+        turn.expect(step, "The data guard refused");
+    }
 }
 
 #[test]

@@ -191,12 +191,18 @@ fn in_the_example_a_tempting_result_does_not_survive() {
 
 #[test]
 fn tries_near_a_lucky_cell_and_replaced_code_do_not_bend_the_curve() {
-    let lab = ran(planned(&format!("{SHUFFLE}\ngrid: {{a: {{cap: [1000, 60]}}}}"), &[("a.sql", CAPPED)]));
+    let lab =
+        ran(planned(&format!("{SHUFFLE}\ngrid: {{a: {{cap: [1000, 60]}}}}"), &[("a.sql", CAPPED)]));
     let joint = lab.json("test")["joint_p"].clone();
     for cap in 40..44 {
         lab.dda(&format!("run a --param cap={cap} --why near")).ok();
     }
-    lab.run("b.sql", CAPPED.replace("SELECT ", "SELECT -(").replace(" AS gap", ") AS gap"), "--supersedes a --why sign").ok();
+    lab.run(
+        "b.sql",
+        CAPPED.replace("SELECT ", "SELECT -(").replace(" AS gap", ") AS gap"),
+        "--supersedes a --why sign",
+    )
+    .ok();
     let found = lab.json("test");
     assert_eq!((&found["joint_p"], of_cells(&found, "p").len()), (&joint, 8));
 }
@@ -208,9 +214,15 @@ fn a_primary_that_the_shuffle_misses_has_no_p_value() {
     assert!(!lab.kinds().contains(&"lock".into()));
 
     let rules = "rules: [{when: shuffle_p < 0.05, then: Ship}, {then: No effect}]";
-    let lab = planned(&format!("{SHUFFLE}\n{rules}"), &[("a.sql", "SELECT count(arm) AS gap FROM orders")]);
+    let lab = planned(
+        &format!("{SHUFFLE}\n{rules}"),
+        &[("a.sql", "SELECT count(arm) AS gap FROM orders")],
+    );
     lab.dda("go").exits(1).says("so it has no p-value");
     lab.dda("report").ok().hides("No effect");
     let report = lab.read("reports/answer.md");
-    assert!(report.contains("missed the primary result") && !report.contains("held against luck"), "{report}");
+    assert!(
+        report.contains("missed the primary result") && !report.contains("held against luck"),
+        "{report}"
+    );
 }

@@ -118,7 +118,10 @@ fn a_timestamp_covers_the_head_and_checks_with_openssl() {
     lab.dda("lock").ok();
     let head = lab.json("verify-chain")["head"].as_str().unwrap().to_owned();
     lab.dda("witness").ok().says("Test Authority");
-    lab.dda("verify-chain").ok().says("up to event 2 of 3").says("issuer is not checked");
+    lab.dda("verify-chain")
+        .ok()
+        .says("by nobody who could be checked")
+        .says("not counted as a witness");
     assert_eq!(server.requests().len(), 1);
 
     let reply = lab.events_of("witness")[0]["timestamp"].as_str().unwrap().to_owned();

@@ -26,11 +26,17 @@ impl Chart for Band {
         let is_outside = |(it, _, [low, _, high]): &(f64, bool, [f64; 3])| it < low || it > high;
         let what = if self.places.len() == 1 { "estimate" } else { "curve" };
         match self.places.iter().filter(|it| is_outside(it)).count() {
-            0 => format!("The real {what} of {} lies within the band that luck gives.", self.figure),
-            all if all == self.places.len() => format!("The real {what} of {} lies outside the band that luck gives.", self.figure),
+            0 => {
+                format!("The real {what} of {} lies within the band that luck gives.", self.figure)
+            }
+            all if all == self.places.len() => {
+                format!("The real {what} of {} lies outside the band that luck gives.", self.figure)
+            }
             some => format!(
                 "The real curve of {} leaves the band that luck gives at {} of its {}, which is no test of any one cell.",
-                self.figure, thousands(some as u64), count(self.places.len(), "place")
+                self.figure,
+                thousands(some as u64),
+                count(self.places.len(), "place")
             ),
         }
     }
@@ -82,7 +88,12 @@ impl Chart for Band {
         }
         canvas.path(if columns * 12.0 > right { "dot fine s0" } else { "dot s0" }, &others);
         canvas.path("dot primary", &primary);
-        canvas.text((left + right) / 2.0, BOTTOM + 22.0, "soft middle", "planned cells, from the lowest estimate");
+        canvas.text(
+            (left + right) / 2.0,
+            BOTTOM + 22.0,
+            "soft middle",
+            "planned cells, from the lowest estimate",
+        );
         BOTTOM + 30.0
     }
 }

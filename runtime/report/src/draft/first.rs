@@ -58,8 +58,8 @@ pub fn first_draft(facts: &Facts) -> String {
         _ => "The primary analysis recorded no figure to cite.\n".into(),
     };
     let primary = facts.planned.first().filter(|plan| is_citable(&plan.variant));
-    if let Some((plan, test)) =
-        primary.zip(facts.standing_test().filter(|it| is_citable(&it.figure) && it.moved_the_primary()))
+    if let Some((plan, test)) = primary
+        .zip(facts.standing_test().filter(|it| is_citable(&it.figure) && it.moved_the_primary()))
     {
         let cite = |name: &str| format!("{{{{ {}.shuffle_{name} | p }}}}", word(&plan.variant));
         draft += &format!("\nThe shuffle test of {} gives {}", label(&test.figure), cite("p"));

@@ -53,7 +53,15 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         fact("Flagged figures", ledger.independent().into_iter().map(line), "none"),
         fact("Definitions", facts.definitions.iter().map(definition), "none"),
         fact("Sources", facts.sources.iter().map(source), "none"),
-        fact("Drift", facts.drift.iter().map(line), "none seen when the report was made"),
+        fact(
+            "Drift",
+            facts.drift.iter().map(line),
+            if facts.custody.is_some() {
+                "only the custodian can tell"
+            } else {
+                "none seen when the report was made"
+            },
+        ),
         fact("Engine", engines(facts), "none"),
         fact("Seed", seeds.iter().map(|seed| vec![code(seed)]), "none"),
         fact("Fuel", [line(fuel)], ""),

@@ -46,11 +46,22 @@ pub fn blocks(ledger: &Ledger) -> Vec<Block> {
         let Some(family) = family else { continue };
         let mut adjusted = line(p_value(holm(p, family)));
         if primary.is_some_and(|primary| primary.id == run.id) {
-            let but = match run.figures.keys().filter(|name| is_p_value(name) && facts.test_behind(name).is_none()).count() {
+            let but = match run
+                .figures
+                .keys()
+                .filter(|name| is_p_value(name) && facts.test_behind(name).is_none())
+                .count()
+            {
                 ..=1 => String::new(),
-                all => format!(" for the other tries; nothing here allows for its own {}", count(all, "p-value")),
+                all => format!(
+                    " for the other tries; nothing here allows for its own {}",
+                    count(all, "p-value")
+                ),
             };
-            adjusted.extend([text(" "), quiet(format!("(the planned primary, which needs no adjusting{but})"))]);
+            adjusted.extend([
+                text(" "),
+                quiet(format!("(the planned primary, which needs no adjusting{but})")),
+            ]);
         }
         let cited = vec![code(format!("{}.{}", title(run), clip(&name, MAX_SHOWN)))];
         rows.push(vec![cited, line(p_value(p)), line(thousands(family.len() as u64)), adjusted]);

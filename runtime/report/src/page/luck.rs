@@ -81,7 +81,9 @@ fn standing(test: &Test, ledger: &mut Ledger) -> Vec<Block> {
     let tries = match (cells.len(), test.left_out.len()) {
         (1, 0) => "the one try".into(),
         (_, 0) => "every try".into(),
-        (some, others) => format!("{} of the {} tries", thousands(some as u64), thousands((some + others) as u64)),
+        (some, others) => {
+            format!("{} of the {} tries", thousands(some as u64), thousands((some + others) as u64))
+        }
     };
     let method = format!(
         "dda made {} of {}, and ran {tries} again on each. A shuffle has no true effect, so it shows what \
@@ -90,19 +92,40 @@ fn standing(test: &Test, ledger: &mut Ledger) -> Vec<Block> {
         count(test.draws, "shuffle"),
         test.shuffled,
     );
-    let assumption = format!(" chance alone assigned {}. If it did not, these p-values say nothing of cause.", test.shuffled);
-    let of_primary = if test.moved_the_primary() { in_prose(primary.p) } else { "not tested".into() };
-    let mut found = vec![("The primary result".to_owned(), vec![line(format!("{of_primary}, for {}", named(primary, runs)))])];
+    let assumption = format!(
+        " chance alone assigned {}. If it did not, these p-values say nothing of cause.",
+        test.shuffled
+    );
+    let of_primary =
+        if test.moved_the_primary() { in_prose(primary.p) } else { "not tested".into() };
+    let mut found = vec![(
+        "The primary result".to_owned(),
+        vec![line(format!("{of_primary}, for {}", named(primary, runs)))],
+    )];
     if let Some(joint) = test.joint_p.filter(|_| test.curve.len() > 1 && test.moved_the_primary()) {
-        let joint = format!("{}, for the median of {}", in_prose(joint), count(test.curve.len(), "estimate"));
+        let joint = format!(
+            "{}, for the median of {}",
+            in_prose(joint),
+            count(test.curve.len(), "estimate")
+        );
         found.push(("The planned cells together".into(), vec![line(joint)]));
     }
-    if let Some(best) = cells.iter().min_by(|a, b| a.p.total_cmp(&b.p)).filter(|_| cells.len() > 1) {
+    if let Some(best) = cells.iter().min_by(|a, b| a.p.total_cmp(&b.p)).filter(|_| cells.len() > 1)
+    {
         let (alone, adjusted) = (in_prose(best.p), in_prose(best.adjusted_p));
-        let words = format!("{alone} by itself, and {adjusted} allowing for all the others, for {}", named(best, runs));
-        found.push(("The best try".into(), vec![line(words).into_iter().chain(labels(best, runs)).collect()]));
+        let words = format!(
+            "{alone} by itself, and {adjusted} allowing for all the others, for {}",
+            named(best, runs)
+        );
+        found.push((
+            "The best try".into(),
+            vec![line(words).into_iter().chain(labels(best, runs)).collect()],
+        ));
     }
-    let mut blocks = vec![Block::Paragraph(line(method).into_iter().chain(warnings(unplanned(test))).collect()), Block::Facts(found)];
+    let mut blocks = vec![
+        Block::Paragraph(line(method).into_iter().chain(warnings(unplanned(test))).collect()),
+        Block::Facts(found),
+    ];
     let cautions = cautions(test, runs);
     blocks.extend((!cautions.is_empty()).then(|| bullets(cautions.into_iter().map(line))));
     blocks.push(Block::Paragraph(vec![strong("It assumes that"), text(assumption)]));

@@ -115,7 +115,7 @@ impl Panel {
             self.doubt("A custodian held only some of the data.", more);
         }
         let release = if custody.reviewed {
-            "A person there reviewed each result before its release."
+            "A person there approved each result before its release."
         } else {
             "It released results with no review."
         };
@@ -259,13 +259,24 @@ impl Panel {
     fn luck(&mut self, facts: &Facts) {
         match facts.standing_test() {
             Some(test) if !test.moved_the_primary() => {
-                let more = format!("No shuffle of the column {} changed the primary result, which may take the assignment from elsewhere.", test.column);
+                let more = format!(
+                    "No shuffle of the column {} changed the primary result, which may take the assignment from elsewhere.",
+                    test.column
+                );
                 self.doubt("The shuffle test missed the primary result.", more);
             }
             Some(test) => {
-                let more = format!("It was made again on {} of the column {}, and so was every other try that gave {}.", count(test.draws, "shuffle"), test.column, test.figure);
+                let more = format!(
+                    "It was made again on {} of the column {}, and so was every other try that gave {}.",
+                    count(test.draws, "shuffle"),
+                    test.column,
+                    test.figure
+                );
                 self.credit("The primary result was held against luck.", more);
-                self.doubt("That the treatment was assigned at random.", "The shuffle test rests on that, and dda cannot check it.");
+                self.doubt(
+                    "That the treatment was assigned at random.",
+                    "The shuffle test rests on that, and dda cannot check it.",
+                );
                 if !test.is_planned {
                     self.doubt(
                         "The shuffle test was not in the plan.",

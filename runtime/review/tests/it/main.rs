@@ -8,3 +8,4 @@ mod loopback;
 mod models;
 mod telegram;
 mod timestamp;
+mod tls;

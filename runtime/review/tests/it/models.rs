@@ -129,6 +129,23 @@ fn a_status_decides_the_kind() {
     }
     let no_credit = HttpResponse::json(429, json!({"error": {"code": "insufficient_quota"}}));
     assert_eq!(fault("openai", no_credit).kind, Refused);
+    let at_its_cap = json!({"error": {"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}});
+    assert_eq!(fault("anthropic", HttpResponse::json(429, at_its_cap)).kind, Refused);
+}
+
+#[test]
+fn a_server_that_enforces_no_schema_gets_it_in_the_prompt() {
+    let server =
+        Server::start(|request| match request.json()["response_format"]["type"].as_str() {
+            Some("json_object") => completion("{}", "stop"),
+            _ => error(400, "This response_format type is unavailable now"),
+        });
+    assert_eq!(ask(&at("openai", &server.url())).unwrap(), "{}");
+    let brief = server.requests()[1].json()["messages"][0]["content"].take();
+    assert!(
+        brief.as_str().unwrap().contains("JSON")
+            && brief.as_str().unwrap().contains(&schema().to_string())
+    );
 }
 
 #[test]

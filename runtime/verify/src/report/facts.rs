@@ -46,7 +46,7 @@ pub fn of(
         changed_reviewers: history::changed_reviewers(state),
         findings: history::findings(state),
         approvals: history::approvals(&ledger),
-        witnesses: history::witnesses(objects, state, &ledger)?,
+        witnesses: history::witnesses(objects, state, (&ledger, renderer))?,
         disclosures: history::disclosures(objects, state, journal, &ledger, about_the_code)?,
         timeline: history::timeline(journal, &ledger),
         rounds: rounds::all(objects, (journal, state))?,

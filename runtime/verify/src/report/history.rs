@@ -12,7 +12,7 @@ use dda_record::plan::Plan;
 use dda_record::review::{Call, Stage};
 use dda_record::sources::locked_sources;
 use dda_record::state::State;
-use dda_record::witness::{Witness, testimonies};
+use dda_record::witness::{NOT_COUNTED, Witness, testimonies};
 use dda_report::facts::{self, Mark, Moment};
 
 fn of(stage: Stage) -> &'static str {
@@ -77,12 +77,21 @@ pub fn approvals(ledger: &Ledger) -> Vec<facts::Approval> {
 pub fn witnesses(
     objects: &dyn ChunkSource,
     state: &State,
-    ledger: &Ledger,
+    (ledger, renderer): (&Ledger, u32),
 ) -> Result<Vec<facts::Witness>> {
     let in_the_record = testimonies(objects, state, ledger)?.into_iter();
     let mut witnesses: Vec<_> = in_the_record
         .map(|one| facts::Witness { witness: one.witness, events: one.events, detail: one.detail })
         .collect();
+    // Earlier renderers counted a timestamp. Those come first, in the order of the record.
+    let stamps = state
+        .witnesses
+        .iter()
+        .filter(|it| renderer < 4 && matches!(it.0.event.by, Witness::Authority { .. }));
+    for (witness, (_, covers)) in witnesses.iter_mut().zip(stamps) {
+        witness.events = covers.map(|seq| seq + 1);
+        witness.detail.truncate(witness.detail.len() - NOT_COUNTED.len());
+    }
     for (witnessed, covers) in &state.witnesses {
         let Witness::Remote { remote } = &witnessed.event.by else { continue };
         let witness = format!("the remote {remote}");

@@ -52,7 +52,7 @@ pub fn add(facts: &mut Facts, objects: &dyn ChunkSource, state: &State) -> Resul
             stands: stands.is_some(),
             cells: cells.collect(),
             primary: design.primary,
- curve: design.curve.clone(),
+            curve: design.curve.clone(),
             joint_p: luck.as_ref().map(|luck| luck.joint_p),
             band: luck.map(|luck| luck.band).unwrap_or_default(),
             left_out: left_out.iter().map(|run| run.start.run.clone()).collect(),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use dda_core::text::count;
+use dda_core::text::{count, shell_word};
 use dda_core::{ChunkSource, Error, Hashed, Result, Status};
-use dda_evidence::Workdir;
+use dda_evidence::{Workdir, random_id};
 use dda_record::config::Config;
 use dda_record::custody::{Made, Receipt, Signed, Subject, source_in};
 use dda_record::event::Event;
@@ -17,7 +17,7 @@ use dda_record::state::State;
 use dda_signing::ssh::PublicKey;
 use dda_snapshot::{Custodian, Levels, SourceManifest};
 
-use crate::files::messages::{ask, not_as_asked};
+use crate::files::messages::{ADDRESS, Reply, ask, not_as_asked};
 use crate::files::outputs::output;
 use crate::files::session::Session;
 use crate::files::variant::to_commit;
@@ -36,7 +36,7 @@ fn receipts(
     custodian: &Custodian,
     request: &Message<Ask>,
 ) -> Result<(Vec<(Signed, Receipt)>, Parcel)> {
-    let Message { body: Answer::Receipts(all), objects } = ask(workdir.root(), custodian, request)?
+    let Message { body: Answer::Receipts(all), objects } = reach(workdir, custodian, request)?
     else {
         return Err(not_as_asked());
     };
@@ -80,7 +80,7 @@ pub fn labels(
     columns: &[String],
 ) -> Result<BTreeMap<String, Levels>> {
     let body = Ask::Labels { alias: alias.into(), columns: columns.into() };
-    match ask(workdir.root(), custodian, &Message { body, objects: Parcel::default() })?.body {
+    match reach(workdir, custodian, &Message { body, objects: Parcel::default() })?.body {
         Answer::Labels(all) => Ok(all
             .into_iter()
             .map(|(name, (labels, withheld))| (name, Levels { labels, withheld }))
@@ -89,19 +89,69 @@ pub fn labels(
     }
 }
 
-/// Has the custodian at `command` make the released runs and tests again. Returns its key, and which gave the same.
-pub fn replay_at(
-    command: Vec<String>,
-    state: &State,
-) -> Result<(PublicKey, BTreeMap<String, bool>)> {
+/// Has the custodian at `command` make the released runs and tests again. Returns which gave the same,
+/// and how many looks it knows of that the record does not.
+pub fn replay_at(command: &str, state: &State) -> Result<(BTreeMap<String, bool>, u64)> {
     let runs = state.replayable().into_iter().map(|run| run.start.run.clone());
     let tests = state.own_tests().map(|it| &it.event).filter(|it| it.luck.is_some());
-    let body = Ask::Replay(runs.chain(tests.map(|it| it.begun.test.clone())).collect());
-    let custodian = Custodian { command, ..Custodian::default() };
-    match ask(Path::new("."), &custodian, &Message { body, objects: Parcel::default() })?.body {
-        Answer::Replayed { key, same } => Ok((PublicKey::parse(&key)?, same)),
+    let (ids, drawn) =
+        (runs.chain(tests.map(|it| it.begun.test.clone())).collect(), random_id::<16>()?);
+    let request =
+        Message { body: Ask::Replay { ids, nonce: drawn.clone() }, objects: Parcel::default() };
+    let Answer::Receipts(all) = ask(Path::new("."), &at_command(command), &request)?.body else {
+        return Err(not_as_asked());
+    };
+    match all.first().filter(|it| it.holds()).and_then(|it| Some((&it.key, it.receipt()?))) {
+        Some((
+            key,
+            Receipt { subject: Subject::Replayed { nonce, mut same }, analysis, looks, .. },
+        )) if nonce == drawn && analysis == state.id => {
+            same.retain(|id, _| {
+                state.lock_of(id).and_then(|it| state.custodian_of(it)) == Some(key)
+            });
+            let known = state.fullest_receipt().map_or(0, |it| it.looks.all());
+            Ok((same, looks.all().saturating_sub(known)))
+        }
         _ => Err(not_as_asked()),
     }
+}
+
+fn at_command(command: &str) -> Custodian {
+    Custodian {
+        command: command.split_whitespace().map(String::from).collect(),
+        ..Custodian::default()
+    }
+}
+
+/// An address is no part of the plan, as only the key is believed.
+fn reach(workdir: &Workdir, custodian: &Custodian, request: &Message<Ask>) -> Result<Reply> {
+    if let Ok(command) = std::env::var(ADDRESS) {
+        return ask(workdir.root(), &at_command(&command), request);
+    }
+    workdir.register().note_command(&custodian.command)?;
+    ask(workdir.root(), custodian, request)
+}
+
+/// As [`collect`], for a step that a reader takes too, and that must not run a stranger's command.
+pub fn collect_if_known(workdir: &Workdir, state: &State) -> Result<State> {
+    if let Some(Custodian { command, folder: None, .. }) = last_custodian(workdir, state)?
+        && std::env::var(ADDRESS).is_err()
+        && !workdir.register().has_run(&command)
+    {
+        let command = Vec::from_iter(command.iter().map(|it| shell_word(it))).join(" ");
+        return Err(Error::refused(
+            format!("the record reaches its custodian with `{command}`, which you have never run"),
+            format!("set {ADDRESS} to a command that you trust to reach it, and run dda again"),
+        ));
+    }
+    collect(workdir)
+}
+
+fn last_custodian(workdir: &Workdir, state: &State) -> Result<Option<Custodian>> {
+    let Some(lock) = state.locks.iter().rfind(|lock| lock.event.custodian.is_some()) else {
+        return Ok(None);
+    };
+    Ok(Plan::of(lock, workdir)?.custodian()?.map(|it| it.0.clone()))
 }
 
 /// The journal with what it names, but for the modules: a custodian builds its own.
@@ -128,11 +178,7 @@ fn request(workdir: &Workdir, (journal, state): (&Journal, &State)) -> Result<Me
 pub fn collect(workdir: &Workdir) -> Result<State> {
     let session = Session::open(workdir)?;
     let (journal, state) = (session.writer.journal().clone(), session.into_state());
-    let Some(lock) = state.locks.iter().rfind(|lock| lock.event.custodian.is_some()) else {
-        return Ok(state);
-    };
-    let plan = Plan::of(lock, workdir)?;
-    let (custodian, _) = plan.custodian()?.ok_or_else(not_as_asked)?;
+    let Some(custodian) = &last_custodian(workdir, &state)? else { return Ok(state) };
     let (all, objects) = receipts(workdir, custodian, &request(workdir, (&journal, &state))?)?;
 
     let mut session = Session::resume(workdir, state)?;
@@ -167,7 +213,7 @@ pub fn collect(workdir: &Workdir) -> Result<State> {
     }
     if let Some(folder) = custodian.folder.as_ref().filter(|_| !awaited.is_empty()) {
         workdir.notes.push(format!(
-            "the reply in {folder} does not settle all that is asked; have its request served again"
+            "the reply in {folder} does not settle all that is asked; take its request to the custodian again"
         ));
     }
     let events =

@@ -11,6 +11,8 @@ use dda_record::custody::Signed;
 use dda_record::protocol::{Answer, Ask, Message};
 use dda_snapshot::Custodian;
 
+/// The variable whose command takes the place of the config's.
+pub const ADDRESS: &str = "DDA_CUSTODIAN";
 const MAX_REPLY_MB: u64 = 1024;
 
 pub type Reply = Message<Answer<Signed>>;
@@ -44,7 +46,9 @@ fn by_command(root: &Path, words: &[String], request: &Message<Ask>) -> Result<R
     let unreached = |why: String| {
         Error::input(
             format!("the custodian did not answer through `{shown}`: {why}"),
-            "check that this command reaches its `dda serve`, and run dda again; nothing is lost",
+            format!(
+                "check that this command reaches its `dda serve`, or set {ADDRESS} to one that does, and run dda again; nothing is lost"
+            ),
         )
     };
     let (program, arguments) =

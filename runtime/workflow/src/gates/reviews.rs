@@ -335,7 +335,7 @@ impl Judge<'_> {
                 cause,
                 Step::ReadPacket((stage.to_string(), who.clone()).into()).amid(
                     format!("{who} reads "),
-                    format!(", and signs their findings with `dda review submit {stage}`"),
+                    format!(", and signs their findings with `dda review submit {stage}`, as its last line says"),
                 ),
             );
         }

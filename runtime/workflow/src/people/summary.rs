@@ -8,6 +8,7 @@ use dda_record::definition::Definition;
 use dda_record::layout::REPORTS;
 use dda_record::review::Stage;
 use dda_record::spec::Audience;
+use serde_json::Value;
 
 use crate::gates::Judge;
 use crate::gates::corrections::Case;
@@ -22,6 +23,18 @@ fn facts<const N: usize>(heading: String, facts: [(&str, String); N]) -> Vec<Str
     let stated = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
     let stated = stated.map(|(name, fact)| format!("  {name}: {}", fact.trim()));
     [heading].into_iter().chain(stated).collect()
+}
+
+/// Settings as a person would list them, such as `unique and min 0`.
+fn in_words(value: &Value) -> String {
+    let field = |(name, it): (&String, &Value)| {
+        if *it == true { name.clone() } else { format!("{name} {}", in_words(it)) }
+    };
+    match value {
+        Value::Object(all) => Vec::from_iter(all.iter().map(field)).join(" and "),
+        Value::Array(all) => Vec::from_iter(all.iter().map(in_words)).join(", "),
+        other => other.to_string(),
+    }
 }
 
 impl Judge<'_> {
@@ -71,10 +84,9 @@ impl Judge<'_> {
             "{}, {open} unanswered; `dda review list` shows them",
             count(findings.len(), "finding")
         );
-        let choices = spec
-            .grid
-            .iter()
-            .map(|(variant, grid)| format!("{variant} with {}", serde_json::json!(grid)));
+        let choices = spec.grid.iter().map(|(variant, grid)| {
+            format!("{variant} with {}", in_words(&serde_json::json!(grid)))
+        });
         let steps = spec
             .needs
             .iter()
@@ -83,7 +95,7 @@ impl Judge<'_> {
             let rows = table.rows.map(|rows| format!("{alias} has {}", count(rows, "row")));
             let columns = table.columns.iter();
             rows.into_iter().chain(columns.map(move |(column, expected)| {
-                format!("{alias}.{column} is {}", serde_json::json!(expected))
+                format!("{alias}.{column}: {}", in_words(&serde_json::json!(expected)))
             }))
         });
         let rules = spec.rules.iter().map(ToString::to_string);

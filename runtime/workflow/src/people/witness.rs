@@ -32,8 +32,7 @@ pub fn witness(
         let journal = Session::open(workdir)?.writer.journal().clone();
         let query = Query::new(journal.head())?;
         let reply = Hashed::new(dda_review::post_timestamp_query(url, query.der())?);
-        testimonies
-            .push(stamped(&query.accept(reply.bytes())?, Some(journal.lines().len() as u64)));
+        testimonies.push(stamped(&query.accept(reply.bytes())?));
         let by = Witness::Authority { timestamp: reply.digest() };
         Session::open(workdir)?
             .record(Event::Witness(Witnessed { head: journal.head(), by }), &[&reply])?;

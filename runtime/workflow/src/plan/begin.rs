@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use dda_core::{Error, Hashed, IoContext, Language, Result};
 use dda_evidence::{ANALYSIS, CONFIG, SPEC, Workdir};
 use dda_record::code::readable;
+use dda_record::config::Config;
 use dda_record::layout::VARIANTS;
 use dda_record::names::require_name;
 use dda_record::spec;
@@ -26,6 +27,8 @@ pub struct Beginning {
     pub sources: BTreeMap<String, Vec<PathBuf>>,
     /// The primary first.
     pub variants: Vec<Copy>,
+    /// A custodian's lines for `data_roots`.
+    entry: Option<String>,
     question: String,
     seen: String,
 }
@@ -167,7 +170,28 @@ impl Beginning {
         let paths = sources.values().flatten().map(|path| path.to_string_lossy().into_owned());
         let given = locate(".".as_ref(), &Vec::from_iter(paths))?.unwrap_or_default();
         variants.iter().try_for_each(|copy| copy.require_no_other_file(&given))?;
-        Ok(Self { sources, variants, question, seen })
+        Ok(Self { sources, variants, entry: None, question, seen })
+    }
+
+    /// Takes its sources from `file`, which holds the entry that their custodian gave.
+    pub fn add_held(&mut self, file: &Path) -> Result<()> {
+        let text = std::fs::read_to_string(file).or_cannot("read", file)?;
+        let lines =
+            text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|it| !it.is_empty());
+        let entry = String::from_iter(lines.map(|line| format!("  {line}\n")));
+        let config = Config::parse(&format!("version: 1\ndata_roots:\n{entry}")).ok();
+        let held = config
+            .map(|it| it.data_roots)
+            .filter(|all| !all.is_empty() && all.values().all(|it| it.custodian.is_some()));
+        let held = held.ok_or_else(|| {
+            Error::input(
+                format!("{} is no entry of a custodian's", file.display()),
+                "save in it only the lines that `dda custodian` printed for you, one for each source",
+            )
+        })?;
+        (self.sources, self.entry) =
+            (held.into_keys().map(|alias| (alias, Vec::new())).collect(), Some(entry));
+        Ok(())
     }
 
     /// Writes it into `workdir`, and returns the analysis's id.
@@ -219,6 +243,9 @@ impl Beginning {
     }
 
     fn config(&self, workdir: &Workdir) -> Result<String> {
+        if let Some(entry) = &self.entry {
+            return Ok(format!("version: 1\ndata_roots:\n{entry}"));
+        }
         let here = dunce::canonicalize(".").or_cannot("resolve", ".")?;
         let mut sources = String::new();
         for (alias, paths) in &self.sources {

@@ -49,6 +49,8 @@ pub struct Exported {
     pub leaving: Vec<Leaving>,
     /// How many tables and charts of the report were made from outputs, which may hold rows.
     pub cited_outputs: usize,
+    /// How many that a custodian released leave whole.
+    pub whole_outputs: usize,
 }
 
 /// What a bundle holds of one source.
@@ -131,7 +133,8 @@ pub fn export(workdir: &Workdir, host: &Host, file: &Path, contents: Contents) -
     // No reader can make these again.
     let released = state.looks().filter(|run| run.is_held).filter_map(|run| run.outputs());
     let is_cited = |it: &&Digest| cited.outputs.contains(it) || cited.withheld.contains(it);
-    stored.extend(released.flat_map(|outputs| outputs.values()).filter(is_cited));
+    let whole = BTreeSet::from_iter(released.flat_map(|outputs| outputs.values()).filter(is_cited));
+    stored.extend(whole.iter().copied());
     let stores = judge.stores(host);
     for freeze in state.freezes.values().flatten() {
         stored.extend(
@@ -183,7 +186,8 @@ pub fn export(workdir: &Workdir, host: &Host, file: &Path, contents: Contents) -
         sha256: dda_snapshot::sha256(file)?,
         report: report.map(dda_record::report::Reported::digest),
         leaving,
-        cited_outputs: cited.outputs.len(),
+        cited_outputs: cited.outputs.iter().filter(|it| !whole.contains(it)).count(),
+        whole_outputs: whole.len(),
     })
 }
 
@@ -194,6 +198,7 @@ fn resolved(file: &Path) -> io::Result<PathBuf> {
 }
 
 /// With `data` it is for its owner alone, whoever else may read the folder.
+#[cfg_attr(not(unix), allow(unused_variables, reason = "a file takes its folder's rights there"))]
 fn create(file: &Path, data: bool) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]

@@ -41,9 +41,9 @@ pub struct Written {
 pub fn report(workdir: &Workdir, host: &Host) -> Result<Written> {
     let mut session = Session::open(workdir)?;
     if !session.state.receipts.is_empty() && session.state.require_open().is_ok() {
-        drop(session);
+        let state = session.into_state();
         // The custodian may know of more looks, and a report needs only what it has released.
-        if let Err(error) = crate::files::custodian::collect(workdir) {
+        if let Err(error) = crate::files::custodian::collect_if_known(workdir, &state) {
             workdir.notes.push(format!("the report rests on the receipts at hand, as {error}"));
         }
         session = Session::open(workdir)?;

@@ -201,6 +201,13 @@ fn next_once_locked(gates: &Rulings, lock: &Lock) -> Result<Next> {
     {
         return Ok(suggested(command));
     }
+    if let Some(run) = state.primary_runs(id, snapshot).next().filter(|run| run.is_held)
+        && let Some(stop) =
+            run.end.iter().flat_map(|end| &end.stop).find(|it| it.cause == dda_core::Cause::Refused)
+    {
+        let first = format!("settle with the custodian why `{id}` gave no result ({stop})");
+        return Ok(Next { first: Some(first), ..suggested(Step::RunPlanned.to_string()) });
+    }
     let step = if state.planned_run_is_exploratory(id, lock, snapshot) {
         Step::Suggested(format!("{} --why REASON", Step::RunPlanned))
     } else {

@@ -47,7 +47,7 @@ pub fn recover(workdir: &Workdir, host: &Host, others: &[PathBuf], done: &Notes)
     let state = session.into_state();
     let mut released = state.looks().filter(|run| run.is_held).filter_map(Run::result);
     if released.any(|end| end.digests().any(|digest| output(workdir, digest).is_err())) {
-        crate::files::custodian::collect(workdir)?;
+        crate::files::custodian::collect_if_known(workdir, &state)?;
         done.push("got the released outputs again from the custodian".into());
     }
     Ok(())

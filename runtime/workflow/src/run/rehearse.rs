@@ -141,21 +141,35 @@ pub fn rehearse(
         };
         workdir.notes.push(format!("the spec's `rules` weigh `{name}`, which {problem}"));
     }
-    workdir.notes.extend(rehearsed.untestable.iter().map(|it| format!("{}; {}", it.cause, it.remedy)));
+    workdir
+        .notes
+        .extend(rehearsed.untestable.iter().map(|it| format!("{}; {}", it.cause, it.remedy)));
     Ok(rehearsed)
 }
 
 /// To put that right after the first look would cost the test its label.
-fn untestable((shuffle, outline): (&Shuffle, &Outline), finished: &Finished, is_primary: bool) -> Option<Error> {
+fn untestable(
+    (shuffle, outline): (&Shuffle, &Outline),
+    finished: &Finished,
+    is_primary: bool,
+) -> Option<Error> {
     let Shuffle { source, figure, .. } = shuffle;
     let meta = outline.sources.iter().find(|it| it.alias == *source)?;
     let is_text = meta.schema.as_ref()?.parts.iter().all(|part| part.delimiter.is_some());
-    let reads_files = finished.end.read.iter().any(|it| it.starts_with(&format!("/data/{source}/")));
+    let reads_files =
+        finished.end.read.iter().any(|it| it.starts_with(&format!("/data/{source}/")));
     if reads_files && !is_text && meta.files.len() > 1 {
-        let cause = format!("the shuffle test cannot write the files of `{source}` again, and this code reads them");
-        return Some(Error::refused(cause, format!("read the table, with `dda.table(\"{source}\")`")));
+        let cause = format!(
+            "the shuffle test cannot write the files of `{source}` again, and this code reads them"
+        );
+        return Some(Error::refused(
+            cause,
+            format!("read the table, with `dda.table(\"{source}\")`"),
+        ));
     }
-    let is_lacking = is_primary && finished.end.stop.is_none() && !finished.parsed_figures().contains_key(figure);
+    let is_lacking = is_primary
+        && finished.end.stop.is_none()
+        && !finished.parsed_figures().contains_key(figure);
     is_lacking.then(|| {
         Error::refused(
             format!("the spec's `shuffle` tests `{figure}`, which this code does not record"),

@@ -86,7 +86,7 @@ pub fn test(workdir: &Workdir, host: &Host) -> Result<Tested> {
         cells: design.cells.iter().map(|(run, it)| (Run::clone(run), *it)).collect(),
         left_out: design.left_out.iter().copied().cloned().collect(),
         primary: design.primary,
- curve: design.curve.len(),
+        curve: design.curve.len(),
         shuffle: design.shuffle,
         luck,
     })

@@ -42,7 +42,7 @@ impl Walker {
             self.print(if self.fed.is_empty() { "" } else { UNKNOWN });
             return Ok(Status::default());
         };
-        let name = last_name(path);
+        let name = last_name(path).trim_end_matches(".exe");
         let input = self.input[..self.input.floor_char_boundary(MAX_INPUT)].to_owned();
         let fed = [self.fed.as_slice(), &self.captured].concat();
         self.spend(input.len() + (fed.len() + arguments.len()) * WORD_BYTES)?;

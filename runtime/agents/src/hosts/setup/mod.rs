@@ -27,6 +27,7 @@ const MANIFEST: &str = "package.json";
 const ENTRY: &str = "index.js";
 /// Where Hermes keeps the hooks that the user has agreed to.
 const CONSENTS: &str = "shell-hooks-allowlist.json";
+const ACTIVE: &str = "active_profile";
 
 /// dda's place in one host's settings.
 pub struct Setup {
@@ -58,9 +59,21 @@ pub fn this_dda() -> Result<String> {
 /// The files on which the hosts' hooks depend. Each is there as it is spelt, with the links above it
 /// resolved, and with all resolved: a link can be removed as well as written through.
 pub fn hook_files(home: &Path) -> Vec<PathBuf> {
-    let files = Host::ALL.into_iter().flat_map(|host| {
-        let setup = Setup::of(host, home);
-        let consents = (host == Host::Hermes).then(|| setup.folder.join(CONSENTS));
+    let mut setups = Vec::from(Host::ALL.map(|host| Setup::of(host, home)));
+    // Hermes can be switched to any of its profiles, wherever its home is.
+    let own = &Setup::of(Host::Hermes, home).folder;
+    let root = own
+        .ancestors()
+        .nth(2)
+        .filter(|_| own.with_file_name("").ends_with("profiles"))
+        .unwrap_or(own)
+        .to_owned();
+    let profiles =
+        root.join("profiles").read_dir().into_iter().flatten().flatten().map(|it| it.path());
+    setups
+        .extend(profiles.chain([root.clone()]).map(|folder| Setup { host: Host::Hermes, folder }));
+    let files = setups.into_iter().flat_map(|setup| {
+        let consents = (setup.host == Host::Hermes).then(|| setup.folder.join(CONSENTS));
         let plugin = setup.plugin("").into_iter().map(|(file, _)| file);
         plugin.chain(setup.settings_file()).chain(consents)
     });
@@ -68,13 +81,13 @@ pub fn hook_files(home: &Path) -> Vec<PathBuf> {
         let folder = resolve(&file.with_file_name(""), home, None);
         [folder.join(file.file_name().unwrap_or_default()), resolve(&file, home, None), file]
     };
-    files.flat_map(spellings).collect()
+    files.chain([root.join(ACTIVE)]).flat_map(spellings).collect()
 }
 
 impl Setup {
     /// Finds the folder as the host itself does.
     pub fn of(host: Host, home: &Path) -> Self {
-        let folder = |usual: &str| {
+        let folder = |usual: &dyn AsRef<Path>| {
             let given = host.variable().and_then(env::var_os).filter(|given| !given.is_empty());
             let given = given.map(PathBuf::from).and_then(|given| match given.strip_prefix("~") {
                 Ok(below) => Some(home.join(below)),
@@ -83,10 +96,14 @@ impl Setup {
             given.unwrap_or_else(|| home.join(usual))
         };
         let folder = match host {
-            Host::Hermes => active_profile(folder(".hermes")),
-            Host::ClaudeCode => folder(".claude"),
-            Host::Pi => folder(".pi/agent"),
-            Host::Dsh => folder(".dsh"),
+            Host::Hermes if cfg!(windows) => {
+                let local = env::var_os("LOCALAPPDATA").unwrap_or("AppData/Local".into());
+                active_profile(folder(&Path::new(&local).join("hermes")))
+            }
+            Host::Hermes => active_profile(folder(&".hermes")),
+            Host::ClaudeCode => folder(&".claude"),
+            Host::Pi => folder(&".pi/agent"),
+            Host::Dsh => folder(&".dsh"),
         };
         Self { host, folder }
     }
@@ -122,13 +139,14 @@ impl Setup {
 
     fn plugin_url(&self) -> String {
         let escaped = |byte: &u8| match byte {
-            b'/' | b'.' | b'-' | b'_' => char::from(*byte).to_string(),
+            b'\\' if cfg!(windows) => "/".into(),
+            b'/' | b'.' | b'-' | b'_' | b':' => char::from(*byte).to_string(),
             _ if byte.is_ascii_alphanumeric() => char::from(*byte).to_string(),
             _ => format!("%{byte:02X}"),
         };
         let file = self.plugin_folder().join(ENTRY);
         let path: String = file.as_os_str().as_encoded_bytes().iter().map(escaped).collect();
-        format!("file://{path}")
+        format!("file:///{}", path.trim_start_matches('/'))
     }
 
     fn plugin(&self, dda: &str) -> Vec<(PathBuf, String)> {
@@ -174,7 +192,7 @@ impl Setup {
 
 /// After `hermes profile use NAME`, Hermes reads that profile's folder.
 fn active_profile(root: PathBuf) -> PathBuf {
-    match std::fs::read_to_string(root.join("active_profile")).unwrap_or_default().trim() {
+    match std::fs::read_to_string(root.join(ACTIVE)).unwrap_or_default().trim() {
         "" | "default" => root,
         name => root.join("profiles").join(name),
     }

@@ -124,7 +124,7 @@ fn with_no_network_the_same_messages_travel_as_files() {
     carry();
     lab.dda("go").exits(3).says("locked: version 1");
     carry();
-    lab.dda("go").exits(3).says("served again");
+    lab.dda("go").exits(3).says("to the custodian again");
     held.approve_all();
     carry();
     lab.dda("go").ok().says("1 tried, 1 reported");

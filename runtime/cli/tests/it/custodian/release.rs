@@ -30,7 +30,7 @@ fn a_run_waits_counts_once_and_is_picked_up() {
     held.release("approve").ok();
     assert_eq!(held.waiting()[0]["title"], "late");
     held.lab.dda("go").ok().says("3 tried");
-    assert!(held.lab.read("reports/answer.md").contains("A person there reviewed each result"));
+    assert!(held.lab.read("reports/answer.md").contains("A person there approved each result"));
 }
 
 #[test]
@@ -40,7 +40,10 @@ fn a_refusal_carries_its_reason_and_is_final() {
     let id = held.waiting()[0]["run"].as_str().unwrap().to_owned();
     held.release(&format!("refuse {id} --reason too-detailed")).ok();
     held.release(&format!("approve {id}")).exits(1).says("final");
-    held.lab.dda("go").exits(1).says("the custodian refused it: too-detailed");
+    for _ in 0..2 {
+        held.lab.dda("go").exits(1).says("the custodian refused it: too-detailed");
+    }
+    assert!(held.waiting().is_empty());
     held.lab
         .run("b.sql", "SELECT count(arm) AS n FROM orders", "--supersedes a --why less")
         .exits(3);
@@ -113,12 +116,40 @@ fn what_could_tell_of_a_person_is_flagged() {
             "SELECT count(*) AS people FROM orders WHERE arm = 'a' AND total > 101",
             "people is 29, which is 1 from the 30 of run",
         ),
+        (
+            "most",
+            "SELECT count(*) AS folk FROM orders WHERE email <> 'p7@example.com'",
+            "folk is 59, which is 1 from the 60",
+        ),
+        ("first", "SELECT count(*) AS folk, region FROM orders GROUP BY ALL", "folk is 3"),
+        (
+            "alone",
+            "SELECT sum(total) AS paid FROM orders WHERE email = 'p7@example.com'",
+            "the total of 1 row",
+        ),
+        (
+            "round",
+            "SELECT round(avg(total) + 0.01, 1) AS mean FROM orders WHERE arm = 'b'",
+            "dominated cell",
+        ),
         ("all", "SELECT total * 2 AS twice FROM orders", "size of the data: result.csv"),
         ("one", "SELECT email, total FROM orders LIMIT 2", "rows of the data: result.csv"),
     ] {
         let found = flagged(name, query);
         assert!(found.contains(flag), "{name}: {found}");
     }
+    held.lab.run("printed.py", "print('on the isle:', 3)", "--why x").exits(3);
+    held.release("show").ok().says("small count in stdout");
+    held.release("approve").ok();
+    held.lab
+        .run(
+            "top.sql",
+            "SELECT arg_max(email, total) AS who, max(total) AS paid FROM orders",
+            "--why x",
+        )
+        .exits(3);
+    held.release("show").ok().says("its figures show rows of the data");
+    held.release("refuse --reason rows").ok();
     held.set("flags: {small_count: 3}");
     assert!(
         !flagged("again", "SELECT region, count(*) AS n FROM orders GROUP BY 1")
@@ -152,4 +183,40 @@ fn each_analyst_has_caps_and_loses_nothing_by_them() {
     held.vault.edit("vault.yaml", "requests_an_hour: 4", "");
     held.lab.dda("go").ok().says("3 tried");
     assert_eq!(held.lab.json("log")["runs"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_run_on_data_that_is_no_longer_offered_is_refused_and_holds_up_no_other() {
+    let (held, other) = (Held::planned("review"), crate::lab::Lab::new());
+    held.lab.dda("go").exits(3);
+    held.vault.edit("vault.yaml", "{paths:", "{pii_columns: [email], paths:");
+    held.plan(&other, "team-b");
+    other.dda("go").exits(3);
+    held.release("show").ok().says("refused, for team-a").says("waiting, for team-b");
+    held.release("approve").ok();
+    other.dda("go").ok();
+    held.lab.dda("go").exits(1).says("lock --amend");
+}
+
+#[test]
+fn what_left_with_no_review_is_never_said_to_be_approved() {
+    let held = Held::planned("review");
+    held.lab.dda("lock").ok();
+    held.lab.dda("run a").exits(3);
+    held.vault.edit("vault.yaml", "release: review", "release: all");
+    // The reply is lost.
+
+    held.lab.write(
+        "lose.sh",
+        format!(
+            "'{}' serve --config '{}' --analyst team-a > /dev/null",
+            env!("CARGO_BIN_EXE_dda"),
+            held.vault.path("vault.yaml").display()
+        ),
+    );
+    Said::from(held.lab.dda_command("run a").env("DDA_CUSTODIAN", "sh lose.sh").output().unwrap())
+        .exits(2);
+    held.vault.edit("vault.yaml", "release: all", "release: review");
+    held.lab.dda("go").ok();
+    assert!(held.lab.read("reports/answer.md").contains("with no review"));
 }
