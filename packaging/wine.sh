@@ -36,7 +36,7 @@ exe=$drive/archive/bin/dda.exe
 dda verify --deep
 
 # Two at once, each of which locks the journal and replaces files that the other reads.
-for variant in one two; do cp variants/baseline.sql "variants/$variant.sql"; done
+for variant in one two; do echo "SELECT count(*) AS $variant FROM visits" > "variants/$variant.sql"; done
 dda run variants/one.sql --why "at once" &
 dda run 'variants\two.sql' --why "at once"
 wait $!
@@ -44,13 +44,15 @@ dda go
 dda export 'C:\My Work\windows.zip'
 "$linux" verify --deep ../windows.zip
 
+dda install dsh | grep 'file:///C:/users/'
+dda install hermes 2>&1 | grep 'AppData.Local.hermes'
 dda start --session one
 refused data Read '{"file_path": "c:\\my work\\DEMO\\Data\\VISITS.csv"}'
 refused data Bash '{"command": "cat \"/c/My Work/demo/data/visits.csv\""}'
+refused data Bash '{"command": "curl file:///C:/My%20Work/demo/data/visits.csv"}'
 refused evidence Write '{"file_path": ".Analysis\\Journal.jsonl"}'
 
-cd .. && git -C demo add --all && git -C demo -c user.name=dda -c user.email=dda@invalid commit --quiet --message All
-git clone --quiet --config core.autocrlf=true demo crlf && cd crlf
+cd .. && git clone --quiet --config core.autocrlf=true demo crlf && cd crlf
 dda verify --data 'visits=C:\My Work\demo\data\visits.csv'
 
 cd .. && "$linux" init --example=luck luck && "$linux" go luck && (cd luck && "$linux" export ../linux.zip)

@@ -93,7 +93,7 @@ impl Scene {
             approved: ["repo/definitions/conversion.yaml", "repo/corrections/refunds.yaml"]
                 .map(|file| root.join(file))
                 .into(),
-            channels: ["mail", "*slack*", "rclone"].map(String::from).into(),
+            channels: ["mail", "hermes send", "*slack*", "rclone"].map(String::from).into(),
         };
         Self { root, situation, _scratch: scratch }
     }

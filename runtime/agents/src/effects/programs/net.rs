@@ -70,7 +70,11 @@ impl Walker {
 
     pub fn fetch(&mut self, address: &str) {
         match address.strip_prefix("file://") {
-            Some(file) => self.read(file),
+            Some(file) => {
+                let file = percent_encoding::percent_decode_str(file).decode_utf8_lossy();
+                // On Windows the drive comes after a slash.
+                self.read(file.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&file));
+            }
             None => self.effects.fetches.push(address.into()),
         }
     }

@@ -4,9 +4,10 @@ mod files;
 mod liveness;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use dda_core::{Error, IoContext, Result};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use super::Host;
@@ -138,14 +139,10 @@ impl Setup {
     }
 
     fn plugin_url(&self) -> String {
-        let escaped = |byte: &u8| match byte {
-            b'\\' if cfg!(windows) => "/".into(),
-            b'/' | b'.' | b'-' | b'_' | b':' => char::from(*byte).to_string(),
-            _ if byte.is_ascii_alphanumeric() => char::from(*byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let file = self.plugin_folder().join(ENTRY);
-        let path: String = file.as_os_str().as_encoded_bytes().iter().map(escaped).collect();
+        const ESCAPED: &AsciiSet =
+            &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b':');
+        let file = self.plugin_folder().join(ENTRY).to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        let path = utf8_percent_encode(&file, ESCAPED).to_string();
         format!("file:///{}", path.trim_start_matches('/'))
     }
 
