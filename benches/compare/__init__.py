@@ -1,1 +1,1 @@
-"""Whole processes of dda, side by side with its peers. docs/project/performance.md has the figures."""
+"""Whole processes of dda, side by side with its peers, for docs/project/performance.md."""

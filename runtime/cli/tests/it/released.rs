@@ -143,3 +143,12 @@ fn a_paper_renders_as_it_did() {
     let bundle = std::fs::read(project("snapshots/format-2/paper/analysis.zip")).unwrap();
     crate::bundle::as_a_stranger(&bundle, "").ok().says("to the same bytes");
 }
+
+/// A custodian's receipts, with a shuffle test whose draws have to come out as they did.
+#[test]
+fn receipts_and_shuffles_hold_as_they_did() {
+    let lab = Lab::new();
+    copy_folder(&project("snapshots/format-2/custodian"), &lab.work);
+    lab.dda("verify analysis.zip --trust key.pub").ok().says("to the same bytes");
+    lab.dda("verify analysis.zip --data orders=synthetic.csv").ok().says("1 shuffle test again");
+}
