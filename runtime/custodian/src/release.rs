@@ -48,7 +48,10 @@ fn stream(name: &str) -> &str {
 fn named<'a>(book: &'a Book, ids: &[String]) -> Result<Vec<&'a Job>> {
     let job = |id: &String| {
         book.job(id).ok_or_else(|| {
-            Error::input(format!("no run is called `{id}`"), "`dda release list` has their ids")
+            Error::input(
+                format!("no run is called `{id}`"),
+                "`dda release list --config FILE` has their ids",
+            )
         })
     };
     ids.iter().map(job).collect()
@@ -272,7 +275,7 @@ fn chosen<'a>(book: &'a Book, ids: &[String]) -> Result<Vec<&'a Job>> {
         )),
         None if jobs.is_empty() => Err(Error::refused(
             "no run that has been shown is waiting",
-            "see those that wait with `dda release show`, or name one",
+            "see those that wait with `dda release show --config FILE`, or name one",
         )),
         None => Ok(jobs),
     }

@@ -86,11 +86,18 @@ fn task_of(payload: &Value, event: &Event) -> Option<Event> {
 
 fn acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
     Ok(vec![match tool {
-        "terminal" => input.shell(Some("workdir"))?,
+        "terminal" => return Ok(attached(input).chain([input.shell(Some("workdir"))?]).collect()),
+        "send_message" => return Ok(attached(input).collect()),
         "execute_code" => Act::Code(input.required("code")?.into()),
-        // What is typed into a running program, which may be any interpreter.
+        // What is typed into a running program, which may be a shell or any other interpreter.
         "process" | "process_manage" => {
-            return Ok(Vec::from_iter(input.text("data").map(|data| Act::Code(data.into()))));
+            let data = input.text("data").unwrap_or_default();
+            let words = data.lines().filter_map(shlex::split);
+            let commands =
+                words.filter_map(|it| shlex::try_join(it.iter().map(String::as_str)).ok());
+            let commands =
+                commands.map(|it| Act::Shell { command: format!("env {it}"), cwd: None });
+            return Ok(commands.chain(input.text("data").map(|it| Act::Code(it.into()))).collect());
         }
         "read_file" => Act::Read(input.path("path")?),
         "search_files" if !matches!(input.text("target"), Some("files" | "find")) => {
@@ -115,6 +122,16 @@ fn acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
         }
         _ => return Ok(Vec::new()),
     }])
+}
+
+/// A message takes along the file in each `MEDIA:PATH`.
+fn attached(input: &Value) -> impl Iterator<Item = Act> {
+    let all = texts(input).join(" ");
+    let paths = all
+        .split("MEDIA:")
+        .skip(1)
+        .filter_map(|it| it.split([' ', '\n', '"', '\'']).find(|it| !it.is_empty()));
+    Vec::from_iter(paths.map(|path| Act::Read(path.into()))).into_iter()
 }
 
 /// The files in a patch's headings, such as `*** Update File: a` and `*** Move File: a -> b`.

@@ -29,7 +29,7 @@ Example:
   dda status                           # always gives the command to run next
 
 Exit codes: 0 fine; 1 a check or a variant failed, or the step was refused;
-2 bad usage or unreadable input; 3 waiting for a person; 4 the evidence was altered."
+2 bad usage or unreadable input; 3 waiting for a person; 4 the evidence was altered; 5 verify could not check everything."
 )]
 pub struct Args {
     #[command(subcommand)]

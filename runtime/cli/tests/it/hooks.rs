@@ -328,6 +328,15 @@ fn each_hosts_own_ways_to_send_and_to_read_are_known() {
             "example.org",
         ),
         ("hermes", "browser_exec", json!({"code": format!("new_tab('{on_disk}')")}), "would read"),
+        ("hermes", "send_message", json!({"message": format!("Here MEDIA:{data}")}), "would read"),
+        (
+            "hermes",
+            "terminal",
+            json!({"command": format!("hermes send MEDIA:{data}")}),
+            "would read",
+        ),
+        ("hermes", "process_manage", json!({"data": format!("cat {data}")}), "would read"),
+        ("hermes", "process_manage", json!({"data": "for x in range(3):\n\n  print(x)"}), ""),
         ("dsh", "send_message", json!({"message": "Check answer.md for me."}), ""),
         (
             "pi",
