@@ -1,6 +1,7 @@
 //! Runs on data that a custodian holds. They are replayed if the reader has a copy, and are otherwise
 //! the custodian's word.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use dda_core::text::count;
@@ -61,7 +62,7 @@ impl Replayer<'_> {
             (BTreeSet::new(), BTreeMap::<Digest, Vec<String>>::new());
         for run in self.state.replayable().into_iter().filter(|run| run.is_held) {
             let snapshot = run.start.snapshot;
-            if !personal.contains_key(&snapshot) {
+            if let Entry::Vacant(new) = personal.entry(snapshot) {
                 let sources = self.manifest(snapshot)?.sources;
                 let files = sources.iter().flat_map(|(alias, source)| {
                     let columns =
@@ -70,7 +71,7 @@ impl Replayer<'_> {
                         .filter(|it| it.0.pii)
                         .map(move |(_, at)| format!("/tables/{alias}/{at}."))
                 });
-                personal.insert(snapshot, files.collect());
+                new.insert(files.collect());
             }
             let mut read = run.result().into_iter().flat_map(|end| &end.read);
             if self.stores.as_seen(snapshot) == snapshot

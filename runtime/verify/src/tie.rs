@@ -147,6 +147,7 @@ impl Replayer<'_> {
 
     /// For each program of `runs`, code that does what its source says on any data, and the version
     /// that the record names if that is another. `None` if this machine can make none of some source.
+    #[allow(clippy::type_complexity, reason = "a closure's type has no name")]
     pub(crate) fn tied_code(
         &self,
         runs: &[&Run],
