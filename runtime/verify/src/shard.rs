@@ -231,7 +231,7 @@ pub fn merge(
     families.retain(|family| !family.ids().any(|id| attested.contains(&id)));
     for (place, family) in families.iter().enumerate() {
         let shares = results.values().filter_map(|one| one.shard.draws.get(place));
-        family.compare(&shares.flatten().cloned().collect(), None, &mut found)?;
+        family.compare(&shares.flat_map(Clone::clone).collect(), None, &mut found)?;
     }
     found.notes.extend(results.values().flat_map(|one| one.notes.iter().cloned()));
     found.notes.push(format!(

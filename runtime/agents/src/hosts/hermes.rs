@@ -114,7 +114,7 @@ fn acts(tool: &str, input: &Value) -> Result<Vec<Act>> {
         "browser_navigate" => web(&input["url"]),
         "browser_exec" => {
             let code = input.required("code")?;
-            let addresses = code.split(['"', '\'', ' ', '\n']).filter(|it| it.contains("://"));
+            let addresses = code.split(['"', '\'', '\n']).filter(|it| it.contains("://"));
             return Ok(addresses
                 .map(|it| Act::Web(it.into()))
                 .chain([Act::Code(code.into())])

@@ -359,7 +359,7 @@ pub enum Command {
         analyst: String,
     },
     /// The custodian's review of what would leave
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  dda release show --config vault.yaml")]
     Release(ReleaseCommand),
     /// Print the settings with which an agent's host calls dda, or merge them into its own
     #[command(after_help = "Example:\n  dda install\n  dda install claude-code --write")]

@@ -90,7 +90,7 @@ fn promised_exit(script: &str) -> i32 {
     }
 }
 
-/// Writes a page's files and runs its shell blocks that begin with `dda`. A `text` block is part of
+/// Writes a page's files and runs its shell blocks that begin with `dda` or `echo`. A `text` block is part of
 /// what the block before it prints.
 fn follow(page: &str) -> usize {
     let mut lab = Lab::new();
@@ -102,7 +102,7 @@ fn follow(page: &str) -> usize {
         Page::parse(&fs::read_to_string(project(page)).unwrap()).blocks
     {
         match (language.as_str(), file) {
-            ("sh", _) if text.starts_with("dda ") => {
+            ("sh", _) if text.starts_with("dda ") || text.starts_with("echo ") => {
                 let script = format!("PATH=\"$0:$PATH\"; trap 'pwd > \"$1\"' EXIT\n{text}");
                 let mut shell = lab.command("sh");
                 shell.args(["-ec", &script]).arg(&bin).arg(lab.outside("folder"));
