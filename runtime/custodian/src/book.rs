@@ -13,6 +13,7 @@ use crate::Custodian;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "each is read and dropped at once")]
 pub enum Entry {
     /// Any request, before it is read.
     Request {
@@ -151,7 +152,9 @@ impl Book {
     }
 
     fn change(&mut self, id: &str, how: impl FnOnce(&mut Job)) {
-        self.places.get(id).map(|place| how(&mut self.jobs[*place]));
+        if let Some(place) = self.places.get(id) {
+            how(&mut self.jobs[*place]);
+        }
     }
 
     pub fn job(&self, id: &str) -> Option<&Job> {
