@@ -5,7 +5,7 @@ use std::path::Path;
 
 use dda_core::text::{count, shell_word};
 use dda_core::{ChunkSource, Error, Hashed, Result, Status};
-use dda_evidence::{Workdir, random_id};
+use dda_evidence::{Register, Workdir, random_id};
 use dda_record::config::Config;
 use dda_record::custody::{Made, Receipt, Signed, Subject, source_in};
 use dda_record::event::Event;
@@ -129,7 +129,13 @@ fn reach(workdir: &Workdir, custodian: &Custodian, request: &Message<Ask>) -> Re
         return ask(workdir.root(), &at_command(&command), request);
     }
     workdir.register().note_command(&custodian.command)?;
+    of_the_clone(workdir).note_command(&custodian.command)?;
     ask(workdir.root(), custodian, request)
+}
+
+/// Notes that no clone copies, and that outlast the loss of the user's register.
+fn of_the_clone(workdir: &Workdir) -> Register {
+    Register::at(&workdir.git_folder().join("dda"))
 }
 
 /// As [`collect`], for a step that a reader takes too, and that must not run a stranger's command.
@@ -137,6 +143,7 @@ pub fn collect_if_known(workdir: &Workdir, state: &State) -> Result<State> {
     if let Some(Custodian { command, folder: None, .. }) = last_custodian(workdir, state)?
         && std::env::var(ADDRESS).is_err()
         && !workdir.register().has_run(&command)
+        && !of_the_clone(workdir).has_run(&command)
     {
         let command = Vec::from_iter(command.iter().map(|it| shell_word(it))).join(" ");
         return Err(Error::refused(
